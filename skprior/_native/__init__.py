@@ -1,0 +1,1 @@
+"""SIMD kernels, chosen at import, and the random numbers that they draw."""

@@ -1,0 +1,32 @@
+"""Rows as kernels want them (padded, aligned) and as users do (plain)."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from skprior._native.dispatch import padded_width
+
+_CACHE_LINE = 64
+
+
+def padded_zeros(n_rows: int, n_columns: int) -> NDArray[np.float32]:
+    """Allocate zeroed rows of whole vectors, starting on a cache line."""
+    width = padded_width(n_columns)
+    memory = np.zeros(n_rows * width + _CACHE_LINE // 4, dtype=np.float32)
+    skip = -memory.ctypes.data % _CACHE_LINE // 4
+    return memory[skip : skip + n_rows * width].reshape(n_rows, width)
+
+
+def pad(rows: NDArray[np.floating]) -> NDArray[np.float32]:
+    padded = padded_zeros(*rows.shape)
+    padded[:, : rows.shape[1]] = rows
+    return padded
+
+
+def unpad_in_place(padded: NDArray[np.float32], n_columns: int) -> NDArray[np.float32]:
+    """Close up the rows within their own memory, which spoils ``padded``."""
+    n_rows = len(padded)
+    plain = padded.reshape(-1)[: n_rows * n_columns].reshape(n_rows, n_columns)
+    # NumPy buffers overlapping copies, so small steps keep the buffer small.
+    for first in range(0, n_rows, 4096):
+        plain[first : first + 4096] = padded[first : first + 4096, :n_columns]
+    return plain

@@ -1,0 +1,41 @@
+/* The table of block operations that each instruction set fills in. */
+#ifndef SK_KERNELS_H
+#define SK_KERNELS_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#if defined(__x86_64__) || defined(_M_X64)
+#define SK_X86 1
+#elif defined(__aarch64__) || defined(_M_ARM64)
+#define SK_ARM 1
+#endif
+
+#if defined(__GNUC__)
+#define SK_INLINE static inline __attribute__((always_inline, unused))
+#define sk_prefetch(address) __builtin_prefetch(address, 0, 2)
+#else
+#define SK_INLINE static __forceinline
+#define sk_prefetch(address) ((void)(address))
+#endif
+
+#include "bernoulli_types.h"
+
+typedef struct {
+    const char *name;
+    /* Floats in a vector. Padded rows are a multiple of this long. */
+    int lanes;
+    /* Runs rounds of independent multiply-adds; returns how many were done. */
+    double (*multiply_add_peak)(int64_t rounds, float *sink);
+    /* out += the sum of weights[i] * matrix[rows[i]], on rows without padding. */
+    void (*add_weighted_rows)(float *out, const float *matrix, int n_columns,
+                              const int32_t *rows, const float *weights, int64_t n);
+    double (*bernoulli_block)(const sk_bernoulli_model *model,
+                              const sk_bernoulli_block *block,
+                              sk_bernoulli_scratch *scratch);
+} sk_kernels;
+
+/* Fills `found` (room for 3) with the variants this CPU runs, slowest first. */
+int sk_supported_kernels(const sk_kernels **found);
+
+#endif

@@ -1,0 +1,117 @@
+/* Small matrix products in register tiles, on rows reached through pointers.
+ * `width` is the padded length of a row, a multiple of LANES. */
+
+#if defined(__GNUC__)
+#define UNROLL _Pragma("GCC unroll 16")
+#else
+#define UNROLL
+#endif
+
+SK_INLINE void prefetch_row(const float *row, int width) {
+    for (int d = 0; d < width; d += 16) sk_prefetch(row + d);
+    sk_prefetch(row + width - 1);
+}
+
+SK_INLINE void dot_tile(float *out, int out_stride, float *const *a, float *const *b,
+                        const int n_b, int width) {
+    vec sum[3][4];
+    UNROLL for (int j = 0; j < n_b; j++)
+        UNROLL for (int i = 0; i < 4; i++) sum[j][i] = v_set(0);
+    for (int d = 0; d < width; d += LANES) {
+        vec column[3];
+        UNROLL for (int j = 0; j < n_b; j++) column[j] = v_load(b[j] + d);
+        UNROLL for (int i = 0; i < 4; i++) {
+            vec x = v_load(a[i] + d);
+            UNROLL for (int j = 0; j < n_b; j++) sum[j][i] = v_fma(x, column[j], sum[j][i]);
+        }
+    }
+    UNROLL for (int j = 0; j < n_b; j++)
+        v_store_sums(out + j * out_stride, sum[j][0], sum[j][1], sum[j][2], sum[j][3]);
+}
+
+/* out[j * out_stride + i] = a[i] . b[j], with n_a a multiple of 4. */
+SK_INLINE void dot_rows(float *out, int out_stride, float *const *a, int n_a,
+                        float *const *b, int n_b, int width) {
+    for (int i = 0; i < n_a; i += 4) {
+        int j = 0;
+        for (; j + 3 <= n_b; j += 3)
+            dot_tile(out + j * out_stride + i, out_stride, a + i, b + j, 3, width);
+        if (n_b - j == 2)
+            dot_tile(out + j * out_stride + i, out_stride, a + i, b + j, 2, width);
+        else if (n_b - j == 1)
+            dot_tile(out + j * out_stride + i, out_stride, a + i, b + j, 1, width);
+    }
+}
+
+SK_INLINE void combine_tile(float *const *out, float *const *in, int n_in,
+                            const float *weights, int out_step, int in_step, int d,
+                            const int n_vectors) {
+    vec sum[4][4];
+    UNROLL for (int i = 0; i < 4; i++)
+        UNROLL for (int v = 0; v < n_vectors; v++) sum[i][v] = v_set(0);
+    for (int j = 0; j < n_in; j++, weights += in_step) {
+        vec x[4];
+        UNROLL for (int v = 0; v < n_vectors; v++) x[v] = v_load(in[j] + d + v * LANES);
+        UNROLL for (int i = 0; i < 4; i++) {
+            vec weight = v_set(weights[i * out_step]);
+            UNROLL for (int v = 0; v < n_vectors; v++)
+                sum[i][v] = v_fma(weight, x[v], sum[i][v]);
+        }
+    }
+    UNROLL for (int i = 0; i < 4; i++) {
+        float *row = out[i] + d;
+        UNROLL for (int v = 0; v < n_vectors; v++) v_store(row + v * LANES, sum[i][v]);
+    }
+}
+
+/* out[i] = the sum over j of weights[i * out_step + j * in_step] * in[j], for four i. */
+SK_INLINE void combine_four(float *const *out, float *const *in, int n_in,
+                            const float *weights, int out_step, int in_step, int width) {
+    for (int d = 0; d < width;) {
+        int left = (width - d) / LANES, n = left < TILE_VECTORS ? left : TILE_VECTORS;
+        /* A last tile of one vector has too few sums to hide the latency. */
+        if (left == TILE_VECTORS + 1 && n > 2) n--;
+        if (TILE_VECTORS >= 4 && n == 4)
+            combine_tile(out, in, n_in, weights, out_step, in_step, d, 4);
+        else if (TILE_VECTORS >= 3 && n == 3)
+            combine_tile(out, in, n_in, weights, out_step, in_step, d, 3);
+        else if (n == 2)
+            combine_tile(out, in, n_in, weights, out_step, in_step, d, 2);
+        else
+            combine_tile(out, in, n_in, weights, out_step, in_step, d, 1);
+        d += n * LANES;
+    }
+}
+
+static void add_weighted_rows(float *out, const float *matrix, int n_columns,
+                              const int32_t *rows, const float *weights, int64_t n) {
+    for (int64_t first = 0; first < n; first += 4) {
+        const float *row[4];
+        float weight[4];
+        UNROLL for (int i = 0; i < 4; i++) {
+            int present = first + i < n;
+            row[i] = matrix + (int64_t)rows[present ? first + i : first] * n_columns;
+            weight[i] = present ? weights[first + i] : 0;
+        }
+        int d = 0;
+        for (; d + LANES <= n_columns; d += LANES) {
+            vec sum = v_mul(v_set(weight[0]), v_load(row[0] + d));
+            UNROLL for (int i = 1; i < 4; i++)
+                sum = v_fma(v_set(weight[i]), v_load(row[i] + d), sum);
+            v_store(out + d, v_add(v_load(out + d), sum));
+        }
+        for (; d < n_columns; d++)
+            out[d] += weight[0] * row[0][d] + weight[1] * row[1][d] +
+                      weight[2] * row[2][d] + weight[3] * row[3][d];
+    }
+}
+
+static double multiply_add_peak(int64_t rounds, float *sink) {
+    vec sum[12], factor = v_set(sink[0]), total = v_set(0);
+    UNROLL for (int i = 0; i < 12; i++) sum[i] = v_set((float)i);
+    for (int64_t round = 0; round < rounds; round++)
+        UNROLL for (int i = 0; i < 12; i++) sum[i] = v_fma(sum[i], factor, factor);
+    UNROLL for (int i = 0; i < 12; i++) total = v_add(total, sum[i]);
+    sink[0] = v_sum(total);
+    return 12.0 * LANES * (double)rounds;
+}
