@@ -1,0 +1,1 @@
+"""Speed and quality measurements; doc/benchmarks.rst says how to run them."""

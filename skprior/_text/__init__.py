@@ -1,0 +1,1 @@
+"""From the text that users bring to arrays of vocabulary rows."""

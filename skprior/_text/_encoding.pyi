@@ -1,0 +1,24 @@
+import numpy as np
+from numpy.typing import NDArray
+
+class Encoder:
+    def __init__(
+        self,
+        rows: NDArray[np.int32],
+        first: NDArray[np.int64],
+        phrases: NDArray[np.int32],
+    ) -> None: ...
+    def gather(
+        self,
+        ids: NDArray[np.int32],
+        starts: NDArray[np.int64],
+        stops: NDArray[np.int64],
+        keep_gaps: bool,
+    ) -> tuple[NDArray[np.int32], NDArray[np.int64]]: ...
+    def count(
+        self,
+        ids: NDArray[np.int32],
+        starts: NDArray[np.int64],
+        stops: NDArray[np.int64],
+        counts: NDArray[np.int64],
+    ) -> None: ...

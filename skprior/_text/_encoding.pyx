@@ -1,0 +1,87 @@
+"""Map type ids to vocabulary rows, joining phrases on the way."""
+
+from libc.stdint cimport int32_t, int64_t
+
+import numpy as np
+
+
+cdef class Encoder:
+    """Holds the row of each type (-1: dropped) and the phrases to join.
+
+    The phrases that start with type `t` are `phrases[first[t]:first[t + 1]]`,
+    longest first. Each is a record of its row, its length and its type ids.
+    """
+
+    cdef const int32_t[::1] rows
+    cdef const int64_t[::1] first
+    cdef const int32_t[::1] phrases
+    cdef bint has_phrases
+
+    def __init__(self, rows, first, phrases):
+        self.rows = rows
+        self.first = first
+        self.phrases = phrases
+        self.has_phrases = len(phrases) > 0
+
+    cdef inline int32_t next_row(
+        self, const int32_t* ids, int64_t* at, int64_t stop
+    ) noexcept nogil:
+        cdef int32_t type_id = ids[at[0]], length, matched
+        cdef int64_t record
+        if self.has_phrases:
+            record = self.first[type_id]
+            while record < self.first[type_id + 1]:
+                length = self.phrases[record + 1]
+                matched = 1
+                while (
+                    matched < length
+                    and at[0] + matched < stop
+                    and ids[at[0] + matched] == self.phrases[record + 2 + matched]
+                ):
+                    matched += 1
+                if matched == length:
+                    at[0] += length
+                    return self.phrases[record]
+                record += 2 + length
+        at[0] += 1
+        return self.rows[type_id]
+
+    def gather(
+        self,
+        const int32_t[::1] ids,
+        const int64_t[::1] starts,
+        const int64_t[::1] stops,
+        bint keep_gaps,
+    ):
+        cdef int64_t document, at, n_kept = 0
+        cdef int32_t row
+        out_array = np.empty(np.subtract(stops, starts).sum(), dtype=np.int32)
+        offsets_array = np.zeros(starts.shape[0] + 1, dtype=np.int64)
+        cdef int32_t[::1] out = out_array
+        cdef int64_t[::1] offsets = offsets_array
+        with nogil:
+            for document in range(starts.shape[0]):
+                at = starts[document]
+                while at < stops[document]:
+                    row = self.next_row(&ids[0], &at, stops[document])
+                    out[n_kept] = row
+                    n_kept += (row >= 0) | keep_gaps
+                offsets[document + 1] = n_kept
+        return out_array[:n_kept], offsets_array
+
+    def count(
+        self,
+        const int32_t[::1] ids,
+        const int64_t[::1] starts,
+        const int64_t[::1] stops,
+        int64_t[::1] counts,
+    ):
+        cdef int64_t document, at
+        cdef int32_t row
+        with nogil:
+            for document in range(starts.shape[0]):
+                at = starts[document]
+                while at < stops[document]:
+                    row = self.next_row(&ids[0], &at, stops[document])
+                    if row >= 0:
+                        counts[row] += 1

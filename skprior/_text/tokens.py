@@ -1,0 +1,126 @@
+"""Documents as one array of type ids: the form that all input is brought to."""
+
+import warnings
+from array import array
+from collections.abc import Callable, Iterable, Mapping, Set
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from skprior._text._tokenizer import Interner
+
+Tokenizer = Callable[[str], Iterable[str]]
+
+_UNSPACED_SHARE = 0.3
+
+
+@dataclass(frozen=True)
+class Tokens:
+    """Document ``i`` is ``ids[starts[i]:stops[i]]``, and an id indexes ``types``.
+
+    Kernels trust these ranges, so whoever builds one from a file checks them.
+    """
+
+    ids: NDArray[np.int32]
+    starts: NDArray[np.int64]
+    stops: NDArray[np.int64]
+    types: list[str]
+
+    def __len__(self) -> int:
+        return len(self.starts)
+
+    @property
+    def lengths(self) -> NDArray[np.int64]:
+        return self.stops - self.starts
+
+    def select(self, documents: Any) -> "Tokens":
+        """Pick documents by any NumPy index, sharing the ids."""
+        return replace(
+            self,
+            starts=np.ascontiguousarray(self.starts[documents]),
+            stops=np.ascontiguousarray(self.stops[documents]),
+        )
+
+    def cut(self, longest: int) -> tuple["Tokens", NDArray[np.int64]]:
+        """Cut documents into even pieces; also give each piece's document."""
+        lengths = self.lengths
+        n_pieces = np.maximum(1, -(-lengths // longest))
+        source = np.repeat(np.arange(len(self), dtype=np.int64), n_pieces)
+        rank = np.arange(len(source)) - (np.cumsum(n_pieces) - n_pieces)[source]
+        base, size, parts = self.starts[source], lengths[source], n_pieces[source]
+        starts, stops = base + size * rank // parts, base + size * (rank + 1) // parts
+        return replace(self, starts=starts, stops=stops), source
+
+
+def tokenise(
+    documents: Iterable[Any],
+    tokenizer: Tokenizer | None,
+    lowercase: bool,
+    spill: Callable[[NDArray[np.int32]], object] | None = None,
+) -> Tokens:
+    """Read strings or token lists in one pass.
+
+    With ``spill``, the ids go to that function a few million at a time, and the
+    result's ``ids`` is empty.
+    """
+    if tokenizer is not None and not callable(tokenizer):
+        raise TypeError(f"tokenizer must be a function or None; got {tokenizer!r}.")
+    interner = Interner(lowercase)
+    offsets, n_spilled = array("q", [0]), 0
+    unspaced_row = None
+    for row, document in enumerate(documents):
+        if not isinstance(document, str):
+            _add_tokens(interner, document, f"Row {row} is")
+        elif tokenizer is not None:
+            _add_tokens(interner, tokenizer(document), f"For row {row}, tokenizer gave")
+        elif interner.add_text(document) > _UNSPACED_SHARE * len(document):
+            unspaced_row = row if unspaced_row is None else unspaced_row
+        offsets.append(n_spilled + interner.n_tokens)
+        if spill is not None and interner.n_tokens > 1 << 22:
+            n_spilled = offsets[-1]
+            spill(interner.take_ids())
+    if spill is not None:
+        spill(interner.take_ids())
+    if unspaced_row is not None:
+        warnings.warn(
+            f"Row {unspaced_row} is in a script that puts no spaces between words, "
+            "such as Chinese, Japanese or Thai, so whole clauses will count as words. "
+            "Pass a tokenizer for the language (str.split if the text is segmented).",
+            stacklevel=2,
+        )
+    bounds = np.frombuffer(offsets, dtype=np.int64)
+    return Tokens(interner.take_ids(), bounds[:-1], bounds[1:], interner.types)
+
+
+def _add_tokens(interner: Interner, tokens: Any, subject: str) -> None:
+    if type(tokens) is not list:
+        if isinstance(tokens, bytes | bytearray):
+            raise TypeError(f"{subject} bytes. Decode it to str first.")
+        if isinstance(tokens, str | Set | Mapping):
+            kind = type(tokens).__name__
+            raise TypeError(f"{subject} a {kind}, where a list of tokens is needed.")
+        if not isinstance(tokens, Iterable):
+            raise ValueError(
+                f"{subject} {tokens!r}, which is neither text nor a list of tokens. "
+                "Drop missing rows, or fill them with an empty string."
+            )
+        tokens = list(tokens)
+    try:
+        interner.add_tokens(tokens)
+    except TypeError as error:
+        raise TypeError(
+            f"{subject} a sequence in which {error}. A document is a string or a "
+            "list of strings."
+        ) from None
+
+
+def split_words(text: str, tokenizer: Tokenizer | None, lowercase: bool) -> list[str]:
+    """Give the normalised words of one short text."""
+    interner = Interner(lowercase)
+    if tokenizer is None:
+        interner.add_text(text)
+    else:
+        _add_tokens(interner, tokenizer(text), f"For {text!r}, tokenizer gave")
+    return [interner.types[type_id] for type_id in interner.take_ids()]
