@@ -1,0 +1,196 @@
+"""Turn scores, pairs and word lists into the poles of one dimension."""
+
+import math
+import numbers
+import warnings
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from ._entries import POLES, Anchors, Poles, clean_word, listing
+
+
+def from_pairs(
+    pairs: Any, name: str = "dimension", *, neutral: Iterable[str] | None = None
+) -> Anchors:
+    """Build anchors from antonym pairs.
+
+    Parameters
+    ----------
+    pairs : iterable of (str, str), mapping or two-column DataFrame
+        The first word of each pair joins the positive pole and the second the
+        negative pole.
+    name : str, default="dimension"
+        The name of the dimension.
+    neutral : iterable of str, default=None
+        Words that belong to neither pole.
+
+    Returns
+    -------
+    dict
+        The ``anchors`` parameter of an embedding. Join several with ``|``.
+
+    Examples
+    --------
+    >>> from skprior.anchors import from_pairs
+    >>> from_pairs([("she", "he"), ("woman", "man")], "gender")
+    {'gender': {'positive': ['she', 'woman'], 'negative': ['he', 'man']}}
+    """
+    poles: Poles = {"positive": [], "negative": []}
+    for where, first, second in _two_columns(pairs, "pairs"):
+        poles["positive"].append(clean_word(first, where))
+        poles["negative"].append(clean_word(second, where))
+    if isinstance(neutral, str):
+        raise TypeError(f"neutral must be a list of words; write [{neutral!r}].")
+    if neutral is not None:
+        poles["neutral"] = [clean_word(word, "neutral") for word in neutral]
+    return {clean_word(name, "name"): finish_poles(poles, name)}
+
+
+def from_scores(
+    scores: Any,
+    name: str = "dimension",
+    *,
+    midpoint: float = 0.0,
+    threshold: float = 0.0,
+    max_words: int | None = None,
+) -> Anchors:
+    """Build anchors from rated words.
+
+    Words above the midpoint are positive, words below it negative, and words
+    exactly on it neutral. A word rated several times takes its mean; if its
+    ratings lie on both sides, it is left out with a warning.
+
+    Parameters
+    ----------
+    scores : mapping, Series, iterable of (str, float) or two-column DataFrame
+        A rating for each word. Words rated NaN or None are left out with a warning.
+    name : str, default="dimension"
+        The name of the dimension.
+    midpoint : float, default=0.0
+        The middle of the rating scale, such as 5 for a scale from 1 to 9.
+    threshold : float, default=0.0
+        How far from the midpoint a rating must be, at least, to join a pole.
+    max_words : int, default=None
+        Keep only this many words a pole, those with the strongest ratings.
+
+    Returns
+    -------
+    dict
+        The ``anchors`` parameter of an embedding. Join several with ``|``.
+
+    Examples
+    --------
+    >>> from skprior.anchors import from_scores
+    >>> from_scores({"superb": 5, "okay": 1, "awful": -3}, "sentiment", threshold=2)
+    {'sentiment': {'positive': ['superb'], 'negative': ['awful']}}
+    """
+    check_score_options(midpoint, threshold, max_words)
+    rated = []
+    for where, word, score in _two_columns(scores, "scores"):
+        if score is None:
+            score = math.nan
+        if not isinstance(score, numbers.Real) or math.isinf(score):
+            raise TypeError(
+                f"{where}: the score of {word!r} is {score!r}; give a finite number."
+            )
+        rated.append((clean_word(word, where), float(score)))
+    notes: list[str] = []
+    poles = split_scores(rated, midpoint, threshold, max_words, notes)
+    anchors = {clean_word(name, "name"): finish_poles(poles, name)}
+    if notes:
+        warnings.warn(" ".join(notes), stacklevel=2)
+    return anchors
+
+
+def _two_columns(data: Any, argument: str) -> Iterator[tuple[str, Any, Any]]:
+    if isinstance(data, str | bytes) or not isinstance(data, Iterable):
+        raise TypeError(
+            f"{argument} must be a mapping or a list of pairs, got {data!r}. "
+            "To read a file, use read_anchors."
+        )
+    rows: Any = data
+    if hasattr(rows, "columns"):
+        rows = rows.to_numpy()
+    elif hasattr(rows, "items"):
+        rows = rows.items()
+    for index, row in enumerate(rows):
+        where = f"{argument}[{index}]"
+        is_row = isinstance(row, Iterable) and not isinstance(row, str | bytes | set)
+        cells = list(row) if is_row else []
+        if len(cells) != 2:
+            raise ValueError(f"{where} is {row!r}; each entry must hold two values.")
+        yield where, cells[0], cells[1]
+
+
+def check_score_options(midpoint: Any, threshold: Any, max_words: Any) -> None:
+    if not (isinstance(midpoint, numbers.Real) and math.isfinite(midpoint)):
+        raise ValueError(f"midpoint must be a finite number, got {midpoint!r}.")
+    if not (isinstance(threshold, numbers.Real) and float(threshold) >= 0):
+        raise ValueError(f"threshold must be a number >= 0, got {threshold!r}.")
+    if max_words is not None and not (
+        isinstance(max_words, numbers.Integral) and int(max_words) >= 1
+    ):
+        raise ValueError(f"max_words must be None or an int >= 1, got {max_words!r}.")
+
+
+def split_scores(
+    rated: list[tuple[str, float]],
+    midpoint: float,
+    threshold: float,
+    max_words: int | None,
+    notes: list[str],
+) -> Poles:
+    """Sort rated words into poles, in their given order."""
+    offsets: dict[str, list[float]] = {}
+    for word, score in rated:
+        if not math.isnan(score):
+            offsets.setdefault(word, []).append(score - midpoint)
+    if unrated := [word for word, _ in rated if word not in offsets]:
+        notes.append(f"Left out, having no score: {listing(unrated)}.")
+    # Published lexicons do contradict themselves: VADER and AFINN-96 both do.
+    if torn := [word for word, seen in offsets.items() if min(seen) < 0 < max(seen)]:
+        notes.append(f"Left out, being rated on both sides: {listing(torn)}.")
+    for word in torn:
+        del offsets[word]
+    means = {word: sum(seen) / len(seen) for word, seen in offsets.items()}
+    if not means:
+        raise ValueError("no word has a usable score; give words and their ratings.")
+
+    poles = {}
+    for pole, sign in [("positive", 1), ("negative", -1)]:
+        strength = {word: sign * m for word, m in means.items() if sign * m > 0}
+        # Rounded, so that a rating of 5.3 is 0.3 away from 5.
+        words = [word for word, s in strength.items() if round(s, 12) >= threshold]
+        if not words:
+            remedy = "Lower threshold" if strength else "Set midpoint to its middle"
+            raise ValueError(
+                f"no word is {pole} with {midpoint=:g} and {threshold=:g}: the scale "
+                f"runs from {min(means.values()) + midpoint:g} to "
+                f"{max(means.values()) + midpoint:g}. {remedy}."
+            )
+        kept = set(sorted(words, key=lambda w: (-strength[w], w))[:max_words])
+        poles[pole] = [word for word in words if word in kept]
+    poles["neutral"] = [word for word, mean in means.items() if mean == 0][:max_words]
+    return poles
+
+
+def shared_words(poles: Poles) -> list[str]:
+    """Return the words that stand in more than one pole."""
+    counts = Counter(word for words in poles.values() for word in dict.fromkeys(words))
+    return [word for word, count in counts.items() if count > 1]
+
+
+def finish_poles(poles: Poles, name: str, other_remedy: str = "") -> Poles:
+    """Remove repeats, and refuse what no estimator could use."""
+    if shared := shared_words(poles):
+        raise ValueError(
+            f"dimension {name!r} has words on more than one pole: {listing(shared)}. "
+            f"Keep each on one pole{other_remedy}."
+        )
+    for pole in POLES[:2]:
+        if not poles.get(pole):
+            raise ValueError(
+                f"dimension {name!r} has no {pole} words; each pole needs at least one."
+            )
+    return {pole: list(dict.fromkeys(poles[pole])) for pole in POLES if poles.get(pole)}

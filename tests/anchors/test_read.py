@@ -1,0 +1,333 @@
+import contextlib
+import itertools
+import random
+import sys
+import warnings
+
+import pytest
+
+from skprior.anchors import read_anchors
+
+pytestmark = pytest.mark.filterwarnings("error")
+
+POLES = {
+    "positive": ["naïve", "prosper*", "no"],
+    "negative": ["civil war", "z??", "null"],
+}
+GOOD_BAD = {"positive": ["good"], "negative": ["bad"]}
+WORDS = POLES["positive"] + POLES["negative"]
+LABELS = ["positive"] * 3 + ["negative"] * 3
+SCORES = ["2.5", "1", "0.25", "-3", "-1.5", "-2"]
+TABLES = {
+    "scores": (["Word", "Score"], list(zip(WORDS, SCORES, strict=True))),
+    "foreign scores": (["Vokabel", "Wert"], list(zip(WORDS, SCORES, strict=True))),
+    "poles": (["term", "polarity"], list(zip(WORDS, LABELS, strict=True))),
+    "poles first": (["Seite", "Vokabel"], list(zip(LABELS, WORDS, strict=True))),
+    "pairs": (["positive", "negative"], list(zip(*POLES.values(), strict=True))),
+    "antonyms": (["word", "antonym"], list(zip(*POLES.values(), strict=True))),
+}
+DOCUMENTS = {
+    "tone.json": '{"positive": ["naïve", "prosper*", "no"],\n'
+    '"negative": ["civil war", "z??", "null"], "version": 2}',
+    "named.json": '{"tone": {"NEG": ["civil war", "z??", "null"],\n'
+    '"POS": ["naïve", "prosper*", "no"]}}',
+    "scores.json": '{"tone": {"naïve": 2, "prosper*": 1.5, "no": 1e0,\n'
+    '"civil war": -3, "z??": -1, "null": "-2"}}',
+    "pairs.json": '{"tone": [["naïve", "civil war"],\n'
+    '["prosper*", "z??"], ["no", "null"]]}',
+    "tone.yml": "# a note\npositive:\n  - naïve\n  - prosper*\n  - no\n"
+    "negative:\n  - civil war\n  - z??\n  - null\n",
+    "nested.yaml": "tone:\n  positive:\n    - naïve\n    - wealth:\n      - prosper*\n"
+    "      - no\n  negative:\n    conflict: [civil war, 'z??']\n    other: null\n",
+    "tone.dic": "%\n01\tposemo (Positive Emotions)\n  02\tnegemo\n%\nnaïve\t01\n"
+    "prosper*\t1\t\n\nno 1\ncivil war\t2\nz??,2\nnull;2\n",
+    "tone.txt": "naïve\t1.9\t0.5\t[1, 2]\nprosper*\t1\t0.4\t[1, 1]\nno\t2\t0\t[2, 2]\n"
+    "civil war\t-2\t1\t[-1, -3]\nz??\t-1\t0\t[-1, -1]\nnull\t-1\t0\t[-1, -1]\n",
+}
+ENCODINGS = [
+    "utf-8",
+    "utf-8-sig",
+    "utf-16",
+    "utf-16-le",
+    "utf-16-be",
+    "utf-32",
+    "cp1252",
+]
+
+
+@pytest.fixture
+def read(tmp_path):
+    def write_and_read(content, file="tone.csv", **options):
+        path = tmp_path / file
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return read_anchors(path, **options)
+
+    return write_and_read
+
+
+def render(header, rows, separator, *, above=(), quote="", comma=False, newline="\n"):
+    lines = [
+        separator.join(
+            quote + (c.replace(".", ",") if comma else c) + quote for c in row
+        )
+        for row in ([header] if header else []) + rows
+    ]
+    return newline.join(
+        [*above, *lines[:2], "", "# a, note", *lines[2:], separator, ""]
+    )
+
+
+@pytest.mark.parametrize("layout", TABLES)
+def test_tables_however_they_were_saved(read, layout):
+    names, rows = TABLES[layout]
+    chance = random.Random(0)
+    for separator, header, above, quote, comma in itertools.product(
+        [",", ";", "\t", "|", ", "],
+        [names, None],
+        [[], ["My word list"], ["Lexicon", ""], ["# source: a; b", "// 2024"]],
+        ["", '"'],
+        [False, True],
+    ):
+        if comma and "," in separator and not quote:
+            continue
+        newline = chance.choice(["\n", "\r\n", "\r"])
+        text = render(
+            header,
+            rows,
+            separator,
+            above=above,
+            quote=quote,
+            comma=comma,
+            newline=newline,
+        )
+        assert read(text.encode(chance.choice(ENCODINGS))) == {"tone": POLES}, text
+
+
+@pytest.mark.parametrize("file", DOCUMENTS)
+def test_documents_however_they_were_saved(read, file):
+    for encoding, newline in itertools.product(ENCODINGS, ["\n", "\r\n", "\r"]):
+        content = DOCUMENTS[file].replace("\n", newline).encode(encoding)
+        assert read(content, file) == {"tone": POLES}
+
+
+@pytest.mark.parametrize("file", DOCUMENTS)
+def test_format_is_recognised_without_its_suffix(read, file):
+    assert read(DOCUMENTS[file], "tone.txt") == {"tone": POLES}
+
+
+@pytest.mark.parametrize(
+    ("content", "options"),
+    [
+        ("sep=;\ngood;1,5\nbad;−2\n", {}),
+        ("```csv\ngood,1\nbad,-1\n```\n", {}),
+        ("good 1\nbad -1\n", {}),
+        ("good,\t1\nbad,\t-1\n", {}),
+        ("good,+\nbad,-\n", {}),
+        ("#word,score\ngood,1\nbad,-1\n", {}),
+        ("Ratings, second edition\n\nword,score\ngood,1\nbad,-1\n", {}),
+        ('"","w","v"\n"1","good",1\n"2","bad",-1\n', {}),
+        ('score,n,word,note\n1,9,good,"two\nlines"\n-1,8,bad,\n', {}),
+        ("negative,positive,remarks\nbad,good,checked\n", {}),
+        ("Word,Negative,Positive\ngood,0,2009\nbad,2009,0\nold,-2020,0\n", {}),
+        (
+            "good\tpositive\t1\ngood\tnegative\t0\nbad\tpositive\t0\nbad\tnegative\t1",
+            {},
+        ),
+        ("word,pole,score\ngood,pos,3\nok,pos,1\nbad,neg,-3\n", {"threshold": 2}),
+        ("good,8.1\nok,5.5\nbad,2\n", {"midpoint": 5, "max_words": 1}),
+        ("word,v,a\ngood,-1,1\nbad,1,-1\n", {"columns": {"score": "A"}}),
+        ("1,bad,good\n", {"columns": {"positive": 2, "negative": 1}}),
+        ("up,down\ngood,bad\n", {"header": True}),
+        ("down,up\nbad,good\n", {"positive": "up", "negative": "down"}),
+        ("bad,down\ngood,up\n", {"positive": "up", "negative": "down"}),
+        ("good,pos\nodd,pos\nodd,neg\nbad,neg\n", {"conflicts": "drop"}),
+        ('[{"word": "good", "score": 1}, {"score": -1, "word": "bad"}]', {}),
+        ('{"good": "positive", "bad": "negative"}', {}),
+        ('[["good", 1], ["bad", -1]]', {}),
+    ],
+)
+def test_other_layouts(read, content, options):
+    assert read(content, **options) == {"tone": GOOD_BAD}
+
+
+def test_odd_words_stay_as_written(read):
+    words = ["#happy", "=1+1", "$x$", '":)', "a,b", "NA", "1984", "word"]
+    content = "".join(f"{word}\t1\n" for word in words) + "bad\t-1\n"
+    assert read(content)["tone"]["positive"] == words
+
+
+def test_a_pair_that_looks_like_a_header_is_kept(read):
+    poles = read("good,bad\npositive,negative\nup,down\n")["tone"]
+    assert poles["positive"] == ["good", "positive", "up"]
+
+
+@pytest.mark.parametrize(
+    ("file", "content"),
+    [
+        ("a.csv", "dimension,word,pole\nb,good,pos\nb,bad,neg\nc,bad,neg\nc,good,pos"),
+        (
+            "a.csv",
+            "Pole;Term;Axis\n+;good;b\n-;bad;b\n-;bad;c\n+;good;c",
+        ),
+        ("a.csv", "word,score,dimension\ngood,1,b\nbad,-1,b\ngood,2,c\nbad,-2,c"),
+        ("a.yml", "b: &x {positive: good, negative: bad}\nc: *x\n"),
+        ("a.dic", "%\n1 b.virtue\n2 b.vice\n3 cVirtue\n4 cVice\n%\ngood 1 3\nbad 2 4"),
+    ],
+)
+def test_several_dimensions_keep_their_order(read, file, content):
+    assert list(read(content, file).items()) == [("b", GOOD_BAD), ("c", GOOD_BAD)]
+    with pytest.raises(ValueError, match="several dimensions"):
+        read(content, file, name="one")
+
+
+def test_dimensions_in_a_table_without_header(read):
+    assert read("b,good,pos\nb,bad,neg\nc,he,neg\nc,she,pos\n") == {
+        "b": GOOD_BAD,
+        "c": {"positive": ["she"], "negative": ["he"]},
+    }
+
+
+def test_categories_are_chosen_by_name(read):
+    content = (
+        "economy:\n  left: [tax, union]\n  right:\n    trade: [market]\nlaw: [order]\n"
+    )
+    assert read(content, "a.yml", positive="Right", negative="economy.left") == {
+        "economy": {"positive": ["market"], "negative": ["tax", "union"]}
+    }
+    assert read(
+        content, "a.yml", name="b", positive=["trade", "law"], negative="left"
+    ) == {"b": {"positive": ["market", "order"], "negative": ["tax", "union"]}}
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("word,gender\ngood,f\nbad,m\n", "Took 'f' as the positive pole"),
+        ('{"up": ["good"], "down": ["bad"]}', "Took 'up' as the positive pole"),
+        ("odd,n/a\ngood,1\nbad,-1\n", "no score: 'odd'"),
+        ("odd,\ngood,1\nbad,-1\n", "line 1 as a title: 'odd'"),
+        ("Details,Values\nword,score\ngood,1\nbad,-1\n", "line 1 as a title"),
+        ("good,3\nbad,-1\nTotal,2\n", "row of totals"),
+        ("%\n1 posemo\n2 negemo\n3 work\n%\ngood 1\nbad 2\njob 3", "categories 'work'"),
+        (
+            "%\n1 posemo\n2 negemo\n%\ngood\t1\nbad\t2\nkind\t<of>2/1",
+            "neighbours: 'kind'",
+        ),
+    ],
+)
+def test_what_is_left_out_or_assumed_is_reported(read, content, message):
+    with pytest.warns(UserWarning, match=message) as caught:
+        assert read(content) == {"tone": GOOD_BAD}
+    assert [warning.filename for warning in caught] == [__file__]
+
+
+@pytest.mark.parametrize(
+    ("file", "content", "message"),
+    [
+        ("a.csv", " \n", "empty"),
+        ("a.csv", "word,score\n", "no rows"),
+        ("a.csv", "good\nbad\nnew york\n", "two or more columns"),
+        ("a.csv", "good,1,5\nbad,-2,5\n", "columns="),
+        ("a.csv", "word,score\ngood,1,5\nbad,-2\n", "line 2 has more cells"),
+        ("a.csv", "good;1,234\nbad;-0.5\n", "one decimal mark"),
+        ("a.csv", "good,about 3\nok,1\nbad,-1\n", "line 1: the score 'about 3'"),
+        ("a.csv", "word,score\ngood,1\nbad,(2)\n", r"line 3: the score '\(2\)'"),
+        ("a.csv", "good,8\nbad,2\n", "midpoint"),
+        ("a.csv", "good,1\nbad,0\n", "midpoint"),
+        ("a.csv", "word,value,mean\ngood,1,1\nbad,-1,-1\n", "'value', 'mean'"),
+        (
+            "a.csv",
+            "good,postive\nok,positive\nbad,negative\n",
+            "'postive' is not a pole",
+        ),
+        ("a.csv", "good,positive\nok,positive\n", "no negative words"),
+        ("a.csv", "he,m\nhim,m\nshe,f\n", "poles or antonyms"),
+        ("a.csv", "good,bad\nup\nrich,poor\n", "line 2 has no antonym"),
+        ("a.csv", 'good,1\n"bad,-1\nill,-2\n', "line 2 has a quotation mark"),
+        ("a.csv", "good,pos\ngood,neg\nbad,neg\n", "'good'.*conflicts='drop'"),
+        ("a.csv", "хорошо,1\nплохо,-1\n".encode("cp1251"), "encoding="),
+        ("a.csv", "café,1\nbad,-1\n".encode("mac-roman"), "encoding="),
+        ("a.xlsx", b"PK\x03\x04...", "save the dictionary as CSV"),
+        ("a.json", '{"positive": ["a"], "positive": ["b"]}', "appears twice"),
+        ("a.json", '{"positive": ["a"],\n"negative": ["b"}', "line 2"),
+        ("a.json", '{"positive": "a, b", "negative": ["c"]}', "make it a list"),
+        ("a.json", '{"pos": ["a"], "neg": ["b"], "nuetral": ["c"]}', "write 'neutral'"),
+        ("a.json", '{"pos": ["a", null], "neg": ["b"]}', "entry 2"),
+        ("a.json", '{"a": ["x"], "b": ["y"], "c": ["z"]}', "'a', 'b', 'c'.*positive="),
+        ("a.json", '["good", "bad"]', "no words under a pole"),
+        pytest.param("a.json", "[" * 5000, "nested too deeply", id="deep"),
+        ("a.yml", "positive:\n- *ing\n", "quotation marks"),
+        ("a.yml", "positive:\n- a\n  - b\nnegative: [c]", "line 2 runs on"),
+        ("a.yml", "a: &a [*a]", "aliases|too deeply"),
+        ("a.dic", "good\t1\n", "between two '%' lines"),
+        ("a.dic", "%\n1\tpos\n2\tneg\n%\ngood\t3\n", "line 5"),
+    ],
+)
+def test_a_doubtful_file_gets_a_message(read, file, content, message):
+    with pytest.raises(ValueError, match=f"{file}: .*({message})"):
+        read(content, file)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"positive": "pos"}, "both positive= and negative="),
+        ({"positive": "pos", "negative": "nay"}, "categories"),
+        ({"threshold": 1}, "no scores"),
+        ({"columns": {"words": 0}}, "columns must"),
+        ({"columns": {"word": 0, "pole": 5}}, "not exactly one"),
+        ({"columns": {"word": 0}}, "does not describe"),
+        ({"conflicts": "keep"}, "conflicts must"),
+        ({"header": "yes"}, "header must"),
+        ({"encoding": "klingon"}, "not a text encoding"),
+    ],
+)
+def test_bad_options(read, options, message):
+    with pytest.raises(ValueError, match=message):
+        read("word,pole\ngood,pos\nbad,neg\n", **options)
+
+
+def test_encoding_can_be_given(read):
+    anchors = read("хорошо,плохо\n".encode("cp1251"), encoding="cp1251")
+    assert anchors == {"tone": {"positive": ["хорошо"], "negative": ["плохо"]}}
+
+
+def test_yaml_is_optional(read, monkeypatch):
+    monkeypatch.setitem(sys.modules, "yaml", None)
+    with pytest.raises(ImportError, match=r"skprior\[yaml\]"):
+        read(DOCUMENTS["tone.yml"], "tone.yml")
+
+
+def damage(content, chance):
+    pieces = [bytes([byte]) for byte in b"\"',;\t\n\r %#*&:-[]{}01\0\xff\xc3"]
+    pieces += [b"positive", b"word", b"1e999", b"null", b"[[]]", b"{}", b"\\ud800"]
+    for _ in range(chance.randint(1, 4)):
+        start = chance.randrange(len(content) + 1)
+        end = start + chance.choice([0, 0, 1, 3, 20])
+        source = chance.randrange(len(content) + 1)
+        patch = chance.choice(
+            [b"", chance.choice(pieces), content[source : source + 15]]
+        )
+        content = content[:start] + patch + content[end:]
+    return content
+
+
+@pytest.mark.parametrize("file", [*DOCUMENTS, *TABLES])
+def test_damaged_files_give_valid_anchors_or_a_value_error(read, file):
+    chance = random.Random(file)
+    sample = (DOCUMENTS.get(file) or render(*TABLES[file], ",")).encode()
+    choices = [{}] * 4 + [{"header": True}, {"columns": {"word": 0, "score": 1}}]
+    choices += [{"positive": "positive", "negative": "negative"}]
+    results = []
+    for _ in range(200):
+        with warnings.catch_warnings(action="ignore"), contextlib.suppress(ValueError):
+            results += read(
+                damage(sample, chance), file, **chance.choice(choices)
+            ).values()
+    assert results
+    for poles in results:
+        words = list(itertools.chain(*poles.values()))
+        assert poles["positive"]
+        assert poles["negative"]
+        assert len(set(words)) == len(words)
+        assert all(word and word == " ".join(word.split()) for word in words)
