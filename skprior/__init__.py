@@ -1,9 +1,11 @@
 """Text embeddings whose dimensions mean something, for scikit-learn."""
 
+from skprior._patterns.miner import TPDMiner
 from skprior._text.corpus import Corpus
 
 __version__ = "0.1.0"
 
 __all__ = [
     "Corpus",
+    "TPDMiner",
 ]

@@ -1,0 +1,1 @@
+"""Mining of word sets that occur together."""

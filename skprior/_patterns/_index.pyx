@@ -1,0 +1,122 @@
+"""Kernels that turn running text into document counts and an inverted index."""
+
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t
+
+import numpy as np
+
+
+def count_words(
+    const int32_t[::1] ids,
+    const int64_t[::1] offsets,
+    int64_t[::1] occurrences,
+    int64_t[::1] supports,
+):
+    """Add each word's number of tokens and of documents."""
+    cdef int32_t[::1] seen_in = np.zeros(supports.shape[0], dtype=np.int32)
+    cdef Py_ssize_t document, i
+    cdef int32_t word
+    with nogil:
+        for document in range(1, offsets.shape[0]):
+            for i in range(offsets[document - 1], offsets[document]):
+                word = ids[i]
+                occurrences[word] += 1
+                supports[word] += seen_in[word] != document
+                seen_in[word] = <int32_t>document
+
+
+def count_neighbors(
+    const int32_t[::1] ids,
+    const int64_t[::1] offsets,
+    const uint8_t[::1] skipped,
+    int32_t[:, :, ::1] buckets,
+):
+    """Count what stands on either side of a word's last use in each document.
+
+    `buckets` is words x sides x hash buckets. `skipped` words are passed over.
+    """
+    cdef int32_t[::1] seen_in = np.zeros(skipped.shape[0], dtype=np.int32)
+    cdef uint32_t n_buckets = buckets.shape[2], bucket, later_bucket
+    cdef Py_ssize_t document, i
+    cdef int32_t word, waiting
+    with nogil:
+        for document in range(1, offsets.shape[0]):
+            # The end of a document counts as a neighbour; its start does not.
+            later_bucket = 0
+            waiting = -1
+            for i in range(offsets[document] - 1, offsets[document - 1] - 1, -1):
+                word = ids[i]
+                if skipped[word]:
+                    continue
+                bucket = ((<uint32_t>word * 2654435761U >> 16) * n_buckets) >> 16
+                if waiting >= 0:
+                    buckets[waiting, 0, bucket] += 1
+                    waiting = -1
+                if seen_in[word] != document:
+                    seen_in[word] = <int32_t>document
+                    buckets[word, 1, later_bucket] += 1
+                    waiting = word
+                later_bucket = bucket
+
+
+def sort_documents(
+    const int32_t[::1] ids,
+    const int64_t[::1] offsets,
+    const int32_t[::1] ranks,
+    Py_ssize_t n_ranks,
+):
+    """Return each document's distinct ranks in rising order, as (ranks, offsets).
+
+    Words of rank -1 are left out. Transposing twice sorts without comparing.
+    """
+    cdef Py_ssize_t n_documents = offsets.shape[0] - 1, n = 0, document, i, start = 0
+    cdef int32_t rank
+    cdef int32_t[::1] seen_in = np.full(n_ranks + 1, -1, dtype=np.int32)
+    cdef int64_t[::1] ends = np.zeros(n_ranks + 1, dtype=np.int64)
+    cdef int32_t[::1] words = np.empty(ids.shape[0] + 1, dtype=np.int32)
+    cdef int32_t[::1] owners = np.empty(ids.shape[0], dtype=np.int32)
+    cdef int64_t[::1] starts = np.zeros(n_documents + 1, dtype=np.int64)
+    cdef int64_t[::1] cursors = np.empty(n_documents, dtype=np.int64)
+    with nogil:
+        for document in range(n_documents):
+            cursors[document] = n
+            seen_in[0] = <int32_t>document
+            for i in range(offsets[document], offsets[document + 1]):
+                rank = ranks[ids[i]]
+                words[n] = rank
+                n += seen_in[rank + 1] != document
+                seen_in[rank + 1] = <int32_t>document
+            starts[document + 1] = n
+        for i in range(n):
+            ends[words[i] + 1] += 1
+        for rank in range(n_ranks):
+            ends[rank + 1] += ends[rank]
+        for document in range(n_documents):
+            for i in range(starts[document], starts[document + 1]):
+                owners[ends[words[i]]] = <int32_t>document
+                ends[words[i]] += 1
+        for rank in range(n_ranks):
+            for i in range(start, ends[rank]):
+                words[cursors[owners[i]]] = rank
+                cursors[owners[i]] += 1
+            start = ends[rank]
+    return np.asarray(words[:n]), np.asarray(starts)
+
+
+def add_postings(
+    const int32_t[::1] words,
+    const int64_t[::1] offsets,
+    int32_t first_document,
+    int32_t[::1] postings,
+    int64_t[::1] cursors,
+    int64_t[::1] work,
+):
+    """Append sorted documents to their words' lists, and add up each word's pairs."""
+    cdef Py_ssize_t document, i
+    cdef int32_t word
+    with nogil:
+        for document in range(offsets.shape[0] - 1):
+            for i in range(offsets[document], offsets[document + 1]):
+                word = words[i]
+                postings[cursors[word]] = first_document + <int32_t>document
+                cursors[word] += 1
+                work[word] += i - offsets[document]

@@ -1,0 +1,14 @@
+import numpy as np
+
+from .index import Index
+
+def find_pairs(
+    index: Index,
+    first_root: int,
+    end_root: int,
+    min_support: int,
+    theta0: float,
+    likelihood_ratio: bool,
+    positive_only: bool,
+    min_statistic: float,
+) -> tuple[np.ndarray, np.ndarray]: ...

@@ -1,0 +1,110 @@
+"""Document-term matrices as input."""
+
+from collections.abc import Iterable, Mapping, Set
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from skprior._text.corpus import Corpus
+from skprior._text.documents import is_frame
+from skprior._text.spelling import normalise
+from skprior._text.tokens import Tokens
+
+_MAX_COUNT = 2**31
+
+
+class MatrixCorpus(Corpus):
+    """Each document lists its nonzero columns once; `totals` has each word's count."""
+
+    totals: np.ndarray
+    columns: list[str] | None  # None if nothing names them
+    n_columns: int
+
+
+def as_matrix(X: Any) -> Any:
+    """Return `X` as a matrix, or None if it is not a table of numbers."""
+    if sparse.issparse(X):
+        return X
+    if is_frame(X):
+        columns = (np.asarray(X[:0][name]) for name in X.columns)
+        numeric = all(column.dtype.kind in "biuf" for column in columns)
+        return X.to_numpy() if numeric and len(X.columns) else None
+    is_table = isinstance(X, np.ndarray) and X.ndim == 2 and X.dtype.kind in "biuf"
+    return X if is_table else None
+
+
+def list_words(vocabulary: Any) -> list[str] | None:
+    """Return the words of a `vocabulary` argument in column order."""
+    if vocabulary is None:
+        return None
+    wanted = "vocabulary must be a sequence of words or map each word to its column"
+    if isinstance(vocabulary, Mapping):
+        if set(vocabulary.values()) != set(range(len(vocabulary))):
+            raise ValueError(f"{wanted}; its columns are not 0, 1, 2 and so on.")
+        vocabulary = sorted(vocabulary, key=vocabulary.__getitem__)
+    if (
+        isinstance(vocabulary, str | bytes | Set)
+        or not isinstance(vocabulary, Iterable)
+        or iter(vocabulary) is vocabulary
+    ):
+        raise TypeError(f"{wanted}; got {type(vocabulary).__name__}.")
+    for word in vocabulary:
+        if not isinstance(word, str):
+            raise TypeError(f"{wanted}; it holds {word!r}.")
+    return [str(word) for word in vocabulary]
+
+
+def name_columns(n_columns: int) -> list[str]:
+    return [f"x{column}" for column in range(n_columns)]
+
+
+def check_width(n_columns: int, n_words: int) -> None:
+    if n_columns != n_words:
+        raise ValueError(
+            f"X has {n_columns} features, but TPDMiner is expecting {n_words} "
+            "features as input: one column for each word of its vocabulary."
+        )
+
+
+def read_matrix(X: Any, columns: list[str] | None, lowercase: bool) -> MatrixCorpus:
+    if X.ndim != 2 or X.dtype.kind not in "biuf":
+        raise ValueError("A document-term matrix must be 2-D and hold real numbers.")
+    n_columns = X.shape[1]
+    if columns is not None:
+        check_width(n_columns, len(columns))
+    matrix = sparse.csr_matrix(X.astype(np.float32) if X.dtype == np.float16 else X)
+    matrix.check_format()  # Kernels trust the indices.
+    if not (matrix.has_canonical_format and matrix.data.all()):
+        matrix = matrix.copy()
+        matrix.sum_duplicates()
+        matrix.eliminate_zeros()
+    _check_counts(matrix)
+
+    types: dict[str, int] = {}
+    type_ids = np.array(
+        [
+            types.setdefault(normalise(word, lowercase), len(types))
+            for word in columns or name_columns(n_columns)
+        ],
+        dtype=np.int32,
+    )
+    ids, offsets = type_ids[matrix.indices], matrix.indptr.astype(np.int64)
+    tokens = Tokens(ids, offsets[:-1], offsets[1:], list(types))
+    corpus = MatrixCorpus._of(tokens, None, lowercase, None)
+    assert isinstance(corpus, MatrixCorpus)
+    # A weight, such as TF-IDF, stands for at least one occurrence.
+    counts = np.minimum(np.ceil(matrix.data, dtype=np.float64), _MAX_COUNT)
+    corpus.totals = np.bincount(ids, counts, len(types)).astype(np.int64)
+    corpus.columns, corpus.n_columns = columns, n_columns
+    return corpus
+
+
+def _check_counts(matrix: Any) -> None:
+    bad = np.flatnonzero(~(np.isfinite(matrix.data) & (matrix.data > 0)))
+    if len(bad):
+        row = np.searchsorted(matrix.indptr, bad[0], "right") - 1
+        raise ValueError(
+            f"Row {row} of X holds {matrix.data[bad[0]]}. Negative values in data, NaN "
+            "and inf are not counts; pass counts, weights or booleans."
+        )

@@ -1,0 +1,352 @@
+"""The TPDMiner estimator."""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from typing import Any, Self
+
+import numpy as np
+from scipy import sparse
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from skprior._base import public
+from skprior._text.corpus import Corpus
+from skprior._text.documents import is_frame
+from skprior._text.encoding import EncodedCorpus
+from skprior._text.spelling import normalise, normalise_stop_words
+from skprior._text.vocabulary import build_vocabulary
+
+from . import parameters
+from .boilerplate import find_boilerplate
+from .index import build_index, count_words
+from .matching import match_patterns
+from .matrix import MatrixCorpus, as_matrix, check_width, list_words, read_matrix
+from .mining import mine
+from .results import PatternStore
+
+Words = Sequence[str] | Mapping[str, int] | None
+
+
+@public
+class TPDMiner(PatternStore):
+    """Find sets of words whose dependence no smaller sets explain.
+
+    A set has Theta Pure Dependence (TPD) if the highest-order interaction, theta,
+    of its words' presence in documents is significantly beyond ``theta0``. Pairs
+    are tested first; a larger set is tested if all of its pairs were accepted.
+
+    Read more in the :ref:`User Guide <patterns>`.
+
+    Parameters
+    ----------
+    order_range : tuple of (int, int), default=(2, 3)
+        The fewest and the most words in a pattern, from 2 to 10.
+    method : {"tpd", "pairwise", "apriori"}, default="tpd"
+        ``"pairwise"`` keeps every set of accepted pairs, without its own test.
+        ``"apriori"`` keeps every set that reaches ``min_support``.
+    theta0 : float, default=1.0
+        The size of theta to exceed. For a pair, theta is the log odds ratio.
+    alpha : float, default=0.02
+        The significance level, or the false discovery rate with ``correction``.
+    min_support : int or float, default=5
+        The documents that must hold the whole pattern: a count, or a share.
+    pair_sign : {"positive", "both"}, default="positive"
+        ``"both"`` also accepts pairs of words that avoid each other.
+    test : {"wald", "likelihood_ratio"}, default="wald"
+        The Wald test is faster, and more cautious when a cell is nearly empty.
+    correction : {None, "fdr"}, default=None
+        ``"fdr"`` applies Benjamini-Hochberg within each order, counting as tests
+        the sets that ``min_support`` removed.
+    max_df : int or float, default=1.0
+        Leave out words in more documents than this count, or share.
+    max_patterns : int or None, default=10_000
+        Keep the strongest: by statistic, or by support for Apriori. ``None``
+        keeps all, and turns both ``"auto"`` settings off, which gives exactly the
+        published procedure.
+    max_candidates : int or None, default=20_000_000
+        Raise an error as soon as there are more candidate sets than this.
+    max_pairs : int, "auto" or None, default="auto"
+        Only this many of the strongest pairs are accepted and built upon.
+        ``"auto"`` is the larger of 100,000 and ``max_patterns``. Not for Apriori.
+    skip_boilerplate : bool or "auto", default="auto"
+        Leave out the words of headers, signatures and set phrases, English
+        function words, and numbers. ``"auto"`` does so on running text of some
+        size, but not on lists of terms or matrices, nor for Apriori.
+    vocabulary : sequence of str, mapping of str to int, or None, default=None
+        The word of each column of a document-term matrix; by default a
+        DataFrame's column names, else ``"x0"``, ``"x1"``, and so on. With text,
+        only these words are used.
+    lowercase : bool, default=True
+        Convert all words to lower case.
+    stop_words : "english", collection of str or None, default=None
+        Words to leave out.
+    tokenizer : callable or None, default=None
+        A function from a string to its tokens, in place of the built-in one.
+    min_count : int, default=5
+        Leave out words that occur fewer times.
+    max_features : int or None, default=None
+        Keep only this many of the most frequent words.
+    text_column : str or None, default=None
+        The column to read from a DataFrame that has several columns of text.
+    n_jobs : int or None, default=None
+        The number of threads; -1 is all cores. Results do not depend on it.
+    verbose : int, default=0
+        1 shows progress bars.
+
+    Attributes
+    ----------
+    patterns_ : sequence of tuple of str
+        The patterns, strongest first, each in alphabetical order. It reads like a
+        list, but builds tuples only when they are asked for.
+    theta_ : ndarray of shape (n_patterns,)
+        The highest-order interaction. Above order 2 it may have either sign.
+    statistic_ : ndarray of shape (n_patterns,)
+        The test statistic, on the scale of chi-squared with one degree of freedom.
+    pvalues_ : ndarray of shape (n_patterns,)
+        The uncorrected p-values. For Apriori these three are computed on first use.
+    support_ : ndarray of shape (n_patterns,)
+        The number of documents that hold the whole pattern.
+    boilerplate_words_ : list of str
+        The words that ``skip_boilerplate`` left out, most frequent first.
+    vocabulary_ : dict of str to int
+        The row of each word, boilerplate included.
+    word_counts_ : ndarray of shape (n_words,)
+        The number of times that each word occurs.
+    n_features_in_ : int
+        The number of columns, if ``X`` was a document-term matrix.
+
+    See Also
+    --------
+    GlobalPVDBOW : Document vectors trained with these patterns as context.
+
+    Examples
+    --------
+    >>> from skprior import TPDMiner
+    >>> texts = 20 * ["red wine", "white wine", "the white house", "the red car"]
+    >>> miner = TPDMiner().fit(texts)
+    >>> miner.patterns_
+    [('car', 'red'), ('car', 'the'), ('house', 'the'), ('house', 'white')]
+    >>> miner.transform(["A house, painted white"]).toarray()
+    array([[0., 0., 0., 1.]], dtype=float32)
+    """
+
+    def __init__(
+        self,
+        order_range: tuple[int, int] = (2, 3),
+        *,
+        method: str = "tpd",
+        theta0: float = 1.0,
+        alpha: float = 0.02,
+        min_support: int | float = 5,
+        pair_sign: str = "positive",
+        test: str = "wald",
+        correction: str | None = None,
+        max_df: int | float = 1.0,
+        max_patterns: int | None = 10_000,
+        max_candidates: int | None = 20_000_000,
+        max_pairs: int | str | None = "auto",
+        skip_boilerplate: bool | str = "auto",
+        vocabulary: Words = None,
+        lowercase: bool = True,
+        stop_words: str | Collection[str] | None = None,
+        tokenizer: Callable[[str], list[str]] | None = None,
+        min_count: int = 5,
+        max_features: int | None = None,
+        text_column: Any = None,
+        n_jobs: int | None = None,
+        verbose: int = 0,
+    ) -> None:
+        self.order_range = order_range
+        self.method = method
+        self.theta0 = theta0
+        self.alpha = alpha
+        self.min_support = min_support
+        self.pair_sign = pair_sign
+        self.test = test
+        self.correction = correction
+        self.max_df = max_df
+        self.max_patterns = max_patterns
+        self.max_candidates = max_candidates
+        self.max_pairs = max_pairs
+        self.skip_boilerplate = skip_boilerplate
+        self.vocabulary = vocabulary
+        self.lowercase = lowercase
+        self.stop_words = stop_words
+        self.tokenizer = tokenizer
+        self.min_count = min_count
+        self.max_features = max_features
+        self.text_column = text_column
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    def fit(self, X: Any, y: Any = None, *, vocabulary: Words = None) -> Self:
+        """Mine the patterns of the documents.
+
+        Parameters
+        ----------
+        X : documents or matrix of shape (n_documents, n_words)
+            Strings, token lists, a DataFrame, a :class:`Corpus`, or a sparse or
+            dense document-term matrix.
+        y : None
+            Ignored.
+        vocabulary : sequence of str, mapping of str to int, or None, default=None
+            Takes the place of the parameter of the same name.
+
+        Returns
+        -------
+        self
+            The fitted miner.
+        """
+        self._check_parameters()
+        words = list_words(self.vocabulary if vocabulary is None else vocabulary)
+        corpus = self._read(X, words)
+        with self._fitting():
+            if isinstance(corpus, MatrixCorpus):
+                rows = {word: row for row, word in enumerate(corpus._tokens.types)}
+                self._mine(EncodedCorpus(corpus._tokens, rows), counts=corpus.totals)
+                self._columns, self.n_features_in_ = corpus.columns, corpus.n_columns
+            else:
+                rows = build_vocabulary(
+                    corpus._tokens,
+                    min_count=self.min_count,
+                    max_features=None,  # It applies after max_df.
+                    stop_words=normalise_stop_words(self.stop_words, self.lowercase),
+                ).rows
+                self._mine(EncodedCorpus(corpus._tokens, rows), words)
+        return self
+
+    def fit_transform(  # type: ignore[override]
+        self, X: Any, y: Any = None, *, vocabulary: Words = None
+    ) -> sparse.csr_matrix:
+        """Mine the patterns and find them in the same documents, reading them once.
+
+        Parameters
+        ----------
+        X : documents or matrix of shape (n_documents, n_words)
+            As for :meth:`fit`.
+        y : None
+            Ignored.
+        vocabulary : sequence of str, mapping of str to int, or None, default=None
+            As for :meth:`fit`.
+
+        Returns
+        -------
+        sparse matrix of shape (n_documents, n_patterns)
+            The same as ``fit(X).transform(X)``.
+        """
+        self._check_parameters()
+        words = list_words(self.vocabulary if vocabulary is None else vocabulary)
+        return super().fit_transform(self._read(X, words), y, vocabulary=words)
+
+    def transform(self, X: Any, *, vocabulary: Words = None) -> sparse.csr_matrix:
+        """Mark the patterns that each document holds.
+
+        Parameters
+        ----------
+        X : documents or matrix of shape (n_documents, n_words)
+            Any form that :meth:`fit` takes.
+        vocabulary : sequence of str, mapping of str to int, or None, default=None
+            The words of a matrix whose columns are not those seen in ``fit``.
+
+        Returns
+        -------
+        sparse matrix of shape (n_documents, n_patterns)
+            1 where a document holds all of a pattern's words; CSR, float32.
+        """
+        check_is_fitted(self)
+        words = list_words(vocabulary)
+        corpus = self._read(X, words, default_words=self._columns)
+        if isinstance(corpus, MatrixCorpus) and corpus.columns is None:
+            if not hasattr(self, "n_features_in_"):
+                raise ValueError(
+                    "The miner was fitted on text, so it cannot tell the words of a "
+                    "matrix. Pass them as vocabulary."
+                )
+            check_width(corpus.n_columns, self.n_features_in_)
+        return self._transform(corpus)
+
+    def _fit_encoded(self, corpus: EncodedCorpus) -> Self:
+        """Fit on another model's tokens, within that model's vocabulary."""
+        self._check_parameters()
+        with self._fitting():
+            self._mine(corpus, list_words(self.vocabulary))
+        return self
+
+    def _check_parameters(self) -> None:
+        super()._check_parameters()
+        parameters.check_parameters(self)
+
+    def _read(
+        self,
+        X: Any,
+        words: list[str] | None = None,
+        default_words: list[str] | None = None,
+    ) -> Corpus:
+        if isinstance(X, MatrixCorpus):
+            return X
+        matrix = None if is_frame(X) and self.text_column is not None else as_matrix(X)
+        if matrix is None:
+            return super()._read(X)
+        if words is None:
+            named = is_frame(X) and all(isinstance(name, str) for name in X.columns)
+            words = list(X.columns) if named else default_words
+        return read_matrix(matrix, words, self.lowercase)
+
+    def _mine(
+        self,
+        corpus: EncodedCorpus,
+        only: list[str] | None = None,
+        counts: np.ndarray | None = None,
+    ) -> None:
+        """Set all fitted state. `counts` comes with a matrix, which has no order."""
+        words = list(corpus.vocabulary)
+        occurrences, supports = count_words(corpus)
+        boilerplate = self._find_boilerplate(
+            corpus, occurrences, supports, counts is None
+        )
+        counts = occurrences if counts is None else counts
+        allowed = None if only is None else {normalise(w, self.lowercase) for w in only}
+        rows = parameters.choose_words(
+            self, words, counts, supports, len(corpus), allowed
+        )
+        self.vocabulary_ = {words[row]: i for i, row in enumerate(rows.tolist())}
+        self.word_counts_ = counts[rows]
+        self.boilerplate_words_ = [words[row] for row in rows[boilerplate[rows]]]
+        self._phrases, self._columns = [], only
+
+        rows = rows[~boilerplate[rows]]
+        plan = parameters.make_plan(self, len(corpus), len(rows))
+        frequent = rows[supports[rows] >= plan.min_support].tolist()
+        rows = parameters.sort_words(frequent, words, supports)
+        index = build_index(corpus, rows, supports[rows], self.n_jobs, self.verbose)
+        self._store(mine(index, plan), [words[row] for row in rows], len(corpus), plan)
+
+    def _find_boilerplate(
+        self,
+        corpus: EncodedCorpus,
+        occurrences: np.ndarray,
+        supports: np.ndarray,
+        ordered: bool,
+    ) -> np.ndarray:
+        auto = self.skip_boilerplate == "auto"
+        if ordered and (
+            parameters.is_selective(self) if auto else self.skip_boilerplate
+        ):
+            return find_boilerplate(corpus, occurrences, supports, force=not auto)
+        if not auto and self.skip_boilerplate:
+            raise ValueError(
+                "skip_boilerplate=True needs the order of words, which a matrix lacks. "
+                "Pass the text, or use stop_words."
+            )
+        return np.zeros(len(supports), dtype=bool)
+
+    def _transform(self, corpus: Corpus) -> sparse.csr_matrix:
+        ranks = {word: rank for rank, word in enumerate(self._words)}
+        encoded = EncodedCorpus(corpus._tokens, ranks)
+        return match_patterns(
+            encoded, self._get_trie(), self._nodes, self.n_jobs, self.verbose
+        )
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags

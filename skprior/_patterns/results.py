@@ -1,0 +1,160 @@
+"""The fitted patterns of a miner: how they are stored, read and checked."""
+
+from collections.abc import Mapping, Sequence
+from itertools import repeat
+from typing import Any
+
+import numpy as np
+from sklearn.utils.validation import check_is_fitted
+
+from skprior._base import TextEstimator
+from skprior._validation import check_stored_array
+
+from .matrix import name_columns
+from .mining import Mined, Plan, score_in_parts
+from .sequence import Pattern, PatternSequence
+from .significance import compute_pvalues
+from .trie import Trie, is_within
+
+_BATCH_SIZE = 1 << 18
+
+
+class PatternStore(TextEstimator):
+    """Keeps patterns as nodes of a trie, and derives the fitted attributes."""
+
+    support_: np.ndarray
+    _columns: list[str] | None
+
+    def _store(
+        self, mined: Mined, words: list[str], n_documents: int, plan: Plan
+    ) -> None:
+        trie, nodes = mined
+        self.support_ = trie.supports[nodes].astype(np.int64)
+        self._test = (n_documents, plan.theta0, plan.likelihood_ratio)
+        self._scores: dict[str, np.ndarray] = {}
+        if plan.method == "apriori" and len(nodes):
+            # A subset is at least as frequent, so this keeps all that theta needs.
+            kept = trie.supports >= self.support_[-1]
+        else:
+            self._scores = self._compute_scores(trie, nodes)
+            kept = trie.mark_paths(nodes)
+        self._words = [words[rank] for rank in np.flatnonzero(kept[: len(words)])]
+        trie, self._nodes = trie.prune(kept, nodes)
+        self._trie_words, self._trie_supports, self._trie_first_child = trie
+
+    def _compute_scores(self, trie: Trie, nodes: np.ndarray) -> dict[str, np.ndarray]:
+        # In node order, siblings share their look-ups.
+        ordered = np.sort(nodes)
+        positions = np.empty(len(trie.words), dtype=np.int32)
+        positions[ordered] = np.arange(len(nodes), dtype=np.int32)
+        positions = positions[nodes]
+        highest = trie.find_paths(ordered[-1:]).shape[1]
+        theta, statistic = score_in_parts(
+            trie, ordered, highest, self._test, self.n_jobs
+        )
+        return {
+            "theta": theta[positions],
+            "statistic": statistic[positions],
+            "pvalues": compute_pvalues(statistic)[positions],
+        }
+
+    def _get_trie(self) -> Trie:
+        check_is_fitted(self)
+        return Trie(self._trie_words, self._trie_supports, self._trie_first_child)
+
+    def _get_scores(self, name: str) -> np.ndarray:
+        trie = self._get_trie()
+        if not self._scores:
+            self._scores = self._compute_scores(trie, self._nodes)
+        return self._scores[name]
+
+    @property
+    def patterns_(self) -> Sequence[Pattern]:
+        """The patterns as tuples of words, strongest first."""
+        return PatternSequence(self._get_trie(), self._nodes, self._words)
+
+    @property
+    def theta_(self) -> np.ndarray:
+        """The highest-order interaction of each pattern."""
+        return self._get_scores("theta")
+
+    @property
+    def statistic_(self) -> np.ndarray:
+        """The test statistic of each pattern."""
+        return self._get_scores("statistic")
+
+    @property
+    def pvalues_(self) -> np.ndarray:
+        """The uncorrected p-value of each pattern."""
+        return self._get_scores("pvalues")
+
+    def _get_pattern_ids(
+        self, vocabulary: Mapping[str, int]
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Return `patterns_` as (int32 rows of `vocabulary`, int64 offsets).
+
+        Within a pattern the words run from frequent to rare; a word that
+        `vocabulary` lacks is -1.
+        """
+        trie = self._get_trie()
+        rows = np.fromiter(map(vocabulary.get, self._words, repeat(-1)), np.int32)
+        ids, lengths = [rows[:0]], [np.zeros(1, dtype=np.int64)]
+        for start in range(0, len(self._nodes), _BATCH_SIZE):
+            paths = trie.find_paths(self._nodes[start : start + _BATCH_SIZE])
+            ids.append(rows[paths[paths >= 0]])
+            lengths.append((paths >= 0).sum(axis=1))
+        return np.concatenate(ids), np.cumsum(np.concatenate(lengths))
+
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        """Name each column of ``transform`` by its words, joined by spaces.
+
+        Parameters
+        ----------
+        input_features : array-like of str, default=None
+            The words of a document-term matrix that was fitted without a
+            ``vocabulary``, as a pipeline passes them. Otherwise ignored.
+
+        Returns
+        -------
+        ndarray of str, of shape (n_patterns,)
+            A word that itself holds a space stands in quotes.
+        """
+        trie, words = self._get_trie(), self._words
+        unnamed = self._columns is None and hasattr(self, "n_features_in_")
+        if unnamed and input_features is not None:
+            if len(input_features) != self.n_features_in_:
+                raise ValueError(
+                    "input_features should have length equal to the number of "
+                    f"features ({self.n_features_in_}); got {len(input_features)}."
+                )
+            columns = name_columns(self.n_features_in_)
+            names = dict(zip(columns, map(str, input_features), strict=True))
+            words = [names[word] for word in words]
+        shown = {word: f'"{word}"' if " " in word else word for word in words}
+        patterns = PatternSequence(trie, self._nodes, words)
+        joined = (" ".join([shown[word] for word in pattern]) for pattern in patterns)
+        return np.fromiter(joined, dtype=object, count=len(patterns))
+
+    def _check_state(self) -> None:
+        super()._check_state()
+        trie = self._get_trie()
+        check_stored_array("the pattern list", self._nodes, np.int32, (None,))
+        check_stored_array("support_", self.support_, np.int64, self._nodes.shape)
+        if not (
+            trie.is_valid()
+            and is_within(self._nodes - trie.n_words, len(trie.words) - trie.n_words)
+            and _is_word_list(self._words)
+            and len(set(self._words)) == len(self._words) == trie.n_words
+            and (self._columns is None or _is_word_list(self._columns))
+            and isinstance(self._test, tuple | list)
+            and [type(value) for value in self._test] == [int, float, bool]
+            and isinstance(self._scores, dict)
+            and set(self._scores) in (set(), {"theta", "statistic", "pvalues"})
+        ):
+            raise ValueError("The model is damaged: its patterns are inconsistent.")
+        for name, scores in self._scores.items():
+            check_stored_array(f"{name}_", scores, np.float64, self._nodes.shape)
+
+
+def _is_word_list(words: object) -> bool:
+    return isinstance(words, list) and all(isinstance(word, str) for word in words)
