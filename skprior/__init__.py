@@ -1,5 +1,7 @@
 """Text embeddings whose dimensions mean something, for scikit-learn."""
 
+from skprior._embedding.dynamic import DynamicPriorEmbedding
+from skprior._embedding.static import PriorBernoulliEmbedding
 from skprior._patterns.miner import TPDMiner
 from skprior._text.corpus import Corpus
 
@@ -7,5 +9,7 @@ __version__ = "0.1.0"
 
 __all__ = [
     "Corpus",
+    "DynamicPriorEmbedding",
+    "PriorBernoulliEmbedding",
     "TPDMiner",
 ]

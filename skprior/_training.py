@@ -40,6 +40,13 @@ def draw_seed(random_state: Any) -> int:
     return int(generator.randint(2**63 - 1, dtype=np.int64))
 
 
+def auto_passes(max_iter: int | str, n_tokens: int, least: int, most: int = 100) -> int:
+    """Resolve ``max_iter``: "auto" is ``least`` from 5M tokens up, and more below."""
+    if max_iter != "auto":
+        return int(max_iter)
+    return min(most, max(least, round(least * math.sqrt(5e6 / max(1, n_tokens)))))
+
+
 def plan_pass(
     sizes: NDArray[np.int64],
     chunk_size: int,

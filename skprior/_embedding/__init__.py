@@ -1,0 +1,1 @@
+"""Bernoulli word embeddings with informative priors, static and dynamic."""

@@ -1,0 +1,386 @@
+"""The Bernoulli embedding with named dimensions, through time."""
+
+from collections.abc import Callable, Collection, Iterable, Mapping
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.utils.validation import check_is_fitted
+
+from skprior._base import public
+from skprior._embedding.base import PriorEmbedding
+from skprior._embedding.queries import Ranking
+from skprior._embedding.slices import Slices, make_slices
+from skprior._text.corpus import Corpus, read_timed_corpus
+from skprior._text.times import Times, parse_times
+from skprior._validation import check_real, check_stored_array
+
+
+@public
+class DynamicPriorEmbedding(PriorEmbedding):
+    """Follow words along named dimensions through time.
+
+    Each time slice has its own word vectors, tied to those of the slice before
+    by a random walk. Context vectors are shared, and the anchors hold in every
+    slice, so slices can be compared without alignment.
+
+    Time travels inside ``X``: pass a DataFrame with a text and a time column,
+    ``(document, time)`` pairs, or a :class:`Corpus` with times. Times may be
+    numbers, dates, ISO strings, pandas periods or an ordered categorical.
+
+    The parameters and attributes of :class:`PriorBernoulliEmbedding` apply too.
+    A fit makes ``max_iter`` passes with one slice and then as many with all;
+    ``loss_curve_`` and ``n_iter_`` describe the second stage.
+
+    Parameters
+    ----------
+    sigma_d : float or "auto", default="auto"
+        Variance of a coordinate's step between slices that lie the median gap
+        apart. Smaller is smoother; "auto" is ``sigma / 100``.
+    time_column : str, default="time"
+        The column of a DataFrame that holds the times.
+    time_bins : int or array-like, default=None
+        ``None`` makes a slice of each distinct time, a number makes that many
+        slices of equal width, and an array gives their edges. A slice holds its
+        left edge, and the last its right edge too. At most 1,000 slices.
+
+    Attributes
+    ----------
+    times_ : ndarray of shape (n_slices,)
+        Each slice's time, or its left edge if ``time_bins`` is set.
+    slice_counts_ : ndarray of shape (n_slices, n_words)
+        Occurrences of each word in each slice.
+    word_vectors_ : ndarray of shape (n_slices, n_words, n_components)
+        Each slice's word vectors.
+
+    Examples
+    --------
+    >>> from skprior import DynamicPriorEmbedding
+    >>> steady = ["good warm sun", "bad cold rain"]
+    >>> X = [(text, 1950) for text in [*steady, "bad cold wicked"] * 40]
+    >>> X += [(text, 2000) for text in [*steady, "good warm wicked"] * 40]
+    >>> anchors = {"mood": {"positive": ["good"], "negative": ["bad"]}}
+    >>> model = DynamicPriorEmbedding(
+    ...     3, anchors=anchors, sigma_d=1.0, subsample=None, random_state=0
+    ... ).fit(X)
+    >>> model.times_.tolist()
+    [1950, 2000]
+    >>> [[before, after]] = model.trajectory(["wicked"])
+    >>> bool(before < after)
+    True
+    """
+
+    def __init__(
+        self,
+        n_components: int = 100,
+        *,
+        anchors: Mapping[str, Mapping[str, Any]] | None = None,
+        prior: str = "weak",
+        sigma: float = 1.0,
+        gamma: float | str = "auto",
+        omega: float | str = "auto",
+        psi: float = 0.01,
+        sigma_d: float | str = "auto",
+        time_column: Any = "time",
+        time_bins: Any = None,
+        window: int = 4,
+        n_negative: int = 20,
+        subsample: float | None = 1e-3,
+        frequency_offset: bool = True,
+        max_iter: int | str = "auto",
+        learning_rate: float = 0.1,
+        early_stopping: bool = False,
+        validation_fraction: float = 0.1,
+        n_iter_no_change: int = 2,
+        tol: float = 1e-4,
+        init: Any = None,
+        vectors: str = "mean",
+        pooling: str = "weighted",
+        lowercase: bool = True,
+        stop_words: str | Collection[str] | None = None,
+        tokenizer: Callable[[str], list[str]] | None = None,
+        min_count: int = 5,
+        max_features: int | None = None,
+        text_column: Any = None,
+        n_jobs: int | None = None,
+        verbose: int = 0,
+        random_state: Any = None,
+    ) -> None:
+        self.n_components = n_components
+        self.anchors = anchors
+        self.prior = prior
+        self.sigma = sigma
+        self.gamma = gamma
+        self.omega = omega
+        self.psi = psi
+        self.sigma_d = sigma_d
+        self.time_column = time_column
+        self.time_bins = time_bins
+        self.window = window
+        self.n_negative = n_negative
+        self.subsample = subsample
+        self.frequency_offset = frequency_offset
+        self.max_iter = max_iter
+        self.learning_rate = learning_rate
+        self.early_stopping = early_stopping
+        self.validation_fraction = validation_fraction
+        self.n_iter_no_change = n_iter_no_change
+        self.tol = tol
+        self.init = init
+        self.vectors = vectors
+        self.pooling = pooling
+        self.lowercase = lowercase
+        self.stop_words = stop_words
+        self.tokenizer = tokenizer
+        self.min_count = min_count
+        self.max_features = max_features
+        self.text_column = text_column
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Learn the slices, the vocabulary and the vectors.
+
+        Parameters
+        ----------
+        X : DataFrame, iterable of (document, time), or Corpus
+            The documents and their times, in any order.
+        y : None
+            Ignored.
+
+        Returns
+        -------
+        self
+            The fitted estimator.
+        """
+        with self._fitting():
+            self._check_parameters()
+            corpus = self._read(X)
+            text = self._fit_words(corpus)
+            slices, gaps = make_slices(_times_of(corpus), self.time_bins)
+            self.times_, self._bounds = slices.times, slices.bounds
+            self._time_labels = slices.labels
+            self._check_size(len(gaps), "Make fewer time_bins, or set max_features.")
+            slice_of = slices.locate(_times_of(corpus))
+            self.slice_counts_ = np.array(
+                [text.count_words(slice_of == index) for index in range(len(gaps))]
+            )
+
+            fitting = self._plan(text, slice_of)
+            static, static_offsets = self._fit_static(fitting)
+            offsets = np.tile(static_offsets, (len(gaps), 1))
+            if self.frequency_offset:
+                offsets += fitting.sampling.slice_log_ratios(self.slice_counts_)
+            sigma_d = (
+                self.sigma / 100 if isinstance(self.sigma_d, str) else self.sigma_d
+            )
+            variances = np.clip(sigma_d * gaps, 1e-30, 1e30)
+            self._store(
+                fitting, fitting.fit_slices(static, offsets, variances), offsets
+            )
+        return self
+
+    def transform(self, X: Any) -> NDArray[np.float32]:
+        """Average the vectors of each document's words, in its own or nearest slice.
+
+        Parameters
+        ----------
+        X : DataFrame, iterable of (document, time), or Corpus
+            The documents and their times.
+
+        Returns
+        -------
+        ndarray of shape (n_documents, n_components)
+            A named column is the document's position on that dimension.
+        """
+        return self._transform(self._read(X))
+
+    def score(self, X: Any, y: Any = None) -> float:
+        """Give the mean log-likelihood of held-out text, each document in its slice.
+
+        The scheme is that of :meth:`PriorBernoulliEmbedding.score`.
+
+        Parameters
+        ----------
+        X : DataFrame, iterable of (document, time), or Corpus
+            The documents and their times.
+        y : None
+            Ignored.
+
+        Returns
+        -------
+        float
+            Log-likelihood of a token and its negatives; higher is better.
+        """
+        corpus = self._read(X)
+        return self._score(self._encode(corpus), self._slices.locate(_times_of(corpus)))
+
+    def trajectory(
+        self, words: str | Iterable[str], dimension: str | None = None
+    ) -> NDArray[np.float32]:
+        """Place words on a named dimension in every slice.
+
+        Parameters
+        ----------
+        words : iterable of str
+            The words. Unknown ones get NaN, and one warning.
+        dimension : str, default=None
+            May be left out if the model has only one.
+
+        Returns
+        -------
+        ndarray of shape (n_words, n_slices)
+            Positive towards the positive pole.
+        """
+        return np.ascontiguousarray(self._word_scores(words, dimension, slice(None)).T)
+
+    def most_changed(self, dimension: str | None = None, n: int = 10) -> Ranking:
+        """List the words that moved furthest along a dimension, anchors left out.
+
+        Parameters
+        ----------
+        dimension : str, default=None
+            May be left out if the model has only one.
+        n : int, default=10
+            How many words.
+
+        Returns
+        -------
+        list of (str, float)
+            Words and their last score minus their first, the largest move first,
+            whichever its sign.
+        """
+        name, column = self._find_dimension(dimension)
+        change = self._query_vectors(-1, column) - self._query_vectors(0, column)
+        leave_out = self._anchor_rows(name)
+        return self._rank(change, n, key=np.abs(change), leave_out=leave_out)
+
+    def most_drifted(self, n: int = 10) -> Ranking:
+        """List the words that moved furthest in the whole space.
+
+        Parameters
+        ----------
+        n : int, default=10
+            How many words.
+
+        Returns
+        -------
+        list of (str, float)
+            Words and the distance from their first vector to their last.
+        """
+        change = self._query_vectors(-1) - self._query_vectors(0)
+        return self._rank(np.linalg.norm(change, axis=1), n)
+
+    def word_scores(
+        self,
+        words: str | Iterable[str],
+        dimension: str | None = None,
+        *,
+        time: Any = None,
+    ) -> NDArray[np.float32]:
+        """Place words on a named dimension at one time.
+
+        Parameters
+        ----------
+        words : iterable of str
+            The words. Unknown ones get NaN, and one warning.
+        dimension : str, default=None
+            May be left out if the model has only one.
+        time : number, date or category, default=None
+            Picks its own or the nearest slice; ``None`` is the mean of all.
+
+        Returns
+        -------
+        ndarray of shape (n_words,)
+            Positive towards the positive pole.
+        """
+        return self._word_scores(words, dimension, self._find_slice(time))
+
+    def top_words(
+        self,
+        dimension: str | None = None,
+        n: int = 10,
+        *,
+        pole: str = "positive",
+        time: Any = None,
+    ) -> Ranking:
+        """List the words at one end of a dimension, leaving out its anchors.
+
+        Parameters
+        ----------
+        dimension : str, default=None
+            May be left out if the model has only one.
+        n : int, default=10
+            How many words.
+        pole : {"positive", "negative"}, default="positive"
+            Which end.
+        time : number, date or category, default=None
+            Picks its own or the nearest slice; ``None`` is the mean of all.
+
+        Returns
+        -------
+        list of (str, float)
+            Words and their scores, the most extreme first.
+        """
+        return self._top_words(dimension, n, pole, self._find_slice(time))
+
+    def most_similar(self, word: str, n: int = 10, *, time: Any = None) -> Ranking:
+        """List a word's nearest neighbours at one time.
+
+        Parameters
+        ----------
+        word : str
+            A word of the vocabulary.
+        n : int, default=10
+            How many neighbours.
+        time : number, date or category, default=None
+            Picks its own or the nearest slice; ``None`` is the mean of all.
+
+        Returns
+        -------
+        list of (str, float)
+            Words and their cosine similarities, the nearest first.
+        """
+        return self._most_similar(self._query_vectors(self._find_slice(time)), word, n)
+
+    @property
+    def _slices(self) -> Slices:
+        return Slices(self.times_, self._bounds, self._time_labels)
+
+    def _find_slice(self, time: Any) -> int | None:
+        check_is_fitted(self)
+        if time is None:
+            return None
+        times = parse_times([time], self._time_labels, subject="time")
+        return int(self._slices.locate(times)[0])
+
+    def _check_parameters(self) -> None:
+        super()._check_parameters()
+        check_real("sigma_d", self.sigma_d, also=["auto"])
+
+    def _read(self, X: Any) -> Corpus:
+        return read_timed_corpus(
+            X,
+            tokenizer=self.tokenizer,
+            lowercase=self.lowercase,
+            text_column=self.text_column,
+            time_column=self.time_column,
+        )
+
+    def _transform(self, corpus: Corpus) -> NDArray[np.float32]:
+        return self._pool(self._encode(corpus), self._slices.locate(_times_of(corpus)))
+
+    def _check_state(self) -> None:
+        super()._check_state()
+        if not isinstance(self.times_, np.ndarray) or self.times_.ndim != 1:
+            raise ValueError("The model is damaged: times_ is not a list of times.")
+        shape = (len(self.times_), len(self.vocabulary_))
+        check_stored_array("slice_counts_", self.slice_counts_, np.int64, shape)
+        check_stored_array("the slices", self._bounds, np.float64, (shape[0] - 1,))
+        self._check_vectors(shape[:1])
+
+
+def _times_of(corpus: Corpus) -> Times:
+    assert corpus._times is not None  # read_timed_corpus has seen to it
+    return corpus._times

@@ -1,0 +1,213 @@
+"""Maximise the posterior: first with one slice, then, if there are more, with all."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+
+import numpy as np
+from numpy.typing import NDArray
+
+from skprior._embedding._bernoulli import BLOCK
+from skprior._embedding._chain import apply_chain_prior
+from skprior._embedding.evaluation import (
+    EarlyStopping,
+    evaluation_offsets,
+    evaluation_sampling,
+    log_likelihood,
+)
+from skprior._embedding.likelihood import Passages, Sampling
+from skprior._embedding.prior import Prior
+from skprior._embedding.starting import face_anchors, move_anchors_to_poles
+from skprior._embedding.weights import Weights
+from skprior._native.arrays import padded_zeros
+from skprior._parallel import run_tasks
+from skprior._training import Chunk, check_converged, train
+
+# AdaGrad's sum starts here, so that a tiny first gradient takes a small step.
+_FIRST_SQUARES = 0.1
+_CHAIN_STEPS_PER_PASS = 8
+_SLICE_RATE = 1.0
+_SLICE_SQ = 1.0
+_TURN_AFTER = 0.2
+
+
+@dataclass
+class Fitting:
+    """The settings of one fit, and the record of its latest stage."""
+
+    sampling: Sampling
+    prior: Prior
+    passages: Passages
+    validation: Passages | None
+    learning_rate: float
+    n_passes: int
+    n_iter_no_change: int
+    tol: float
+    seed: int
+    n_jobs: int | None
+    verbose: int
+    loss_curve: list[float] = field(default_factory=list)
+    validation_scores: list[float] | None = None
+
+    def fit_static(
+        self, weights: Weights, offsets: NDArray[np.float64], *, is_trained: bool
+    ) -> None:
+        """Train ``weights`` in place; ``is_trained`` if they come from ``init``."""
+        self._share_prior(weights)
+        weights.word_states["offset"] = offsets
+        # Anchors join once there is a space in which to find their direction.
+        n_free_passes = 0
+        if self.prior.roles.size and not is_trained:
+            n_free_passes = min(
+                self.n_passes - 1, math.ceil(self.n_passes * _TURN_AFTER)
+            )
+
+        def start_anchors(n_done: int) -> None:
+            if n_done == n_free_passes and self.prior.roles.size:
+                check_converged(weights.words)
+                check_converged(weights.contexts)
+                face_anchors(weights, self.prior)
+                move_anchors_to_poles(weights, self.prior)
+                weights.word_states["prior"] = self.prior.row_of_word
+                weights.context_states["prior"] = self.prior.row_of_word
+
+        start_anchors(0)
+        self._train(
+            weights,
+            offsets,
+            self.passages.as_one_slice(),
+            self.validation and self.validation.as_one_slice(),
+            self._rate(weights),
+            after_pass=start_anchors,
+            n_unfit_passes=n_free_passes,
+        )
+
+    def fit_slices(
+        self,
+        static: Weights,
+        offsets: NDArray[np.float64],
+        variances: NDArray[np.float64],
+    ) -> Weights:
+        """Give each slice a copy of the word vectors, and train them as a walk.
+
+        Data steps leave out the prior of the word vectors. A few times a pass,
+        one exact step applies the share of it that those data steps skipped.
+        """
+        n_slices, n_words = offsets.shape
+        words = padded_zeros(n_slices * n_words, static.n_components)
+        by_slice = words.reshape(n_slices, n_words, -1)
+        by_slice[:] = static.words
+        weights = Weights(words, static.contexts, static.n_components)
+        weights.context_states[:] = static.context_states
+        weights.word_states["offset"] = offsets.ravel()
+        squares = weights.word_states["squares"].reshape(n_slices, n_words)
+        sizes = np.bincount(self.passages.slices, self.passages.lengths, n_slices)
+        # An empty slice gets almost no inertia, and simply follows its neighbours.
+        shares = np.maximum(sizes / sizes.sum(), 1e-12)
+        squares[:] = np.outer(shares * _SLICE_SQ, static.word_states["squares"])
+        rate = self._rate(weights) * _SLICE_RATE
+        prior = self.prior
+        words_per_task = max(1, 4_000_000 // by_slice[:, 0].size)
+
+        def apply_prior(chunks: Sequence[Chunk]) -> None:
+            start, stop = chunks[0].start, chunks[-1].stop
+            weight = rate * (1 - (start + stop) / 2) * (stop - start) * self.n_passes
+            step = partial(
+                apply_chain_prior,
+                by_slice,
+                squares,
+                variances,
+                prior.row_of_word,
+                prior.roles,
+                prior.free_precision,
+                prior.named,
+                weights.n_components - prior.roles.shape[1],
+                max(weight, 1e-30),
+            )
+            run_tasks(
+                lambda first: step(first, min(first + words_per_task, n_words)),
+                range(0, n_words, words_per_task),
+                self.n_jobs,
+            )
+
+        self.seed += 1
+        self._train(
+            weights,
+            offsets,
+            self.passages,
+            self.validation,
+            rate,
+            after_round=apply_prior,
+        )
+        return weights
+
+    def _rate(self, weights: Weights) -> float:
+        # The kernel divides by a row's length; users think in single coordinates.
+        return self.learning_rate * math.sqrt(weights.n_components)
+
+    def _chunk_size(self, weights: Weights) -> int:
+        # Small corpora need several chunks too, for threads and the chain's steps.
+        some_tokens = max(4096, int(self.passages.lengths.sum()) // 16)
+        return min(self.sampling.chunk_size(weights.n_components), some_tokens)
+
+    def _share_prior(self, weights: Weights) -> None:
+        """Spread each row's prior over the updates that it expects in a pass."""
+        n_tokens = int(self.passages.lengths.sum())
+        n_held_out = int(self.validation.lengths.sum()) if self.validation else 0
+        kept = self.sampling.kept_counts * (n_tokens / (n_tokens + n_held_out))
+        n_chunks = math.ceil(n_tokens / self._chunk_size(weights))
+        n_blocks = max(1, n_chunks * math.ceil(kept.sum() / max(1, n_chunks) / BLOCK))
+        as_negative = n_blocks * self.sampling.n_negative * self.sampling.noise
+        weights.word_states["share"] = 1 / (kept + as_negative)
+        weights.context_states["share"] = 1 / np.maximum(kept, 1e-6)
+        for states in (weights.word_states, weights.context_states):
+            states["squares"] = _FIRST_SQUARES
+
+    def _train(
+        self,
+        weights: Weights,
+        offsets: NDArray[np.float64],
+        passages: Passages,
+        validation: Passages | None,
+        rate: float,
+        *,
+        after_round: Callable[[Sequence[Chunk]], None] | None = None,
+        after_pass: Callable[[int], None] | None = None,
+        n_unfit_passes: int = 0,
+    ) -> None:
+        stopping = None
+        if validation is not None:
+            score = partial(
+                log_likelihood,
+                weights,
+                evaluation_offsets(offsets, self.sampling),
+                evaluation_sampling(self.sampling.counts, self.sampling.window),
+                validation,
+                self.n_jobs,
+            )
+            stopping = EarlyStopping(weights, score, self.n_iter_no_change, self.tol)
+
+        def end_pass(n_done: int) -> bool:
+            if stopping and stopping.should_stop(is_candidate=n_done > n_unfit_passes):
+                return True
+            if after_pass is not None:
+                after_pass(n_done)
+            return False
+
+        self.loss_curve = train(
+            partial(passages.run, weights.kernel(self.sampling, self.prior), rate=rate),
+            passages.lengths,
+            parameters=(weights.words, weights.contexts),
+            n_passes=self.n_passes,
+            chunk_size=self._chunk_size(weights),
+            seed=self.seed,
+            n_jobs=self.n_jobs,
+            verbose=self.verbose,
+            n_rounds=_CHAIN_STEPS_PER_PASS if after_round else 1,
+            after_round=after_round,
+            after_pass=end_pass,
+        )
+        if stopping is not None:
+            stopping.restore_best()
+            self.validation_scores = stopping.scores

@@ -1,0 +1,94 @@
+"""The likelihood: how tokens and negatives are sampled, and the text they come from."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from skprior._embedding._bernoulli import Kernel
+from skprior._native import sampling
+from skprior._text.encoding import EncodedCorpus
+from skprior._training import Chunk
+
+# Longer documents are cut, so that Ctrl-C and threads work on them too. A window
+# stops at a cut, which loses about one context word in 4,000.
+_LONGEST_PASSAGE = 10_000
+# Tokens that a slice must show before its own count outweighs the whole corpus's.
+_PSEUDO_COUNT = 1.0
+
+
+@dataclass(frozen=True)
+class Sampling:
+    """Which tokens are predicted, from how wide a window, against what noise."""
+
+    counts: NDArray[np.int64]
+    window: int
+    n_negative: int
+    subsample: float | None
+
+    @cached_property
+    def keep(self) -> NDArray[np.float64]:
+        return sampling.keep_probabilities(self.counts, self.subsample)
+
+    @cached_property
+    def noise(self) -> NDArray[np.float64]:
+        return sampling.noise_distribution(self.counts)
+
+    @property
+    def kept_counts(self) -> NDArray[np.float64]:
+        return self.counts * self.keep
+
+    def base_log_odds(self) -> NDArray[np.float64]:
+        """Give each word's log-odds of being the true word, context unseen."""
+        share = self.kept_counts / self.kept_counts.sum()
+        return np.log(share / (self.n_negative * self.noise))
+
+    def slice_log_ratios(self, slice_counts: NDArray[np.int64]) -> NDArray[np.float64]:
+        """Give the log of each word's share in a slice over its share overall."""
+        slice_shares = slice_counts @ self.keep / self.kept_counts.sum()
+        expected = np.outer(slice_shares, self.counts)
+        return np.log((slice_counts + _PSEUDO_COUNT) / (expected + _PSEUDO_COUNT))
+
+    def chunk_size(self, n_components: int) -> int:
+        """Give the tokens that take about 30 ms."""
+        cost = (n_components + 20) * (3 * self.n_negative + 25 + self.window // 8)
+        return max(256, 1_400_000_000 // cost)
+
+
+@dataclass(frozen=True)
+class Passages:
+    """Documents, cut if long, each with its time slice."""
+
+    text: EncodedCorpus
+    slices: NDArray[np.int64]
+
+    @classmethod
+    def cut(
+        cls, text: EncodedCorpus, slices: NDArray[np.int64], chunk_size: int
+    ) -> "Passages":
+        pieces, source = text.tokens.cut(min(_LONGEST_PASSAGE, 4 * chunk_size))
+        return cls(text.with_tokens(pieces), slices[source])
+
+    @property
+    def lengths(self) -> NDArray[np.int64]:
+        return self.text.lengths
+
+    def select(self, passages: Any) -> "Passages":
+        text = self.text.with_tokens(self.text.tokens.select(passages))
+        return Passages(text, self.slices[passages])
+
+    def as_one_slice(self) -> "Passages":
+        return replace(self, slices=np.zeros_like(self.slices))
+
+    def run(self, kernel: Kernel, chunk: Chunk, rate: float) -> tuple[float, int]:
+        """Take a chunk through the kernel, the rate falling to 0 over the training."""
+        items = chunk.items[np.argsort(self.slices[chunk.items], kind="stable")]
+        return kernel.run(
+            *self.text.gather(items),
+            self.slices[items],
+            chunk.seed,
+            rate * (1 - chunk.start),
+            rate * (1 - chunk.stop),
+        )

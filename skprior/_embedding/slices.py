@@ -1,0 +1,109 @@
+"""Cut time into slices, and find the slice of a time."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from skprior._text.times import Times, parse_times
+from skprior._validation import check_integer
+
+MOST_SLICES = 1000
+
+_EPOCH = np.datetime64("1970-01-01", "us")
+_MICROSECOND = np.timedelta64(1, "us")
+
+
+@dataclass(frozen=True)
+class Slices:
+    """``times`` names each slice. ``bounds`` holds the positions between slices.
+
+    A position is a number: the time itself, microseconds for a date, or the rank
+    of a category among ``labels``.
+    """
+
+    times: NDArray[Any]
+    bounds: NDArray[np.float64]
+    labels: list[str] | None
+
+    def locate(self, times: Times) -> NDArray[np.int64]:
+        """Give the slice that holds each time, or the nearest one."""
+        if times.labels != self.labels:
+            times = parse_times(times.as_array(), self.labels)
+        positions = _positions(_like(times.values, self.times, "The times"))
+        return np.searchsorted(self.bounds, positions, side="right").astype(np.int64)
+
+
+def make_slices(times: Times, time_bins: Any) -> tuple[Slices, NDArray[np.float64]]:
+    """Give the slices, and the gap before each in units of the median gap."""
+    positions = _positions(times.values)
+    if time_bins is None:
+        centres, first = np.unique(positions, return_index=True)
+        if len(centres) > MOST_SLICES:
+            raise ValueError(
+                f"There are {len(centres):,} distinct times, and each would be a slice "
+                f"(the limit is {MOST_SLICES:,}). Group them with time_bins: a number "
+                "of slices, or their edges."
+            )
+        names, bounds = times.select(first).as_array(), _midpoints(centres)
+    else:
+        if times.labels is not None:
+            raise ValueError("time_bins needs numbers or dates, not categories.")
+        edges = _edges(times.values, time_bins)
+        edge_positions = _positions(edges)
+        outside = (positions < edge_positions[0]) | (positions > edge_positions[-1])
+        if outside.any():
+            row = int(outside.argmax())
+            raise ValueError(
+                f"The time in row {row}, {times.values[row]}, lies outside time_bins, "
+                f"which run from {edges[0]} to {edges[-1]}. Widen them."
+            )
+        names, bounds = edges[:-1].copy(), edge_positions[1:-1].copy()
+        centres = _midpoints(edge_positions)
+    gaps = np.diff(centres)
+    gaps = np.append(1.0, gaps / np.median(gaps)) if len(gaps) else np.ones(1)
+    return Slices(names, bounds, times.labels), gaps
+
+
+def _edges(values: NDArray[Any], time_bins: Any) -> NDArray[Any]:
+    if isinstance(time_bins, str) or not isinstance(time_bins, Collection):
+        check_integer("time_bins", time_bins, low=1, high=MOST_SLICES, also=[None])
+        low, high, n_edges = values.min(), values.max(), int(time_bins) + 1
+        if low == high:
+            return np.array([low, high])
+        if values.dtype.kind != "M":
+            return np.linspace(low, high, n_edges)
+        edges = low + (high - low).astype("m8[us]") * np.linspace(0, 1, n_edges)
+        edges[-1] = high
+        return edges
+    if len(time_bins) > MOST_SLICES + 1:
+        raise ValueError(f"time_bins may make {MOST_SLICES:,} slices at most.")
+    parsed = parse_times(list(time_bins), subject="time_bins[{}]")
+    edges = _like(parsed.values, values, "time_bins")
+    if len(edges) < 2 or not (edges[1:] > edges[:-1]).all():
+        raise ValueError("time_bins must hold two or more edges, in rising order.")
+    return edges
+
+
+def _like(values: NDArray[Any], reference: NDArray[Any], what: str) -> NDArray[Any]:
+    """Make numbers and dates comparable: beside dates, a whole number is a year."""
+    if (values.dtype.kind == "M") == (reference.dtype.kind == "M") or not len(values):
+        return values
+    if values.dtype.kind == "i" and ((values > 0) & (values < 10_000)).all():
+        return (values - 1970).astype("datetime64[Y]").astype("datetime64[D]")
+    wanted = "dates or years" if reference.dtype.kind == "M" else "numbers"
+    raise ValueError(
+        f"{what} must be {wanted}, like the training times; got {values[0]}."
+    )
+
+
+def _positions(values: NDArray[Any]) -> NDArray[np.float64]:
+    if values.dtype.kind == "M":
+        return (values - _EPOCH) / _MICROSECOND
+    return values.astype(np.float64)
+
+
+def _midpoints(positions: NDArray[np.float64]) -> NDArray[np.float64]:
+    return positions[:-1] / 2 + positions[1:] / 2

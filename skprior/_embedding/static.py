@@ -1,0 +1,323 @@
+"""The Bernoulli embedding with named dimensions."""
+
+from collections.abc import Callable, Collection, Iterable, Mapping
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from skprior._base import public
+from skprior._embedding.base import PriorEmbedding
+from skprior._embedding.queries import Ranking
+from skprior._text.corpus import Corpus
+
+
+@public
+class PriorBernoulliEmbedding(PriorEmbedding):
+    """Word and document vectors whose last dimensions have a meaning you choose.
+
+    Each word is predicted from the words around it. Priors on a few anchor words
+    tie a dimension to a concept, and training places all other words along it
+    (Hurtado Bodell, Arvidsson and Magnusson 2019).
+
+    Parameters
+    ----------
+    n_components : int, default=100
+        Length of the vectors, named dimensions included; at most 4,096.
+    anchors : dict, default=None
+        Maps each dimension's name to its ``"positive"``, ``"negative"`` and,
+        optionally, ``"neutral"`` words. Entries may be phrases, and may hold the
+        wildcards ``*`` and ``?``. ``None`` gives the plain Bernoulli embedding.
+    prior : {"weak", "strict", "truncated"}, default="weak"
+        "weak" pins anchors at 1 or -1 on their dimension, "strict" also pins
+        them at 0 on all others, and "truncated" fixes only their sign.
+    sigma : float, default=1.0
+        Prior variance of every coordinate that has no other prior.
+    gamma : float or "auto", default="auto"
+        Prior variance of a pole anchor on its own dimension. "auto" is 1000 for
+        the truncated prior and 1e-6 otherwise.
+    omega : float or "auto", default="auto"
+        Prior variance of a pole anchor on other dimensions. "auto" is 1e-6 for
+        the strict prior and 1 otherwise.
+    psi : float, default=0.01
+        Prior variance of a neutral word on its dimension.
+    window : int, default=4
+        Context words on each side; at most 1,000.
+    n_negative : int, default=20
+        Noise words that each true word is contrasted with; at most 1,000.
+    subsample : float or None, default=1e-3
+        Words with more than about this share of the text are randomly thinned.
+        0 or ``None`` keeps every token.
+    frequency_offset : bool, default=True
+        Add a fixed term for frequency to each word's logit, so that the vectors
+        need not store it and 0 stays neutral. ``False`` is the paper's model.
+    max_iter : int or "auto", default="auto"
+        Passes over the text. "auto" is 5 from about five million tokens up, and
+        rises to 100 for the smallest corpora.
+    learning_rate : float, default=0.1
+        AdaGrad's rate, which falls linearly to 0.
+    early_stopping : bool, default=False
+        Hold out some documents, stop when their ``score`` no longer improves and
+        keep the best pass.
+    validation_fraction : float, default=0.1
+        Share of the documents that early stopping holds out.
+    n_iter_no_change : int, default=2
+        Passes without improvement after which to stop early.
+    tol : float, default=1e-4
+        The least gain in score that counts as improvement.
+    init : mapping or FrozenEstimator, default=None
+        Vectors to start from: a mapping of word to vector, gensim's
+        ``KeyedVectors``, or a fitted embedding in
+        :class:`~sklearn.frozen.FrozenEstimator`.
+    vectors : {"mean", "word", "context"}, default="mean"
+        Whether queries and ``transform`` use ``word_vectors_``,
+        ``context_vectors_`` or their mean. It can be changed after ``fit``.
+    pooling : {"weighted", "mean"}, default="weighted"
+        How ``transform`` averages a document's words. "weighted" discounts
+        frequent ones. It can be changed after ``fit``.
+    lowercase : bool, default=True
+        Lower the case of text, tokens, anchors and queries.
+    stop_words : "english" or collection of str, default=None
+        Words to drop, unless they are anchors.
+    tokenizer : callable, default=None
+        Splits a string into tokens. The default finds words in any script that
+        puts spaces between them.
+    min_count : int, default=5
+        Drop words that occur less often.
+    max_features : int, default=None
+        Keep only this many of the most frequent words, and the anchors.
+    text_column : str, default=None
+        The column to read from a DataFrame that has several with text.
+    n_jobs : int, default=None
+        Threads; ``None`` is one and -1 is all cores.
+    verbose : int, default=0
+        1 shows a progress bar.
+    random_state : int, RandomState or None, default=None
+        With an integer and one thread, a fit repeats bit for bit.
+
+    Attributes
+    ----------
+    vocabulary_ : dict
+        Maps each word to its row, most frequent first.
+    word_counts_ : ndarray of shape (n_words,)
+        Occurrences of each word in the training text.
+    word_vectors_ : ndarray of shape (n_words, n_components)
+        The vectors of words as they are predicted (ρ).
+    context_vectors_ : ndarray of shape (n_words, n_components)
+        The vectors of words as context (α).
+    dimension_names_ : list of str
+        Names of the last columns, in order.
+    anchor_report_ : dict of ndarray
+        A row for each anchor, or for each match of a pattern: its ``dimension``,
+        ``pole``, ``anchor`` and ``word``, the word's ``count``, whether it was
+        ``used`` and, if not, the ``reason``.
+    loss_curve_ : list of float
+        Negative log-likelihood per token during each pass.
+    validation_scores_ : list of float or None
+        Held-out score after each pass, with ``early_stopping``.
+    n_iter_ : int
+        Passes made.
+
+    Examples
+    --------
+    >>> from skprior import PriorBernoulliEmbedding
+    >>> texts = ["a good warm lovely day", "a bad cold dreary day"] * 50
+    >>> anchors = {"mood": {"positive": ["good"], "negative": ["bad"]}}
+    >>> model = PriorBernoulliEmbedding(
+    ...     5, anchors=anchors, subsample=None, random_state=0
+    ... ).fit(texts)
+    >>> lovely, dreary = model.word_scores(["lovely", "dreary"])
+    >>> bool(lovely > 0 > dreary)
+    True
+    >>> model.transform(["a lovely day"]).shape
+    (1, 5)
+    """
+
+    def __init__(
+        self,
+        n_components: int = 100,
+        *,
+        anchors: Mapping[str, Mapping[str, Any]] | None = None,
+        prior: str = "weak",
+        sigma: float = 1.0,
+        gamma: float | str = "auto",
+        omega: float | str = "auto",
+        psi: float = 0.01,
+        window: int = 4,
+        n_negative: int = 20,
+        subsample: float | None = 1e-3,
+        frequency_offset: bool = True,
+        max_iter: int | str = "auto",
+        learning_rate: float = 0.1,
+        early_stopping: bool = False,
+        validation_fraction: float = 0.1,
+        n_iter_no_change: int = 2,
+        tol: float = 1e-4,
+        init: Any = None,
+        vectors: str = "mean",
+        pooling: str = "weighted",
+        lowercase: bool = True,
+        stop_words: str | Collection[str] | None = None,
+        tokenizer: Callable[[str], list[str]] | None = None,
+        min_count: int = 5,
+        max_features: int | None = None,
+        text_column: Any = None,
+        n_jobs: int | None = None,
+        verbose: int = 0,
+        random_state: Any = None,
+    ) -> None:
+        self.n_components = n_components
+        self.anchors = anchors
+        self.prior = prior
+        self.sigma = sigma
+        self.gamma = gamma
+        self.omega = omega
+        self.psi = psi
+        self.window = window
+        self.n_negative = n_negative
+        self.subsample = subsample
+        self.frequency_offset = frequency_offset
+        self.max_iter = max_iter
+        self.learning_rate = learning_rate
+        self.early_stopping = early_stopping
+        self.validation_fraction = validation_fraction
+        self.n_iter_no_change = n_iter_no_change
+        self.tol = tol
+        self.init = init
+        self.vectors = vectors
+        self.pooling = pooling
+        self.lowercase = lowercase
+        self.stop_words = stop_words
+        self.tokenizer = tokenizer
+        self.min_count = min_count
+        self.max_features = max_features
+        self.text_column = text_column
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Learn the vocabulary and the vectors.
+
+        Parameters
+        ----------
+        X : iterable of str or of token lists, DataFrame or Corpus
+            The documents.
+        y : None
+            Ignored.
+
+        Returns
+        -------
+        self
+            The fitted estimator.
+        """
+        with self._fitting():
+            self._check_parameters()
+            text = self._fit_words(self._read(X))
+            self._check_size(1, "Set max_features, or lower n_components.")
+            fitting = self._plan(text, np.zeros(len(text), dtype=np.int64))
+            self._store(fitting, *self._fit_static(fitting))
+        return self
+
+    def transform(self, X: Any) -> NDArray[np.float32]:
+        """Average the vectors of each document's words.
+
+        Parameters
+        ----------
+        X : iterable of str or of token lists, DataFrame or Corpus
+            The documents.
+
+        Returns
+        -------
+        ndarray of shape (n_documents, n_components)
+            A named column is the document's position on that dimension. A
+            document without known words gets zeros.
+        """
+        return self._transform(self._read(X))
+
+    def score(self, X: Any, y: Any = None) -> float:
+        """Give the mean log-likelihood of held-out text; higher is better.
+
+        Every model is scored with 20 negatives, subsampling at 1e-3 and one seed,
+        whatever it was trained with. Scores compare only between models with the
+        same vocabulary, so not across ``min_count``, ``max_features``,
+        ``stop_words``, ``lowercase``, ``tokenizer`` or anchors that add words.
+
+        Parameters
+        ----------
+        X : iterable of str or of token lists, DataFrame or Corpus
+            The documents.
+        y : None
+            Ignored.
+
+        Returns
+        -------
+        float
+            Log-likelihood of a token and its negatives.
+        """
+        text = self._encode(self._read(X))
+        return self._score(text, np.zeros(len(text), dtype=np.int64))
+
+    def word_scores(
+        self, words: str | Iterable[str], dimension: str | None = None
+    ) -> NDArray[np.float32]:
+        """Place words on a named dimension.
+
+        Parameters
+        ----------
+        words : iterable of str
+            The words. Unknown ones get NaN, and one warning.
+        dimension : str, default=None
+            May be left out if the model has only one.
+
+        Returns
+        -------
+        ndarray of shape (n_words,)
+            Positive towards the positive pole.
+        """
+        return self._word_scores(words, dimension, 0)
+
+    def top_words(
+        self, dimension: str | None = None, n: int = 10, *, pole: str = "positive"
+    ) -> Ranking:
+        """List the words at one end of a dimension, leaving out its anchors.
+
+        Parameters
+        ----------
+        dimension : str, default=None
+            May be left out if the model has only one.
+        n : int, default=10
+            How many words.
+        pole : {"positive", "negative"}, default="positive"
+            Which end.
+
+        Returns
+        -------
+        list of (str, float)
+            Words and their scores, the most extreme first.
+        """
+        return self._top_words(dimension, n, pole, 0)
+
+    def most_similar(self, word: str, n: int = 10) -> Ranking:
+        """List a word's nearest neighbours.
+
+        Parameters
+        ----------
+        word : str
+            A word of the vocabulary.
+        n : int, default=10
+            How many neighbours.
+
+        Returns
+        -------
+        list of (str, float)
+            Words and their cosine similarities, the nearest first.
+        """
+        return self._most_similar(self._query_vectors(0), word, n)
+
+    def _transform(self, corpus: Corpus) -> NDArray[np.float32]:
+        return self._pool(self._encode(corpus), np.zeros(len(corpus), dtype=np.int64))
+
+    def _check_state(self) -> None:
+        super()._check_state()
+        self._check_vectors(())

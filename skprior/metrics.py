@@ -1,0 +1,179 @@
+"""Measure how well a named dimension places words whose side is known."""
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.pipeline import Pipeline
+
+__all__ = ["dimension_accuracy", "make_dimension_scorer", "projection_scores"]
+
+
+def dimension_accuracy(
+    estimator: Any,
+    positive: Iterable[str],
+    negative: Iterable[str],
+    dimension: str | None = None,
+) -> float:
+    """Give the share of words on their own side of 0, averaged over the two poles.
+
+    Pass words that were not anchors: the prior has put those in place. Words
+    outside the vocabulary are left out, with a warning.
+
+    Parameters
+    ----------
+    estimator : fitted embedding, or a Pipeline or search that holds one
+        The model to judge.
+    positive, negative : iterable of str
+        Words that belong on each side.
+    dimension : str, default=None
+        May be left out if the model has only one.
+
+    Returns
+    -------
+    float
+        From 0 to 1; chance is 0.5 whatever the lengths of the lists.
+
+    Examples
+    --------
+    >>> from skprior import PriorBernoulliEmbedding
+    >>> from skprior.metrics import dimension_accuracy
+    >>> texts = ["a good warm lovely day", "a bad cold dreary day"] * 50
+    >>> anchors = {"mood": {"positive": ["good"], "negative": ["bad"]}}
+    >>> model = PriorBernoulliEmbedding(
+    ...     5, anchors=anchors, subsample=None, random_state=0
+    ... ).fit(texts)
+    >>> dimension_accuracy(model, ["warm", "lovely"], ["cold", "dreary"])
+    1.0
+    """
+    positive, negative = _words(positive, "positive"), _words(negative, "negative")
+    scores = _find_embedding(estimator).word_scores(positive + negative, dimension)
+    sides = {"positive": scores[: len(positive)], "negative": -scores[len(positive) :]}
+    shares = []
+    for pole, side in sides.items():
+        known = side[~np.isnan(side)]
+        if len(known) == 0:
+            raise ValueError(f"None of the {pole} words is in the vocabulary.")
+        shares.append(np.mean(known > 0))
+    return float(np.mean(shares))
+
+
+def make_dimension_scorer(
+    positive: Iterable[str], negative: Iterable[str], dimension: str | None = None
+) -> Callable[..., float]:
+    """Make a ``scoring`` argument that tunes by :func:`dimension_accuracy`.
+
+    The scorer ignores the held-out documents. Report the chosen model's accuracy
+    on other words than these.
+
+    Parameters
+    ----------
+    positive, negative : iterable of str
+        Words that belong on each side.
+    dimension : str, default=None
+        May be left out if the model has only one.
+
+    Returns
+    -------
+    callable
+        ``scorer(estimator, X, y=None)``.
+    """
+    return _DimensionScorer(
+        _words(positive, "positive"), _words(negative, "negative"), dimension
+    )
+
+
+def projection_scores(
+    estimator: Any,
+    words: Iterable[str],
+    *,
+    positive: Iterable[str],
+    negative: Iterable[str],
+) -> NDArray[np.float32]:
+    """Score words by antonym projection, which needs no prior.
+
+    The axis is the mean unit vector of the positive words minus that of the
+    negative ones. For lists of antonym pairs, that is the mean of their
+    differences.
+
+    Parameters
+    ----------
+    estimator : fitted embedding, or a Pipeline or search that holds one
+        Any of skprior's embeddings. A dynamic one is averaged over its slices.
+    words : iterable of str
+        The words to score. Unknown ones get NaN, and one warning.
+    positive, negative : iterable of str
+        The words that define each end of the axis.
+
+    Returns
+    -------
+    ndarray of shape (n_words,)
+        The cosine of each word with the axis.
+    """
+    embedding = _find_embedding(estimator)
+    words = [words] if isinstance(words, str) else list(words)
+    positive, negative = _words(positive, "positive"), _words(negative, "negative")
+    rows = embedding._find_rows(words + positive + negative)
+    vectors = _unit(embedding._query_vectors()[rows])
+    vectors[rows < 0] = np.nan
+    scored, *poles = np.split(vectors, [len(words), len(words) + len(positive)])
+    for name, pole in zip(("positive", "negative"), poles, strict=True):
+        if np.isnan(pole).all():
+            raise ValueError(f"None of the {name} words is in the vocabulary.")
+    return scored @ _unit(np.nanmean(poles[0], axis=0) - np.nanmean(poles[1], axis=0))
+
+
+class _DimensionScorer:
+    # A class, not a closure: searches that hold it must pickle.
+    def __init__(
+        self, positive: list[str], negative: list[str], dimension: str | None
+    ) -> None:
+        self._arguments = (positive, negative, dimension)
+
+    def __call__(self, estimator: Any, X: Any = None, y: Any = None) -> float:
+        return dimension_accuracy(estimator, *self._arguments)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return make_dimension_scorer, self._arguments
+
+    def __repr__(self) -> str:
+        return f"make_dimension_scorer(dimension={self._arguments[2]!r})"
+
+
+def _words(words: Iterable[str], name: str) -> list[str]:
+    if isinstance(words, str) or not isinstance(words, Iterable):
+        raise TypeError(f"{name} must be a list of words; got {words!r}.")
+    return list(words)
+
+
+def _unit(vectors: NDArray[np.float32]) -> NDArray[np.float32]:
+    lengths = np.linalg.norm(vectors, axis=-1, keepdims=True)
+    lengths[lengths == 0] = 1
+    return vectors / lengths
+
+
+def _find_embedding(estimator: Any) -> Any:
+    found = _embeddings_in(estimator)
+    if len(found) != 1:
+        raise TypeError(
+            f"Expected one skprior embedding, but {type(estimator).__name__} holds "
+            f"{len(found)}. Pass the embedding itself."
+        )
+    return found[0]
+
+
+def _embeddings_in(estimator: Any) -> list[Any]:
+    if hasattr(estimator, "most_similar") or hasattr(estimator, "word_scores"):
+        return [estimator]
+    if isinstance(estimator, Pipeline):
+        parts = list(estimator.named_steps.values())
+    elif hasattr(estimator, "named_transformers_"):
+        parts = list(estimator.named_transformers_.values())
+    elif hasattr(estimator, "transformer_list"):
+        parts = [part for _, part in estimator.transformer_list]
+    elif hasattr(estimator, "best_estimator_"):
+        parts = [estimator.best_estimator_]
+    else:
+        parts = []
+    return [found for part in parts for found in _embeddings_in(part)]
