@@ -1,0 +1,76 @@
+"""The estimators under contract, each set up for a toy corpus."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+import skprior
+
+HAPPY = ["good", "warm", "kind", "bright", "sun", "joy", "gift", "song"]
+SAD = ["bad", "cold", "cruel", "dark", "rain", "pain", "loss", "fear"]
+ANCHORS = {
+    "mood": {
+        "positive": {"good", "warm"},
+        "negative": ["bad", "cold"],
+        "neutral": ["the"],
+    }
+}
+
+
+def two_topics(n_documents=120, seed=0):
+    """Give texts that draw on HAPPY or on SAD words, and which they draw on."""
+    rng = np.random.default_rng(seed)
+    labels = rng.permutation(n_documents) % 2
+    texts = [
+        " ".join(
+            rng.choice([*(HAPPY if y else SAD), "the", "of"], rng.integers(10, 20))
+        )
+        for y in labels
+    ]
+    return texts, labels
+
+
+def dense(result):
+    return result.toarray() if sparse.issparse(result) else np.asarray(result)
+
+
+@dataclass(frozen=True)
+class Case:
+    estimator: type
+    params: dict
+    timed: bool = False
+    # Parameters with which the estimator can fit any text, not just two_topics.
+    plain: dict = field(default_factory=dict)
+
+    def make(self, **params):
+        return self.estimator(**{**self.params, **params})
+
+    def input(self, documents):
+        """Give the documents in a form that the estimator takes."""
+        if not self.timed:
+            return documents
+        pairs = ((document, 2000 + i % 3) for i, document in enumerate(documents))
+        return pairs if isinstance(documents, Iterator) else list(pairs)
+
+    def frame(self, texts):
+        frame = pd.DataFrame({"text": texts})
+        return frame.assign(time=2000 + frame.index % 3) if self.timed else frame
+
+    def __str__(self):
+        return self.estimator.__name__
+
+
+_SMALL = {"n_components": 6, "max_iter": 10, "subsample": None, "random_state": 0}
+_PRIOR = {**_SMALL, "anchors": ANCHORS}
+
+EMBEDDINGS = [
+    Case(skprior.PriorBernoulliEmbedding, _PRIOR, plain={"anchors": None}),
+    Case(skprior.DynamicPriorEmbedding, _PRIOR, timed=True, plain={"anchors": None}),
+]
+CASES = [
+    *EMBEDDINGS,
+    Case(skprior.TPDMiner, {}),
+]

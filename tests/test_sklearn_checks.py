@@ -1,0 +1,70 @@
+"""scikit-learn's own checks, which pass numbers, through an adapter to tokens."""
+
+import numpy as np
+from sklearn.utils.estimator_checks import parametrize_with_checks
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+import skprior
+
+
+class NumbersAsTokens:
+    """Spells each cell as words that give its column and its rough value."""
+
+    def _documents(self, X, *, reset):
+        if not reset:
+            check_is_fitted(self)
+        X = validate_data(self, X, reset=reset, dtype=np.float64)
+        documents = [
+            [f"{kind}{j}_{round(x)}" for j, x in enumerate(row) for kind in "ab"]
+            for row in X
+        ]
+        if isinstance(self, skprior.DynamicPriorEmbedding):
+            return [(d, int(row[0] > 1)) for d, row in zip(documents, X, strict=True)]
+        return documents
+
+    def fit(self, X, y=None):
+        documents = self._documents(X, reset=True)
+        seen = {k: v for k, v in vars(self).items() if k.endswith("_in_")}
+        super().fit(documents, y)
+        vars(self).update(seen)
+        return self
+
+    def transform(self, X):
+        return super().transform(self._documents(X, reset=False))
+
+    def fit_transform(self, X, y=None):
+        return self.fit(X, y).transform(X)
+
+    def __sklearn_tags__(self):
+        tags = super().__sklearn_tags__()
+        tags.input_tags.string = tags.input_tags.one_d_array = False
+        tags.input_tags.two_d_array = True
+        tags.input_tags.sparse = False
+        return tags
+
+
+class ScoresNumbers(NumbersAsTokens):
+    def score(self, X, y=None):
+        return super().score(self._documents(X, reset=False))
+
+
+class Static(ScoresNumbers, skprior.PriorBernoulliEmbedding):
+    pass
+
+
+class Dynamic(ScoresNumbers, skprior.DynamicPriorEmbedding):
+    pass
+
+
+class Miner(NumbersAsTokens, skprior.TPDMiner):
+    pass
+
+
+SMALL = {"n_components": 3, "max_iter": 2, "min_count": 1}
+
+
+@parametrize_with_checks(
+    [Static(**SMALL), Dynamic(**SMALL), Miner(min_count=1, min_support=1)]
+)
+def test_check(estimator, check):
+    check(estimator)
