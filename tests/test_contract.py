@@ -177,8 +177,8 @@ class TestDocuments:
 
     def test_stop_words_apply_to_token_lists(self, case):
         X = case.input([text.split() for text in TEXTS])
-        assert "the" in case.make().fit(X).vocabulary_
-        assert "the" not in case.make(stop_words=["The"]).fit(X).vocabulary_
+        assert "of" in case.make().fit(X).vocabulary_
+        assert "of" not in case.make(stop_words=["Of"]).fit(X).vocabulary_
 
 
 @every_estimator
