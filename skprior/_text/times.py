@@ -11,9 +11,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-_NUMBER = re.compile(r"[+-]?\d+(\.\d+)?")
+_NUMBER = re.compile(r"[+-]?\d+(\.\d+)?([eE][+-]\d+)?")
 _MONTH = re.compile(r"\d{4}-\d\d")
 _DATE = re.compile(r"\d{4}-\d\d-\d\d([T ].+)?")
+_SLASHED_DATE = re.compile(r"\d{4}/\d\d/\d\d")  # With the year first, it is clear.
 
 
 @dataclass(frozen=True)
@@ -110,7 +111,9 @@ def _parse_one(time: Any, subject: str, row: int) -> int | float | np.datetime64
 
 def _parse_string(text: str) -> int | float | datetime.datetime | None:
     if _NUMBER.fullmatch(text):
-        return float(text) if "." in text or len(text) > 18 else int(text)
+        is_whole = text.lstrip("+-").isdigit() and len(text) <= 18
+        return int(text) if is_whole else float(text)
+    text = text.replace("/", "-") if _SLASHED_DATE.match(text) else text
     if _MONTH.fullmatch(text):
         text += "-01"
     try:

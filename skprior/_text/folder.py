@@ -1,0 +1,306 @@
+"""The folder that a Corpus is saved as. doc/storage.rst describes the format.
+
+Data files are named after their checksums and never written twice. Replacing the
+manifest that lists them therefore swaps one whole corpus for another, and a process
+that has the old one mapped goes on reading it.
+"""
+
+import hashlib
+import json
+import os
+import re
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from skprior._atomic import PARTIAL, partial_file, publish, replacing
+from skprior._text.packing import unpack_times, unpack_tokens
+from skprior._text.times import Times
+from skprior._text.tokens import Tokens
+
+FORMAT = "skprior corpus"
+VERSION = 1
+MANIFEST = "corpus.json"
+_DATA_FILE = re.compile(r"(ids|offsets|times|words)-[0-9a-f]{16}\.(bin|json)")
+_IDS_PER_STEP = 1 << 20
+_ABANDONED_AFTER_SECONDS = 24 * 3600
+
+
+@dataclass(frozen=True)
+class SavedCorpus:
+    """A folder that has passed every check."""
+
+    path: Path
+    checksum: str
+    tokens: Tokens
+    times: Times | None
+    lowercase: bool
+    tokenizer_name: str | None
+    ids_path: Path
+    ids_stamp: tuple[int, ...] | None
+
+    def is_on_disk(self) -> bool:
+        """Tell whether the folder still holds this corpus."""
+        try:
+            return bool(_read_manifest(self.path)["sha256"] == self.checksum)
+        except (OSError, ValueError):
+            return False
+
+    def check_unaltered(self) -> None:
+        """Refuse mapped ids that another program has since written over."""
+        now, then = _stamp(self.ids_path), self.ids_stamp
+        # A file that was deleted or replaced lives on, unchanged, in the mapping.
+        if now and then and now[0] == then[0] and now != then:
+            reopen_folder(self.path, self.checksum)
+
+
+class FolderWriter:
+    """Takes the ids a piece at a time, then everything else in ``finish``."""
+
+    def __init__(self, path: Path, ids_file: IO[bytes]) -> None:
+        self._path = path
+        self._ids_file = ids_file
+        self._ids_hash = hashlib.sha256()
+        self.created: list[Path] = []
+
+    def add_ids(self, ids: NDArray[np.int32]) -> None:
+        data = _little_endian(ids)
+        self._ids_hash.update(data)
+        self._ids_file.write(data)
+
+    def finish(
+        self,
+        tokens: Tokens,
+        times: Times | None,
+        lowercase: bool,
+        tokenizer_name: str | None,
+    ) -> None:
+        """Make this the folder's corpus. Of ``tokens``, the ids are not read."""
+        contents: dict[str, Any] = {
+            "offsets": _little_endian(np.append(0, np.cumsum(tokens.lengths))),
+            "words": json.dumps(tokens.types, ensure_ascii=False).encode(
+                "utf-8", "surrogatepass"
+            ),
+        }
+        if times is not None:
+            contents["times"] = _little_endian(times.values)
+        files = {"ids": self._ids_hash.hexdigest()}
+        self._publish(self._ids_file, _file_name("ids", files["ids"]))
+        for part, data in contents.items():
+            files[part] = hashlib.sha256(data).hexdigest()
+            with partial_file(self._path) as file:
+                file.write(data)
+                self._publish(file, _file_name(part, files[part]))
+        manifest = {
+            "format": FORMAT,
+            "version": VERSION,
+            "lowercase": bool(lowercase),
+            "tokenizer": tokenizer_name,
+            "time_dtype": None if times is None else times.values.dtype.name,
+            "time_labels": None if times is None else times.labels,
+            "files": files,
+        }
+        manifest["sha256"] = _manifest_checksum(manifest)
+        with replacing(self._path / MANIFEST) as file:
+            file.write(json.dumps(manifest, indent=2).encode() + b"\n")
+
+    def _publish(self, file: IO[bytes], name: str) -> None:
+        self.created.append(self._path / name)
+        publish(file, self._path / name)
+
+
+@contextmanager
+def writing_folder(path: Path) -> Iterator[FolderWriter]:
+    """Give a writer. Unless it finishes, the folder is left as it was."""
+    is_new = not path.exists()
+    earlier = [] if is_new else _replaceable_files(path)
+    path.mkdir(parents=True, exist_ok=True)
+    writer = None
+    try:
+        with partial_file(path) as ids_file:
+            writer = FolderWriter(path, ids_file)
+            yield writer
+        _remove_unlisted(path, earlier)
+    except BaseException:
+        _remove_unlisted(path, set(writer.created if writer else ()) - set(earlier))
+        if is_new:
+            with suppress(OSError):
+                path.rmdir()
+        raise
+
+
+def _replaceable_files(path: Path) -> list[Path]:
+    """List the files of an earlier corpus, refusing a folder of anything else."""
+    remedy = "Name a new or empty folder, or one that holds a saved Corpus."
+    if not path.is_dir():
+        raise ValueError(f"{path} is a file. {remedy}")
+    entries = sorted(path.iterdir())
+    ours = [entry for entry in entries if _DATA_FILE.fullmatch(entry.name)]
+    others = [e.name for e in entries if e not in ours and not e.name.startswith(".")]
+    if others and not (holds_corpus(path) or (ours and others == [MANIFEST])):
+        raise ValueError(f"{path} holds other files, such as {others[0]}. {remedy}")
+    for entry in path.glob(f"{PARTIAL}*"):
+        with suppress(OSError):  # A recent one may belong to a save that is running.
+            if entry.stat().st_mtime < time.time() - _ABANDONED_AFTER_SECONDS:
+                ours.append(entry)
+    return ours
+
+
+def _remove_unlisted(path: Path, candidates: Any) -> None:
+    try:
+        files = _read_manifest(path)["files"]
+    except (OSError, ValueError):
+        files = {}
+    listed = {_file_name(part, checksum) for part, checksum in files.items()}
+    for candidate in candidates:
+        if candidate.name not in listed:
+            with suppress(OSError):  # Windows keeps a file for as long as it is mapped.
+                candidate.unlink()
+
+
+def holds_corpus(path: Path) -> bool:
+    try:
+        with open(path / MANIFEST, "rb") as file:
+            return f'"format": "{FORMAT}"'.encode() in file.read(64)
+    except OSError:
+        return False
+
+
+def open_folder(path: Path) -> SavedCorpus:
+    """Check every byte of a saved corpus, and map its ids."""
+    path = path.resolve()
+    manifest = _read_manifest(path)
+    try:
+        return _open_files(path, manifest)
+    except (ValueError, TypeError, KeyError, RecursionError) as error:
+        raise _damaged(path, str(error)) from None
+
+
+def reopen_folder(path: Path, checksum: str) -> SavedCorpus:
+    """Open a known corpus, which a process checks again only if it has changed."""
+    remedy = (
+        "A saved Corpus is pickled as its path. Put the same folder at that path on "
+        "this machine, or send corpus.to_memory(), which is pickled whole."
+    )
+    if not (path / MANIFEST).exists():
+        raise FileNotFoundError(f"There is no Corpus at {path}. {remedy}")
+    manifest = _read_manifest(path)
+    if manifest["sha256"] != checksum:
+        raise ValueError(f"{path} now holds another Corpus. {remedy}")
+    names = [_file_name(*entry) for entry in manifest["files"].items()]
+    return _open_once(path, checksum, tuple(_stamp(path / name) for name in names))
+
+
+@lru_cache(maxsize=4)
+def _open_once(path: Path, checksum: str, stamps: object) -> SavedCorpus:
+    saved = open_folder(path)
+    if saved.checksum != checksum:
+        raise ValueError(f"The Corpus at {path} was replaced while it was opened.")
+    return saved
+
+
+def _read_manifest(path: Path) -> dict[str, Any]:
+    if not path.exists():
+        raise FileNotFoundError(f"There is no folder {path}.")
+    if not (path / MANIFEST).is_file():
+        raise ValueError(
+            f"{path} is not a saved Corpus, which is a folder with a {MANIFEST}. Read "
+            "text files with Corpus.from_files."
+        )
+    try:
+        manifest = json.loads((path / MANIFEST).read_bytes())
+    except (ValueError, RecursionError):
+        raise _damaged(path, f"{MANIFEST} is not JSON") from None
+    if not isinstance(manifest, dict) or manifest.get("format") != FORMAT:
+        raise _damaged(path, f"{MANIFEST} does not describe a corpus")
+    if manifest.get("version") != VERSION:
+        raise ValueError(
+            f"The Corpus at {path} has format version {manifest.get('version')!r}, and "
+            f"this skprior reads version {VERSION}. If it comes from a newer release, "
+            "upgrade skprior."
+        )
+    if manifest.get("sha256") != _manifest_checksum(manifest):
+        raise _damaged(path, f"{MANIFEST} does not match its checksum")
+    files = manifest.get("files")
+    if not isinstance(files, dict) or not all(
+        isinstance(checksum, str) and _DATA_FILE.fullmatch(_file_name(part, checksum))
+        for part, checksum in files.items()
+    ):
+        raise _damaged(path, f"{MANIFEST} does not list its files")
+    return manifest
+
+
+def _open_files(path: Path, manifest: dict[str, Any]) -> SavedCorpus:
+    checksums = manifest["files"]
+    paths = {part: path / _file_name(part, checksums[part]) for part in checksums}
+    for file in paths.values():
+        if not file.is_file():
+            raise ValueError(f"{file.name} is missing")
+
+    def check_sum(part: str, found: Any) -> None:
+        if found.hexdigest() != checksums[part]:
+            raise ValueError(f"{paths[part].name} is cut short or altered")
+
+    def read(part: str) -> bytes:
+        data = paths[part].read_bytes()
+        check_sum(part, hashlib.sha256(data))
+        return data
+
+    words = json.loads(read("words").decode("utf-8", "surrogatepass"))
+    offsets = np.frombuffer(read("offsets"), "<i8")
+    stamp = _stamp(paths["ids"])
+    is_empty = paths["ids"].stat().st_size == 0  # An empty file cannot be mapped.
+    data = np.empty(0, "u1") if is_empty else np.memmap(paths["ids"], "u1", mode="r")
+    found = hashlib.sha256()
+    for start in range(0, len(data), 4 * _IDS_PER_STEP):
+        found.update(data[start : start + 4 * _IDS_PER_STEP].data)
+    check_sum("ids", found)
+    tokens = unpack_tokens(data.view("<i4"), offsets[:-1], offsets[1:], words)
+
+    times = None
+    if manifest["time_dtype"] is not None:
+        dtype = np.dtype(str(manifest["time_dtype"])).newbyteorder("<")
+        values = np.frombuffer(read("times"), dtype)
+        times = unpack_times(values, manifest["time_labels"], len(tokens))
+    lowercase, tokenizer = manifest["lowercase"], manifest["tokenizer"]
+    if not isinstance(lowercase, bool) or not isinstance(tokenizer, str | None):
+        raise ValueError("it does not say how it was tokenised")
+    checksum = manifest["sha256"]
+    return SavedCorpus(
+        path, checksum, tokens, times, lowercase, tokenizer, paths["ids"], stamp
+    )
+
+
+def _file_name(part: str, checksum: str) -> str:
+    return f"{part}-{checksum[:16]}.{'json' if part == 'words' else 'bin'}"
+
+
+def _manifest_checksum(manifest: dict[str, Any]) -> str:
+    entries = {key: value for key, value in manifest.items() if key != "sha256"}
+    return hashlib.sha256(json.dumps(entries, sort_keys=True).encode()).hexdigest()
+
+
+def _little_endian(array: NDArray[Any]) -> memoryview:
+    return np.ascontiguousarray(array, array.dtype.newbyteorder("<")).view("u1").data
+
+
+def _stamp(path: Path) -> tuple[int, ...] | None:
+    try:
+        status = os.stat(path)
+    except OSError:
+        return None
+    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
+def _damaged(path: Path, cause: str) -> ValueError:
+    return ValueError(
+        f"The Corpus at {path} is damaged: {cause}. Restore it from a copy, or build "
+        "it again."
+    )
