@@ -3,6 +3,7 @@
 from skprior._embedding.dynamic import DynamicPriorEmbedding
 from skprior._embedding.static import PriorBernoulliEmbedding
 from skprior._patterns.miner import TPDMiner
+from skprior._storage.model import load, save
 from skprior._text.corpus import Corpus
 
 __version__ = "0.1.0"
@@ -12,4 +13,6 @@ __all__ = [
     "DynamicPriorEmbedding",
     "PriorBernoulliEmbedding",
     "TPDMiner",
+    "load",
+    "save",
 ]

@@ -1,0 +1,1 @@
+"""The model file: ``skprior.save`` and ``skprior.load``."""

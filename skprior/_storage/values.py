@@ -1,0 +1,235 @@
+"""Estimators and all that they hold, to JSON and arrays and back.
+
+Strings, numbers, booleans, None and lists stand for themselves. Anything else is an
+object with one entry, whose key says what its value is. Reading calls nothing that a
+file names, except the package's own estimators.
+"""
+
+import datetime
+import inspect
+import math
+import numbers
+import sys
+from collections.abc import Callable, Mapping, MappingView, Sequence, Set
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn import config_context
+from sklearn.frozen import FrozenEstimator
+
+from skprior._base import StoredEstimator
+from skprior._storage.archive import ARRAY_KINDS
+
+_PLAIN = {type(None), bool, int, str}
+_BIT_GENERATORS = ["MT19937", "PCG64", "PCG64DXSM", "Philox", "SFC64"]
+# Where scikit-learn keeps what set_fit_request and its like were told.
+_REQUESTS = "_metadata_request"
+_ROUTED_METHODS = ["fit", "transform", "score"]
+
+
+def estimator_class(name: str) -> type[StoredEstimator] | None:
+    found = vars(sys.modules["skprior"]).get(name)
+    is_ours = isinstance(found, type) and issubclass(found, StoredEstimator)
+    return found if is_ours else None
+
+
+def check_estimator_state(estimator: StoredEstimator) -> None:
+    if any(name.endswith("_") for name in vars(estimator)):
+        estimator._check_state()
+
+
+class Writer:
+    """Describes values in JSON, and sets their arrays aside."""
+
+    def __init__(self) -> None:
+        self.arrays: list[NDArray[Any]] = []
+        self._numbers: dict[int, int] = {}
+
+    def write(self, value: Any, where: str) -> Any:
+        if type(value) in _PLAIN:
+            return value
+        if isinstance(value, np.ndarray | np.generic):
+            return self._numpy(value, where)
+        if isinstance(value, str):
+            return str.__str__(value)
+        if isinstance(value, numbers.Integral):
+            return int(value)
+        if isinstance(value, numbers.Real):
+            number = float(value)
+            return number if math.isfinite(number) else {"float": repr(number)}
+        if isinstance(value, range):
+            return {"range": [value.start, value.stop, value.step]}
+        if isinstance(value, datetime.date):
+            kind = "datetime" if isinstance(value, datetime.datetime) else "date"
+            return {kind: value.isoformat()} if value == value else None
+        if isinstance(value, np.random.RandomState):
+            return {"RandomState": self.write(value.get_state(legacy=False), where)}
+        if isinstance(value, np.random.Generator):
+            return {"Generator": self.write(value.bit_generator.state, where)}
+        # Before any hasattr, which a FrozenEstimator passes on to what it holds.
+        if type(value) is FrozenEstimator:
+            return {"FrozenEstimator": self.write(value.estimator, where)}
+        if estimator_class(type(value).__name__) is type(value):
+            return {"estimator": self._estimator(value, where)}
+        if isinstance(value, Mapping):
+            return self._mapping(list(value), list(value.values()), where)
+        if isinstance(value, Set) and not isinstance(value, MappingView):
+            kind = "frozenset" if isinstance(value, frozenset) else "set"
+            return {kind: self._each(sorted(value, key=repr), where)}
+        if isinstance(value, tuple):
+            return {"tuple": self._each(value, where)}
+        if isinstance(value, Sequence | MappingView) and not isinstance(value, bytes):
+            return self._each(value, where)
+        return self._foreign(value, where)
+
+    def _each(self, values: Any, where: str) -> list[Any]:
+        return [v if type(v) in _PLAIN else self.write(v, where) for v in values]
+
+    def _numpy(self, value: Any, where: str) -> Any:
+        if value.dtype.kind in "OT":
+            return {"objects": [list(value.shape), self._each(value.ravel(), where)]}
+        if value.dtype.kind not in ARRAY_KINDS:
+            raise _refusal(value, where)
+        if isinstance(value, np.str_):
+            return str(value)
+        if isinstance(value, np.generic):
+            return {"scalar": self._numpy(np.array(value), where)}
+        if id(value) not in self._numbers:
+            self._numbers[id(value)] = len(self.arrays)
+            self.arrays.append(value)
+        return {"array": self._numbers[id(value)]}
+
+    def _mapping(self, keys: list[Any], values: list[Any], where: str) -> Any:
+        # Word vectors go in as one matrix, not as a million small arrays.
+        if len(values) > 1 and all(
+            isinstance(row, np.ndarray)
+            and row.ndim == 1
+            and row.dtype.kind == "f"
+            and (row.shape, row.dtype) == (values[0].shape, values[0].dtype)
+            for row in values
+        ):
+            rows = self._numpy(np.stack(values), where)
+            return {"dict": [self._each(keys, where), rows]}
+        return {"dict": [self._each(keys, where), self._each(values, where)]}
+
+    def _foreign(self, value: Any, where: str) -> Any:
+        """Store other libraries' containers by content, so that loading needs none."""
+        if hasattr(value, "index_to_key") and hasattr(value, "vectors"):  # gensim
+            rows = self._numpy(value.vectors[: len(value.index_to_key)], where)
+            return {"dict": [self._each(value.index_to_key, where), rows]}
+        if type(value).__module__.partition(".")[0] in ("pandas", "polars"):
+            if hasattr(value, "start_time") and not hasattr(value, "__len__"):
+                return self.write(value.start_time, where)
+            is_column = hasattr(value, "__len__") and np.ndim(value) == 1
+            # A Series of vectors is a mapping from its index, as init reads it.
+            if is_column and not any(np.ndim(item) for item in value):
+                return self._each(list(value), where)
+        if hasattr(value, "keys") and hasattr(value, "__getitem__"):
+            keys = list(value.keys())
+            return self._mapping(keys, [value[key] for key in keys], where)
+        raise _refusal(value, where)
+
+    def _estimator(self, estimator: StoredEstimator, where: str) -> dict[str, Any]:
+        check_estimator_state(estimator)
+        state = estimator.__getstate__()
+        entry: dict[str, Any] = {"class": type(estimator).__name__}
+        if state.pop(_REQUESTS, None) is not None:
+            routing = estimator.get_metadata_routing()
+            requests = {m: getattr(routing, m).requests for m in _ROUTED_METHODS}
+            entry["requests"] = {m: asked for m, asked in requests.items() if asked}
+        entry["state"] = {
+            name: self.write(state[name], f"{where}.{name}") for name in sorted(state)
+        }
+        return entry
+
+
+def _refusal(value: Any, where: str) -> TypeError:
+    what = "a function" if callable(value) else f"a {type(value).__name__}"
+    remedy = (
+        "Store this model with pickle or joblib, or set tokenizer=None before saving "
+        "and set it again after loading."
+        if where.endswith(".tokenizer")
+        else "Replace it with lists, dicts or arrays, or store this model with pickle "
+        "or joblib."
+    )
+    return TypeError(
+        f"skprior.save cannot store {where}, which holds {what}: a model file has "
+        f"data only, and no code. {remedy}"
+    )
+
+
+class Reader:
+    """Builds the values that a ``Writer`` described."""
+
+    def __init__(self, arrays: list[NDArray[Any]]) -> None:
+        self._builders: dict[str, Callable[[Any], Any]] = {
+            "float": float,
+            "range": lambda bounds: range(*bounds),
+            "date": datetime.date.fromisoformat,
+            "datetime": datetime.datetime.fromisoformat,
+            "tuple": lambda items: tuple(self.read(items)),
+            "set": lambda items: set(self.read(items)),
+            "frozenset": lambda items: frozenset(self.read(items)),
+            "dict": lambda parts: dict(zip(*self.read(parts), strict=True)),
+            "array": arrays.__getitem__,
+            "scalar": lambda array: self.read(array)[()],
+            "objects": self._objects,
+            "RandomState": self._random_state,
+            "Generator": lambda state: np.random.Generator(_bits(self.read(state))),
+            "FrozenEstimator": lambda inner: FrozenEstimator(self.read(inner)),
+            "estimator": self._estimator,
+        }
+
+    def read(self, node: Any) -> Any:
+        if isinstance(node, list):
+            return [item if type(item) in _PLAIN else self.read(item) for item in node]
+        if isinstance(node, dict):
+            ((kind, content),) = node.items()
+            return self._builders[kind](content)
+        return node
+
+    def _objects(self, content: Any) -> NDArray[Any]:
+        shape, items = self.read(content)
+        return np.fromiter(items, object, len(items)).reshape(shape)
+
+    def _random_state(self, content: Any) -> np.random.RandomState:
+        state = self.read(content)
+        generator = np.random.RandomState(_bits(state))
+        generator.set_state(state)
+        return generator
+
+    def _estimator(self, entry: dict[str, Any]) -> StoredEstimator:
+        cls = estimator_class(entry["class"])
+        if cls is None:
+            raise ValueError(
+                f"This skprior has no estimator named {entry['class']!r}. If it comes "
+                "from a newer release, upgrade skprior."
+            )
+        state = {name: self.read(node) for name, node in entry["state"].items()}
+        for name in state:
+            if name.startswith("__") or callable(getattr(cls, name, None)):
+                raise ValueError(f"It would hide the method {name}.")
+        estimator = cls.__new__(cls)
+        estimator.__setstate__(state)
+        if missing := set(inspect.signature(cls).parameters) - set(vars(estimator)):
+            raise ValueError(f"It lacks the parameters {sorted(missing)}.")
+        check_estimator_state(estimator)
+        with config_context(enable_metadata_routing=True):
+            for method in _ROUTED_METHODS:
+                if requests := entry.get("requests", {}).get(method):
+                    getattr(estimator, f"set_{method}_request")(**requests)
+        return estimator
+
+
+def _bits(state: dict[str, Any]) -> np.random.BitGenerator:
+    name = state["bit_generator"]
+    if name not in _BIT_GENERATORS:
+        raise ValueError(f"It has a random generator of the unknown kind {name!r}.")
+    # NumPy indexes its buffers with these positions, and does not check them.
+    position, buffered = state["state"].get("pos", 0), state.get("buffer_pos", 0)
+    if not (0 <= position <= 624 and 0 <= buffered <= 4):
+        raise ValueError("Its random generator is in an impossible state.")
+    bits: np.random.BitGenerator = getattr(np.random, name)(0)
+    bits.state = state
+    return bits
