@@ -15,15 +15,18 @@ PARITY[:] = [cell.bit_count() % 2 for cell in range(int(MAX_CELLS))]
 
 
 cdef double compute_theta(const double* cells, int order) noexcept nogil:
-    cdef double theta = 0
-    cdef double products[2]
-    cdef int block, cell, block_size = min(1 << order, 32)
+    cdef double theta = 0, even, odd, outer, inner
+    cdef int block, cell, quartet, n_quartets = min(1 << (order - 2), 8)
     # One logarithm serves 32 cells: a product of 16 counts cannot overflow.
-    for block in range((1 << order) // block_size):
-        products[0] = products[1] = 1
-        for cell in range(block * block_size, (block + 1) * block_size):
-            products[PARITY[cell]] *= cells[cell]
-        theta += log(products[0] / products[1])
+    for block in range(max((1 << order) >> 5, 1)):
+        even = odd = 1
+        for quartet in range(n_quartets):
+            cell = 32 * block + 4 * quartet
+            outer = cells[cell] * cells[cell + 3]
+            inner = cells[cell + 1] * cells[cell + 2]
+            even *= inner if PARITY[cell] else outer
+            odd *= outer if PARITY[cell] else inner
+        theta += log(even / odd)
     return -theta if order % 2 else theta
 
 
@@ -68,90 +71,114 @@ cdef double test_statistic(
         return 0
     if likelihood_ratio:
         return deviance(cells, order, theta, theta0)
-    for cell in range(1 << order):
-        variance += 1 / cells[cell]
+    for cell in range(1 << (order - 1)):
+        variance += 1 / cells[2 * cell] + 1 / cells[2 * cell + 1]
     return excess * excess / variance
 
 
-cdef void invert_supports(double* cells, int order) noexcept nogil:
-    """Turn the supports of all subsets into smoothed cells (Moebius inversion)."""
-    cdef int word, cell
+cdef inline void invert_supports(int32_t* counts, int order) noexcept nogil:
+    """Turn the supports of all subsets into cell counts (Moebius inversion)."""
+    cdef int word, block, cell, bit
     for word in range(order):
-        for cell in range(1 << order):
-            if not cell >> word & 1:
-                cells[cell] -= cells[cell | 1 << word]
-    for cell in range(1 << order):
-        cells[cell] += 0.5
+        bit = 1 << word
+        for block in range(1 << (order - word - 1)):
+            for cell in range(2 * bit * block, 2 * bit * block + bit):
+                counts[cell] -= counts[cell + bit]
 
 
-cdef bint add_word(
-    const int32_t* words,
-    const int32_t* first_child,
-    int32_t* subsets,
-    int position,
-    int32_t word,
-) noexcept nogil:
-    """Given the nodes of all subsets of `position` words, find those with one more."""
+cdef struct Prefix:
+    # The nodes of all subsets of a set, and how far their children have been read.
+    const int32_t* words
+    const int32_t* first_child
+    int32_t nodes[MAX_CELLS]
+    int32_t cursors[MAX_CELLS]
+
+
+cdef inline void rewind(Prefix* prefix, int size) noexcept nogil:
+    cdef int subset
+    for subset in range(1, 1 << size):
+        prefix.cursors[subset] = prefix.first_child[prefix.nodes[subset]]
+
+
+cdef inline bint add_word(Prefix* prefix, int size, int32_t word) noexcept nogil:
+    """Find the node of each subset of `size` words plus one more, if all exist."""
     cdef int subset
     cdef const int32_t* end
     cdef const int32_t* found
-    subsets[1 << position] = word
-    for subset in range(1, 1 << position):
-        end = words + first_child[subsets[subset] + 1]
-        found = lower_bound(words + first_child[subsets[subset]], end, word)
+    prefix.nodes[1 << size] = word
+    for subset in range(1, 1 << size):
+        found = prefix.words + prefix.cursors[subset]
+        end = prefix.words + prefix.first_child[prefix.nodes[subset] + 1]
+        # Within a large clique, the next child is the one wanted.
+        if found != end and found[0] != word:
+            found = lower_bound(found, end, word)
         if found == end or found[0] != word:
             return False
-        subsets[subset | 1 << position] = <int32_t>(found - words)
+        prefix.nodes[subset | 1 << size] = <int32_t>(found - prefix.words)
+        prefix.cursors[subset] = prefix.nodes[subset | 1 << size] + 1
     return True
+
+
+cdef int load_prefix(Prefix* prefix, int32_t node) noexcept nogil:
+    """Load all of a node's words but the last; return their number, or 0 on failure."""
+    cdef const int32_t* starts = prefix.first_child
+    cdef int32_t path[MAX_ORDER]
+    cdef int size = 0, k
+    while node >= starts[0] and size < MAX_ORDER - 1:
+        node = lower_bound(starts, starts + node + 1, node + 1) - starts - 1
+        path[size] = prefix.words[node]
+        size += 1
+    for k in range(size):
+        if not add_word(prefix, k, path[size - 1 - k]):
+            return 0
+        rewind(prefix, k + 1)
+    return size
 
 
 def score_nodes(
     trie,
     const int32_t[::1] nodes,
-    double n_documents,
+    int32_t n_documents,
     double theta0,
     bint likelihood_ratio,
 ):
-    """Return theta and the statistic of trie nodes; NaN if a subset is not stored."""
+    """Return theta and the statistic of rising nodes; NaN if a subset is not stored."""
     cdef const int32_t[::1] words = trie.words
     cdef const int32_t[::1] supports = trie.supports
     cdef const int32_t[::1] first_child = trie.first_child
     cdef double[::1] thetas = np.full(nodes.shape[0], NAN)
     cdef double[::1] statistics = np.full(nodes.shape[0], NAN)
-    cdef int32_t path[MAX_ORDER]
-    cdef int32_t subsets[MAX_CELLS]
+    cdef int32_t margin[MAX_CELLS]
+    cdef int32_t present[MAX_CELLS]
     cdef double cells[MAX_CELLS]
-    cdef const int32_t* starts = &first_child[0]
-    cdef int32_t node, parent = -1
-    cdef int order = 0, k
-    cdef bint complete = False
+    cdef int32_t siblings_end = 0
+    cdef int size = 0, half = 0, k
     cdef Py_ssize_t i
+    cdef Prefix prefix
+    prefix.words, prefix.first_child = &words[0], &first_child[0]
     with nogil:
         for i in range(nodes.shape[0]):
-            node = nodes[i]
-            # Siblings share all subsets without their last word.
-            if parent < 0 or not starts[parent] <= node < starts[parent + 1]:
-                order = 0
-                while node >= starts[0] and order < MAX_ORDER - 1:
-                    node = lower_bound(starts, starts + node + 1, node + 1) - starts - 1
-                    path[order] = node
-                    order += 1
-                parent = path[0] if order else -1
-                complete = order > 0
-                for k in range(order):
-                    complete = complete and add_word(
-                        &words[0], starts, subsets, k, words[path[order - 1 - k]]
-                    )
-                order += 1
-            if complete and add_word(
-                &words[0], starts, subsets, order - 1, words[nodes[i]]
-            ):
-                cells[0] = n_documents
-                for k in range(1, 1 << order):
-                    cells[k] = supports[subsets[k]]
-                invert_supports(cells, order)
-                thetas[i] = compute_theta(cells, order)
-                statistics[i] = test_statistic(
-                    cells, order, thetas[i], theta0, likelihood_ratio
-                )
+            # Siblings share the table of all but their last word.
+            if nodes[i] >= siblings_end:
+                size = load_prefix(&prefix, nodes[i])
+                if size == 0:
+                    continue
+                half = 1 << size
+                siblings_end = first_child[prefix.nodes[half - 1] + 1]
+                margin[0] = n_documents
+                for k in range(1, half):
+                    margin[k] = supports[prefix.nodes[k]]
+                invert_supports(margin, size)
+            if size == 0 or not add_word(&prefix, size, words[nodes[i]]):
+                continue
+            for k in range(half):
+                present[k] = supports[prefix.nodes[half + k]]
+            invert_supports(present, size)
+            for k in range(half):
+                cells[k] = margin[k] - present[k] + 0.5
+                cells[half + k] = present[k] + 0.5
+            thetas[i] = compute_theta(cells, size + 1)
+            statistics[i] = test_statistic(
+                cells, size + 1, thetas[i], theta0, likelihood_ratio
+            )
     return np.asarray(thetas), np.asarray(statistics)

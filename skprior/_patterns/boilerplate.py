@@ -72,6 +72,6 @@ def _is_running_text(
 def _has_no_topic(word: str) -> bool:
     return (
         word.lower() in ENGLISH_STOP_WORDS
-        or (len(word) == 1 and word.isascii())
+        or (len(word) <= 2 and word.isascii())
         or not any(map(str.isalpha, word))
     )
