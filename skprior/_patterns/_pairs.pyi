@@ -8,7 +8,7 @@ def find_pairs(
     end_root: int,
     min_support: int,
     theta0: float,
-    likelihood_ratio: bool,
+    test_name: str,
     positive_only: bool,
     min_statistic: float,
 ) -> tuple[np.ndarray, np.ndarray]: ...

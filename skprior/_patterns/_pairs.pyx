@@ -4,9 +4,11 @@ from libc.math cimport exp, log
 from libc.stdint cimport int32_t, int64_t
 
 from ._index cimport Index, read_document, view_index
-from ._statistics cimport test_statistic
+from ._statistics cimport Test, test_statistic
 
 import numpy as np
+
+from ._statistics import TESTS
 
 
 cdef Py_ssize_t count_partners(
@@ -60,7 +62,7 @@ def find_pairs(
     int32_t end_root,
     int32_t min_support,
     double theta0,
-    bint likelihood_ratio,
+    str test_name,
     bint positive_only,
     double min_statistic,
 ):
@@ -74,6 +76,7 @@ def find_pairs(
     cdef double n_documents = index.n_documents, min_odds = exp(theta0) * (1 - 1e-9)
     cdef double odds, statistic = 0
     cdef double cells[4]
+    cdef Test test = TESTS[test_name]
     cdef Py_ssize_t n = 0, n_partners, i
     cdef int32_t root, word, count
     for root in range(first_root, end_root):
@@ -104,9 +107,7 @@ def find_pairs(
                         continue
                     if min_statistic > 0 and odds < min_odds and odds * min_odds > 1:
                         continue
-                    statistic = test_statistic(
-                        cells, 2, log(odds), theta0, likelihood_ratio
-                    )
+                    statistic = test_statistic(cells, 2, log(odds), theta0, test)
                     if statistic < min_statistic:
                         continue
                 pairs[n, 0], pairs[n, 1], pairs[n, 2] = root, word, count

@@ -4,9 +4,14 @@ cdef enum:
     MAX_ORDER = 10
     MAX_CELLS = 1 << MAX_ORDER
 
+cdef enum Test:
+    WALD
+    LIKELIHOOD_RATIO
+    CAUTIOUS_WALD
+
 
 cdef double test_statistic(
-    const double* cells, int order, double theta, double theta0, bint likelihood_ratio
+    const double* cells, int order, double theta, double theta0, Test test
 ) noexcept nogil
 
 

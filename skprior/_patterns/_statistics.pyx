@@ -9,6 +9,7 @@ from libc.stdint cimport int32_t
 import numpy as np
 
 HIGHEST_ORDER = MAX_ORDER
+TESTS = {"wald": WALD, "likelihood_ratio": LIKELIHOOD_RATIO, "cautious": CAUTIOUS_WALD}
 
 cdef int PARITY[MAX_CELLS]
 PARITY[:] = [cell.bit_count() % 2 for cell in range(int(MAX_CELLS))]
@@ -63,16 +64,23 @@ cdef double deviance(
 
 
 cdef double test_statistic(
-    const double* cells, int order, double theta, double theta0, bint likelihood_ratio
+    const double* cells, int order, double theta, double theta0, Test test
 ) noexcept nogil:
     cdef double excess = fabs(theta) - theta0, variance = 0
     cdef int cell
     if excess <= 0:
         return 0
-    if likelihood_ratio:
+    if test == LIKELIHOOD_RATIO:
         return deviance(cells, order, theta, theta0)
     for cell in range(1 << (order - 1)):
         variance += 1 / cells[2 * cell] + 1 / cells[2 * cell + 1]
+    if test == CAUTIOUS_WALD:
+        # Far out in the tail, small cells make Wald p-values much too small.
+        for cell in range(1 << order):
+            if cells[cell] < 100:
+                return min(
+                    excess * excess / variance, deviance(cells, order, theta, theta0)
+                )
     return excess * excess / variance
 
 
@@ -140,9 +148,9 @@ def score_nodes(
     const int32_t[::1] nodes,
     int32_t n_documents,
     double theta0,
-    bint likelihood_ratio,
+    str test_name,
 ):
-    """Return theta and the statistic of rising nodes; NaN if a subset is not stored."""
+    """Return theta and the statistic of rising nodes; NaN if the trie is unsound."""
     cdef const int32_t[::1] words = trie.words
     cdef const int32_t[::1] supports = trie.supports
     cdef const int32_t[::1] first_child = trie.first_child
@@ -151,10 +159,13 @@ def score_nodes(
     cdef int32_t margin[MAX_CELLS]
     cdef int32_t present[MAX_CELLS]
     cdef double cells[MAX_CELLS]
-    cdef int32_t siblings_end = 0
+    cdef int32_t siblings_end = 0, smallest
     cdef int size = 0, half = 0, k
     cdef Py_ssize_t i
     cdef Prefix prefix
+    cdef Test test = TESTS[test_name]
+    if nodes.shape[0] == 0:
+        return np.empty(0), np.empty(0)
     prefix.words, prefix.first_child = &words[0], &first_child[0]
     with nogil:
         for i in range(nodes.shape[0]):
@@ -174,11 +185,15 @@ def score_nodes(
             for k in range(half):
                 present[k] = supports[prefix.nodes[half + k]]
             invert_supports(present, size)
+            smallest = 0
             for k in range(half):
                 cells[k] = margin[k] - present[k] + 0.5
                 cells[half + k] = present[k] + 0.5
+                smallest = min(smallest, present[k], margin[k] - present[k])
+            if smallest < 0:
+                continue
             thetas[i] = compute_theta(cells, size + 1)
             statistics[i] = test_statistic(
-                cells, size + 1, thetas[i], theta0, likelihood_ratio
+                cells, size + 1, thetas[i], theta0, test
             )
     return np.asarray(thetas), np.asarray(statistics)

@@ -52,13 +52,14 @@ class TPDMiner(PatternStore):
     pair_sign : {"positive", "both"}, default="positive"
         ``"both"`` also accepts pairs of words that avoid each other.
     test : {"wald", "likelihood_ratio"}, default="wald"
-        The Wald test is faster, and more cautious when a cell is nearly empty.
+        The Wald test is a faster approximation of the other.
     correction : {None, "fdr"}, default=None
         ``"fdr"`` applies Benjamini-Hochberg within each order, counting as tests
-        the sets that ``min_support`` removed.
+        the sets that ``min_support`` removed. A table with small cells must then
+        pass by its likelihood ratio too.
     max_df : int or float, default=1.0
         Leave out words in more documents than this count, or share.
-    max_patterns : int or None, default=10_000
+    max_patterns : int or None, default=100_000
         Keep the strongest: by statistic, or by support for Apriori. ``None``
         keeps all, and turns both ``"auto"`` settings off, which gives exactly the
         published procedure.
@@ -69,8 +70,8 @@ class TPDMiner(PatternStore):
         ``"auto"`` is the larger of 100,000 and ``max_patterns``. Not for Apriori.
     skip_boilerplate : bool or "auto", default="auto"
         Leave out the words of headers, signatures and set phrases, English
-        function words, and numbers. ``"auto"`` does so on running text of some
-        size, but not on lists of terms or matrices, nor for Apriori.
+        function words, numbers and two-letter tokens. ``"auto"`` does so on running
+        text of some size, but not on lists of terms or matrices, nor for Apriori.
     vocabulary : sequence of str, mapping of str to int, or None, default=None
         The word of each column of a document-term matrix; by default a
         DataFrame's column names, else ``"x0"``, ``"x1"``, and so on. With text,
@@ -141,7 +142,7 @@ class TPDMiner(PatternStore):
         test: str = "wald",
         correction: str | None = None,
         max_df: int | float = 1.0,
-        max_patterns: int | None = 10_000,
+        max_patterns: int | None = 100_000,
         max_candidates: int | None = 20_000_000,
         max_pairs: int | str | None = "auto",
         skip_boilerplate: bool | str = "auto",

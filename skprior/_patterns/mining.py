@@ -1,95 +1,39 @@
 """The search: pairs first, then the cliques of the accepted pairs, then their tests."""
 
 import math
-import threading
 from collections.abc import Callable, Generator
-from concurrent.futures import CancelledError
 from contextlib import closing
-from dataclasses import dataclass
 from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from skprior._native import dispatch
 from skprior._parallel import progress_bar, run_tasks, split_by_size, task_runner
-from skprior._validation import check_fits_in_memory
 
 from ._cliques import CliqueSearch
 from ._pairs import find_pairs
 from ._statistics import score_nodes
 from .index import Index
+from .plan import Budget, Plan
 from .significance import (
     compute_critical_value,
     control_fdr,
     mark_largest,
     rank_largest,
 )
-from .trie import MAX_NODES, Trie
+from .trie import Trie
 
 Result = TypeVar("Result")
+Nodes = TypeVar("Nodes", range, np.ndarray)
 
 _WORK_PER_TASK = 1 << 22
+_WORK_PER_JOIN = 32
 _CELLS_PER_TASK = 1 << 18
-_PEAK_BYTES_PER_SET = 64
-_REMEDY = "Raise min_support{}, lower order_range or max_features, or pass stop_words"
-
-
-@dataclass(frozen=True)
-class Plan:
-    """The estimator's parameters, resolved for one corpus."""
-
-    method: str
-    min_order: int
-    max_order: int
-    min_support: int
-    theta0: float
-    alpha: float
-    likelihood_ratio: bool
-    positive_only: bool
-    fdr: bool
-    n_words: int  # those too rare to be indexed included
-    max_patterns: int | None
-    max_pairs: int | None
-    max_candidates: int | None
-    n_jobs: int | None
-    verbose: int
 
 
 class Mined(NamedTuple):
     trie: Trie  # of all candidates
     nodes: np.ndarray  # the patterns, strongest first
-
-
-class Budget:
-    """Counts candidates over all threads, and stops them at the limit or on request."""
-
-    def __init__(self, plan: Plan) -> None:
-        self._plan = plan
-        self._lock = threading.Lock()
-        self._spent = 0
-        self.cancelled = False
-
-    def spend(self, n_sets: int) -> None:
-        with self._lock:
-            self._spent += n_sets
-        self.check(self._spent)
-        if self.cancelled:
-            raise CancelledError
-
-    def check(self, n_sets: int) -> None:
-        limit = self._plan.max_candidates
-        tested = self._plan.method != "apriori"
-        remedy = _REMEDY.format(" or theta0, set a lower max_pairs" if tested else "")
-        if limit is not None and n_sets > limit:
-            raise ValueError(
-                f"There are more than max_candidates={limit:,} candidate sets of up to "
-                f"{self._plan.max_order} words. {remedy}; remove repeated documents; "
-                "or raise max_candidates."
-            )
-        what = f"With max_candidates={limit}, the {n_sets:,} candidates found so far"
-        if n_sets > MAX_NODES - self._plan.n_words:
-            raise ValueError(f"{what} are more than can be numbered. {remedy}.")
-        check_fits_in_memory(n_sets * _PEAK_BYTES_PER_SET, what, f"{remedy}.")
 
 
 def mine(index: Index, plan: Plan) -> Mined:
@@ -107,41 +51,28 @@ def mine(index: Index, plan: Plan) -> Mined:
     return Mined(trie, nodes[rank_largest(statistics, plan.max_patterns)])
 
 
-def score_in_parts(
-    trie: Trie,
-    nodes: np.ndarray,
-    order: int,
-    test: tuple[int, float, bool],
-    n_jobs: int | None,
-) -> tuple[np.ndarray, np.ndarray]:
-    """Return theta and the statistic of nodes of at most this order."""
-    theta, statistics = np.empty((2, len(nodes)))
+def split_nodes(nodes: Nodes, order: int) -> list[Nodes]:
+    """Cut nodes of at most this order into runs that are quick to score."""
     step = _CELLS_PER_TASK >> order
-
-    def score(start: int) -> None:
-        part = slice(start, start + step)
-        theta[part], statistics[part] = score_nodes(trie, nodes[part], *test)
-
-    run_tasks(score, range(0, len(nodes), step), n_jobs)
-    return theta, statistics
+    return [nodes[start : start + step] for start in range(0, len(nodes) or 1, step)]
 
 
 def _over_roots(
     search: Callable[[slice], Result],
-    index: Index,
+    work: np.ndarray,
     plan: Plan,
     budget: Budget,
     label: str,
 ) -> Generator[Result, None, None]:
-    parts = split_by_size(index.work, _WORK_PER_TASK)
+    parts = split_by_size(work, _WORK_PER_TASK)
     with (
-        progress_bar(int(index.work.sum()), plan.verbose, label, "pairs") as advance,
+        progress_bar(int(work.sum()), plan.verbose, label, "steps") as advance,
         task_runner(plan.n_jobs) as run,
     ):
         try:
             for part, result in zip(parts, run(search, parts), strict=True):
                 yield result
-                advance(int(index.work[part].sum()))
+                advance(int(work[part].sum()))
         except BaseException:
             budget.cancelled = True  # The search from one root can take very long.
             raise
@@ -151,7 +82,7 @@ def _accept_pairs(index: Index, plan: Plan) -> np.ndarray:
     """Return sorted (root, partner, support) rows."""
     tested = plan.method != "apriori"
     bar = compute_critical_value(plan.alpha) if tested else -1.0
-    test = plan.theta0, plan.likelihood_ratio, plan.positive_only
+    test = plan.theta0, plan.deciding_test, plan.positive_only
     budget = Budget(plan)
 
     def search(roots: slice) -> tuple[np.ndarray, np.ndarray]:
@@ -169,7 +100,7 @@ def _accept_pairs(index: Index, plan: Plan) -> np.ndarray:
 
     held = [(np.empty((0, 3), dtype=np.int32), np.empty(0))]
     n_held = 0
-    with closing(_over_roots(search, index, plan, budget, "Pairs")) as results:
+    with closing(_over_roots(search, index.work, plan, budget, "Pairs")) as results:
         for result in results:
             held.append(result)
             n_held += len(result[1])
@@ -208,7 +139,9 @@ def _search_cliques(
         )
         return collect(kernel, kernel.run(roots.start, roots.stop))
 
-    with closing(_over_roots(search, index, plan, budget, "Cliques")) as results:
+    degrees = np.diff(edge_offsets)
+    work = np.where(degrees > 1, index.work, 0) + _WORK_PER_JOIN * degrees**2
+    with closing(_over_roots(search, work, plan, budget, "Cliques")) as results:
         return list(results)
 
 
@@ -248,14 +181,24 @@ def _test_order(
     trie: Trie, order: int, n_documents: int, n_tests: int | None, plan: Plan
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return the accepted nodes of one order, and their statistics."""
-    level = trie.get_nodes(order)
-    nodes = np.arange(level.start, level.stop, dtype=np.int32)
-    test = n_documents, plan.theta0, plan.likelihood_ratio
-    _, statistics = score_in_parts(trie, nodes, order, test, plan.n_jobs)
-    if plan.method == "tpd" and order > 2:
-        kept = statistics >= compute_critical_value(plan.alpha)
-        nodes, statistics = nodes[kept], statistics[kept]
+    tested = plan.method == "tpd" and order > 2  # Pairs have passed already.
+    bar = compute_critical_value(plan.alpha) if tested else 0
+
+    def accept(part: range) -> tuple[np.ndarray, np.ndarray]:
+        nodes = np.arange(part.start, part.stop, dtype=np.int32)
+        _, statistics = score_nodes(trie, nodes, n_documents, plan.theta0, plan.test)
+        kept = statistics >= bar
+        return nodes[kept], statistics[kept]
+
+    found = run_tasks(accept, split_nodes(trie.get_nodes(order), order), plan.n_jobs)
+    nodes, statistics = map(np.concatenate, zip(*found, strict=True))
     if n_tests is not None:
-        kept = control_fdr(statistics, n_tests, plan.alpha)
+        test = n_documents, plan.theta0, plan.deciding_test
+        deciding = run_tasks(
+            lambda part: score_nodes(trie, part, *test)[1],
+            split_nodes(nodes, order),
+            plan.n_jobs,
+        )
+        kept = control_fdr(np.concatenate(deciding), n_tests, plan.alpha)
         nodes, statistics = nodes[kept], statistics[kept]
     return nodes, statistics

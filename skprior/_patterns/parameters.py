@@ -11,7 +11,7 @@ from skprior._validation import check_flag, check_integer, check_option, check_r
 
 from ._statistics import HIGHEST_ORDER
 from .index import MAX_DOCUMENTS, MAX_WORDS
-from .mining import Plan
+from .plan import Plan
 
 # A graph of this many edges has under 15 million triangles, so that up to order 3
 # no corpus can exceed the default max_candidates.
@@ -23,7 +23,7 @@ _ROUNDING = 1e-12
 def check_parameters(miner: Any) -> None:
     orders = miner.order_range
     wanted = "order_range must be a pair (lowest, highest), such as (2, 3)"
-    if not isinstance(orders, tuple | list | np.ndarray) or np.shape(orders) != (2,):
+    if not isinstance(orders, tuple | list | np.ndarray) or len(orders) != 2:
         raise TypeError(f"{wanted}; got {orders!r}.")
     for order in orders:
         check_integer("Each end of order_range", order, low=2, high=HIGHEST_ORDER)
@@ -111,7 +111,7 @@ def make_plan(miner: Any, n_documents: int, n_words: int) -> Plan:
         min_support=min(math.ceil(min_support), n_documents + 1),
         theta0=float(miner.theta0),
         alpha=float(miner.alpha),
-        likelihood_ratio=miner.test == "likelihood_ratio",
+        test=str(miner.test),
         positive_only=miner.pair_sign == "positive",
         fdr=miner.correction == "fdr",
         n_words=n_words,

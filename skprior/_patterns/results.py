@@ -8,10 +8,14 @@ import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from skprior._base import TextEstimator
+from skprior._parallel import run_tasks
 from skprior._validation import check_stored_array
 
+from ._statistics import TESTS, score_nodes
+from .index import MAX_DOCUMENTS
 from .matrix import name_columns
-from .mining import Mined, Plan, score_in_parts
+from .mining import Mined, split_nodes
+from .plan import Plan
 from .sequence import Pattern, PatternSequence
 from .significance import compute_pvalues
 from .trie import Trie, is_within
@@ -30,7 +34,7 @@ class PatternStore(TextEstimator):
     ) -> None:
         trie, nodes = mined
         self.support_ = trie.supports[nodes].astype(np.int64)
-        self._test = (n_documents, plan.theta0, plan.likelihood_ratio)
+        self._test = (n_documents, plan.theta0, plan.test)
         self._scores: dict[str, np.ndarray] = {}
         if plan.method == "apriori" and len(nodes):
             # A subset is at least as frequent, so this keeps all that theta needs.
@@ -49,9 +53,12 @@ class PatternStore(TextEstimator):
         positions[ordered] = np.arange(len(nodes), dtype=np.int32)
         positions = positions[nodes]
         highest = trie.find_paths(ordered[-1:]).shape[1]
-        theta, statistic = score_in_parts(
-            trie, ordered, highest, self._test, self.n_jobs
+        found = run_tasks(
+            lambda part: score_nodes(trie, part, *self._test),
+            split_nodes(ordered, highest),
+            self.n_jobs,
         )
+        theta, statistic = map(np.concatenate, zip(*found, strict=True))
         return {
             "theta": theta[positions],
             "statistic": statistic[positions],
@@ -147,7 +154,9 @@ class PatternStore(TextEstimator):
             and len(set(self._words)) == len(self._words) == trie.n_words
             and (self._columns is None or _is_word_list(self._columns))
             and isinstance(self._test, tuple | list)
-            and [type(value) for value in self._test] == [int, float, bool]
+            and [type(value) for value in self._test] == [int, float, str]
+            and 0 < self._test[0] <= MAX_DOCUMENTS
+            and self._test[2] in TESTS
             and isinstance(self._scores, dict)
             and set(self._scores) in (set(), {"theta", "statistic", "pvalues"})
         ):

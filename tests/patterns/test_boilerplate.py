@@ -1,0 +1,90 @@
+"""The screen for words of headers, signatures and set phrases."""
+
+import numpy as np
+import pytest
+
+from skprior import TPDMiner
+from skprior._patterns import _index
+from skprior._patterns.boilerplate import expect_supports
+
+
+@pytest.fixture(scope="module")
+def posts():
+    """Posts on 30 topics, with a header word and one of 30 signatures."""
+    rng = np.random.default_rng(0)
+    posts = []
+    for topic, author in rng.integers(30, size=(2000, 2)):
+        body = [f"topic{topic}n{i}" for i in rng.integers(5, size=8)]
+        body += [f"filler{i}" for i in rng.integers(300, size=25)]
+        body += ["writes"] + ["she", "1993", "qz"] * (topic % 2)
+        posts.append([*rng.permutation(body), *(f"sig{author}n{i}" for i in range(9))])
+    return posts
+
+
+def kinds(miner):
+    return {word[:3] for pattern in miner.patterns_[:200] for word in pattern}
+
+
+def test_topics_remain(posts, tiny_tasks):
+    miner = TPDMiner().fit(posts[::-1])
+    assert kinds(miner) == {"top"}
+    signatures = {word for word in miner.vocabulary_ if word.startswith("sig")}
+    assert set(miner.boilerplate_words_) == signatures | {"writes", "she", "1993", "qz"}
+    assert miner.patterns_ == TPDMiner().fit(posts).patterns_
+
+
+def test_the_screen_changes_no_figure(posts):
+    screened, plain = TPDMiner().fit(posts), TPDMiner(max_patterns=None).fit(posts)
+    skipped = set(screened.boilerplate_words_)
+    assert dict(zip(screened.patterns_, screened.statistic_, strict=True)) == {
+        pattern: statistic
+        for pattern, statistic in zip(plain.patterns_, plain.statistic_, strict=True)
+        if skipped.isdisjoint(pattern)
+    }
+
+
+@pytest.mark.parametrize(
+    "parameters",
+    [{"skip_boilerplate": False}, {"max_patterns": None}, {"method": "apriori"}],
+)
+def test_the_screen_can_be_off(posts, parameters):
+    assert TPDMiner((2, 2), **parameters).fit(posts).boilerplate_words_ == []
+
+
+def test_auto_leaves_lists_of_terms_and_small_examples_alone(posts):
+    assert (
+        TPDMiner().fit(list(dict.fromkeys(p)) for p in posts).boilerplate_words_ == []
+    )
+    texts = 20 * ["to be or not to be", "new york"]
+    assert ("be", "not") in TPDMiner().fit(texts).patterns_
+    assert TPDMiner(skip_boilerplate=True).fit(texts).patterns_ == [("new", "york")]
+
+
+def test_a_matrix_cannot_be_screened():
+    with pytest.raises(ValueError, match="skip_boilerplate"):
+        TPDMiner(skip_boilerplate=True).fit(np.ones((9, 3)))
+
+
+def test_neighbours_equal_their_twin():
+    rng = np.random.default_rng(0)
+    documents = [rng.integers(12, size=n) for n in rng.integers(15, size=80)]
+    skipped = np.arange(12) < 2
+    expected = np.zeros((12, 2, 32), dtype=np.int32)
+    for document in documents:
+        words = document[~skipped[document]].tolist()
+        hashed = [word * 2654435761 % 2**32 >> 27 for word in words] + [0]
+        for word, i in {word: i for i, word in enumerate(words)}.items():
+            expected[word, 0, hashed[i - 1]] += i > 0
+            expected[word, 1, hashed[i + 1]] += 1
+    found = np.zeros_like(expected)
+    offsets = np.cumsum([0, *map(len, documents)], dtype=np.int64)
+    ids = np.concatenate(documents).astype(np.int32)
+    _index.count_neighbors(ids, offsets, skipped.view(np.uint8), found)
+    np.testing.assert_array_equal(found, expected)
+
+
+def test_expected_supports_equal_their_twin():
+    lengths = np.random.default_rng(0).integers(500, size=300)
+    counts = np.array([1, 7, 150, 4000, 20_000])
+    expected = (1 - np.exp(-np.outer(counts, lengths / lengths.sum()))).sum(axis=1)
+    np.testing.assert_allclose(expect_supports(lengths, counts), expected, rtol=1e-3)
