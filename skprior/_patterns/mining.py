@@ -1,7 +1,7 @@
 """The search: pairs first, then the cliques of the accepted pairs, then their tests."""
 
 import math
-from collections.abc import Callable, Generator
+from collections.abc import Callable
 from contextlib import closing
 from typing import NamedTuple, TypeVar
 
@@ -57,25 +57,30 @@ def split_nodes(nodes: Nodes, order: int) -> list[Nodes]:
     return [nodes[start : start + step] for start in range(0, len(nodes) or 1, step)]
 
 
-def _over_roots(
+def _search_roots(
     search: Callable[[slice], Result],
+    receive: Callable[[Result], None],
     work: np.ndarray,
     plan: Plan,
     budget: Budget,
     label: str,
-) -> Generator[Result, None, None]:
+) -> None:
+    """Search runs of roots on threads, and receive the results in order."""
     parts = split_by_size(work, _WORK_PER_TASK)
     with (
+        closing(budget),
         progress_bar(int(work.sum()), plan.verbose, label, "steps") as advance,
         task_runner(plan.n_jobs) as run,
+        budget.guard(),  # The search from a single root can take very long.
     ):
-        try:
-            for part, result in zip(parts, run(search, parts), strict=True):
-                yield result
-                advance(int(work[part].sum()))
-        except BaseException:
-            budget.cancelled = True  # The search from one root can take very long.
-            raise
+
+        def guarded(roots: slice) -> Result:
+            with budget.guard():
+                return search(roots)
+
+        for part, result in zip(parts, run(guarded, parts), strict=True):
+            receive(result)
+            advance(int(work[part].sum()))
 
 
 def _accept_pairs(index: Index, plan: Plan) -> np.ndarray:
@@ -84,6 +89,7 @@ def _accept_pairs(index: Index, plan: Plan) -> np.ndarray:
     bar = compute_critical_value(plan.alpha) if tested else -1.0
     test = plan.theta0, plan.deciding_test, plan.positive_only
     budget = Budget(plan)
+    held, n_held = [(np.empty((0, 3), dtype=np.int32), np.empty(0))], 0
 
     def search(roots: slice) -> tuple[np.ndarray, np.ndarray]:
         pairs, statistics = find_pairs(
@@ -98,16 +104,16 @@ def _accept_pairs(index: Index, plan: Plan) -> np.ndarray:
         kept = mark_largest(statistics, plan.max_pairs)
         return pairs.compress(kept, axis=0), statistics[kept]
 
-    held = [(np.empty((0, 3), dtype=np.int32), np.empty(0))]
-    n_held = 0
-    with closing(_over_roots(search, index.work, plan, budget, "Pairs")) as results:
-        for result in results:
-            held.append(result)
-            n_held += len(result[1])
-            if plan.max_pairs is not None and n_held > 2 * plan.max_pairs:
-                held, n_held = [keep_strongest()], plan.max_pairs
-                bar = held[0][1].min()  # Weaker pairs can no longer be kept.
-            budget.check(min(n_held, plan.max_pairs or n_held))
+    def receive(result: tuple[np.ndarray, np.ndarray]) -> None:
+        nonlocal held, n_held, bar
+        held.append(result)
+        n_held += len(result[1])
+        if plan.max_pairs is not None and n_held > 2 * plan.max_pairs:
+            held, n_held = [keep_strongest()], plan.max_pairs
+            bar = held[0][1].min()  # Weaker pairs can no longer be kept.
+        budget.check(min(n_held, plan.max_pairs or n_held))
+
+    _search_roots(search, receive, index.work, plan, budget, "Pairs")
     pairs, statistics = keep_strongest()
     if tested and plan.fdr:
         return pairs[control_fdr(statistics, math.comb(plan.n_words, 2), plan.alpha)]
@@ -141,8 +147,9 @@ def _search_cliques(
 
     degrees = np.diff(edge_offsets)
     work = np.where(degrees > 1, index.work, 0) + _WORK_PER_JOIN * degrees**2
-    with closing(_over_roots(search, work, plan, budget, "Cliques")) as results:
-        return list(results)
+    results: list[Result] = []
+    _search_roots(search, results.append, work, plan, budget, "Cliques")
+    return results
 
 
 def _find_candidates(index: Index, plan: Plan) -> Trie:

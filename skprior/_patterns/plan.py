@@ -1,7 +1,8 @@
 """What one search is to do, and how much it may spend."""
 
 import threading
-from concurrent.futures import CancelledError
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 from skprior._validation import check_fits_in_memory
@@ -44,14 +45,26 @@ class Budget:
         self._plan = plan
         self._lock = threading.Lock()
         self._spent = 0
-        self.cancelled = False
+        self._cause: BaseException | None = None
+
+    @contextmanager
+    def guard(self) -> Iterator[None]:
+        """Pass a failure in this block, Ctrl-C included, to the threads that spend."""
+        try:
+            yield
+        except BaseException as cause:
+            self._cause = self._cause or cause
+            raise
+
+    def close(self) -> None:
+        self._cause = None  # Its traceback would keep every candidate alive.
 
     def spend(self, n_sets: int) -> None:
         with self._lock:
             self._spent += n_sets
         self.check(self._spent)
-        if self.cancelled:
-            raise CancelledError
+        if self._cause is not None:
+            raise self._cause
 
     def check(self, n_sets: int) -> None:
         limit = self._plan.max_candidates

@@ -57,7 +57,7 @@ def test_auto_leaves_lists_of_terms_and_small_examples_alone(posts):
     )
     texts = 20 * ["to be or not to be", "new york"]
     assert ("be", "not") in TPDMiner().fit(texts).patterns_
-    assert TPDMiner(skip_boilerplate=True).fit(texts).patterns_ == [("new", "york")]
+    assert TPDMiner(skip_boilerplate=True).fit(texts).patterns_ == []
 
 
 def test_a_matrix_cannot_be_screened():

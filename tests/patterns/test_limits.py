@@ -74,7 +74,7 @@ def test_ctrl_c_ends_a_long_search(monkeypatch, table, n_jobs):
         spend(self, n_sets)
 
     monkeypatch.setattr(plan.Budget, "spend", interrupt)
-    miner.set_params(order_range=(2, 10), method="apriori", max_candidates=None)
+    miner.set_params(order_range=(2, 10), method="apriori", max_candidates=10**8)
     with pytest.raises(KeyboardInterrupt):
         miner.fit(TEN_COPIES)  # It has 10**16 sets.
     assert sum(spent) < 20_000_000
