@@ -1,5 +1,6 @@
 """Which characters make a word, and which spellings count as the same word."""
 
+import re
 import unicodedata
 from collections.abc import Iterable
 from enum import IntEnum
@@ -10,6 +11,7 @@ _APOSTROPHES = "'\u2018\u2019\u02bc\uff07"
 _SOFT_HYPHEN = "\u00ad"
 _JOINERS = _APOSTROPHES + _SOFT_HYPHEN + "_\u200c\u200d"
 _RESPELL = str.maketrans({**dict.fromkeys(_APOSTROPHES, "'"), _SOFT_HYPHEN: None})
+_DOTTED_I = re.compile("i\u0307+")
 _UNSPACED_SCRIPTS = ("CJK ", "HIRAGANA", "KATAKANA", "THAI", "LAO", "KHMER", "MYANMAR")
 
 
@@ -43,7 +45,7 @@ def normalise(word: str, lowercase: bool) -> str:
     word = unicodedata.normalize("NFC", word.translate(_RESPELL))
     if lowercase:
         # Python lowers "İ" to "i" and a combining dot, which nobody types.
-        word = unicodedata.normalize("NFC", word.lower().replace("i\u0307", "i"))
+        word = unicodedata.normalize("NFC", _DOTTED_I.sub("i", word.lower()))
     return word
 
 

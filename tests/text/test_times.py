@@ -1,0 +1,89 @@
+import datetime
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from numpy.testing import assert_array_equal
+
+from skprior._text.times import parse_times
+
+DAYS = np.array(["2001-04-01", "1999-12-01"], "datetime64[D]")
+
+
+@pytest.mark.parametrize(
+    "times",
+    [
+        DAYS,
+        DAYS.astype("datetime64[ns]"),
+        DAYS.astype("datetime64[M]"),
+        DAYS.tolist(),
+        ["2001-04-01", " 1999-12 "],
+        ["2001/04/01", "1999/12/01 00:00"],
+        ["2001-04-01T02:00+02:00", "1999-12-01T00:00Z"],
+        pd.Series(DAYS),
+        pd.DatetimeIndex(DAYS, tz="UTC").tz_convert("Asia/Tokyo"),
+        pd.PeriodIndex(["2001-04", "1999-12"], freq="M"),
+        pl.Series(DAYS),
+    ],
+    ids=lambda times: type(times).__name__,
+)
+def test_ways_of_writing_a_date_agree(times):
+    assert_array_equal(parse_times(times).values, DAYS, strict=True)
+
+
+@pytest.mark.parametrize(
+    ("times", "expected"),
+    [
+        (["10", "9", "-44"], [10, 9, -44]),
+        (np.array([2001, 1999], np.uint16), [2001, 1999]),
+        ([1854020000123456789, 1], [1854020000123456789, 1]),
+        (["1.5", "1.7e+09", 3], [1.5, 1.7e9, 3.0]),
+        (pd.Categorical([2000, 1990], ordered=True), [2000, 1990]),
+    ],
+)
+def test_numbers_stay_numbers(times, expected):
+    values = parse_times(times).values
+    assert values.tolist() == expected
+    assert values.dtype == (np.int64 if type(expected[0]) is int else np.float64)
+
+
+def test_the_time_of_day_is_kept():
+    moment = datetime.datetime(1500, 1, 1, 10, 30)
+    assert parse_times([moment, "1500-01-01 10:30"]).values.tolist() == [moment] * 2
+
+
+@pytest.mark.parametrize(
+    "times",
+    [
+        pd.Series(pd.Categorical(["late", "early"], ["early", "mid", "late"], True)),
+        pl.Series(["late", "early"], dtype=pl.Enum(["early", "mid", "late"])),
+    ],
+)
+def test_ordered_categories_give_their_ranks(times):
+    parsed = parse_times(times)
+    assert parsed.values.tolist() == [2, 0]
+    assert parsed.select([1]).as_array().tolist() == ["early"]
+    with pytest.raises(ValueError, match="row 1 is 'never'"):
+        parse_times(["mid", "never"], parsed.labels)
+
+
+@pytest.mark.parametrize("first", [2000, "2000-01-01"])
+@pytest.mark.parametrize(
+    "bad",
+    [
+        *[None, np.nan, np.inf, pd.NA, pd.NaT, np.datetime64("NaT", "D"), True, [1]],
+        *["", "03/04/2001", "2001-13-01", "spring", "1,991", "1e+999"],
+    ],
+    ids=repr,
+)
+def test_a_missing_or_ambiguous_time_is_named(first, bad):
+    with pytest.raises(ValueError, match="row 1"):
+        parse_times([first, bad])
+
+
+def test_numbers_and_dates_do_not_mix_and_one_time_is_no_list():
+    with pytest.raises(ValueError, match=r"row 2 .*throughout"):
+        parse_times([1, 2, "2001-01-01"])
+    with pytest.raises(TypeError, match="one time for each"):
+        parse_times("2001")
