@@ -1,5 +1,6 @@
 """Text embeddings whose dimensions mean something, for scikit-learn."""
 
+from skprior._bootstrap import BootstrapEmbedding
 from skprior._embedding.dynamic import DynamicPriorEmbedding
 from skprior._embedding.static import PriorBernoulliEmbedding
 from skprior._patterns.miner import TPDMiner
@@ -9,6 +10,7 @@ from skprior._text.corpus import Corpus
 __version__ = "0.1.0"
 
 __all__ = [
+    "BootstrapEmbedding",
     "Corpus",
     "DynamicPriorEmbedding",
     "PriorBernoulliEmbedding",
