@@ -1,0 +1,7 @@
+"""Checks of whether a finding holds. Each returns a table: a dict of arrays."""
+
+from ._correlation import dimension_correlation
+from ._drift import drift_test
+from ._influence import anchor_influence
+
+__all__ = ["anchor_influence", "dimension_correlation", "drift_test"]

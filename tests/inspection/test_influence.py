@@ -1,0 +1,101 @@
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.base import clone
+
+from skprior import DynamicPriorEmbedding, PriorBernoulliEmbedding
+from skprior.inspection import anchor_influence
+from tests.estimators import two_topics
+
+TEXTS = [text.replace("gift", "fair play") for text in two_topics(200)[0]]
+
+
+def model(positive, negative, kind=PriorBernoulliEmbedding, **params):
+    anchors = {"mood": {"positive": positive, "negative": negative, "neutral": ["the"]}}
+    return kind(
+        4, anchors=anchors, max_iter=5, subsample=None, random_state=0, **params
+    )
+
+
+def check(*args, **options):
+    return pd.DataFrame(anchor_influence(*args, **options)).set_index("word")
+
+
+@pytest.mark.parametrize("kind", [PriorBernoulliEmbedding, DynamicPriorEmbedding])
+def test_a_misplaced_anchor_is_on_the_wrong_side(kind):
+    estimator = model(
+        ["good", "warm", "kind", "joy", "pain"], ["bad", "cold", "dark", "fear"], kind
+    )
+    X = TEXTS
+    if kind is DynamicPriorEmbedding:
+        X = [(text, row % 2) for row, text in enumerate(TEXTS)]
+    table = check(estimator, X)
+    assert len(table) == 9
+    assert table.index[table["wrong_side"]].tolist() == ["pain"]
+    assert table["influence"].is_monotonic_decreasing
+    assert not hasattr(estimator, "vocabulary_")
+
+
+def test_a_row_equals_a_fit_without_that_anchor():
+    estimator = model(["good", "warm"], ["bad", "cold"])
+    row = check(estimator, TEXTS, words=["sun"]).loc["cold"]
+    full, without = (
+        clone(estimator).fit(TEXTS),
+        model(["good", "warm"], ["bad"]).fit(TEXTS),
+    )
+    ordinary = set(full.vocabulary_) - {"good", "warm", "bad", "cold", "the"}
+    shift = abs(without.word_scores(["sun"]) - full.word_scores(["sun"]))[0]
+    assert row["score"] == pytest.approx(without.word_scores(["cold"])[0])
+    assert row["influence"] == pytest.approx(
+        shift / full.word_scores(ordinary).std(), 1e-4
+    )
+
+
+def test_wildcards_phrases_and_stop_words_can_be_left_out():
+    estimator = model(["good", "fair play", "s*"], ["bad", "?ain"], stop_words=["bad"])
+    table = check(estimator, TEXTS)
+    assert set(table.index) == {
+        "good",
+        "fair play",
+        "sun",
+        "song",
+        "bad",
+        "rain",
+        "pain",
+    }
+    assert table["fold"]["sun"] == table["fold"]["song"]
+    assert table["fold"].nunique() == 5
+    assert (
+        np.sign(table["score"]) == np.where(table["pole"] == "positive", 1, -1)
+    ).all()
+    assert (abs(abs(table["score"]) - 1) > 1e-3).all()
+
+
+def test_folds_bound_the_refits_and_never_empty_a_pole():
+    estimator = model(["good", "warm", "kind", "joy", "sun"], ["bad", "cold"])
+    table = check(estimator, TEXTS, max_refits=2)
+    assert table.groupby("pole")["fold"].nunique().tolist() == [2, 2]
+    assert table["influence"].nunique() == 2
+    pd.testing.assert_frame_equal(
+        table, check(estimator, TEXTS, max_refits=2, n_jobs=2)
+    )
+
+
+def test_the_only_anchor_of_a_pole_stays():
+    with pytest.warns(UserWarning, match="only anchor: 'bad'"):
+        table = check(model(["good", "warm"], ["bad"]), TEXTS)
+    assert table["score"].isna().tolist() == [False, False, True]
+    with pytest.raises(ValueError, match="Each pole has one anchor"):
+        check(model(["good"], ["bad"]), TEXTS)
+
+
+def test_other_dimensions_keep_their_anchors():
+    estimator = model(["good", "warm"], ["bad", "cold"])
+    estimator.anchors["gloom"] = {
+        "positive": ["bad", "dark"],
+        "negative": ["sun", "joy"],
+    }
+    table = check(estimator, TEXTS, dimension="gloom")
+    assert set(table.index) == {"bad", "dark", "sun", "joy"}
+    with pytest.raises(ValueError, match="dimension must be"):
+        check(estimator, TEXTS)
