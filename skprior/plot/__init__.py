@@ -1,0 +1,7 @@
+"""Figures of fitted models. They need matplotlib: ``pip install 'skprior[plot]'``."""
+
+from ._dimension import DimensionDisplay
+from ._pattern import PatternDisplay
+from ._trajectory import TrajectoryDisplay
+
+__all__ = ["DimensionDisplay", "PatternDisplay", "TrajectoryDisplay"]

@@ -1,0 +1,200 @@
+"""Words on one or two named dimensions."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from skprior._validation import check_integer
+
+from ._labels import label_points
+from ._source import Source
+from ._style import COLOURS, LITERAL, ZERO_LINE, label_rows, make_axes, rows_height
+
+
+class DimensionDisplay:
+    """Words on one named dimension (a dot plot) or on two (a labelled map).
+
+    Build one with :meth:`from_estimator`.
+
+    Parameters
+    ----------
+    words : sequence of str
+        The words.
+    scores : array-like of shape (n_words,) or (n_words, 2)
+        Their scores on one or two dimensions.
+    labels : sequence of str
+        The axis label of each dimension.
+    low, high : array-like, default=None
+        The ends of the intervals, shaped like `scores`.
+
+    Attributes
+    ----------
+    scatter_ : matplotlib PathCollection
+        The dots.
+    intervals_ : list of matplotlib LineCollection
+        The intervals along each dimension; empty without intervals.
+    texts_ : list of matplotlib Text
+        The words as drawn.
+    ax_ : matplotlib Axes
+        The axes drawn on.
+    figure_ : matplotlib Figure
+        The figure that holds them.
+
+    Examples
+    --------
+    >>> from skprior import PriorBernoulliEmbedding
+    >>> from skprior.plot import DimensionDisplay
+    >>> texts = ["a good warm lovely day", "a bad cold dreary day"] * 50
+    >>> anchors = {"mood": {"positive": ["good"], "negative": ["bad"]}}
+    >>> model = PriorBernoulliEmbedding(
+    ...     5, anchors=anchors, subsample=None, random_state=0
+    ... ).fit(texts)
+    >>> display = DimensionDisplay.from_estimator(model, ["dreary", "lovely"])
+    >>> [text.get_text() for text in display.texts_]
+    ['lovely', 'dreary']
+    """
+
+    def __init__(
+        self,
+        words: Sequence[str],
+        scores: ArrayLike,
+        *,
+        labels: Sequence[str],
+        low: ArrayLike | None = None,
+        high: ArrayLike | None = None,
+    ) -> None:
+        self.words = list(words)
+        self.scores = np.asarray(scores)
+        self.labels = list(labels)
+        self.low = None if low is None else np.asarray(low)
+        self.high = None if high is None else np.asarray(high)
+
+    @classmethod
+    def from_estimator(
+        cls,
+        estimator: Any,
+        words: str | Iterable[str] | None = None,
+        dimension: str | Sequence[str] | None = None,
+        *,
+        n: int = 10,
+        time: Any = None,
+        confidence: float | None = 0.95,
+        ax: Any = None,
+    ) -> Self:
+        """Plot the words of a fitted embedding.
+
+        Parameters
+        ----------
+        estimator : fitted embedding or BootstrapEmbedding
+            The model. A :class:`~skprior.BootstrapEmbedding` adds intervals.
+        words : iterable of str, default=None
+            The words; unknown ones are left out with a warning. By default, those
+            at the ends of each dimension.
+        dimension : str or pair of str, default=None
+            One dimension, or those of the x and the y axis. May be left out if the
+            model has only one or two.
+        n : int, default=10
+            How many words to take from each end, if `words` is None.
+        time : number, date or category, default=None
+            For a dynamic model, the slice; ``None`` is the mean over slices.
+        confidence : float or None, default=0.95
+            The level of the intervals; ``None`` hides them.
+        ax : matplotlib Axes, default=None
+            Where to draw; by default on a new figure.
+
+        Returns
+        -------
+        DimensionDisplay
+            The display, already drawn.
+        """
+        check_integer("n", n, low=1)
+        source = Source(estimator, confidence)
+        names = source.dimensions(dimension, most=2)
+        when = source.time_argument(time)
+        if words is None:
+            words = [
+                word
+                for name in names
+                for pole in ("positive", "negative")
+                for word, _ in source.model.top_words(name, n, pole=pole, **when)
+            ]
+        words, _ = source.known(words)
+        if source.bootstrap is None:
+            tables = [
+                {"score": source.model.word_scores(words, d, **when)} for d in names
+            ]
+        else:
+            tables = [
+                source.bootstrap.word_intervals(words, d, confidence=confidence, **when)
+                for d in names
+            ]
+        table = tables[0]
+        if len(names) == 2:
+            table = {key: np.c_[table[key], tables[1][key]] for key in table}
+        return cls(
+            words,
+            table["score"],
+            labels=[source.axis_label(name) for name in names],
+            low=table.get("low"),
+            high=table.get("high"),
+        ).plot(ax)
+
+    def plot(self, ax: Any = None) -> Self:
+        """Draw the words.
+
+        Parameters
+        ----------
+        ax : matplotlib Axes, default=None
+            Where to draw; by default on a new figure. Labels on a map are placed
+            for the size that the axes have now.
+
+        Returns
+        -------
+        self
+            This display.
+        """
+        if self.scores.shape not in [(len(self.words),), (len(self.words), 2)]:
+            raise ValueError(
+                f"scores must hold one or two values for each of {len(self.words)} "
+                f"words; its shape is {self.scores.shape}."
+            )
+        self.intervals_: list[Any] = []
+        ax = self._plot_rows(ax) if self.scores.ndim == 1 else self._plot_map(ax)
+        self.ax_, self.figure_ = ax, ax.figure
+        return self
+
+    def _plot_rows(self, ax: Any) -> Any:
+        ax = make_axes(ax, 5.5, rows_height(len(self.words)) + 0.2)
+        order = np.argsort(-self.scores, kind="stable")
+        rows = np.arange(len(order))
+        ax.axvline(0, **ZERO_LINE)
+        ax.grid(axis="y", color="0.92", linewidth=0.6)
+        ax.set_axisbelow(True)
+        if self.low is not None and self.high is not None:
+            low, high = self.low[order], self.high[order]
+            self.intervals_.append(ax.hlines(rows, low, high, color=COLOURS[0], lw=1.2))
+        self.scatter_ = ax.scatter(self.scores[order], rows, 22, COLOURS[0], zorder=3)
+        label_rows(ax, [self.words[row] for row in order])
+        ax.set_xlabel(self.labels[0], **LITERAL)
+        self.texts_ = ax.get_yticklabels()
+        return ax
+
+    def _plot_map(self, ax: Any) -> Any:
+        ax = make_axes(ax, 6.5, 5.5)
+        x, y = self.scores.T
+        ax.axvline(0, **ZERO_LINE)
+        ax.axhline(0, **ZERO_LINE)
+        if self.low is not None and self.high is not None:
+            style = {"color": COLOURS[0], "alpha": 0.25, "linewidth": 0.8}
+            self.intervals_ = [
+                ax.hlines(y, self.low[:, 0], self.high[:, 0], **style),
+                ax.vlines(x, self.low[:, 1], self.high[:, 1], **style),
+            ]
+        self.scatter_ = ax.scatter(x, y, 14, COLOURS[0], zorder=3)
+        ax.margins(0.1)
+        ax.set_xlabel(self.labels[0], **LITERAL)
+        ax.set_ylabel(self.labels[1], **LITERAL)
+        self.texts_ = label_points(ax, self.scores, self.words)
+        return ax

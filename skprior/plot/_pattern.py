@@ -1,0 +1,171 @@
+"""Mined patterns, by strength."""
+
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.utils.validation import check_is_fitted
+
+from skprior._validation import check_integer, check_option
+
+from ._style import COLOURS, LITERAL, label_rows, make_axes, rows_height
+
+_MEASURES = {
+    "statistic": "Test statistic",
+    "theta": "Interaction θ",
+    "support": "Documents",
+}
+
+
+class PatternDisplay:
+    """Bars of the strongest patterns, coloured by their number of words.
+
+    Build one with :meth:`from_estimator`.
+
+    Parameters
+    ----------
+    patterns : sequence of tuples of str
+        The patterns, from the top row down.
+    strengths : array-like of shape (n_patterns,)
+        The length of each bar.
+    support : array-like of shape (n_patterns,), default=None
+        The number of documents that hold each pattern, written beside its bar.
+    label : str, default="Strength"
+        What `strengths` measures.
+
+    Attributes
+    ----------
+    bars_ : matplotlib BarContainer
+        The bars.
+    ax_ : matplotlib Axes
+        The axes drawn on.
+    figure_ : matplotlib Figure
+        The figure that holds them.
+
+    Examples
+    --------
+    >>> from skprior import TPDMiner
+    >>> from skprior.plot import PatternDisplay
+    >>> texts = ["interest rates rise"] * 20 + ["the game was won"] * 20
+    >>> miner = TPDMiner(order_range=(2, 2)).fit(texts)
+    >>> len(PatternDisplay.from_estimator(miner, n=3).patterns)
+    3
+    """
+
+    def __init__(
+        self,
+        patterns: Sequence[tuple[str, ...]],
+        strengths: ArrayLike,
+        *,
+        support: ArrayLike | None = None,
+        label: str = "Strength",
+    ) -> None:
+        self.patterns = list(patterns)
+        self.strengths = np.asarray(strengths)
+        self.support = None if support is None else np.asarray(support)
+        self.label = label
+
+    @classmethod
+    def from_estimator(
+        cls,
+        estimator: Any,
+        n: int = 20,
+        *,
+        order: int | None = None,
+        by: str = "auto",
+        ax: Any = None,
+    ) -> Self:
+        """Plot the strongest patterns of a miner.
+
+        Parameters
+        ----------
+        estimator : fitted TPDMiner, or GlobalPVDBOW with a miner
+            The source of the patterns.
+        n : int, default=20
+            How many patterns to show.
+        order : int, default=None
+            Show only patterns of this many words.
+        by : {"auto", "statistic", "theta", "support"}, default="auto"
+            The measure of strength. ``"auto"`` is the support for Apriori, and
+            otherwise the statistic. ``"theta"`` ranks by absolute value.
+        ax : matplotlib Axes, default=None
+            Where to draw; by default on a new figure.
+
+        Returns
+        -------
+        PatternDisplay
+            The display, already drawn.
+        """
+        check_is_fitted(estimator)
+        check_integer("n", n, low=1)
+        check_integer("order", order, low=1, also=[None])
+        check_option("by", by, ["auto", *_MEASURES])
+        miner = getattr(estimator, "miner_", estimator)
+        if not hasattr(miner, "patterns_"):
+            raise TypeError(
+                f"This {type(estimator).__name__} has no patterns. Pass a TPDMiner, "
+                "or a GlobalPVDBOW fitted with a miner."
+            )
+        if by == "auto":
+            by = "support" if miner.method == "apriori" else "statistic"
+        strengths = np.asarray(getattr(miner, f"{by}_"))
+        patterns, rows = miner.patterns_, []
+        for row in np.argsort(-np.abs(strengths), kind="stable").tolist():
+            if order is None or len(patterns[row]) == order:
+                rows.append(row)
+                if len(rows) == n:
+                    break
+        if not rows:
+            wanted = f" of order {order}" if order else ""
+            raise ValueError(
+                f"The miner found no pattern{wanted}. Widen order_range, or lower "
+                "theta0 or min_support."
+            )
+        return cls(
+            [patterns[row] for row in rows],
+            strengths[rows],
+            support=None if by == "support" else miner.support_[rows],
+            label=_MEASURES[by],
+        ).plot(ax)
+
+    def plot(self, ax: Any = None) -> Self:
+        """Draw the bars.
+
+        Parameters
+        ----------
+        ax : matplotlib Axes, default=None
+            Where to draw; by default on a new figure.
+
+        Returns
+        -------
+        self
+            This display.
+        """
+        ax = make_axes(ax, 6.0, rows_height(len(self.patterns)))
+        orders = [len(pattern) for pattern in self.patterns]
+        colours = [COLOURS[(order - 2) % len(COLOURS)] for order in orders]
+        self.bars_ = ax.barh(range(len(orders)), self.strengths, 0.7, color=colours)
+        label_rows(ax, [" + ".join(pattern) for pattern in self.patterns])
+        label = self.label
+        if self.support is not None:
+            counts = [f"{count:,}" for count in self.support]
+            ax.bar_label(self.bars_, counts, padding=3, fontsize="small", color="0.3")
+            ax.margins(x=0.12)
+            label += " (beside each bar: documents)"
+        ax.set_xlabel(label, **LITERAL)
+        if len(set(orders)) > 1:
+            shown = sorted(set(orders))
+            handles = [self.bars_[orders.index(order)] for order in shown]
+            ax.legend(
+                handles,
+                [f"{order} words" for order in shown],
+                loc="lower left",
+                bbox_to_anchor=(0, 1),
+                ncols=len(shown),
+                borderaxespad=0,
+                frameon=False,
+                fontsize="small",
+            )
+        self.ax_, self.figure_ = ax, ax.figure
+        return self

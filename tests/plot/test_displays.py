@@ -1,0 +1,203 @@
+import io
+import itertools
+import subprocess
+import sys
+
+import matplotlib as mpl
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+import pytest
+from matplotlib.text import Text
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.exceptions import NotFittedError
+from sklearn.pipeline import make_pipeline
+
+from skprior import (
+    BootstrapEmbedding,
+    DynamicPriorEmbedding,
+    PriorBernoulliEmbedding,
+    TPDMiner,
+)
+from skprior.plot import DimensionDisplay, PatternDisplay, TrajectoryDisplay
+from tests.estimators import ANCHORS, two_topics
+
+mpl.use("Agg")
+
+TEXTS, _ = two_topics()
+TWO = {**ANCHORS, "gloom": {"positive": ["dark"], "negative": ["bright"]}}
+SMALL = {"n_components": 4, "max_iter": 3, "subsample": None, "random_state": 0}
+ODD = ["$x$", r"$\oops$", "_private", "=1+1", "new york"]
+
+
+@pytest.fixture(autouse=True)
+def close_figures():
+    yield
+    plt.close("all")
+
+
+@pytest.fixture(scope="module")
+def bootstrap():
+    X = [(text, 2000 + row % 3) for row, text in enumerate(TEXTS)]
+    X += [("good fad sun", 2000)] * 12 + [("good fad", 2002)] * 3
+    return BootstrapEmbedding(DynamicPriorEmbedding(anchors=TWO, **SMALL), 4).fit(X)
+
+
+def texts(artists):
+    return [artist.get_text() for artist in artists]
+
+
+def test_rows_pair_each_word_with_its_score_and_interval(bootstrap):
+    with pytest.warns(UserWarning, match="not drawn: 'nope'"):
+        display = DimensionDisplay.from_estimator(
+            bootstrap, ["rain", "nope", "Sun", "of"], "mood", time=2001, confidence=0.8
+        )
+    words = texts(display.texts_)
+    assert words == ["Sun", "of", "rain"]
+    table = bootstrap.word_intervals(words, "mood", time=2001, confidence=0.8)
+    assert_allclose(display.scatter_.get_offsets(), np.c_[table["score"], range(3)])
+    ends = np.array(display.intervals_[0].get_segments())[..., 0]
+    assert_allclose(ends, np.c_[table["low"], table["high"]])
+    assert display.ax_.yaxis_inverted()
+
+
+def test_default_words_are_the_two_ends():
+    model = PriorBernoulliEmbedding(anchors=ANCHORS, **SMALL).fit(TEXTS)
+    _, ax = plt.subplots()
+    display = DimensionDisplay.from_estimator(make_pipeline(model), n=2, ax=ax)
+    ends = model.top_words(n=2) + model.top_words(n=2, pole="negative")[::-1]
+    assert texts(display.texts_) == [word for word, _ in ends]
+    assert display.ax_ is ax
+    assert not display.intervals_
+    label = ax.get_xlabel()
+    assert label.index("mood") < label.index("bad") < label.index("good")
+
+
+def test_map_puts_the_first_dimension_on_x(bootstrap):
+    display = DimensionDisplay.from_estimator(
+        bootstrap, ["sun", "rain"], ("gloom", "mood")
+    )
+    scores = [
+        bootstrap.word_intervals(["sun", "rain"], d)["score"] for d in ("gloom", "mood")
+    ]
+    assert_allclose(display.scatter_.get_offsets().T, scores)
+    assert display.ax_.get_xlabel().startswith("gloom")
+    assert len(display.intervals_) == 2
+    assert not DimensionDisplay.from_estimator(bootstrap, confidence=None).intervals_
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_labels_of_a_crowded_map_do_not_overlap(seed):
+    rng = np.random.default_rng(seed)
+    points = np.r_[rng.normal(size=(42, 2)), np.zeros((8, 2))]
+    words = [f"word{i}" + "x" * rng.integers(5) for i in range(50)]
+    display = DimensionDisplay(words, points, labels=["a", "b"]).plot()
+    display.figure_.canvas.draw()
+    boxes = [Text.get_window_extent(text) for text in display.texts_]
+    assert not any(a.overlaps(b) for a, b in itertools.combinations(boxes, 2))
+    frame = display.ax_.get_window_extent()
+    assert all(frame.contains(*box.min) and frame.contains(*box.max) for box in boxes)
+
+
+def test_trajectories_have_ribbons_and_mark_thin_slices(bootstrap):
+    display = TrajectoryDisplay.from_estimator(bootstrap, ["sun", "fad"], "mood")
+    table = bootstrap.trajectory_intervals(["sun", "fad"], "mood")
+    assert_allclose(display.lines_[0].get_ydata(), table["score"][0])
+    assert_allclose(
+        display.lines_[1].get_ydata(), [table["score"][1, 0], np.nan, np.nan]
+    )
+    thin = [line.get_xdata().tolist() for line in display.sparse_markers_]
+    assert thin == [[], [2001, 2002]]
+    heights = display.ribbons_[1].get_paths()[0].vertices[:, 1]
+    assert set(heights) == {*table["low"][1], *table["high"][1]}
+    assert texts(display.ax_.get_legend().get_texts())[:2] == ["sun", "fad"]
+
+
+@pytest.mark.parametrize(
+    ("times", "tick"),
+    [
+        ([2001, 2002, 2003], "2002"),
+        (["2001-01-01", "2005-01-01", "2009-01-01"], "2005"),
+        (pd.Categorical(["$a$", "b", "c"], ["c", "b", "$a$"], ordered=True), "$a$"),
+    ],
+)
+def test_time_axis_suits_the_kind_of_time(times, tick):
+    X = pd.DataFrame({"text": TEXTS, "time": pd.Series(times).repeat(40).array})
+    model = DynamicPriorEmbedding(anchors=ANCHORS, text_column="text", **SMALL).fit(X)
+    display = TrajectoryDisplay.from_estimator(model)
+    display.figure_.canvas.draw()
+    assert tick in texts(display.ax_.get_xticklabels())
+    assert display.words == [word for word, _ in model.most_changed(n=4)]
+
+
+@pytest.mark.parametrize(
+    ("method", "by", "measure"),
+    [
+        ("pairwise", "auto", "statistic_"),
+        ("apriori", "auto", "support_"),
+        ("tpd", "theta", "theta_"),
+    ],
+)
+def test_patterns_are_the_strongest_in_order(method, by, measure):
+    miner = TPDMiner(method=method).fit(TEXTS)
+    display = PatternDisplay.from_estimator(miner, 5, by=by)
+    strength = dict(zip(miner.patterns_, getattr(miner, measure), strict=True))
+    shown = [
+        tuple(label.split(" + ")) for label in texts(display.ax_.get_yticklabels())
+    ]
+    widths = [bar.get_width() for bar in display.bars_]
+    assert_array_equal(widths, [strength[pattern] for pattern in shown])
+    assert_array_equal(np.abs(widths), np.sort(np.abs(getattr(miner, measure)))[:-6:-1])
+
+
+def test_patterns_of_one_order():
+    miner = TPDMiner(method="apriori").fit(TEXTS)
+    assert set(map(len, PatternDisplay.from_estimator(miner, order=3).patterns)) == {3}
+    with pytest.raises(ValueError, match="no pattern of order 5"):
+        PatternDisplay.from_estimator(miner, order=5)
+
+
+@pytest.mark.parametrize(
+    "display",
+    [
+        DimensionDisplay(ODD, range(5), labels=[r"$\axis$"]),
+        DimensionDisplay(ODD, np.arange(10).reshape(5, 2), labels=[r"$\a$", r"$\b$"]),
+        TrajectoryDisplay(ODD, [r"$\t$", "u"], np.ones((5, 2)), label=r"$\axis$"),
+        PatternDisplay([(word,) for word in ODD], range(5)),
+    ],
+    ids=["rows", "map", "trajectories", "patterns"],
+)
+def test_words_stay_text(display):
+    svg = io.StringIO()
+    with mpl.rc_context({"svg.fonttype": "none"}):
+        display.plot().figure_.savefig(svg, format="svg")
+    for word in ODD:
+        assert f">{word}</text>" in svg.getvalue()
+
+
+def test_bad_input(bootstrap):
+    static = PriorBernoulliEmbedding(anchors=ANCHORS, **SMALL)
+    with pytest.raises(NotFittedError):
+        DimensionDisplay.from_estimator(static)
+    static.fit(TEXTS)
+    with pytest.raises(ValueError, match="No word to plot"):
+        DimensionDisplay.from_estimator(static, ["nope"])
+    with pytest.raises(TypeError, match="DynamicPriorEmbedding"):
+        TrajectoryDisplay.from_estimator(static)
+    with pytest.raises(ValueError, match="dimension must be"):
+        TrajectoryDisplay.from_estimator(bootstrap)
+    with pytest.raises(TypeError, match="no patterns"):
+        PatternDisplay.from_estimator(static)
+    assert not plt.get_fignums()
+
+
+def test_matplotlib_is_needed_only_to_draw():
+    code = (
+        "import sys; sys.modules['matplotlib'] = None\n"
+        "from skprior.plot import PatternDisplay\n"
+        "PatternDisplay([('a', 'b')], [1]).plot()"
+    )
+    result = subprocess.run(
+        [sys.executable, "-c", code], capture_output=True, text=True
+    )
+    assert "ImportError: Plotting needs matplotlib" in result.stderr
