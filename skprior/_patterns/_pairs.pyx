@@ -60,21 +60,21 @@ def find_pairs(
     index,
     int32_t first_root,
     int32_t end_root,
-    int32_t min_support,
     double theta0,
     str test_name,
     bint positive_only,
+    int32_t min_support,
     double min_statistic,
 ):
     """Return (root, partner, support) rows and statistics of the pairs that pass.
 
-    With a negative `min_statistic` nothing is tested, and every statistic is zero.
+    With a negative `min_statistic` nothing is tested, and the statistic is the support.
     """
     cdef Index view = view_index(index)
     cdef const int64_t[::1] work = index.work
     cdef const int32_t[::1] supports = index.supports
     cdef double n_documents = index.n_documents, min_odds = exp(theta0) * (1 - 1e-9)
-    cdef double odds, statistic = 0
+    cdef double odds, statistic
     cdef double cells[4]
     cdef Test test = TESTS[test_name]
     cdef Py_ssize_t n = 0, n_partners, i
@@ -96,6 +96,7 @@ def find_pairs(
                 word = partners[i]
                 count = counts[word]
                 counts[word] = 0
+                statistic = count
                 if min_statistic >= 0:
                     cells[0] = n_documents - supports[root] - supports[word] + count
                     cells[0] += 0.5

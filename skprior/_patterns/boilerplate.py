@@ -9,7 +9,6 @@ from . import _index
 from .index import split_documents
 
 _N_BUCKETS = 32
-# Words as common as "the" precede almost anything, so they are not neighbours.
 _SKIPPED_SHARE = 0.01
 _MAX_SAME_NEIGHBOR = 0.15
 _MAX_EVENNESS = 1.05
@@ -20,17 +19,19 @@ def find_boilerplate(
     corpus: EncodedCorpus, occurrences: np.ndarray, supports: np.ndarray, force: bool
 ) -> np.ndarray:
     """Return a mask of the vocabulary; unless forced, empty except on running text."""
-    formulaic = measure_same_neighbor(corpus, occurrences, supports)
-    formulaic = formulaic > _MAX_SAME_NEIGHBOR
+    letterless = np.array([not any(map(str.isalpha, w)) for w in corpus.vocabulary])
+    # Numbers vary within a fixed form, and "the" precedes almost anything.
+    skipped = letterless | (occurrences > _SKIPPED_SHARE * occurrences.sum())
+    formulaic = measure_same_neighbor(corpus, skipped, supports) > _MAX_SAME_NEIGHBOR
     if not (force or _is_running_text(formulaic, occurrences, supports)):
         return np.zeros_like(formulaic)
     even = supports > _MAX_EVENNESS * expect_supports(corpus.lengths, occurrences)
-    empty = np.array([_has_no_topic(word) for word in corpus.vocabulary])
-    return formulaic | even | empty
+    function = np.array([_is_function_word(word) for word in corpus.vocabulary])
+    return formulaic | even | function | letterless
 
 
 def measure_same_neighbor(
-    corpus: EncodedCorpus, occurrences: np.ndarray, supports: np.ndarray
+    corpus: EncodedCorpus, skipped: np.ndarray, supports: np.ndarray
 ) -> np.ndarray:
     """Estimate the chance that two documents put the same word next to each word.
 
@@ -38,9 +39,8 @@ def measure_same_neighbor(
     signature, while a word of the title has by then been used freely.
     """
     buckets = np.zeros((len(supports), 2, _N_BUCKETS), dtype=np.int32)
-    skipped = (occurrences > _SKIPPED_SHARE * occurrences.sum()).view(np.uint8)
     for part in split_documents(corpus):
-        _index.count_neighbors(*corpus.gather(part), skipped, buckets)
+        _index.count_neighbors(*corpus.gather(part), skipped.view(np.uint8), buckets)
     squares = np.einsum("wsb,wsb->ws", buckets, buckets, dtype=np.int64)
     alike = (squares - buckets.sum(axis=2)).max(axis=1)
     chance = alike / np.maximum(supports * (supports - 1), 1)
@@ -69,9 +69,5 @@ def _is_running_text(
     )
 
 
-def _has_no_topic(word: str) -> bool:
-    return (
-        word.lower() in ENGLISH_STOP_WORDS
-        or (len(word) <= 2 and word.isascii())
-        or not any(map(str.isalpha, word))
-    )
+def _is_function_word(word: str) -> bool:
+    return word.lower() in ENGLISH_STOP_WORDS or (len(word) <= 2 and word.isascii())

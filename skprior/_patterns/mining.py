@@ -86,18 +86,17 @@ def _search_roots(
 def _accept_pairs(index: Index, plan: Plan) -> np.ndarray:
     """Return sorted (root, partner, support) rows."""
     tested = plan.method != "apriori"
-    bar = compute_critical_value(plan.alpha) if tested else -1.0
+    bar = compute_critical_value(plan.alpha) if tested else plan.min_support
     test = plan.theta0, plan.deciding_test, plan.positive_only
     budget = Budget(plan)
     held, n_held = [(np.empty((0, 3), dtype=np.int32), np.empty(0))], 0
 
     def search(roots: slice) -> tuple[np.ndarray, np.ndarray]:
-        pairs, statistics = find_pairs(
-            index, roots.start, roots.stop, plan.min_support, *test, bar
-        )
+        limits = (plan.min_support, bar) if tested else (int(bar), -1)
+        pairs, strengths = find_pairs(index, roots.start, roots.stop, *test, *limits)
         keys = pairs[:, 0].astype(np.int64) << 32 | pairs[:, 1]
         order = np.argsort(keys, kind="stable")
-        return pairs.take(order, axis=0), statistics[order]
+        return pairs.take(order, axis=0), strengths[order]
 
     def keep_strongest() -> tuple[np.ndarray, np.ndarray]:
         pairs, statistics = map(np.concatenate, zip(*held, strict=True))
@@ -161,13 +160,16 @@ def _find_candidates(index: Index, plan: Plan) -> Trie:
         (edges, pair_supports, degrees),
     ]
     if plan.max_order > 2 and len(edges):
-        orders = range(3, plan.max_order + 1)
+        orders, min_support = range(3, plan.max_order + 1), plan.min_support
+        if plan.method == "apriori" and len(edges) == plan.max_pairs:
+            # To be kept, a larger set must displace one of these pairs.
+            min_support = int(pair_supports.min()) + 1
         found = _search_cliques(
             index,
             edges,
             np.append(0, np.cumsum(degrees, dtype=np.int64)),
             plan,
-            plan.min_support,
+            min_support,
             lambda kernel, _: [kernel.get_level(order) for order in orders],
         )
         levels += [part for level in zip(*found, strict=True) for part in level]

@@ -100,8 +100,11 @@ def sort_words(rows: list[int], words: list[str], counts: np.ndarray) -> np.ndar
 
 def make_plan(miner: Any, n_documents: int, n_words: int) -> Plan:
     min_support = _count_documents(miner.min_support, n_documents) * (1 - _ROUNDING)
-    max_pairs = None if miner.method == "apriori" else miner.max_pairs
-    if max_pairs == "auto":
+    max_pairs = miner.max_pairs
+    if miner.method == "apriori":
+        # No set is more frequent than its pairs, so this loses none of the strongest.
+        max_pairs = miner.max_patterns if miner.order_range[0] == 2 else None
+    elif max_pairs == "auto":
         selective = is_selective(miner)
         max_pairs = max(_AUTO_MAX_PAIRS, miner.max_patterns) if selective else None
     return Plan(

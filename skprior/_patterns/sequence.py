@@ -10,7 +10,7 @@ from .trie import Trie
 
 Pattern = tuple[str, ...]
 
-_BATCH_SIZE = 1 << 14
+_BATCH_SIZE = 1 << 16
 _N_SHOWN = 10
 
 
@@ -26,19 +26,31 @@ class PatternSequence(Sequence[Pattern]):
 
     def __getitem__(self, key: Any) -> Any:
         """Return a tuple for an integer; a list for a slice, indices or a mask."""
-        if isinstance(key, slice | list) or np.ndim(key) == 1:
+        if isinstance(key, slice | list) or getattr(key, "ndim", 0) == 1:
             return list(PatternSequence(self._trie, self._nodes[key], self._words))
         position = operator.index(key)
         if not -len(self) <= position < len(self):
             raise IndexError(f"There is no pattern {position} among {len(self)}.")
-        return self[[position]][0]
+        ranks = self._trie.find_path(self._nodes.item(position))
+        return tuple(sorted([self._words[rank] for rank in ranks]))
 
     def __iter__(self) -> Iterator[Pattern]:
-        words = self._words
+        if len(self) < len(self._words) // 8:  # Too few to repay sorting the words.
+            yield from map(self.__getitem__, range(len(self)))
+            return
+        by_spelling = sorted(range(len(self._words)), key=self._words.__getitem__)
+        words = np.array(self._words, dtype=object)[by_spelling]
+        # The -1 that fills up a path reads the last entry, and so sorts last.
+        places = np.append(np.argsort(by_spelling), len(words))
         for start in range(0, len(self), _BATCH_SIZE):
             paths = self._trie.find_paths(self._nodes[start : start + _BATCH_SIZE])
-            for path in paths.tolist():
-                yield tuple(sorted([words[rank] for rank in path if rank >= 0]))
+            orders = (paths >= 0).sum(axis=1)
+            paths = np.sort(places[paths], axis=1)
+            of_order = {
+                order: zip(*words[paths[orders == order, :order].T], strict=True)
+                for order in np.unique(orders).tolist()
+            }
+            yield from map(next, map(of_order.__getitem__, orders.tolist()))
 
     def __reversed__(self) -> Iterator[Pattern]:
         return iter(PatternSequence(self._trie, self._nodes[::-1], self._words))

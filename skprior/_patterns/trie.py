@@ -1,5 +1,6 @@
 """Word sets stored as a prefix tree in three flat arrays: 12 bytes a set."""
 
+from bisect import bisect_right
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -48,11 +49,23 @@ class Trie(NamedTuple):
 
     def find_paths(self, nodes: np.ndarray) -> np.ndarray:
         """Return a row of ranks for each node, filled up with -1."""
+        order = np.argsort(nodes)  # Rising nodes are looked up several times faster.
+        nodes = nodes[order]
         columns: list[np.ndarray] = []
         while not columns or (nodes >= 0).any():
             columns.append(np.where(nodes >= 0, self.words[nodes], -1))
             nodes = self.find_parents(nodes)
-        return np.column_stack(columns)
+        paths = np.empty((len(nodes), len(columns)), dtype=np.int32)
+        paths[order] = np.column_stack(columns)
+        return paths
+
+    def find_path(self, node: int) -> list[int]:
+        """Return the ranks of one node, without the overhead of array calls."""
+        first_child, ranks = self.first_child.data, []
+        while node >= 0:
+            ranks.append(self.words.item(node))
+            node = bisect_right(first_child, node, 0, node + 1) - 1
+        return ranks
 
     def find_node(self, ranks: Iterable[int]) -> int:
         """Return the node of a set of ranks, or -1."""

@@ -119,14 +119,26 @@ def test_max_patterns_keeps_the_strongest(table, method, order_range):
     assert (best.transform(table.documents) != marks).nnz == 0
 
 
+def test_apriori_stays_exact_when_max_patterns_raises_its_support(tables, tiny_tasks):
+    table = tables.draw(4, n_documents=25, n_words=12)  # Many supports tie.
+    settings = {"order_range": (2, 4), "method": "apriori", "min_support": 1}
+    every = table.mine(**settings)
+    for n in range(1, 70, 4):
+        best = table.mine(max_patterns=n, **settings)
+        assert best.patterns_ == every.patterns_[:n]
+        np.testing.assert_array_equal(best.theta_, every.theta_[:n])
+    assert max(map(len, best.patterns_)) > 2
+
+
 def test_max_pairs_builds_on_the_strongest_pairs(tables, tiny_tasks):
     table = tables.draw(2, n_words=30)
     pairs = table.mine(order_range=(2, 2), theta0=0).patterns_
     assert len(pairs) > 100
+    strongest = set(pairs[:30])
     triples = {
         triple
         for triple in itertools.combinations(table.words, 3)
-        if set(pairs[:30]).issuperset(itertools.combinations(triple, 2))
+        if strongest.issuperset(itertools.combinations(triple, 2))
     }
     miner = table.mine(method="pairwise", theta0=0, max_pairs=30, min_support=5)
     assert triples
