@@ -55,4 +55,4 @@ class Source:
             rows &= report["pole"] == pole
             order = np.argsort(-report["count"][rows], kind="stable")
             ends.append(", ".join(report["word"][rows][order[:_ANCHORS_ON_AXIS]]))
-        return f"{dimension}\n← {ends[0]}   |   {ends[1]} →"
+        return f"{dimension}\n← {ends[0]}        {ends[1]} →"
