@@ -1,0 +1,191 @@
+"""How time and memory grow with the corpus, and what a search spends beside training.
+
+    python -m benchmarks.scaling                  # everything
+    python -m benchmarks.scaling static search    # some parts
+    python -m benchmarks.scaling --documents 2000 # a quick check
+
+Growth: all of IMDB is built into a folder once, and again ten times over. Each model
+makes one pass over each, with the same settings, in a new process. Memory is the peak
+private memory of that whole process, which leaves out the mapped tokens.
+
+Search: four settings on three folds of imdb_train, on one thread. Training is the
+passes over the text alone; choosing the vocabulary and transform count against it.
+"""
+
+import argparse
+import json
+import multiprocessing
+import tempfile
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any
+from unittest import mock
+
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import StandardScaler
+from threadpoolctl import threadpool_limits
+
+import skprior
+from benchmarks._data import load_imdb, load_word_lists
+from benchmarks._measure import added_memory, print_table, private_megabytes, timed
+from skprior import Corpus
+from skprior._embedding import fitting
+
+MODELS = ["static", "dynamic", "document", "miner"]
+N_SLICES = 10
+# Repetition lifts every word over min_count. With a cap, both sizes fit one model.
+MAX_FEATURES = 50_000
+
+
+def make_model(name: str, n_jobs: int) -> Any:
+    shared = {"max_features": MAX_FEATURES, "n_jobs": n_jobs}
+    # A share, so that the same patterns are frequent at both sizes.
+    miner = skprior.TPDMiner(theta0=1.4, min_support=0.004, **shared)
+    if name == "miner":
+        return miner
+    shared.update(max_iter=1, random_state=0)
+    if name == "document":
+        return skprior.GlobalPVDBOW(miner=miner, **shared)
+    anchors = load_word_lists()["anchors"]
+    if name == "static":
+        return skprior.PriorBernoulliEmbedding(anchors=anchors, **shared)
+    return skprior.DynamicPriorEmbedding(anchors=anchors, **shared)
+
+
+def measure(call: Callable[[], object]) -> tuple[float, float]:
+    """Give the seconds of a call, and the peak private megabytes of the process."""
+    before = private_megabytes()
+    added, (seconds, _) = added_memory(lambda: timed(call))
+    return seconds, before + added
+
+
+def measure_build(files: list[Path], folder: Path) -> tuple[float, float]:
+    return measure(lambda: Corpus.from_files(files, time_column="time", dir=folder))
+
+
+def measure_fit(model: Any, folder: Path) -> tuple[float, float]:
+    corpus = Corpus.load(folder)
+    return measure(lambda: model.fit(corpus))
+
+
+def in_new_process(function: Callable[..., Any], *arguments: Any) -> Any:
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        return pool.submit(function, *arguments).result()
+
+
+def report_growth(
+    names: list[str], n_documents: int, repeats: int, n_jobs: int, work: Path
+) -> None:
+    texts = [t for part in ["train", "test", "unlabeled"] for t in load_imdb(part)[0]]
+    source, small, large = work / "imdb.jsonl", work / "small", work / "large"
+    with open(source, "w", encoding="utf-8") as file:
+        for row, text in enumerate(texts[:: max(1, len(texts) // n_documents)]):
+            print(json.dumps({"text": text, "time": row % N_SLICES}), file=file)
+
+    def row(name: str, first: Any, second: Any) -> list[object]:
+        seconds = [first[0], second[0], second[0] / first[0]]
+        return [name, *seconds, round(first[1]), round(second[1])]
+
+    rows = [
+        row(
+            "Corpus.from_files",
+            in_new_process(measure_build, [source], small),
+            in_new_process(measure_build, [source] * repeats, large),
+        )
+    ]
+    for name in names:
+        model = make_model(name, n_jobs)
+        results = [in_new_process(measure_fit, model, each) for each in (small, large)]
+        rows.append(row(type(model).__name__, *results))
+    n_tokens = Corpus.load(small).n_tokens
+    print_table(
+        f"From {n_tokens:,} to {n_tokens * repeats:,} tokens, n_jobs={n_jobs}",
+        ["", "small, s", "large, s", "growth", "small, MB", "large, MB"],
+        rows,
+    )
+
+
+@contextmanager
+def clocked(owner: Any, name: str, seconds: Any, key: str) -> Iterator[None]:
+    """Add the time of every call of ``owner.name`` to ``seconds[key]``."""
+    function = getattr(owner, name)
+
+    def wrapper(*args: Any, **kwargs: Any) -> Any:
+        start = time.perf_counter()
+        try:
+            return function(*args, **kwargs)
+        finally:
+            seconds[key] += time.perf_counter() - start
+
+    with mock.patch.object(owner, name, wrapper):
+        yield
+
+
+def report_search(n_documents: int, work: Path) -> None:
+    texts, labels = load_imdb("train")
+    step = max(1, len(texts) // n_documents)
+    corpus = Corpus.from_texts(texts[::step], dir=work / "train")
+    embedding = skprior.PriorBernoulliEmbedding(
+        anchors=load_word_lists()["anchors"], max_iter=5, random_state=0
+    )
+    steps = [
+        ("embed", embedding),
+        ("scale", StandardScaler()),
+        ("classify", LogisticRegression(max_iter=1000)),
+    ]
+    grid = {"embed__prior": ["strict", "weak"], "embed__sigma": [0.1, 1.0]}
+    search = GridSearchCV(Pipeline(steps), grid, cv=3, refit=False, error_score="raise")
+    seconds: Any = Counter()
+    with ExitStack() as stack:
+        stack.enter_context(threadpool_limits(1))
+        for owner, name, key in [
+            (fitting, "train", "training"),
+            (LogisticRegression, "fit", "classifier"),
+            (LogisticRegression, "predict", "classifier"),
+            (type(embedding), "_fit_vocabulary", "vocabulary"),
+            (type(embedding), "_transform", "transform"),
+        ]:
+            stack.enter_context(clocked(owner, name, seconds, key))
+        total, _ = timed(lambda: search.fit(corpus, labels[::step]))
+    seconds["all else"] = total - seconds.total()
+    outside = total - seconds["training"] - seconds["classifier"]
+    parts = [*seconds.most_common(), ("outside training and classifier", outside)]
+    print_table(
+        f"A search of 12 fits on a Corpus of {corpus.n_tokens:,} tokens",
+        ["", "seconds", "share"],
+        [[name, spent, f"{spent / total:.1%}"] for name, spent in parts],
+    )
+
+
+def main() -> None:
+    everything = [*MODELS, "search"]
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("parts", nargs="*", help=f"any of {', '.join(everything)}")
+    parser.add_argument("--documents", type=int, default=100_000, help="small size")
+    parser.add_argument("--repeats", type=int, default=10, help="large over small")
+    parser.add_argument("--n-jobs", type=int, default=-1, help="threads, for growth")
+    parser.add_argument("--work", help="where to put 1.2 GB of temporary files")
+    options = parser.parse_args()
+    parts = options.parts or everything
+    if unknown := set(parts) - set(everything):
+        parser.error(f"unknown parts: {', '.join(sorted(unknown))}")
+    with tempfile.TemporaryDirectory(
+        dir=options.work, ignore_cleanup_errors=True
+    ) as work:
+        if names := [name for name in MODELS if name in parts]:
+            sizes = options.documents, options.repeats
+            report_growth(names, *sizes, options.n_jobs, Path(work))
+        if "search" in parts:
+            report_search(options.documents, Path(work))
+
+
+if __name__ == "__main__":
+    main()
