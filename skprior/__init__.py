@@ -1,6 +1,7 @@
 """Text embeddings whose dimensions mean something, for scikit-learn."""
 
 from skprior._bootstrap import BootstrapEmbedding
+from skprior._document.estimator import GlobalPVDBOW
 from skprior._embedding.dynamic import DynamicPriorEmbedding
 from skprior._embedding.static import PriorBernoulliEmbedding
 from skprior._patterns.miner import TPDMiner
@@ -13,6 +14,7 @@ __all__ = [
     "BootstrapEmbedding",
     "Corpus",
     "DynamicPriorEmbedding",
+    "GlobalPVDBOW",
     "PriorBernoulliEmbedding",
     "TPDMiner",
     "load",

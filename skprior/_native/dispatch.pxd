@@ -11,6 +11,8 @@ cdef extern from "kernels.h" nogil:
             float*, const float*, int, const int32_t*, const float*, int64_t
         ) noexcept nogil
         double (*bernoulli_block)(const void*, const void*, void*) noexcept nogil
+        double (*document_block)(const void*) noexcept nogil
+        void (*infer_document)(const void*) noexcept nogil
 
     int sk_supported_kernels(const sk_kernels** found)
     void sk_prefetch(const void* address)

@@ -20,6 +20,7 @@
 #endif
 
 #include "bernoulli_types.h"
+#include "document_types.h"
 
 typedef struct {
     const char *name;
@@ -33,6 +34,9 @@ typedef struct {
     double (*bernoulli_block)(const sk_bernoulli_model *model,
                               const sk_bernoulli_block *block,
                               sk_bernoulli_scratch *scratch);
+    /* Runs the steps of a block; returns their loss. */
+    double (*document_block)(const sk_document_block *block);
+    void (*infer_document)(const sk_inference *problem);
 } sk_kernels;
 
 /* Fills `found` (room for 3) with the variants this CPU runs, slowest first. */

@@ -2,6 +2,8 @@
 #include "matrix.h"
 #include "logistic.h"
 #include "bernoulli.h"
+#include "document.h"
+#include "inference.h"
 
 #define SK_QUOTE_(name) #name
 #define SK_QUOTE(name) SK_QUOTE_(name)
@@ -14,4 +16,6 @@ const sk_kernels SK_TABLE(SK_VARIANT) = {
     .multiply_add_peak = multiply_add_peak,
     .add_weighted_rows = add_weighted_rows,
     .bernoulli_block = bernoulli_block,
+    .document_block = document_block,
+    .infer_document = infer_document,
 };

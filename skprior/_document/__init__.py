@@ -1,0 +1,1 @@
+"""Global PV-DBOW: document vectors from words, contexts and patterns."""

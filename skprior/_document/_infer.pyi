@@ -1,0 +1,13 @@
+import numpy as np
+from numpy.typing import NDArray
+
+from skprior._document.inference import FrozenModel
+
+class Solver:
+    def __init__(self, model: FrozenModel, n_steps: int, penalty: float) -> None: ...
+    def solve(
+        self,
+        features: NDArray[np.int32],
+        offsets: NDArray[np.int64],
+        out: NDArray[np.float32],
+    ) -> None: ...

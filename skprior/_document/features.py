@@ -1,0 +1,166 @@
+"""What a document predicts: its words and n-grams, each with a weight."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.utils.multiclass import type_of_target
+
+from skprior._document import _ngrams
+from skprior._parallel import split_by_size
+from skprior._text.encoding import EncodedCorpus
+from skprior._text.tokens import Tokens
+from skprior._validation import check_stored_array
+
+# Links in the tree are twice a feature's number, and must fit in 32 bits.
+MOST_FEATURES = 2**30 - 2**20
+HIGHEST_ORDER = 10
+_BATCH_TOKENS = 1 << 19
+_LEAST_NB_SHARE = 0.2
+_NB_SLOPE = 2.0
+_NB_SMOOTH = 1.0
+
+Batch = tuple[NDArray[np.int32], NDArray[np.int64]]
+
+
+class Features(NamedTuple):
+    """Numbers words by their rows, and the n-gram of ``keys[i]`` as ``n_words + i``."""
+
+    n_words: int
+    order: int
+    keys: NDArray[np.int64]
+    slots: NDArray[np.int32]
+
+    @property
+    def size(self) -> int:
+        return self.n_words + len(self.keys)
+
+    def gather(self, corpus: EncodedCorpus, documents: Any) -> Batch:
+        """Give the n-gram that ends at each token (or -1), a row for each order."""
+        words, offsets = corpus.gather(documents, keep_gaps=True)
+        features = np.empty((self.order, len(words)), dtype=np.int32)
+        features[0] = words
+        for row in range(1, self.order):
+            keys = _ngrams.make_keys(features[row - 1], words, offsets)
+            _ngrams.find_keys(keys, self.keys, self.slots, self.n_words, features[row])
+        return features, offsets
+
+    def batches(self, corpus: EncodedCorpus) -> Iterator[Batch]:
+        for part in split_by_size(corpus.lengths, _BATCH_TOKENS):
+            yield self.gather(corpus, part)
+
+    def check(self, n_words: int) -> None:
+        """Raise ValueError unless every look-up ends, and within the arrays."""
+        check_stored_array("the n-gram keys", self.keys, np.int64, (None,))
+        check_stored_array("the n-gram table", self.slots, np.int32, (None,))
+        if not (
+            type(self.n_words) is type(self.order) is int
+            and self.n_words == n_words
+            and 1 <= self.order <= HIGHEST_ORDER
+            and self.size <= MOST_FEATURES
+            and len(self.slots).bit_count() == 1
+            and self.slots.min() == -1
+            and self.slots.max() < len(self.keys)
+        ):
+            raise ValueError("The model is damaged: its n-grams are inconsistent.")
+
+
+def find_features(
+    corpus: EncodedCorpus,
+    word_counts: NDArray[np.int64],
+    order: int,
+    min_count: int,
+) -> tuple[Features, list[NDArray[np.int64]]]:
+    """Find the frequent n-grams up to ``order``; also give each order's counts.
+
+    N-grams are numbered by their keys, so the order of the documents plays no part.
+    """
+    keys = np.empty(0, dtype=np.int64)
+    features = Features(len(word_counts), 1, keys, _ngrams.index_keys(keys))
+    counts = [word_counts]
+    for n in range(2, order + 1):
+        counter = _ngrams.KeyCounter()
+        for found, offsets in features.batches(corpus):
+            counter.add(_ngrams.make_keys(found[-1], found[0], offsets))
+        new_keys, new_counts = counter.frequent(min_count)
+        if features.size + len(new_keys) > MOST_FEATURES:
+            raise ValueError(
+                f"There are more than {MOST_FEATURES:,} words and n-grams. Raise "
+                "min_count or narrow ngram_range."
+            )
+        keys = np.concatenate([keys, new_keys])
+        features = Features(len(word_counts), n, keys, _ngrams.index_keys(keys))
+        counts.append(new_counts)
+    return features, counts
+
+
+def encode_classes(y: Any, n_documents: int) -> NDArray[np.intp]:
+    """Number the classes of ``y``, for ``weighting="nb"``."""
+    if y is None:
+        raise ValueError(
+            "weighting='nb' requires y to be passed, but the target y is None."
+        )
+    labels = np.asarray(y)
+    if labels.shape not in [(n_documents,), (n_documents, 1)]:
+        raise ValueError(
+            f"weighting='nb' needs one label in y for each of the {n_documents:,} "
+            f"documents; y has shape {labels.shape}."
+        )
+    try:
+        with np.errstate(invalid="ignore"):
+            kind = type_of_target(labels.ravel(), input_name="y")
+        names, classes = np.unique(labels.ravel(), return_inverse=True)
+    except (TypeError, ValueError) as error:
+        raise ValueError(
+            "weighting='nb' needs labels of one type in y, with none missing; pass "
+            f"documents without a label as unlabeled. ({error})"
+        ) from None
+    if kind == "continuous" or len(names) < 2:
+        found = "continuous values" if kind == "continuous" else "one class"
+        raise ValueError(
+            f"weighting='nb' needs at least two classes, but y holds {found}. Pass "
+            "class labels, or use weighting=None."
+        )
+    return classes
+
+
+def naive_bayes_weights(
+    features: Features, corpus: EncodedCorpus, classes: NDArray[np.intp]
+) -> NDArray[np.float64]:
+    """Weigh each feature by how well it tells any one class from the others."""
+
+    def count_documents(documents: Any) -> NDArray[np.int64]:
+        counts = np.zeros(features.size, dtype=np.int64)
+        chosen = corpus.with_tokens(corpus.tokens.select(documents))
+        for found, offsets in features.batches(chosen):
+            _ngrams.count_documents(found, offsets, counts)
+        return counts
+
+    def log_shares(counts: NDArray[np.int64]) -> NDArray[np.float64]:
+        return np.log((counts + _NB_SMOOTH) / (counts.sum() + _NB_SMOOTH * len(counts)))
+
+    everywhere = count_documents(slice(len(classes)))
+    strongest = np.zeros(features.size)
+    n_classes = classes.max() + 1
+    for label in range(n_classes if n_classes > 2 else 1):
+        inside = count_documents(np.flatnonzero(classes == label))
+        ratio = log_shares(inside) - log_shares(everywhere - inside)
+        np.maximum(strongest, np.abs(ratio), out=strongest)
+    return np.minimum(1.0, _LEAST_NB_SHARE * np.exp(_NB_SLOPE * strongest))
+
+
+def join_tokens(first: Tokens, second: Tokens) -> Tokens:
+    """Copy two sets of documents into one, the first before the second."""
+    types = list(dict.fromkeys([*first.types, *second.types]))
+    numbers = {word: number for number, word in enumerate(types)}
+    lengths = np.concatenate([first.lengths, second.lengths])
+    stops = np.cumsum(lengths)
+    ids, n_copied = np.empty(lengths.sum(), dtype=np.int32), 0
+    for tokens in first, second:
+        corpus = EncodedCorpus(tokens, numbers)
+        for part in split_by_size(corpus.lengths, _BATCH_TOKENS):
+            batch, _ = corpus.gather(part)
+            ids[n_copied : n_copied + len(batch)] = batch
+            n_copied += len(batch)
+    return Tokens(ids, stops - lengths, stops, types)

@@ -1,0 +1,129 @@
+"""The steps of a fit, from a vocabulary to frozen weights."""
+
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from skprior._document.features import Features, find_features, naive_bayes_weights
+from skprior._document.inference import SPARE_ROWS, FrozenModel, freeze, pool_words
+from skprior._document.layer import hierarchical_layer, negative_layer
+from skprior._document.patterns import PatternIndex
+from skprior._document.training import Model, random_rows, train_model
+from skprior._native.arrays import padded_zeros, unpad_in_place
+from skprior._native.sampling import alias_table, keep_probabilities, thresholds
+from skprior._parallel import count_threads
+from skprior._text.encoding import EncodedCorpus
+from skprior._training import auto_passes, draw_seed
+from skprior._validation import check_fits_in_memory
+
+if TYPE_CHECKING:
+    from skprior._document.estimator import GlobalPVDBOW
+
+
+class Fitted(NamedTuple):
+    features: Features
+    frozen: FrozenModel
+    document_vectors: NDArray[np.float32]
+    word_vectors: NDArray[np.float32]
+    dependence_vectors: NDArray[np.float32]
+    loss_curve: list[float]
+
+
+def fit_vectors(
+    host: "GlobalPVDBOW",
+    corpus: EncodedCorpus,
+    patterns: PatternIndex,
+    classes: NDArray[np.intp] | None,
+) -> Fitted:
+    """Train with the host's parameters; ``classes`` are of the first documents."""
+    features, counts, weights, n_skipped = _weigh_features(host, corpus, classes)
+    seed = draw_seed(host.random_state)
+    model = _start_model(host, len(corpus), patterns, counts, weights, seed)
+    loss_curve = train_model(
+        model,
+        features,
+        corpus,
+        learning_rate=float(host.learning_rate),
+        n_passes=auto_passes(host.max_iter, int(corpus.lengths.sum()), least=10),
+        shuffle=bool(host.shuffle),
+        seed=seed,
+        n_jobs=host.n_jobs,
+        verbose=host.verbose,
+    )
+
+    def plain(padded: Any) -> NDArray[np.float32]:
+        return unpad_in_place(padded, host.n_components)
+
+    weights[:n_skipped] = 0
+    frozen = freeze(plain(model.output_vectors), model.layer, weights, host.n_negative)
+    return Fitted(
+        features,
+        frozen,
+        plain(model.document_vectors),
+        # Without a window, few words or none are inputs, but all are outputs.
+        plain(model.word_vectors)
+        if model.context_weight
+        else pool_words(frozen, features.n_words),
+        plain(model.dependence_vectors),
+        loss_curve,
+    )
+
+
+def _weigh_features(
+    host: "GlobalPVDBOW", corpus: EncodedCorpus, classes: NDArray[np.intp] | None
+) -> tuple[Features, NDArray[np.int64], NDArray[np.float64], int]:
+    """Give the features, their counts and chances to be kept in training, and the
+    number of them that are shorter than ``ngram_range`` asks for."""
+    low, high = host.ngram_range
+    features, by_order = find_features(corpus, host.word_counts_, high, host.min_count)
+    counts, n_skipped = np.concatenate(by_order), sum(map(len, by_order[: low - 1]))
+    if len(counts) == n_skipped:
+        raise ValueError(
+            f"No run of {low} words reaches min_count={host.min_count}. Lower "
+            "min_count, or the start of ngram_range."
+        )
+    # The threshold is a share of the words, so that n-grams do not move it.
+    share_of_words = host.word_counts_.sum() / counts.sum()
+    weights = keep_probabilities(counts, (host.subsample or 0) * share_of_words)
+    if classes is not None:
+        weights *= naive_bayes_weights(features, corpus, classes)
+    return features, counts, weights, n_skipped
+
+
+def _start_model(
+    host: "GlobalPVDBOW",
+    n_documents: int,
+    patterns: PatternIndex,
+    counts: NDArray[np.int64],
+    weights: NDArray[np.float64],
+    seed: int,
+) -> Model:
+    n_words, n_components = len(host.word_counts_), int(host.n_components)
+    check_fits_in_memory(
+        4 * (n_components + 16) * (n_documents + n_words + len(patterns) + len(counts)),
+        f"The vectors of {n_documents:,} documents and {len(counts):,} features",
+        "Lower n_components, raise min_count or narrow ngram_range.",
+    )
+    if host.loss == "hierarchical" and len(counts) > 1:  # one leaf makes no tree
+        layer, noise = hierarchical_layer(counts * weights), np.empty((0, 2), np.uint32)
+    else:
+        layer = negative_layer(counts * weights, host.n_negative)
+        noise = alias_table(layer.noise)
+    generator = np.random.default_rng(seed)
+    return Model(
+        document_vectors=random_rows(n_documents, n_components, generator),
+        word_vectors=random_rows(n_words, n_components, generator),
+        dependence_vectors=random_rows(len(patterns), n_components, generator),
+        output_vectors=padded_zeros(len(layer.offsets) + SPARE_ROWS, n_components),
+        layer=layer,
+        patterns=patterns,
+        keep=thresholds(weights),
+        noise=noise,
+        window=int(host.window),
+        n_negative=int(host.n_negative),
+        first_order=int(host.ngram_range[0]),
+        context_weight=float(host.context_weight) if host.window else 0.0,
+        pattern_weight=float(host.pattern_weight) if len(patterns) else 0.0,
+        threaded=count_threads(host.n_jobs) > 1,
+    )

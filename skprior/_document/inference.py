@@ -1,0 +1,150 @@
+"""The model once it is frozen, and the vectors that it gives to documents."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import expit
+
+from skprior._document._infer import Solver
+from skprior._document.features import Features
+from skprior._document.layer import Layer
+from skprior._parallel import progress_bar, split_by_size, task_runner
+from skprior._text.encoding import EncodedCorpus
+from skprior._validation import check_stored_array
+
+# The kernel reads whole SIMD vectors, of up to 16 floats, past the end of a row.
+SPARE_ROWS = 16
+N_STEPS = 3
+PENALTY = 5.0
+REPEAT = 0.0
+NORMALISE = True
+_N_NOISE_ROWS = 1024
+_TASK_WORK = 1 << 24  # tokens times components
+
+
+class FrozenModel(NamedTuple):
+    """All that ``Solver`` reads. An estimator stores it as a dict of arrays."""
+
+    vectors: NDArray[np.float32]
+    offsets: NDArray[np.float32]
+    links: NDArray[np.int32]
+    feature_weights: NDArray[np.float32]
+    # A fixed sample that stands for the negatives, with its weights for one token.
+    noise_rows: NDArray[np.int32]
+    noise_weights: NDArray[np.float32]
+    # The eigenvectors (as rows) and eigenvalues of the Hessian of an average token.
+    axes: NDArray[np.float32]
+    curvatures: NDArray[np.float32]
+
+    def check(self, n_features: int, n_components: int) -> None:
+        """Raise ValueError unless the kernel can safely read these arrays."""
+        if n_features < 1 or n_components < 1:
+            raise ValueError("The model is damaged: it is empty.")
+        check_stored_array("links", self.links, np.int32, (None,))
+        check_stored_array("noise_rows", self.noise_rows, np.int32, (None,))
+        n_rows = n_features - 1 if len(self.links) else n_features
+        for name, shape in {
+            "vectors": (n_rows + SPARE_ROWS, n_components),
+            "offsets": (n_rows,),
+            "feature_weights": (n_features,),
+            "noise_weights": self.noise_rows.shape,
+            "axes": (n_components, n_components),
+            "curvatures": (n_components,),
+        }.items():
+            array = getattr(self, name)
+            check_stored_array(name, array, np.float32, shape)
+            if not np.isfinite([array.min(initial=0), array.max(initial=0)]).all():
+                raise ValueError(f"The model is damaged: its {name} are not finite.")
+        parents = self.links >> 1
+        is_tree = (
+            len(parents) == 2 * n_rows
+            and ((parents >= 0) & (parents < n_rows)).all()
+            and (parents[n_features:] > np.arange(n_rows - 1)).all()
+        )
+        if (len(parents) and not is_tree) or not (
+            (self.noise_rows >= 0) & (self.noise_rows < n_rows)
+        ).all():
+            raise ValueError("The model is damaged: its output layer is inconsistent.")
+
+
+def freeze(
+    vectors: NDArray[np.float32],
+    layer: Layer,
+    feature_weights: NDArray[np.float64],
+    n_negative: int,
+) -> FrozenModel:
+    """Gather what inference needs; ``vectors`` ends with the spare rows."""
+    # Evenly spaced quantiles, which cover a small vocabulary whole.
+    quantiles = (np.arange(_N_NOISE_ROWS) + 0.5) / _N_NOISE_ROWS
+    drawn = np.searchsorted(
+        np.cumsum(layer.noise), quantiles[: len(layer.noise) and None]
+    )
+    noise_rows, n_drawn = np.unique(drawn, return_counts=True)
+
+    chances = expit(layer.offsets)
+    scales = np.sqrt(layer.trials * chances * (1 - chances)).astype(np.float32)
+    hessian = np.zeros((vectors.shape[1],) * 2)
+    for first in range(0, len(scales), 4096):
+        part = scales[first : first + 4096, np.newaxis]
+        scaled = part * vectors[first : first + len(part)]
+        hessian += scaled.T @ scaled
+    curvatures, axes = np.linalg.eigh(hessian)
+    return FrozenModel(
+        vectors,
+        layer.offsets,
+        layer.links,
+        feature_weights.astype(np.float32),
+        noise_rows.astype(np.int32),
+        (n_negative * n_drawn / _N_NOISE_ROWS).astype(np.float32),
+        np.ascontiguousarray(axes.T, dtype=np.float32),
+        np.maximum(curvatures, 0).astype(np.float32),
+    )
+
+
+def infer(
+    model: FrozenModel,
+    features: Features,
+    corpus: EncodedCorpus,
+    *,
+    optimize: bool,
+    n_jobs: int | None,
+    verbose: int,
+) -> NDArray[np.float32]:
+    """Give each document a vector of length 1, or 0 if it has no known feature."""
+    lengths, n_components = corpus.lengths, model.vectors.shape[1]
+    out = np.empty((len(corpus), n_components), dtype=np.float32)
+    # Even an empty document costs a product with the axes, and a pass over the noise.
+    overhead = (n_components + len(model.noise_rows)) // 8 if optimize else 0
+    tasks = split_by_size(
+        lengths * features.order + overhead, _TASK_WORK // n_components
+    )
+
+    def solve(part: slice) -> int:
+        rows = out[part]
+        solver = Solver(model, N_STEPS if optimize else 0, PENALTY, REPEAT)
+        solver.solve(*features.gather(corpus, part), rows)
+        norms = np.sqrt(np.square(rows, dtype=np.float64).sum(axis=1, keepdims=True))
+        if NORMALISE:
+            np.divide(rows, norms, out=rows, where=norms > 0, casting="same_kind")
+        return int(lengths[part].sum())
+
+    with (
+        task_runner(n_jobs) as run,
+        progress_bar(int(lengths.sum()), verbose, "Inferring") as advance,
+    ):
+        for n_tokens in run(solve, tasks):
+            advance(n_tokens)
+    return out
+
+
+def pool_words(model: FrozenModel, n_words: int) -> NDArray[np.float32]:
+    """Give what each word adds to a pooled document, before its weight."""
+    unweighted = model._replace(feature_weights=np.ones_like(model.feature_weights))
+    solver = Solver(unweighted, 0, PENALTY)
+    out = np.empty((n_words, model.vectors.shape[1]), dtype=np.float32)
+    for first in range(0, n_words, 1 << 15):
+        rows = out[first : first + (1 << 15)]
+        offsets = np.arange(len(rows) + 1, dtype=np.int64)
+        solver.solve((first + offsets[np.newaxis, :-1]).astype(np.int32), offsets, rows)
+    return out
