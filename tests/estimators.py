@@ -69,6 +69,7 @@ _PRIOR = {**_SMALL, "anchors": ANCHORS}
 EMBEDDINGS = [
     Case(skprior.PriorBernoulliEmbedding, _PRIOR, plain={"anchors": None}),
     Case(skprior.DynamicPriorEmbedding, _PRIOR, timed=True, plain={"anchors": None}),
+    Case(skprior.GlobalPVDBOW, _SMALL),
 ]
 CASES = [
     *EMBEDDINGS,

@@ -15,8 +15,8 @@ from skprior._validation import check_stored_array
 
 # The kernel reads whole SIMD vectors, of up to 16 floats, past the end of a row.
 SPARE_ROWS = 16
-N_STEPS = 3
-PENALTY = 5.0
+N_STEPS = 2
+PENALTY = 30.0
 REPEAT = 0.0
 NORMALISE = True
 _N_NOISE_ROWS = 1024

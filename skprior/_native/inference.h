@@ -102,7 +102,7 @@ SK_INLINE void solve(const sk_inference *problem, int width) {
 /* With no steps, the solution is the gradient at zero. */
 static void infer_document(const sk_inference *problem) {
     enum { DEFAULT_WIDTH = (100 + LANES - 1) / LANES * LANES };
-    if (problem->width == DEFAULT_WIDTH)
+    if (LANES > 4 && problem->width == DEFAULT_WIDTH)
         solve(problem, DEFAULT_WIDTH);
     else
         solve(problem, problem->width);
