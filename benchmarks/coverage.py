@@ -2,7 +2,8 @@
 
 Corpora come from one simulated language, in which each document has a mood and
 each word leans towards one mood by its own amount. The target of a word's interval
-is its mean score over many independent corpora.
+is its mean score over many independent corpora. An interval that is NaN counts as
+a miss.
 """
 
 import argparse
@@ -12,8 +13,14 @@ import numpy as np
 from joblib import Parallel, delayed
 from numpy.typing import NDArray
 
+from benchmarks._data import load_imdb, load_word_lists
 from benchmarks._measure import print_table
-from skprior import BootstrapEmbedding, DynamicPriorEmbedding, PriorBernoulliEmbedding
+from skprior import (
+    BootstrapEmbedding,
+    Corpus,
+    DynamicPriorEmbedding,
+    PriorBernoulliEmbedding,
+)
 
 N_TOPICS = 4
 N_ANCHORS = 8
@@ -73,8 +80,33 @@ class Language:
         return kind(anchors=self.anchors, min_count=1, random_state=seed, **params)
 
 
+class Reviews:
+    """Real text: each corpus is 3,000 reviews drawn from IMDB's 100,000."""
+
+    n_slices = 1
+
+    def __init__(self) -> None:
+        parts = ("train", "test", "unlabeled")
+        self.pool = Corpus.from_texts(t for part in parts for t in load_imdb(part)[0])
+        self.anchors = {"sentiment": load_word_lists()["anchors"]["sentiment"]}
+        common = PriorBernoulliEmbedding(1, max_features=2000, max_iter=1).fit(
+            self.pool
+        )
+        anchors = {word for pole in self.anchors["sentiment"].values() for word in pole}
+        self.ordinary_words = [w for w in common.vocabulary_ if w not in anchors]
+
+    def sample(self, seed: int) -> tuple[Corpus, None]:
+        rows = np.random.default_rng(seed).integers(len(self.pool), size=3000)
+        return self.pool[rows], None
+
+    def model(self, seed: int) -> object:
+        return PriorBernoulliEmbedding(
+            20, anchors=self.anchors, max_iter=5, random_state=seed
+        )
+
+
 def measure_coverage(
-    language: Language,
+    language: Language | Reviews,
     n_corpora: int,
     n_trials: int,
     *,
@@ -100,17 +132,18 @@ def measure_coverage(
     run = Parallel(n_jobs)
     fits = np.array(run(delayed(scores)(seed) for seed in range(n_corpora)))
     tables = run(delayed(intervals)(n_corpora + trial) for trial in range(n_trials))
-    target = fits.mean(axis=0)
+    target = np.nanmean(fits, axis=0)
     covered = np.array([(t["low"] <= target) & (target <= t["high"]) for t in tables])
-    std_ratios = [table["std"] / fits.std(axis=0, ddof=1) for table in tables]
+    std_ratios = [table["std"] / np.nanstd(fits, axis=0, ddof=1) for table in tables]
     return covered, float(np.nanmedian(std_ratios))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--corpora", type=int, default=100, help="fits in the target")
-    parser.add_argument("--trials", type=int, default=20, help="bootstraps to judge")
+    parser.add_argument("--corpora", type=int, default=50, help="fits in the target")
+    parser.add_argument("--trials", type=int, default=8, help="bootstraps to judge")
     parser.add_argument("--jobs", type=int, default=None)
+    parser.add_argument("--imdb", action="store_true", help="sample real reviews")
     options = parser.parse_args()
 
     speakers = Language(n_speakers=12)
@@ -126,6 +159,8 @@ def main() -> None:
         ("12 speakers, with groups", speakers, {"use_groups": True}),
         ("12 speakers, without groups", speakers, {}),
     ]
+    if options.imdb:
+        settings = [("IMDB reviews", Reviews(), {})]
     rows = []
     for name, language, params in settings:
         covered, ratio = measure_coverage(
