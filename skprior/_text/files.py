@@ -81,7 +81,11 @@ def _walk(folder: Path, besides: Path | None) -> Iterator[Path]:
             continue
         if not path.is_dir():
             yield path
-        elif path.resolve() != besides and not holds_corpus(path):
+        elif not (
+            path.resolve() == besides
+            or holds_corpus(path)
+            or folder.resolve().is_relative_to(path.resolve())  # a link back up
+        ):
             yield from _walk(path, besides)
 
 

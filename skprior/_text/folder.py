@@ -112,8 +112,14 @@ class FolderWriter:
             file.write(json.dumps(manifest, indent=2).encode() + b"\n")
 
     def _publish(self, file: IO[bytes], name: str) -> None:
-        self.created.append(self._path / name)
-        publish(file, self._path / name)
+        target = self._path / name
+        self.created.append(target)
+        try:
+            publish(file, target)
+        except PermissionError:
+            # Windows cannot replace a mapped file, but the name shows it is the same.
+            if not target.exists():
+                raise
 
 
 @contextmanager

@@ -5,7 +5,7 @@ import json
 import re
 from collections import deque
 from collections.abc import Iterator, Sequence
-from itertools import chain, islice
+from itertools import chain, islice, takewhile
 from typing import Any
 
 # Where in its file a document starts, the document, and its time or None.
@@ -177,7 +177,10 @@ def _find_header(
     for number, line in enumerate(head, 1):
         for delimiter in delimiters:
             cells = _cells(line, delimiter)
-            if _find(cells, name) is not None:
+            if (
+                not _is_in_table(head[:number], delimiter)
+                and _find(cells, name) is not None
+            ):
                 return number, delimiter, cells
     delimiter, width = _find_delimiter(head, delimiters)
     rows = [_cells(line, delimiter) for line in head]
@@ -186,6 +189,19 @@ def _find_header(
         f"no column is named {name!r}; the first row is {[c[:30] for c in first]}. "
         "Name the column with text_column, or give its position, from 0, if the file "
         "has no header."
+    )
+
+
+def _is_in_table(lines: list[str], delimiter: str) -> bool:
+    """Tell a last line that follows rows like it, and so is data, from a header."""
+
+    def n_filled(line: str) -> int:
+        return sum(bool(cell.strip()) for cell in _cells(line, delimiter))
+
+    above = takewhile(n_filled, reversed(lines[:-1]))
+    return any(
+        n_filled(line) >= n_filled(lines[-1]) and not _COMMENT.match(line)
+        for line in above
     )
 
 

@@ -144,6 +144,12 @@ def test_a_folder_gives_one_document_a_file_in_sorted_order(write, tmp_path):
     assert list(Corpus.from_files(f"{folder}/**/*.txt")) == [[], ["good", "film"]]
 
 
+@pytest.mark.skipif(os.name == "nt", reason="needs symbolic links")
+def test_a_link_back_up_repeats_no_documents(write, tmp_path):
+    write("in/a.txt", "a").with_name("loop").symlink_to(tmp_path)
+    assert list(Corpus.from_files(tmp_path)) == [["a"]]
+
+
 def test_a_list_is_read_in_its_order_and_format_overrides_the_guess(write):
     paths = [write("b.txt", "one\ntwo\n"), write("a.txt", "three")]
     assert list(Corpus.from_files(paths)) == [["one", "two"], ["three"]]
@@ -189,6 +195,7 @@ def test_time_format_and_times_beyond_one_batch(write):
     ("name", "content", "options", "message"),
     [
         ("a.csv", "id,body\n1,a\n", {}, r"\['id', 'body'\].*text_column"),
+        ("a.csv", "id,kind,body\n1,,a\n2,text,b\n", {}, "no column is named 'text'"),
         ("a.csv", "text,text\na,b\n", {}, "2 columns are named"),
         ("a.csv", "id,text\n1,a\n2,b, c\n", {}, "line 3 has 3 cells"),
         ("a.csv", "text,id\nbroken\nline,1\n", {}, "line 2 has 1 cells"),
