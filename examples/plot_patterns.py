@@ -44,12 +44,12 @@ print(table.head(10).round(1))
 # combinations of the commonest words.
 frequent = TPDMiner(method="apriori", stop_words="english", max_patterns=15).fit(corpus)
 
-figure, axes = plt.subplots(1, 3, figsize=(14, 4.5), layout="constrained")
+figure, axes = plt.subplots(3, 1, figsize=(8, 11), layout="constrained")
 PatternDisplay.from_estimator(frequent, 15, ax=axes[0])
 PatternDisplay.from_estimator(miner, 15, order=2, ax=axes[1])
 PatternDisplay.from_estimator(miner, 15, order=3, ax=axes[2])
 for ax, title in zip(axes, ["Frequent", "Pure pairs", "Pure triples"], strict=True):
-    ax.set_title(title)
+    ax.set_title(title, loc="right")
 
 # %%
 # Inside a triple

@@ -8,6 +8,8 @@ from skprior._text.encoding import EncodedCorpus
 from . import _index
 from .index import split_documents
 
+_NOUNS = {"amount", "bill", "detail", "fire", "interest", "mill", "name", "system"}
+_FUNCTION_WORDS = ENGLISH_STOP_WORDS - _NOUNS
 _N_BUCKETS = 32
 _SKIPPED_SHARE = 0.01
 _MAX_SAME_NEIGHBOR = 0.15
@@ -70,4 +72,4 @@ def _is_running_text(
 
 
 def _is_function_word(word: str) -> bool:
-    return word.lower() in ENGLISH_STOP_WORDS or (len(word) <= 2 and word.isascii())
+    return word.lower() in _FUNCTION_WORDS or (len(word) <= 2 and word.isascii())

@@ -29,7 +29,12 @@ def as_matrix(X: Any) -> Any:
     if is_frame(X):
         columns = (np.asarray(X[:0][name]) for name in X.columns)
         numeric = all(column.dtype.kind in "biuf" for column in columns)
-        return X.to_numpy() if numeric and len(X.columns) else None
+        if not (numeric and len(X.columns)):
+            return None
+        values = X.to_numpy()
+        if values.dtype == object:  # Mixed or nullable columns of pandas.
+            return X.to_numpy(dtype=float, na_value=np.nan)
+        return values
     is_table = isinstance(X, np.ndarray) and X.ndim == 2 and X.dtype.kind in "biuf"
     return X if is_table else None
 

@@ -9,7 +9,7 @@ from skprior._validation import check_fits_in_memory
 
 from .trie import MAX_NODES
 
-_PEAK_BYTES_PER_SET = 64
+_PEAK_BYTES_PER_SET = 100
 
 
 @dataclass(frozen=True)

@@ -3,12 +3,14 @@
 import numpy as np
 from scipy import special
 
-_SORT_AT_ONCE = 1 << 20
+# Ctrl-C has to wait for a NumPy call to end.
+_VALUES_AT_ONCE = 1 << 20
 
 
 def compute_pvalues(statistics: np.ndarray) -> np.ndarray:
     """Return the upper tail of chi-squared with one degree of freedom."""
-    return special.erfc(np.sqrt(statistics / 2))
+    parts = np.array_split(statistics, len(statistics) // _VALUES_AT_ONCE + 1)
+    return np.concatenate([special.erfc(np.sqrt(part / 2)) for part in parts])
 
 
 def compute_critical_value(alpha: float) -> float:
@@ -46,9 +48,8 @@ def rank_largest(values: np.ndarray, n: int | None) -> np.ndarray:
         keys |= positions
         keys.sort()
         return keys.astype(np.int32)
-    if len(positions) <= _SORT_AT_ONCE:
+    if len(positions) <= _VALUES_AT_ONCE:
         return positions[np.argsort(-values[positions], kind="stable")]
-    # Halves are sorted apart, since Ctrl-C has to wait for a sort to end.
     upper = mark_largest(values[positions], len(positions) // 2)
     halves = positions[upper], positions[~upper]
     return np.concatenate([half[rank_largest(values[half], None)] for half in halves])

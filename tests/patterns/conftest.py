@@ -111,7 +111,7 @@ def tiny_tasks(monkeypatch):
         "mining._WORK_PER_TASK": 100,
         "mining._CELLS_PER_TASK": 128,
         "matching._WORK_PER_CALL": 200,
-        "significance._SORT_AT_ONCE": 7,
+        "significance._VALUES_AT_ONCE": 7,
         "sequence._BATCH_SIZE": 5,
         "results._BATCH_SIZE": 5,
     }.items():

@@ -32,6 +32,7 @@ MATRICES = {
     "coo": lambda X: sparse.coo_matrix(X.astype(np.uint64)),
     "stored zeros": with_stored_zeros,
     "pandas": pd.DataFrame,
+    "mixed columns": lambda X: pd.DataFrame(X).astype({0: "Int64", 1: "boolean"}),
 }
 
 
@@ -85,6 +86,11 @@ def test_a_pipeline_names_the_columns_of_a_matrix():
         (np.ones((9, 2)), ["a", 1], "vocabulary must"),
         (np.array([[1, 1], [1, np.nan]]), None, "Row 1"),
         (sparse.csr_matrix([[0, 0], [0, 0], [-1, 1]]), None, "Row 2"),
+        (
+            pd.DataFrame({"a": [True, pd.NA], "b": [1, 1]}).convert_dtypes(),
+            None,
+            "Row 1",
+        ),
         (np.ones((0, 2)), None, "no documents"),
         (np.zeros((9, 2)), None, "min_count"),
     ],
