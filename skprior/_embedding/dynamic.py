@@ -194,7 +194,7 @@ class DynamicPriorEmbedding(PriorEmbedding):
         ndarray of shape (n_documents, n_components)
             A named column is the document's position on that dimension.
         """
-        return self._transform(self._read(X))
+        return self._transform(self._read_fitted(X))
 
     def score(self, X: Any, y: Any = None) -> float:
         """Give the mean log-likelihood of held-out text, each document in its slice.
@@ -213,7 +213,7 @@ class DynamicPriorEmbedding(PriorEmbedding):
         float
             Log-likelihood of a token and its negatives; higher is better.
         """
-        corpus = self._read(X)
+        corpus = self._read_fitted(X)
         return self._score(self._encode(corpus), self._slices.locate(_times_of(corpus)))
 
     def trajectory(
@@ -359,14 +359,20 @@ class DynamicPriorEmbedding(PriorEmbedding):
         super()._check_parameters()
         check_real("sigma_d", self.sigma_d, also=["auto"])
 
-    def _read(self, X: Any) -> Corpus:
+    def _read(self, X: Any, labels: list[str] | None = None) -> Corpus:
         return read_timed_corpus(
             X,
             tokenizer=self.tokenizer,
             lowercase=self.lowercase,
             text_column=self.text_column,
             time_column=self.time_column,
+            labels=labels,
         )
+
+    def _read_fitted(self, X: Any) -> Corpus:
+        """Read documents whose times may be plain names of the fitted categories."""
+        check_is_fitted(self)
+        return self._read(X, self._time_labels)
 
     def _transform(self, corpus: Corpus) -> NDArray[np.float32]:
         return self._pool(self._encode(corpus), self._slices.locate(_times_of(corpus)))

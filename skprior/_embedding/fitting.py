@@ -144,7 +144,7 @@ class Fitting:
 
     def _rate(self, weights: Weights) -> float:
         # The kernel divides by a row's length; users think in single coordinates.
-        return self.learning_rate * math.sqrt(weights.n_components)
+        return self.learning_rate * 10
 
     def _chunk_size(self, weights: Weights) -> int:
         # Small corpora need several chunks too, for threads and the chain's steps.

@@ -45,12 +45,15 @@ SK_INLINE void window_sums(float *out, float *squares, float *const *rows,
 SK_INLINE void update_row(const sk_bernoulli_model *model, float *row, sk_row_state *state,
                           const float *direction, float scale, float square, float rate,
                           float *error, float *named, int width) {
-    const float squares = state->squares + square, stiffness = sqrtf(squares);
+    /* Counting this gradient in its own step size would damp the large ones and shift
+     * the optimum by a few percent. It counts only where it would overshoot. */
+    const float squares = state->squares;
+    const float stiffness = sqrtf(squares > square ? squares : square);
     const float weight = rate * state->share;
     const float pull = weight * model->free_precision[state->prior];
     const float inverse = 1 / (stiffness + pull), push = -rate * scale;
     const int n_named = state->prior ? model->n_named : 0;
-    state->squares = squares;
+    state->squares = squares + square;
 
     for (int k = 0; k < n_named; k++) {
         const sk_coordinate_prior *prior = model->named + state->prior * model->n_named + k;
