@@ -20,7 +20,10 @@ def test_accuracy_is_balanced_over_the_poles():
     assert dimension_accuracy(model, HAPPY, ["sun"]) == 0.5
     with pytest.warns(UserWarning, match="zzz"):
         assert dimension_accuracy(model, ["sun", "rain", "zzz"], ["fear"]) == 0.75
-    with pytest.warns(UserWarning, match="zzz"), pytest.raises(ValueError, match="negat"):
+    with (
+        pytest.warns(UserWarning, match="zzz"),
+        pytest.raises(ValueError, match="negat"),
+    ):
         dimension_accuracy(model, HAPPY, ["zzz"])
     with pytest.raises(TypeError, match="list of words"):
         dimension_accuracy(model, "sun", SAD)

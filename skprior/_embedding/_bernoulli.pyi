@@ -2,6 +2,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 BLOCK: int
+GROUP: int
 ROW_STATE: np.dtype[np.void]
 
 class Kernel:

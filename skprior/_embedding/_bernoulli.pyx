@@ -11,7 +11,8 @@ from skprior._native.arrays import padded_zeros
 
 
 cdef extern from "kernels.h" nogil:
-    const int SK_BLOCK
+    const int SK_BLOCK, SK_GROUP
+    const float SK_NO_LOGIT
 
     ctypedef struct sk_row_state:
         float squares
@@ -35,7 +36,7 @@ cdef extern from "kernels.h" nogil:
         const int32_t* words
         const int32_t* first
         const int32_t* stop
-        int32_t n_words, begin, end, settle_begin, settle_end
+        int32_t n_words, begin, end
         int64_t slice_row
         const int32_t* negatives
         const int32_t* next_negatives
@@ -46,14 +47,15 @@ cdef extern from "kernels.h" nogil:
         float* discard
         float* sums
         float* errors
-        float* negative_gradients
+        float* gradients
+        float* negative_slopes
         float* logits
-        float* squares
+        float* offsets
         float** rows
         float** negative_rows
 
 
-BLOCK = SK_BLOCK
+BLOCK, GROUP = SK_BLOCK, SK_GROUP
 ROW_STATE = np.dtype(
     [("squares", "f4"), ("share", "f4"), ("offset", "f4"), ("prior", "i4")]
 )
@@ -63,26 +65,32 @@ cdef class Scratch:
     """Owns one call's work space, in the sizes that bernoulli_types.h asks for."""
 
     cdef sk_bernoulli_scratch pointers
-    cdef float[:, ::1] rows
-    cdef float[:, ::1] logits
-    cdef float[::1] squares
-    cdef uintptr_t[:, ::1] addresses
+    cdef list arrays
 
     def __init__(self, int width, int window, int n_negative):
-        cdef int n = SK_BLOCK + 4 * window + n_negative + 4
-        self.rows = padded_zeros(6 + 2 * SK_BLOCK + 3 * window, width)
-        self.logits = padded_zeros(n_negative + 4, SK_BLOCK)
-        self.squares = np.zeros(n, dtype=np.float32)
-        self.addresses = np.zeros((2, n), dtype=np.uintp)
-        self.pointers.zeros = &self.rows[0, 0]
-        self.pointers.discard = &self.rows[1, 0]
-        self.pointers.negative_gradients = &self.rows[2, 0]
-        self.pointers.sums = &self.rows[6, 0]
-        self.pointers.errors = &self.rows[6 + SK_BLOCK + window, 0]
-        self.pointers.logits = &self.logits[0, 0]
-        self.pointers.squares = &self.squares[0]
-        self.pointers.rows = <float**> &self.addresses[0, 0]
-        self.pointers.negative_rows = <float**> &self.addresses[1, 0]
+        self.arrays = []
+        self.pointers.zeros = self.floats(1, width)
+        self.pointers.discard = self.floats(1, width)
+        self.pointers.sums = self.floats(SK_BLOCK, width)
+        self.pointers.errors = self.floats(SK_GROUP + 2 * window, width)
+        self.pointers.gradients = self.floats(SK_GROUP + window + 4, width)
+        self.pointers.negative_slopes = self.floats(n_negative + 4, SK_BLOCK)
+        self.pointers.logits = self.floats(n_negative + 2, SK_GROUP)
+        self.pointers.offsets = self.floats(n_negative + 2, SK_GROUP)
+        for i in range(SK_GROUP):
+            self.pointers.offsets[(n_negative + 1) * SK_GROUP + i] = SK_NO_LOGIT
+        self.pointers.rows = self.addresses(SK_GROUP + 3 * window)
+        self.pointers.negative_rows = self.addresses(n_negative)
+
+    cdef float* floats(self, int n_rows, int width) except NULL:
+        cdef float[:, ::1] array = padded_zeros(1, n_rows * width)
+        self.arrays.append(array)
+        return &array[0, 0]
+
+    cdef float** addresses(self, int n) except NULL:
+        cdef uintptr_t[::1] array = np.zeros(n, dtype=np.uintp)
+        self.arrays.append(array)
+        return <float**> &array[0]
 
 
 cdef class Kernel:
@@ -154,18 +162,15 @@ cdef class Kernel:
             block.n_words = self.subsample(rows, offsets, slices, stream, &seed)
             block.words, block.first = &stream[0, 0], &stream[1, 0]
             block.stop = &stream[2, 0]
-            block.end = block.settle_end = 0
+            block.end = 0
             self.draw_negatives(&negatives[0, 0], &seed)
             while block.end < block.n_words:
-                block.begin, block.settle_begin = block.end, block.settle_end
+                block.begin = block.end
                 limit = min(block.begin + SK_BLOCK, block.n_words)
                 # Negatives are rows of one slice, so a block stays within one.
                 time = slice_of[block.begin]
                 while block.end < limit and slice_of[block.end] == time:
                     block.end = min(block.stop[block.end], limit)
-                block.settle_end = max(0, block.end - self.model.window)
-                if block.end == block.n_words:
-                    block.settle_end = block.end
                 block.slice_row = time * <int64_t> self.keep.shape[0]
                 block.rate = <float> (
                     first_rate + (last_rate - first_rate) * block.begin / block.n_words

@@ -88,7 +88,7 @@ class DynamicPriorEmbedding(PriorEmbedding):
         subsample: float | None = 1e-3,
         frequency_offset: bool = True,
         max_iter: int | str = "auto",
-        learning_rate: float = 0.1,
+        learning_rate: float = 0.15,
         early_stopping: bool = False,
         validation_fraction: float = 0.1,
         n_iter_no_change: int = 2,

@@ -25,7 +25,7 @@ from skprior._parallel import run_tasks
 from skprior._training import Chunk, check_converged, train
 
 # AdaGrad's sum starts here, so that a tiny first gradient takes a small step.
-_FIRST_SQUARES = 0.1
+_FIRST_SQUARES = 10.0
 _CHAIN_STEPS_PER_PASS = 8
 _SLICE_RATE = 1.0
 _SLICE_SQ = 1.0

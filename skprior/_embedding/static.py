@@ -54,7 +54,7 @@ class PriorBernoulliEmbedding(PriorEmbedding):
     max_iter : int or "auto", default="auto"
         Passes over the text. "auto" is 5 from about five million tokens up, and
         rises to 100 for the smallest corpora.
-    learning_rate : float, default=0.1
+    learning_rate : float, default=0.15
         AdaGrad's rate, which falls linearly to 0.
     early_stopping : bool, default=False
         Hold out some documents, stop when their ``score`` no longer improves and
@@ -148,7 +148,7 @@ class PriorBernoulliEmbedding(PriorEmbedding):
         subsample: float | None = 1e-3,
         frequency_offset: bool = True,
         max_iter: int | str = "auto",
-        learning_rate: float = 0.1,
+        learning_rate: float = 0.15,
         early_stopping: bool = False,
         validation_fraction: float = 0.1,
         n_iter_no_change: int = 2,

@@ -1,7 +1,10 @@
 /* What the Bernoulli block operation works on. */
 
-/* Positions that share their negatives. */
+/* Positions that share their negatives, and those that go through together. */
 #define SK_BLOCK 32
+#define SK_GROUP 8
+/* Fills unused places: it gives no loss and no gradient. */
+#define SK_NO_LOGIT -1e30f
 
 /* The optimiser's state for one vector. */
 typedef struct {
@@ -28,20 +31,20 @@ typedef struct {
 typedef struct {
     const int32_t *words, *first, *stop;
     int32_t n_words, begin, end;
-    /* Positions whose context vectors now have their whole gradient. */
-    int32_t settle_begin, settle_end;
     int64_t slice_row; /* where the word vectors of the block's time slice start */
     const int32_t *negatives, *next_negatives;
     float rate; /* 0 only measures the loss */
 } sk_bernoulli_block;
 
-/* One thread's work space. With n = SK_BLOCK + 4 * window + n_negative + 4: */
+/* One thread's work space, zeroed except where noted. */
 typedef struct {
-    float *zeros, *discard;    /* a row each */
-    float *sums;               /* SK_BLOCK + window rows */
-    float *errors;             /* SK_BLOCK + 2 * window rows, kept between blocks */
-    float *negative_gradients; /* 4 rows */
-    float *logits;             /* (n_negative + 4) * SK_BLOCK, zeroed */
-    float *squares;            /* n */
-    float **rows, **negative_rows; /* n each */
+    float *zeros, *discard; /* a row each */
+    float *sums;            /* SK_BLOCK rows */
+    float *errors;          /* SK_GROUP + 2 * window rows, kept between blocks */
+    float *gradients;       /* SK_GROUP + window + 4 rows */
+    float *negative_slopes; /* (n_negative + 4) * SK_BLOCK */
+    float *logits;          /* (n_negative + 2) * SK_GROUP */
+    float *offsets;         /* the same, and SK_NO_LOGIT in the last SK_GROUP */
+    float **rows;           /* SK_GROUP + 3 * window */
+    float **negative_rows;  /* n_negative */
 } sk_bernoulli_scratch;

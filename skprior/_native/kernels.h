@@ -13,9 +13,12 @@
 
 #if defined(__GNUC__)
 #define SK_INLINE static inline __attribute__((always_inline, unused))
+/* For hot loops that need all registers to themselves. */
+#define SK_APART static __attribute__((noinline))
 #define sk_prefetch(address) __builtin_prefetch(address, 0, 2)
 #else
 #define SK_INLINE static __forceinline
+#define SK_APART static __declspec(noinline)
 #define sk_prefetch(address) ((void)(address))
 #endif
 
@@ -33,7 +36,7 @@ typedef struct {
                               const int32_t *rows, const float *weights, int64_t n);
     double (*bernoulli_block)(const sk_bernoulli_model *model,
                               const sk_bernoulli_block *block,
-                              sk_bernoulli_scratch *scratch);
+                              const sk_bernoulli_scratch *scratch);
     /* Runs the steps of a block; returns their loss. */
     double (*document_block)(const sk_document_block *block);
     void (*infer_document)(const sk_inference *problem);

@@ -1,7 +1,9 @@
 /* Small matrix products in register tiles, on rows reached through pointers.
  * `width` is the padded length of a row, a multiple of LANES. */
 
-#if defined(__GNUC__)
+#if defined(__clang__)
+#define UNROLL _Pragma("clang loop unroll(full)")
+#elif defined(__GNUC__)
 #define UNROLL _Pragma("GCC unroll 16")
 #else
 #define UNROLL
@@ -41,6 +43,16 @@ SK_INLINE void dot_rows(float *out, int out_stride, float *const *a, int n_a,
         else if (n_b - j == 1)
             dot_tile(out + j * out_stride + i, out_stride, a + i, b + j, 1, width);
     }
+}
+
+/* out[i] = a[i] . b[i], for four i. */
+SK_INLINE void dot_four(float *out, float *const *a, float *const *b, int width) {
+    vec sum[4];
+    UNROLL for (int i = 0; i < 4; i++) sum[i] = v_set(0);
+    for (int d = 0; d < width; d += LANES)
+        UNROLL for (int i = 0; i < 4; i++)
+            sum[i] = v_fma(v_load(a[i] + d), v_load(b[i] + d), sum[i]);
+    v_store_sums(out, sum[0], sum[1], sum[2], sum[3]);
 }
 
 SK_INLINE void combine_tile(float *const *out, float *const *in, int n_in,

@@ -124,4 +124,6 @@ def test_truncated_anchors_never_cross_zero(simd, max_iter, n_jobs):
     model = fit(positive, negative, texts=TEXTS * 10, **params)
     for vectors in ("word", "context"):
         model.set_params(vectors=vectors)
-        assert model.word_scores(positive).min() >= 0 >= model.word_scores(negative).max()
+        assert (
+            model.word_scores(positive).min() >= 0 >= model.word_scores(negative).max()
+        )

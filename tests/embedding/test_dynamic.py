@@ -22,7 +22,12 @@ STORY = [
 
 
 def make(**params):
-    settings = {"anchors": ANCHORS, "max_iter": 10, "subsample": None, "random_state": 0}
+    settings = {
+        "anchors": ANCHORS,
+        "max_iter": 10,
+        "subsample": None,
+        "random_state": 0,
+    }
     return DynamicPriorEmbedding(4, **{"sigma_d": 0.1, **settings, **params})
 
 
@@ -57,7 +62,9 @@ def test_times_choose_their_own_or_the_nearest_slice(model):
     [path] = model.trajectory(["flip"])
     times, expected = [-5, 9, 9.6, 10.4, 1854020000], path[[0, 0, 1, 1, 2]]
     assert_allclose([model.word_scores(["flip"], time=t)[0] for t in times], expected)
-    assert_allclose(model.transform([("flip", t) for t in times])[:, -1], expected, 1e-5)
+    assert_allclose(
+        model.transform([("flip", t) for t in times])[:, -1], expected, 1e-5
+    )
     assert model.word_scores(["flip"])[0] == pytest.approx(path.mean(), abs=1e-6)
     with pytest.raises(ValueError, match="numbers"):
         model.word_scores(["flip"], time="2001-01-01")
@@ -85,9 +92,13 @@ def test_any_way_of_writing_time_gives_the_same_model(model, times):
     frame = pd.DataFrame({"text": STORY, "time": pd.Series(times).take(ERA).array})
     other = make().fit(frame)
     assert_array_equal(other.word_vectors_, model.word_vectors_)
-    assert_array_equal(other.transform(pairs(times)), model.transform(pairs([9, 10, 11])))
+    assert_array_equal(
+        other.transform(pairs(times)), model.transform(pairs([9, 10, 11]))
+    )
     for time in (times[2], other.times_[2]):
-        assert other.word_scores(["flip"], time=time) == model.trajectory(["flip"])[0, 2]
+        assert (
+            other.word_scores(["flip"], time=time) == model.trajectory(["flip"])[0, 2]
+        )
 
 
 def test_unsorted_times_give_sorted_slices():
@@ -122,7 +133,11 @@ def test_too_many_slices_point_to_time_bins():
         ([0, 15, 30], 3, [0, 10]),
         ([0, 10, 30], [0, 10, 20, 30], [0, 10]),
         (["2000-01-01", "2000-01-05", "2000-01-10"], 3, ["2000-01-01", "2000-01-04"]),
-        (["2001-05-01", "2002-12-31", "2003-01-01"], range(2001, 2005), ["2001", "2002"]),
+        (
+            ["2001-05-01", "2002-12-31", "2003-01-01"],
+            range(2001, 2005),
+            ["2001", "2002"],
+        ),
     ],
 )
 def test_time_bins(model, times, time_bins, first_edges):
@@ -141,13 +156,17 @@ def test_the_walk_bridges_empty_slices_by_their_gaps():
     model = make(time_bins=[0, 1, 2, 7, 8]).fit(pairs([0, 0, 8]))
     assert model.slice_counts_.any(axis=1).tolist() == [True, False, False, True]
     [path] = model.trajectory(["flip"])
-    assert_allclose(path, np.interp([0.5, 1.5, 4.5, 7.5], [0.5, 7.5], path[[0, 3]]), atol=1e-4)
+    assert_allclose(
+        path, np.interp([0.5, 1.5, 4.5, 7.5], [0.5, 7.5], path[[0, 3]]), atol=1e-4
+    )
 
 
 @pytest.mark.parametrize("time_bins", [None, 4])
 def test_one_slice(time_bins):
     model = make(time_bins=time_bins).fit(pairs([5, 5, 5]))
-    assert (model.trajectory(["sun", "rain"]) * [[1], [-1]] > 0).tolist() == [[True]] * 2
+    assert (model.trajectory(["sun", "rain"]) * [[1], [-1]] > 0).tolist() == [
+        [True]
+    ] * 2
 
 
 @pytest.mark.parametrize("sigma_d", [1e-10, 1e-300])

@@ -93,6 +93,10 @@ def test_chain_step_solves_its_bounded_least_squares(kind, n_slices, sigma_d):
             mean, low, high = 0, -np.inf, np.inf
         data, pull = squares[:, word] ** 0.25, np.sqrt(weight * float(precision))
         matrix = np.vstack([np.diag(data), walk, pull * held])
-        targets = [data * before[:, word, column], [0] * len(walk), [pull * mean] * len(held)]
+        targets = [
+            data * before[:, word, column],
+            [0] * len(walk),
+            [pull * mean] * len(held),
+        ]
         best = lsq_linear(matrix, np.concatenate(targets), (low, high), method="bvls")
         assert_allclose(after[:, word, column], best.x, atol=1e-5)

@@ -67,8 +67,13 @@ class Posterior:
             for word in poles["positive"] + poles["negative"]:
                 self.precision[[0, -1], rows[word]] = 1 / model.omega
         for column, poles in enumerate(ANCHORS.values(), start=1):
-            self.precision[:, [rows[w] for w in poles["neutral"]], column] = 1 / model.psi
-            for pole, sign, bound in (("positive", 1, self.low), ("negative", -1, self.high)):
+            self.precision[:, [rows[w] for w in poles["neutral"]], column] = (
+                1 / model.psi
+            )
+            for pole, sign, bound in (
+                ("positive", 1, self.low),
+                ("negative", -1, self.high),
+            ):
                 where = (slice(None), [rows[w] for w in poles[pole]], column)
                 self.precision[where] = 1 / model.gamma
                 if model.prior == "truncated":
@@ -82,7 +87,9 @@ class Posterior:
         sums = self.windows @ alpha
         logits = np.einsum("ivk,ik->iv", rho, sums) + self.offsets[self.slices]
         is_true = np.eye(len(alpha))[self.targets]
-        loss = np.sum(is_true * np.logaddexp(0, -logits) + self.noise * np.logaddexp(0, logits))
+        loss = np.sum(
+            is_true * np.logaddexp(0, -logits) + self.noise * np.logaddexp(0, logits)
+        )
         slope = self.noise * expit(logits) - is_true * expit(-logits)
         gradient = self.precision * (x - self.mean)
         loss += np.sum(gradient * (x - self.mean)) / 2
@@ -105,7 +112,9 @@ def parameters(model):
 
 def assert_near_optimum(model, times):
     posterior, fitted = Posterior(model, times), parameters(model)
-    assert np.all((fitted >= posterior.low.ravel()) & (fitted <= posterior.high.ravel()))
+    assert np.all(
+        (fitted >= posterior.low.ravel()) & (fitted <= posterior.high.ravel())
+    )
     fresh = np.random.default_rng(0).normal(0, 0.1, len(fitted))
     best = min(posterior.optimum(fitted), posterior.optimum(fresh))
     assert posterior(fitted)[0] < 1.01 * best
@@ -117,7 +126,12 @@ def fit_static(**params):
 
 @pytest.mark.parametrize(
     ("name", "values"),
-    [("sigma", (0.01, 2)), ("gamma", (1e-4, 1)), ("omega", (1e-4, 2)), ("psi", (1e-5, 1))],
+    [
+        ("sigma", (0.01, 2)),
+        ("gamma", (1e-4, 1)),
+        ("omega", (1e-4, 2)),
+        ("psi", (1e-5, 1)),
+    ],
 )
 def test_each_variance_means_what_the_paper_says(name, values):
     tight, loose = (fit_static(**{name: value}) for value in values)

@@ -14,7 +14,12 @@ TWO = {**ANCHORS, "sky": {"positive": ["sun"], "negative": ["rain"]}}
 
 
 def make(**params):
-    settings = {"anchors": ANCHORS, "max_iter": 10, "subsample": None, "random_state": 0}
+    settings = {
+        "anchors": ANCHORS,
+        "max_iter": 10,
+        "subsample": None,
+        "random_state": 0,
+    }
     return PriorBernoulliEmbedding(**{"n_components": 6, **settings, **params})
 
 
@@ -38,7 +43,9 @@ def test_transform_pools_the_chosen_vectors(vectors, pooling):
     share = model.word_counts_[rows] / model.word_counts_.sum()
     weights = 1 / (1e-3 + share) if pooling == "weighted" else None
     expected = np.average(matrix[rows], axis=0, weights=weights)
-    short, long = model.transform(["sun the zzz sun fear", "sun the sun fear " * 50_000])
+    short, long = model.transform(
+        ["sun the zzz sun fear", "sun the sun fear " * 50_000]
+    )
     assert_allclose(short, expected, atol=1e-6)
     assert_allclose(long, expected, atol=1e-4)
     assert_allclose(model.word_scores(["Sun"]), matrix[rows[:1], -1], atol=1e-7)

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import expit
 
-from skprior._embedding._bernoulli import BLOCK
+from skprior._embedding._bernoulli import BLOCK, GROUP
 
 
 class SplitMix:
@@ -28,7 +28,9 @@ def update(vector, state, gradient, rate, prior):
     state["squares"] += gradient @ gradient
     n_free = len(vector) - prior.named.shape[1]
     free = [prior.free_precision[state["prior"]], 0, -np.inf, np.inf]
-    precision, mean, low, high = np.vstack([*[free] * n_free, prior.named[state["prior"]]]).T
+    precision, mean, low, high = np.vstack(
+        [*[free] * n_free, prior.named[state["prior"]]]
+    ).T
     k = step * state["share"] * precision
     vector[:] = np.clip((vector - step * gradient + k * mean) / (1 + k), low, high)
 
@@ -54,22 +56,30 @@ def run(model, prior, documents, slices, keep, noise, window, n_negative, seed, 
         while end < min(n, begin + BLOCK) and slices[source[end]] == time:
             end += 1
         rate = rates[0] + (rates[1] - rates[0]) * begin / n
-        negatives = time * len(alpha) + np.array([random.draw(noise) for _ in range(n_negative)])
-        targets = time * len(alpha) + words[begin:end]
-        sums = neighbours[begin:end] @ alpha[words]
-        false = sums @ rho[negatives].T + rho_states["offset"][negatives]
-        true = np.sum(sums * rho[targets], axis=1) + rho_states["offset"][targets]
-        loss += np.logaddexp(0, false).sum() + np.logaddexp(0, -true).sum()
-        if rate > 0:
-            errors[begin:end] = expit(false) @ rho[negatives]
-            for i, row in enumerate(targets):
-                errors[begin + i] -= expit(-true[i]) * rho[row]
-                update(rho[row], rho_states[row], -expit(-true[i]) * sums[i], rate, prior)
-            for row, gradient in zip(negatives, expit(false).T @ sums, strict=True):
-                update(rho[row], rho_states[row], gradient, rate, prior)
-            while settled < (n if end == n else end - window):
+        negatives = time * len(alpha) + np.array(
+            [random.draw(noise) for _ in range(n_negative)]
+        )
+        negative_gradients = np.zeros((n_negative, rho.shape[1]))
+        for first in range(begin, end, GROUP):
+            group = slice(first, min(first + GROUP, end))
+            targets = time * len(alpha) + words[group]
+            sums = neighbours[group] @ alpha[words]
+            false = sums @ rho[negatives].T + rho_states["offset"][negatives]
+            true = np.sum(sums * rho[targets], axis=1) + rho_states["offset"][targets]
+            loss += np.logaddexp(0, false).sum() + np.logaddexp(0, -true).sum()
+            if rate == 0:
+                continue
+            negative_gradients += expit(false).T @ sums
+            errors[group] = expit(false) @ rho[negatives]
+            for i, (row, slope) in enumerate(zip(targets, -expit(-true), strict=True)):
+                errors[first + i] += slope * rho[row]
+                update(rho[row], rho_states[row], slope * sums[i], rate, prior)
+            while settled < (n if group.stop == n else group.stop - window):
                 row, gradient = words[settled], neighbours[settled] @ errors
                 update(alpha[row], alpha_states[row], gradient, rate, prior)
                 settled += 1
+        for row, gradient in zip(negatives, negative_gradients, strict=True):
+            if rate > 0:
+                update(rho[row], rho_states[row], gradient, rate, prior)
         begin = end
     return loss, n

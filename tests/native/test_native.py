@@ -30,7 +30,9 @@ def test_alias_table_encodes_the_distribution(n):
     probabilities = np.random.default_rng(n).dirichlet(np.full(n, 0.3))
     thresholds, aliases = alias_table(probabilities).T
     own = thresholds / 2**32
-    assert_allclose((own + np.bincount(aliases, 1 - own, n)) / n, probabilities, atol=1e-9)
+    assert_allclose(
+        (own + np.bincount(aliases, 1 - own, n)) / n, probabilities, atol=1e-9
+    )
 
 
 def test_subsampling_is_word2vecs():
@@ -39,7 +41,9 @@ def test_subsampling_is_word2vecs():
     model = gensim.models.Word2Vec(sample=1e-3)
     model.build_vocab_from_freq(counts)
     expected = [model.wv.get_vecattr(word, "sample_int") / 2**32 for word in counts]
-    assert_allclose(keep_probabilities(np.array([*counts.values()]), 1e-3), expected, 1e-6)
+    assert_allclose(
+        keep_probabilities(np.array([*counts.values()]), 1e-3), expected, 1e-6
+    )
 
 
 @pytest.mark.parametrize("shape", [(1, 1), (5000, 3), (9000, 100), (3, 16)])
