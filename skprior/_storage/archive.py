@@ -39,6 +39,8 @@ def write_archive(
             archive.writestr(zipfile.ZipInfo(_DESCRIPTION), data)
             for number, array in enumerate(arrays):
                 member = zipfile.ZipInfo(f"{number}.npy")
+                # Unpickled dates carry empty metadata, about which NumPy 1 warns.
+                array = array.view(array.dtype.str)
                 with archive.open(member, "w", force_zip64=True) as stream:
                     np.lib.format.write_array(stream, array, (1, 0), allow_pickle=False)
             archive.comment = b"0" * _CHECKSUM_LENGTH
