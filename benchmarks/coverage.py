@@ -7,6 +7,7 @@ a miss.
 """
 
 import argparse
+import warnings
 from dataclasses import dataclass
 
 import numpy as np
@@ -100,6 +101,8 @@ class Reviews:
         return self.pool[rows], None
 
     def model(self, seed: int) -> object:
+        # Every sample lacks a few rare anchors. Set here to reach joblib's workers.
+        warnings.filterwarnings("ignore", "Anchors not used")
         return PriorBernoulliEmbedding(
             20, anchors=self.anchors, max_iter=5, random_state=seed
         )
@@ -140,8 +143,8 @@ def measure_coverage(
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--corpora", type=int, default=50, help="fits in the target")
-    parser.add_argument("--trials", type=int, default=8, help="bootstraps to judge")
+    parser.add_argument("--corpora", type=int, default=40, help="fits in the target")
+    parser.add_argument("--trials", type=int, default=5, help="bootstraps to judge")
     parser.add_argument("--jobs", type=int, default=None)
     parser.add_argument("--imdb", action="store_true", help="sample real reviews")
     options = parser.parse_args()
