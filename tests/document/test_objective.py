@@ -1,0 +1,156 @@
+"""Each term of the objective against a plain NumPy twin."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from scipy.special import expit
+
+from skprior._document._train import Trainer
+from skprior._document.layer import hierarchical_layer, negative_layer
+from skprior._document.patterns import PatternIndex
+from skprior._document.training import Model
+from skprior._native.arrays import pad
+from skprior._native.sampling import alias_table, thresholds
+
+N_WORDS, N_NEGATIVE, NOISE_WORD = 30, 3, 29
+PATTERNS = [(0, 1), (0, 2, 3), (1, 4, 5, 6), (7, 8)]
+NAMES = ["document_vectors", "word_vectors", "dependence_vectors", "output_vectors"]
+DOCUMENTS = [[0, 9, 1, 4, 0, 12, 7, 3, 20, 2, 5], [], [8], [6, 6, 28, 1, 15]]
+TERMS = {
+    "document": {},
+    "context": {"context_weight": 1.0},
+    "patterns": {"pattern_weight": 1.0},
+    "all": {"context_weight": 1.0, "pattern_weight": 1.0},
+    "heavier": {"context_weight": 2.0, "pattern_weight": 3.0},
+    "no document": {"context_weight": 1.0, "first_order": 2},
+}
+
+
+def make_model(loss, n_components, **changes):
+    rng = np.random.default_rng(0)
+    counts = 1000 / np.arange(1, N_WORDS + 1) ** 2
+    hierarchical = loss == "hierarchical"
+    layer = (
+        hierarchical_layer(counts)
+        if hierarchical
+        else negative_layer(counts, N_NEGATIVE)
+    )
+    owned = [[i for i, p in enumerate(PATTERNS) if w in p] for w in range(N_WORDS)]
+    sizes = [len(DOCUMENTS), N_WORDS, len(PATTERNS), len(layer.offsets)]
+    model = Model(
+        *(pad(rng.normal(0, n_components**-0.25, (n, n_components))) for n in sizes),
+        layer=layer,
+        patterns=PatternIndex(*flatten(PATTERNS), *flatten(owned), 4),
+        keep=thresholds(np.ones(N_WORDS)),
+        # Every negative is the same word, so the twin need not copy the generator.
+        noise=alias_table(np.eye(N_WORDS)[NOISE_WORD]),
+        window=3,
+        n_negative=N_NEGATIVE,
+        first_order=1,
+        context_weight=0.0,
+        pattern_weight=0.0,
+        threaded=False,
+    )
+    return replace(model, **changes)
+
+
+def flatten(lists):
+    values = np.array([value for each in lists for value in each], dtype=np.int32)
+    return values, np.cumsum([0, *map(len, lists)], dtype=np.int64)
+
+
+def targets(layer, word):
+    """List the rows that a word scores, each with its label."""
+    if not len(layer.links):
+        return [(word, 1)] + [(NOISE_WORD, 0)] * N_NEGATIVE
+    path, item = [], word
+    while item < len(layer.links):
+        path.append(divmod(layer.links[item], 2))
+        item = N_WORDS + path[-1][0]
+    return path
+
+
+def predictions(model):
+    """Yield (word, weight, name of the input matrix, the rows that are averaged)."""
+    for number, words in enumerate(DOCUMENTS):
+        for i, word in enumerate(words):
+            if model.first_order == 1:
+                yield word, 1, "document_vectors", [number]
+            for j, other in enumerate(words):
+                if 0 < abs(i - j) <= model.window:
+                    yield word, model.context_weight, "word_vectors", [other]
+            for a, pattern in enumerate(PATTERNS):
+                if word in pattern:
+                    others = [other for other in pattern if other != word]
+                    yield word, model.pattern_weight, "dependence_vectors", [a]
+                    yield word, model.pattern_weight, "word_vectors", others
+
+
+def twin(model):
+    """Give the summed loss, its number of terms, and the objective's gradients."""
+    gradients = {name: np.zeros(getattr(model, name).shape) for name in NAMES}
+    loss, n_terms = 0.0, 0
+    for word, weight, name, rows in predictions(model):
+        mean = getattr(model, name)[rows].astype(float).mean(axis=0)
+        n_terms += weight > 0
+        for row, label in targets(model.layer, word):
+            output = model.output_vectors[row].astype(float)
+            chance = expit(mean @ output + model.layer.offsets[row])
+            loss -= (weight > 0) * np.log(chance if label else 1 - chance)
+            gradients["output_vectors"][row] += weight * (label - chance) * mean
+            gradients[name][rows] += weight * (label - chance) * output / len(rows)
+    return loss, n_terms, gradients
+
+
+def train(model, rate, seed=0):
+    """Give the loss, its number of terms, and each matrix's change over the rate."""
+    trained = replace(model, **{name: pad(getattr(model, name)) for name in NAMES})
+    words, offsets = flatten(DOCUMENTS)
+    numbers = np.arange(len(DOCUMENTS), dtype=np.int64)
+    result = Trainer(trained, seed).train(words[None], offsets, numbers, rate, rate)
+    changes = {n: (getattr(trained, n) - getattr(model, n)) / rate for n in NAMES}
+    return *result, changes
+
+
+@pytest.mark.parametrize("n_components", [3, 41, 100])
+@pytest.mark.parametrize("loss", ["hierarchical", "negative"])
+@pytest.mark.parametrize("term", TERMS)
+def test_a_small_step_follows_the_gradient(simd, term, loss, n_components):
+    model = make_model(loss, n_components, **TERMS[term])
+    expected_loss, n_terms, gradients = twin(model)
+    assert train(model, 1e-12)[:2] == (pytest.approx(expected_loss, 1e-5), n_terms)
+    changes = train(model, 2e-4)[2]
+    for name in NAMES:
+        scale = np.abs(gradients[name]).max()
+        assert_allclose(changes[name], gradients[name], atol=0.02 * scale, err_msg=name)
+
+
+@pytest.mark.parametrize("loss", ["hierarchical", "negative"])
+def test_sampled_terms_have_the_weighted_gradient_on_average(loss):
+    model = make_model(loss, 8, context_weight=0.3, pattern_weight=0.4)
+    runs = [train(model, 1e-4, seed)[2] for seed in range(600)]
+    for name, gradient in twin(model)[2].items():
+        mean = np.mean([run[name] for run in runs], axis=0)
+        assert np.linalg.norm(mean - gradient) < 0.07 * np.linalg.norm(gradient), name
+
+
+def test_subsampling_scales_the_gradient():
+    model = make_model("hierarchical", 8, keep=thresholds(np.full(N_WORDS, 0.25)))
+    n_terms = [train(model, 1e-4, seed)[1] for seed in range(400)]
+    assert np.mean(n_terms) == pytest.approx(0.25 * twin(model)[1], rel=0.08)
+
+
+def test_private_copies_of_the_tree_change_nothing_on_one_thread():
+    model = make_model("hierarchical", 20, **TERMS["all"])
+    words, offsets = flatten(DOCUMENTS * 30)
+    numbers = np.tile(np.arange(len(DOCUMENTS), dtype=np.int64), 30)
+    results = []
+    for threaded in False, True:
+        copy = replace(model, **{name: pad(getattr(model, name)) for name in NAMES})
+        trainer = Trainer(replace(copy, threaded=threaded), 0)
+        trainer.train(words[None], offsets, numbers, 0.01, 0.01)
+        results.append(copy.output_vectors)
+    assert np.abs(results[0] - model.output_vectors).max() > 0.1
+    assert_allclose(*results, atol=1e-6)
