@@ -1,0 +1,161 @@
+"""GlobalPVDBOW beside gensim's Doc2Vec, on IMDB, with accuracy beside time.
+
+gensim runs in its fastest mode: it reads a file of tokens (``corpus_file``), and uses
+the best OpenBLAS kernel that a short trial finds. skprior reads the same file. Both
+times include reading it and building the vocabulary.
+"""
+
+import argparse
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from gensim.models.doc2vec import Doc2Vec
+from threadpoolctl import threadpool_limits
+
+from benchmarks._data import load_imdb, token_lists
+from benchmarks._documents import classifier
+from benchmarks._measure import print_table, timed
+from skprior import GlobalPVDBOW
+from skprior._native import dispatch
+
+GENSIM = {"dm": 0, "dbow_words": 1, "hs": 1, "negative": 0, "window": 10}
+BLAS_KERNELS = {"avx2": ["Haswell", "Zen"], "avx512": ["SkylakeX"]}
+OURS = {
+    "miner=None": {"miner": None},
+    "defaults (with patterns)": {},
+    # gensim shrinks each window at random, which leaves 11 of the 20 neighbours.
+    "miner=None, gensim's share of neighbours": {"miner": None, "context_weight": 0.55},
+}
+
+
+def fit_gensim(path: Path, passes: int, threads: int) -> Doc2Vec:
+    return Doc2Vec(corpus_file=str(path), epochs=passes, workers=threads, **GENSIM)
+
+
+def fit_ours(path: Path, passes: int, threads: int, **params: Any) -> GlobalPVDBOW:
+    model = GlobalPVDBOW(max_iter=passes, n_jobs=threads, random_state=0, **params)
+    with path.open(encoding="utf-8") as lines:
+        return model.fit(lines)
+
+
+def write_tokens(documents: list[list[str]], path: Path) -> Path:
+    path.write_text("".join(" ".join(d) + "\n" for d in documents), encoding="utf-8")
+    return path
+
+
+def fastest_blas_kernel(sample: Path) -> str:
+    """Time gensim in a process for each kernel, since OpenBLAS chooses on loading."""
+    script = (
+        "import sys; from gensim.models.doc2vec import Doc2Vec; "
+        f"print(Doc2Vec(corpus_file=sys.argv[1], epochs=1, workers=1, **{GENSIM})"
+        ".total_train_time)"
+    )
+
+    def seconds(kernel: str) -> float:
+        environment = {**os.environ, "OPENBLAS_CORETYPE": kernel}
+        command = [sys.executable, "-c", script, str(sample)]
+        return float(subprocess.check_output(command, env=environment))
+
+    variants = dispatch.supported_variants()
+    kernels = [kernel for name in variants for kernel in BLAS_KERNELS.get(name, [])]
+    return min(kernels, key=seconds, default="")
+
+
+def accuracy(vectors: np.ndarray, labels: np.ndarray) -> float:
+    """Train on the first half of the rows and score on the second."""
+    vectors = vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-12)
+    half = len(labels) // 2
+    fitted = classifier().fit(vectors[:half], labels[:half])
+    return 100 * fitted.score(vectors[half:], labels[half:])
+
+
+def compare(
+    path: Path, documents: list[list[str]], labels: np.ndarray, passes: int
+) -> None:
+    seconds, models = {}, {}
+    for threads in 1, 2:
+        seconds["gensim", threads], models["gensim", threads] = timed(
+            lambda threads=threads: fit_gensim(path, passes, threads)
+        )
+        for name, params in OURS.items():
+            seconds[name, threads], models[name, threads] = timed(
+                lambda n=threads, params=params: fit_ours(path, passes, n, **params)
+            )
+    print_table(
+        f"fit, {passes} passes",
+        ["model", "1 thread, s", "x gensim", "2 threads, s", "x gensim", "x 1 thread"],
+        [
+            (
+                name,
+                seconds[name, 1],
+                seconds["gensim", 1] / seconds[name, 1],
+                seconds[name, 2],
+                seconds["gensim", 2] / seconds[name, 2],
+                seconds[name, 1] / seconds[name, 2],
+            )
+            for name in ["gensim", *OURS]
+        ],
+    )
+    added = seconds["defaults (with patterns)", 1] / seconds["miner=None", 1] - 1
+    print(f"Mining and training the default patterns adds {added:.0%}.")
+
+    peer = models["gensim", 1]
+    theirs, vectors = timed(lambda: np.array([peer.infer_vector(d) for d in documents]))
+    rows = [("gensim infer_vector", 1, theirs, 1.0, accuracy(vectors, labels))]
+    for name, threads in [*((name, 1) for name in OURS), ("miner=None", 2)]:
+        model = models[name, threads]
+        ours, vectors = timed(lambda model=model: model.transform(documents), 3)
+        rows.append((name, threads, ours, theirs / ours, accuracy(vectors, labels)))
+    print_table(
+        f"transform, {len(documents):,} token lists",
+        ["model", "threads", "seconds", "x gensim", "test accuracy, %"],
+        rows,
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument(
+        "--share",
+        type=float,
+        default=1.0,
+        help="the share of the reviews to use; 0.12 takes about three minutes",
+    )
+    parser.add_argument("--passes", type=int, default=10)
+    options = parser.parse_args()
+    if not 0.01 <= options.share <= 1:
+        parser.error("--share must be from 0.01 to 1")
+
+    documents, labels = [], []
+    for part in "train", "test":
+        texts, y = load_imdb(part)
+        chosen = np.random.default_rng(0).permutation(len(y))
+        chosen = chosen[: int(options.share * len(y))]
+        documents += token_lists([texts[i] for i in chosen])
+        labels += y[chosen].tolist()
+    train = documents[: len(documents) // 2]
+
+    with tempfile.TemporaryDirectory() as folder:
+        if "OPENBLAS_CORETYPE" not in os.environ:
+            sample = write_tokens(train[:500], Path(folder, "sample.txt"))
+            if kernel := fastest_blas_kernel(sample):
+                environment = {**os.environ, "OPENBLAS_CORETYPE": kernel}
+                command = [sys.executable, "-m", __spec__.name, *sys.argv[1:]]
+                raise SystemExit(subprocess.call(command, env=environment))
+        print(
+            f"{len(train):,} reviews, {sum(map(len, train)):,} tokens; skprior on "
+            f"{dispatch.active_variant()}, gensim on "
+            f"{os.environ.get('OPENBLAS_CORETYPE', 'its own choice of BLAS kernel')}"
+        )
+        with threadpool_limits(1):
+            path = write_tokens(train, Path(folder, "train.txt"))
+            compare(path, documents, np.array(labels), options.passes)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,292 @@
+"""What GlobalPVDBOW promises beyond the contract of all estimators."""
+
+import _thread
+import copy
+import threading
+
+import joblib
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.base import clone
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GridSearchCV, cross_val_score, cross_validate
+from sklearn.pipeline import make_pipeline
+
+import skprior
+from skprior import Corpus, GlobalPVDBOW, TPDMiner
+from tests.estimators import HAPPY, two_topics
+
+TEXTS, LABELS = two_topics()
+LOSSES = ["hierarchical", "negative"]
+
+
+def small(**params):
+    defaults = {"n_components": 8, "max_iter": 10, "subsample": None, "random_state": 0}
+    return GlobalPVDBOW(**{**defaults, **params})
+
+
+def accuracy(features, y):
+    return cross_val_score(LogisticRegression(C=10), features, y).mean()
+
+
+@pytest.mark.parametrize("n_jobs", [1, 2])
+@pytest.mark.parametrize("inference", ["optimize", "pool"])
+@pytest.mark.parametrize("loss", LOSSES)
+@pytest.mark.parametrize(
+    "params",
+    [
+        {},
+        {"miner": None, "window": 0},
+        {"window": 0},
+        {"miner": "apriori", "context_weight": 1, "pattern_weight": 1},
+        {"ngram_range": (1, 3), "weighting": "nb"},
+        {"ngram_range": (2, 2)},
+    ],
+    ids=str,
+)
+def test_every_combination_learns_the_topics(params, loss, inference, n_jobs):
+    model = small(loss=loss, inference=inference, n_jobs=n_jobs, max_iter=30, **params)
+    features = model.fit_transform(TEXTS, LABELS)
+    assert_allclose(np.linalg.norm(features, axis=1), 1, rtol=1e-5)
+    assert accuracy(features, LABELS) > 0.95
+    assert model.loss_curve_[-1] < model.loss_curve_[0]
+    assert model.most_similar("sun", 1)[0][0] in HAPPY
+
+
+@pytest.mark.parametrize("loss", LOSSES)
+def test_dependence_vectors_learn_their_topic(loss):
+    model = small(loss=loss, max_iter=30).fit(TEXTS)
+    happy = np.array([pattern[0] in HAPPY for pattern in model.miner_.patterns_])
+    assert model.dependence_vectors_.shape == (len(happy), 8)
+    topic = model.document_vectors_.T @ (2 * LABELS - 1)
+    assert_array_equal(model.dependence_vectors_ @ topic > 0, happy)
+
+
+@pytest.mark.parametrize("loss", LOSSES)
+def test_only_ngrams_see_the_order_of_words(loss):
+    texts, y = ["dog bites man today", "man bites dog today"] * 30, [0, 1] * 30
+    words = small(loss=loss).fit_transform(texts)
+    assert_allclose(words[0], words[1], atol=1e-3)
+    bigrams = small(loss=loss, ngram_range=(1, 2)).fit_transform(texts)
+    assert accuracy(bigrams, y) == 1
+
+
+class TestNoLeak:
+    """The labels are sorted, and the text is independent of them."""
+
+    y = np.repeat([0, 1], 1000)
+    chance = pytest.approx(0.5, abs=0.04)  # 3.6 standard errors
+
+    @pytest.fixture(scope="class")
+    def corpus(self):
+        shares = 1 / np.arange(1, 4001)
+        ids = np.random.default_rng(0).choice(4000, (2000, 40), p=shares / shares.sum())
+        return Corpus.from_texts([[f"w{i}" for i in row] for row in ids.tolist()])
+
+    def model(self, **params):
+        return GlobalPVDBOW(32, min_count=2, max_iter=10, random_state=0, **params)
+
+    @pytest.mark.parametrize("params", [{}, {"loss": "negative", "ngram_range": (1, 2)}])
+    def test_features_and_trained_vectors(self, corpus, params):
+        model = self.model(**params)
+        assert accuracy(model.fit_transform(corpus), self.y) == self.chance
+        assert accuracy(model.document_vectors_, self.y) == self.chance
+
+    def test_naive_bayes_weights_inside_a_pipeline(self, corpus):
+        model = self.model(weighting="nb", loss="negative", miner=None)
+        pipeline = make_pipeline(model, LogisticRegression(C=10))
+        assert cross_val_score(pipeline, corpus, self.y).mean() == self.chance
+
+    def test_the_leak_is_there_without_shuffling(self, corpus):
+        model = self.model(shuffle=False).fit(corpus)
+        assert accuracy(model.document_vectors_, self.y) > 0.7
+
+
+class TestMiner:
+    def test_a_miner_is_cloned_and_sees_the_hosts_vocabulary(self):
+        miner = TPDMiner((2, 2))
+        model = small(miner=miner, stop_words=["sun"]).fit(TEXTS)
+        assert not hasattr(miner, "patterns_")
+        words = {word for pattern in model.miner_.patterns_ for word in pattern}
+        assert "joy" in words
+        assert "sun" not in words
+
+    @pytest.mark.parametrize("miner", ["tpd", TPDMiner()], ids=["preset", "instance"])
+    def test_nested_parameters_can_be_searched(self, miner):
+        pipeline = make_pipeline(small(miner=miner), LogisticRegression())
+        search = GridSearchCV(
+            pipeline,
+            {"globalpvdbow__miner__theta0": [0.5, 50.0]},
+            scoring=lambda fitted, X, y: len(fitted[0].miner_.patterns_),
+            cv=2,
+        )
+        many, none = search.fit(TEXTS, LABELS).cv_results_["mean_test_score"]
+        assert many > none == 0
+        assert pipeline[0].miner is miner
+        assert getattr(miner, "theta0", 1.0) == 1.0
+
+    def test_a_preset_keeps_its_other_settings(self):
+        model = small(miner=None).set_params(miner__max_df=0.5, miner="apriori")
+        assert (model.miner.method, model.miner.max_df) == ("apriori", 0.5)
+        with pytest.raises(ValueError, match=r"miner__theta0.*None"):
+            small(miner=None).set_params(miner__theta0=1)
+
+    def test_no_miner(self):
+        model = small(miner=None).fit(TEXTS)
+        assert model.miner_ is None
+        assert model.dependence_vectors_.shape == (0, 8)
+
+
+class TestUnlabeled:
+    extra = ("sun joy sunshine gift",) * len(TEXTS)
+
+    def test_it_trains_like_more_rows_of_x(self):
+        whole = small().fit([*TEXTS, *self.extra])
+        for unlabeled in self.extra, Corpus.from_texts(self.extra), lambda: self.extra:
+            model = small()
+            features = model.fit_transform(TEXTS, unlabeled=unlabeled)
+            assert_array_equal(features, whole.transform(TEXTS))
+            assert_array_equal(
+                model.document_vectors_, whole.document_vectors_[: len(TEXTS)]
+            )
+
+    def test_cross_validation_cannot_slice_a_function(self):
+        results = cross_validate(
+            make_pipeline(small(weighting="nb"), LogisticRegression()),
+            TEXTS,
+            LABELS,
+            params={"globalpvdbow__unlabeled": lambda: iter(self.extra)},
+            return_estimator=True,
+        )
+        for model, _ in results["estimator"]:
+            assert model.word_counts_[model.vocabulary_["sunshine"]] == len(self.extra)
+
+    @pytest.mark.parametrize("unlabeled", ["one text", ["fine", None], 3])
+    def test_a_fault_is_traced_to_it(self, unlabeled):
+        with pytest.raises((TypeError, ValueError), match="unlabeled"):
+            small().fit(TEXTS, unlabeled=unlabeled)
+
+
+def test_labels_are_used_only_by_naive_bayes_weights():
+    names = np.array(["sad", "happy"])[LABELS]
+    plain = small().fit_transform(TEXTS)
+    assert_array_equal(small().fit_transform(TEXTS, LABELS), plain)
+    weighted = small(weighting="nb").fit_transform(TEXTS, LABELS)
+    assert not np.array_equal(weighted, plain)
+    assert_allclose(small(weighting="nb").fit_transform(TEXTS, names), weighted, 0, 1e-4)
+
+
+@pytest.mark.parametrize(
+    "y",
+    [None, LABELS[1:], LABELS * 0, LABELS + 0.5, [np.nan, *LABELS[1:]], [None, "a"] * 60],
+    ids=["none", "short", "one class", "continuous", "nan", "missing"],
+)
+def test_naive_bayes_weights_need_classes(y):
+    with pytest.raises(ValueError, match="weighting='nb'"):
+        small(weighting="nb").fit(TEXTS, y)
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("n_components", 0),
+        ("n_components", 10**6),
+        ("miner", "TPD"),
+        ("miner", TPDMiner),
+        ("window", -1),
+        ("window", 10**9),
+        ("loss", "softmax"),
+        ("n_negative", 0),
+        ("ngram_range", 2),
+        ("ngram_range", (2, 1)),
+        ("ngram_range", (1, 11)),
+        ("ngram_range", (10, 10)),
+        ("weighting", "tfidf"),
+        ("context_weight", -1),
+        ("pattern_weight", np.inf),
+        ("inference", "sgd"),
+        ("shuffle", "no"),
+        ("subsample", 2),
+        ("max_iter", 0),
+        ("learning_rate", 0),
+        ("random_state", "seed"),
+    ],
+)
+def test_a_bad_parameter_is_named(name, value):
+    with pytest.raises((TypeError, ValueError), match=name):
+        small(**{name: value}).fit(TEXTS)
+
+
+@pytest.mark.parametrize("loss", LOSSES)
+@pytest.mark.parametrize(
+    "params",
+    [
+        {"n_components": 1},
+        {"n_components": 300},
+        {"window": 1000, "context_weight": 1},
+        {"context_weight": 1e-320, "pattern_weight": 1e-320},
+        {"n_negative": 1000, "learning_rate": 1e-3},
+        {"ngram_range": (1, 10), "min_count": 1},
+        {"subsample": 1e-300},
+    ],
+    ids=str,
+)
+def test_the_limits_work(params, loss):
+    texts = [*TEXTS, " ".join(TEXTS)]
+    assert np.isfinite(small(loss=loss, max_iter=1, **params).fit_transform(texts)).all()
+
+
+def test_transform_follows_the_fit_and_not_later_parameters():
+    model = small(ngram_range=(1, 2)).fit(TEXTS)
+    expected = model.transform(TEXTS)
+    model.set_params(loss="negative", ngram_range=(1, 1), n_components=3, subsample=0.1)
+    assert_array_equal(model.transform(TEXTS), expected)
+
+
+@pytest.mark.parametrize("n_jobs", [1, 2])
+def test_ctrl_c_ends_a_long_transform(n_jobs):
+    model = small(n_jobs=n_jobs, loss="negative", inference="optimize").fit(TEXTS)
+    endless = Corpus.from_texts([" ".join(TEXTS * 50)])[np.zeros(10**5, dtype=int)]
+    threads = set(threading.enumerate())
+    timer = threading.Timer(0.3, _thread.interrupt_main)
+    timer.start()
+    with pytest.raises(KeyboardInterrupt):
+        model.transform(endless)
+    timer.join()
+    assert set(threading.enumerate()) <= threads
+
+
+@pytest.mark.parametrize("loss", LOSSES)
+def test_stored_models_give_the_same_vectors(loss, tmp_path):
+    model = small(loss=loss, ngram_range=(1, 2), inference="optimize").fit(TEXTS)
+    skprior.save(model, tmp_path / "model")
+    joblib.dump(model, tmp_path / "pickle")
+    for loaded in skprior.load(tmp_path / "model"), joblib.load(tmp_path / "pickle", "r"):
+        assert_array_equal(loaded.transform(TEXTS), model.transform(TEXTS))
+        assert loaded.miner_.patterns_ == model.miner_.patterns_
+        assert clone(loaded).get_params() == model.get_params()
+
+
+@pytest.mark.parametrize("loss", LOSSES)
+def test_damaged_state_is_refused(loss):
+    model = small(loss=loss, ngram_range=(1, 2)).fit(TEXTS)
+    model._check_state()
+    damages = [("_features", "order", 11), ("_features", "n_words", 3)]
+    for group in "_frozen", "_features":
+        for name, value in getattr(model, group).items():
+            damages.append((group, name, None))
+            if isinstance(value, np.ndarray) and len(value):
+                damages += [(group, name, value[1:]), (group, name, value.astype("f8"))]
+                if value.dtype == np.float32:
+                    damages.append((group, name, value * np.nan))
+                elif name != "keys":
+                    damages += [(group, name, value + n) for n in (10**6, -(10**6))]
+    damages.append(("_features", "slots", model._features["slots"] * 0))  # none free
+    if loss == "hierarchical":
+        damages.append(("_frozen", "links", model._frozen["links"] * 0))  # a cycle
+    for group, name, value in damages:
+        damaged = copy.copy(model)
+        setattr(damaged, group, {**getattr(model, group), name: value})
+        with pytest.raises(ValueError, match="damaged"):
+            damaged._check_state()
