@@ -51,7 +51,8 @@ def task_runner(n_jobs: int | None) -> Iterator[Callable[..., Iterator]]:
         return
     pool = ThreadPoolExecutor(n_threads, thread_name_prefix="skprior")
     try:
-        yield pool.map
+        # A worker queues the tasks: Ctrl-C amid that could leave the pool's lock held.
+        yield lambda *arguments: pool.submit(pool.map, *arguments).result()
     finally:
         pool.shutdown(cancel_futures=True)
 

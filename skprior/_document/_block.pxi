@@ -65,14 +65,17 @@ cdef class Block:
         cdef int n_means = BLOCK_MEANS + MOST_PATTERNS
         cdef sk_document_block* plan = &self.plan
         plan.width, plan.gradient_stride = width, (most_outputs + 31) // 16 * 16
-        plan.steps = <sk_document_step*> self.allocate(BLOCK_STEPS, 16)
+        plan.steps = <sk_document_step*> self.allocate(
+            BLOCK_STEPS, sizeof(sk_document_step)
+        )
         plan.means = <sk_mean_input*> self.allocate(n_means, sizeof(sk_mean_input))
         plan.inputs = <float**> self.allocate(n_inputs, sizeof(float*))
         plan.rates = <float*> self.allocate(n_inputs, sizeof(float))
         plan.outputs = <float**> self.allocate(n_outputs, sizeof(float*))
         plan.signs = <float*> self.allocate(n_outputs, sizeof(float))
         plan.biases = <float*> self.allocate(n_outputs, sizeof(float))
-        plan.members = <float**> self.allocate(n_means * longest_pattern, sizeof(float*))
+        cdef int n_members = n_means * longest_pattern
+        plan.members = <float**> self.allocate(n_members, sizeof(float*))
         plan.cold = <float**> self.allocate(n_inputs + n_outputs, sizeof(float*))
         plan.gradients = <float*> self.allocate(4 * plan.gradient_stride, sizeof(float))
         self.mean_rows = padded_zeros(2 * n_means, width)
@@ -80,7 +83,8 @@ cdef class Block:
             plan.outputs[i] = &self.mean_rows[0, 0]
 
         n_rows = len(self.offsets)
-        n_private = min(n_rows, PRIVATE_NODES) if model.threaded and len(self.links) else 0
+        has_copies = model.threaded and len(self.links) > 0
+        n_private = min(n_rows, PRIVATE_NODES) if has_copies else 0
         self.first_private = n_rows - n_private
         self.private_rows = pad(model.output_vectors[self.first_private:n_rows])
         self.merged_rows = pad(np.asarray(self.private_rows))
@@ -126,9 +130,10 @@ cdef class Block:
         """Predict every turn between a leaf and the root."""
         cdef int64_t root = self.offsets.shape[0] - 1, row = -1, item = feature, copy
         cdef int32_t link, n_outputs = self.n_outputs, n_cold = self.n_cold
+        cdef int32_t limit = n_outputs + LONGEST_PATH
         cdef float sign
         cdef float* vector
-        while row != root:
+        while row != root and n_outputs < limit:
             link = self.links[item]
             row, sign = link >> 1, 1 - 2 * (link & 1)
             item = root + 2 + row

@@ -11,3 +11,11 @@ class Solver:
         offsets: NDArray[np.int64],
         out: NDArray[np.float32],
     ) -> None: ...
+    def spread(
+        self,
+        features: NDArray[np.int32],
+        offsets: NDArray[np.int64],
+        documents: NDArray[np.float32],
+        sums: NDArray[np.float32],
+        counts: NDArray[np.int64],
+    ) -> None: ...

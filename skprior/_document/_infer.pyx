@@ -8,7 +8,7 @@ import numpy as np
 
 from skprior._native.dispatch cimport active_kernels, sk_kernels, sk_prefetch
 
-from skprior._native.arrays import pad, padded_zeros
+from skprior._native.arrays import padded_zeros
 
 
 cdef extern from "kernels.h" nogil:
@@ -35,15 +35,13 @@ cdef class Solver:
     cdef const int32_t[::1] links, noise_rows
     cdef float[:, ::1] axes, work, by_row
     cdef uintptr_t[::1] pointers
-    # One more than where each feature, then each node, is in the current document.
+    # Which features the current document holds; then 1 + the place of each node.
     cdef int32_t[::1] places
     cdef int32_t[::1] distinct, nodes, parents, path_ends
     cdef float[::1] weights
     cdef sk_inference problem
-    cdef float repeat
 
-    def __init__(self, model, int n_steps, float penalty, float repeat=0):
-        self.repeat = repeat
+    def __init__(self, model, int n_steps, float penalty):
         self.vectors, self.offsets = model.vectors, model.offsets
         self.links, self.feature_weights = model.links, model.feature_weights
         self.noise_rows, self.noise_weights = model.noise_rows, model.noise_weights
@@ -103,6 +101,26 @@ cdef class Solver:
                 kernels.infer_document(&self.problem)
                 memcpy(&out[i, 0], self.problem.solution, out.shape[1] * sizeof(float))
 
+    def spread(
+        self,
+        const int32_t[:, ::1] features,
+        const int64_t[::1] offsets,
+        const float[:, ::1] documents,
+        float[:, ::1] sums,
+        int64_t[::1] counts,
+    ):
+        """Add each document's vector to the sums of its features, and count them."""
+        cdef int64_t i, k, d, n
+        cdef float* row
+        with nogil:
+            for i in range(offsets.shape[0] - 1):
+                n = self.find_distinct(features, offsets[i], offsets[i + 1])
+                for k in range(n):
+                    counts[self.distinct[k]] += 1
+                    row = &sums[self.distinct[k], 0]
+                    for d in range(sums.shape[1]):
+                        row[d] += documents[i, d]
+
     cdef int32_t find_distinct(
         self, const int32_t[:, ::1] features, int64_t start, int64_t stop
     ) noexcept nogil:
@@ -116,21 +134,21 @@ cdef class Solver:
                 if feature >= 0:
                     self.distinct[n] = feature
                     n += self.places[feature] == 0
-                    self.places[feature] += 1
+                    self.places[feature] = 1
         for i in range(n):
             feature = self.distinct[i]
-            self.weights[i] = self.feature_weights[feature] * (1 + self.repeat * (1 - 1.0 / self.places[feature]))
+            self.weights[i] = self.feature_weights[feature]
             self.places[feature] = 0
             mass += self.weights[i]
         self.problem.mass = <float> mass
         return n
 
     cdef inline void add_row(
-        self, int64_t row, float successes, float trials
+        self, int64_t row, float logit, float successes, float trials
     ) noexcept nogil:
         cdef int at = self.problem.n_rows, d
         self.problem.rows[at] = <float*> &self.vectors[row, 0]
-        self.problem.logits[at] = self.offsets[row]
+        self.problem.logits[at] = logit
         self.problem.successes[at] = successes
         self.problem.trials[at] = trials
         self.problem.n_rows += 1
@@ -138,18 +156,23 @@ cdef class Solver:
             sk_prefetch(self.problem.rows[at] + d)
 
     cdef void pose_features(self, int32_t n) noexcept nogil:
-        cdef int32_t i
-        cdef bint pooling = self.problem.n_steps == 0
-        for i in range(n):
+        cdef int32_t i, row
+        if self.problem.n_steps == 0:
             # With no trials, the gradient at zero is the weighted sum of the rows.
+            for i in range(n):
+                self.add_row(self.distinct[i], 0, self.weights[i], 0)
+            return
+        for i in range(n):
+            row = self.distinct[i]
+            self.add_row(row, self.offsets[row], self.weights[i], self.weights[i])
+        for i in range(self.noise_rows.shape[0]):
+            row = self.noise_rows[i]
             self.add_row(
-                self.distinct[i], self.weights[i], 0 if pooling else self.weights[i]
+                row, self.offsets[row], 0, self.problem.mass * self.noise_weights[i]
             )
-        for i in range(0 if pooling else self.noise_rows.shape[0]):
-            self.add_row(self.noise_rows[i], 0, self.problem.mass * self.noise_weights[i])
 
     cdef void pose_paths(self, int32_t n) noexcept nogil:
-        """Give each node the weight that passes it, and the part that turns to side 1."""
+        """Give each node the weight that passes it, and the part on its side 1."""
         cdef int32_t n_leaves = self.feature_weights.shape[0], root = n_leaves - 2
         cdef int32_t* places = &self.places[n_leaves]
         cdef float* successes = self.problem.successes
@@ -160,7 +183,7 @@ cdef class Solver:
             link = self.links[self.distinct[i]]
             while places[link >> 1] == 0:
                 node, at = link >> 1, self.problem.n_rows
-                self.add_row(node, 0, 0)
+                self.add_row(node, self.offsets[node], 0, 0)
                 self.nodes[at], places[node] = node, at + 1
                 if node == root:
                     break

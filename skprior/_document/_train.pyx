@@ -38,9 +38,6 @@ cdef class Trainer:
     cdef double context_weight, pattern_weight
     cdef bint hierarchical, has_word_terms
     cdef uint64_t state
-    cdef int32_t[::1] seen_in
-    cdef int32_t stamp
-    cdef int present_only
 
     def __init__(self, model, uint64_t seed):
         self.document_vectors = model.document_vectors
@@ -57,8 +54,6 @@ cdef class Trainer:
         self.hierarchical = len(model.layer.links) > 0
         self.has_word_terms = model.has_word_terms
         self.state = seed
-        self.present_only = model.present_only
-        self.seen_in = np.zeros(self.word_vectors.shape[0], dtype=np.int32)
         self.block = Block(
             model, 4 + 2 * self.window + 2 * MOST_PATTERNS, index.longest
         )
@@ -118,15 +113,16 @@ cdef class Trainer:
         return n_kept
 
     cdef void train_words(
-        self, const int32_t* words, int64_t n, int64_t document, double rate, double decay
+        self,
+        const int32_t* words,
+        int64_t n,
+        int64_t document,
+        double rate,
+        double decay,
     ) noexcept nogil:
         """Predict each word from its document, its context and its patterns."""
         cdef int64_t i
         cdef int32_t n_before
-        if self.present_only:
-            self.stamp += 1
-            for i in range(n):
-                self.seen_in[words[i]] = self.stamp
         for i in range(n):
             n_before = self.block.n_inputs
             if self.first_order == 1:
@@ -159,27 +155,12 @@ cdef class Trainer:
     cdef inline void add_patterns(self, int32_t word, double rate) noexcept nogil:
         cdef int64_t first = self.first_pattern[word], pattern, k
         cdef int64_t n = self.first_pattern[word + 1] - first
-        cdef double n_wanted = min(n, <int64_t> MOST_PATTERNS) * min(1.0, self.pattern_weight)
+        cdef double n_wanted = min(n, <int64_t> MOST_PATTERNS)
+        n_wanted *= min(1.0, self.pattern_weight)
         cdef double at = draw_uniform(&self.state)
-        cdef int32_t found[256]
-        cdef int64_t j, n_found = 0
-        cdef bint ok
-        cdef const int32_t* choices = &self.patterns[0] + first
-        if self.present_only:
-            if at >= n_wanted:
-                return
-            for j in range(n):
-                pattern = choices[j]
-                ok = True
-                for k in range(self.first_member[pattern], self.first_member[pattern + 1]):
-                    ok &= self.seen_in[self.members[k]] == self.stamp
-                found[n_found] = pattern
-                n_found += ok & (n_found < 255)
-            n, choices = n_found, found
-            n_wanted = min(n, <int64_t> MOST_PATTERNS) * min(1.0, self.pattern_weight)
         rate *= max(1.0, self.pattern_weight)
         while at < n_wanted:
-            pattern = choices[min(n - 1, <int64_t> (at / n_wanted * n))]
+            pattern = self.patterns[first + min(n - 1, <int64_t> (at / n_wanted * n))]
             self.block.add_input(&self.dependence_vectors[pattern, 0], rate, True)
             for k in range(self.first_member[pattern], self.first_member[pattern + 1]):
                 if self.members[k] != word:

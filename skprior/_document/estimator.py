@@ -38,8 +38,8 @@ class GlobalPVDBOW(ClassNamePrefixFeaturesOutMixin, WordQueries, TextEstimator):
     miner : {"tpd", "apriori"}, TPDMiner or None, default="tpd"
         Finds the patterns. It is cloned, and fitted on this model's tokens and
         vocabulary. ``"tpd"`` stands for ``TPDMiner()``, and ``"apriori"`` for
-        ``TPDMiner(method="apriori", min_support=0.02, max_df=0.1)``. Parameters such
-        as ``miner__theta0`` can be set on these presets too.
+        ``TPDMiner(method="apriori", min_support=0.02, stop_words="english")``.
+        Parameters such as ``miner__theta0`` can be set on these presets too.
     window : int, default=10
         The words on each side that predict a word. With 0 and ``miner=None`` the
         model is plain PV-DBOW.
@@ -60,8 +60,8 @@ class GlobalPVDBOW(ClassNamePrefixFeaturesOutMixin, WordQueries, TextEstimator):
         The same for patterns, of which at most four count for a word.
     inference : {"auto", "optimize", "pool"}, default="auto"
         ``"optimize"`` fits a document's vector to the frozen weights. ``"pool"``
-        sums output vectors. ``"auto"`` optimises with the hierarchical loss and
-        pools with negative sampling. It can be changed without a new fit.
+        sums a vector for each of its words and n-grams. ``"auto"`` pools, which
+        classifies better with either loss. It can be changed without a new fit.
     shuffle : bool, default=True
         Shuffle the documents on every pass. ``False`` lets their order leak into
         ``document_vectors_``, and exists to study that effect.
@@ -296,15 +296,11 @@ class GlobalPVDBOW(ClassNamePrefixFeaturesOutMixin, WordQueries, TextEstimator):
 
     def _transform(self, corpus: Corpus) -> NDArray[np.float32]:
         check_option("inference", self.inference, INFERENCES)
-        model = FrozenModel(**self._frozen)
-        hierarchical = len(model.links) > 0
         return infer(
-            model,
+            FrozenModel(**self._frozen),
             Features(**self._features),
             self._encode(corpus),
-            optimize={"auto": hierarchical, "optimize": True}.get(
-                self.inference, False
-            ),
+            optimize=self.inference == "optimize",
             n_jobs=self.n_jobs,
             verbose=self.verbose,
         )

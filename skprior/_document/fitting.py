@@ -6,7 +6,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skprior._document.features import Features, find_features, naive_bayes_weights
-from skprior._document.inference import SPARE_ROWS, FrozenModel, freeze, pool_words
+from skprior._document.inference import (
+    SPARE_ROWS,
+    FrozenModel,
+    fit_leaf_vectors,
+    freeze,
+)
 from skprior._document.layer import hierarchical_layer, negative_layer
 from skprior._document.patterns import PatternIndex
 from skprior._document.training import Model, random_rows, train_model
@@ -57,14 +62,20 @@ def fit_vectors(
 
     weights[:n_skipped] = 0
     frozen = freeze(plain(model.output_vectors), model.layer, weights, host.n_negative)
+    if len(frozen.links):
+        frozen = fit_leaf_vectors(
+            frozen, features, corpus, n_jobs=host.n_jobs, verbose=host.verbose
+        )
+    if model.context_weight:
+        word_vectors = plain(model.word_vectors)
+    else:  # Few words or none were inputs, but all were predicted.
+        pooled = frozen.leaf_vectors if len(frozen.links) else frozen.vectors
+        word_vectors = pooled[: features.n_words].copy()
     return Fitted(
         features,
         frozen,
         plain(model.document_vectors),
-        # Without a window, few words or none are inputs, but all are outputs.
-        plain(model.word_vectors)
-        if model.context_weight
-        else pool_words(frozen, features.n_words),
+        word_vectors,
         plain(model.dependence_vectors),
         loss_curve,
     )
@@ -100,8 +111,10 @@ def _start_model(
     seed: int,
 ) -> Model:
     n_words, n_components = len(host.word_counts_), int(host.n_components)
+    copies = 2 if host.loss == "hierarchical" else 1  # for the leaves' own vectors
+    n_rows = copies * (n_documents + len(counts)) + n_words + len(patterns)
     check_fits_in_memory(
-        4 * (n_components + 16) * (n_documents + n_words + len(patterns) + len(counts)),
+        4 * (n_components + 16) * n_rows,
         f"The vectors of {n_documents:,} documents and {len(counts):,} features",
         "Lower n_components, raise min_count or narrow ngram_range.",
     )

@@ -15,10 +15,8 @@ from skprior._validation import check_stored_array
 
 # The kernel reads whole SIMD vectors, of up to 16 floats, past the end of a row.
 SPARE_ROWS = 16
-N_STEPS = 2
-PENALTY = 30.0
-REPEAT = 0.0
-NORMALISE = True
+_N_STEPS = 2
+_PENALTY = 30.0
 _N_NOISE_ROWS = 1024
 _TASK_WORK = 1 << 24  # tokens times components
 
@@ -36,6 +34,8 @@ class FrozenModel(NamedTuple):
     # The eigenvectors (as rows) and eigenvalues of the Hessian of an average token.
     axes: NDArray[np.float32]
     curvatures: NDArray[np.float32]
+    # What is pooled if there is a tree; otherwise ``vectors`` is, and this is empty.
+    leaf_vectors: NDArray[np.float32]
 
     def check(self, n_features: int, n_components: int) -> None:
         """Raise ValueError unless the kernel can safely read these arrays."""
@@ -44,6 +44,7 @@ class FrozenModel(NamedTuple):
         check_stored_array("links", self.links, np.int32, (None,))
         check_stored_array("noise_rows", self.noise_rows, np.int32, (None,))
         n_rows = n_features - 1 if len(self.links) else n_features
+        n_leaves = n_features + SPARE_ROWS if len(self.links) else 0
         for name, shape in {
             "vectors": (n_rows + SPARE_ROWS, n_components),
             "offsets": (n_rows,),
@@ -51,6 +52,7 @@ class FrozenModel(NamedTuple):
             "noise_weights": self.noise_rows.shape,
             "axes": (n_components, n_components),
             "curvatures": (n_components,),
+            "leaf_vectors": (n_leaves, n_components),
         }.items():
             array = getattr(self, name)
             check_stored_array(name, array, np.float32, shape)
@@ -78,7 +80,7 @@ def freeze(
     # Evenly spaced quantiles, which cover a small vocabulary whole.
     quantiles = (np.arange(_N_NOISE_ROWS) + 0.5) / _N_NOISE_ROWS
     drawn = np.searchsorted(
-        np.cumsum(layer.noise), quantiles[: len(layer.noise) and None]
+        np.cumsum(layer.noise), [] if len(layer.links) else quantiles
     )
     noise_rows, n_drawn = np.unique(drawn, return_counts=True)
 
@@ -99,6 +101,7 @@ def freeze(
         (n_negative * n_drawn / _N_NOISE_ROWS).astype(np.float32),
         np.ascontiguousarray(axes.T, dtype=np.float32),
         np.maximum(curvatures, 0).astype(np.float32),
+        np.empty((0, vectors.shape[1]), dtype=np.float32),
     )
 
 
@@ -116,17 +119,16 @@ def infer(
     out = np.empty((len(corpus), n_components), dtype=np.float32)
     # Even an empty document costs a product with the axes, and a pass over the noise.
     overhead = (n_components + len(model.noise_rows)) // 8 if optimize else 0
-    tasks = split_by_size(
-        lengths * features.order + overhead, _TASK_WORK // n_components
-    )
+    tasks = _split(model, features, corpus, overhead)
+    if not optimize and len(model.leaf_vectors):
+        model = model._replace(vectors=model.leaf_vectors, links=model.links[:0])
 
     def solve(part: slice) -> int:
         rows = out[part]
-        solver = Solver(model, N_STEPS if optimize else 0, PENALTY, REPEAT)
+        solver = Solver(model, _N_STEPS if optimize else 0, _PENALTY)
         solver.solve(*features.gather(corpus, part), rows)
         norms = np.sqrt(np.square(rows, dtype=np.float64).sum(axis=1, keepdims=True))
-        if NORMALISE:
-            np.divide(rows, norms, out=rows, where=norms > 0, casting="same_kind")
+        np.divide(rows, norms, out=rows, where=norms > 0, casting="same_kind")
         return int(lengths[part].sum())
 
     with (
@@ -138,13 +140,39 @@ def infer(
     return out
 
 
-def pool_words(model: FrozenModel, n_words: int) -> NDArray[np.float32]:
-    """Give what each word adds to a pooled document, before its weight."""
-    unweighted = model._replace(feature_weights=np.ones_like(model.feature_weights))
-    solver = Solver(unweighted, 0, PENALTY)
-    out = np.empty((n_words, model.vectors.shape[1]), dtype=np.float32)
-    for first in range(0, n_words, 1 << 15):
-        rows = out[first : first + (1 << 15)]
-        offsets = np.arange(len(rows) + 1, dtype=np.int64)
-        solver.solve((first + offsets[np.newaxis, :-1]).astype(np.int32), offsets, rows)
-    return out
+def fit_leaf_vectors(
+    model: FrozenModel,
+    features: Features,
+    corpus: EncodedCorpus,
+    *,
+    n_jobs: int | None,
+    verbose: int,
+) -> FrozenModel:
+    """Give each leaf of the tree a vector, from the documents that hold it.
+
+    The nodes on a word's path are shared with unrelated words of similar frequency,
+    which blurs a sum of them. These vectors are the word's own.
+    """
+    documents = infer(
+        model, features, corpus, optimize=False, n_jobs=n_jobs, verbose=verbose
+    )
+    lengths = corpus.lengths.astype(np.float64)
+    # As if there were one more document, at zero, or a lone one would cancel itself.
+    total = np.einsum("i,ij->j", lengths, documents)
+    documents -= total / (lengths.sum() + lengths.mean())
+
+    sums = np.zeros((features.size + SPARE_ROWS, documents.shape[1]), dtype=np.float32)
+    counts = np.zeros(len(sums), dtype=np.int64)
+    solver = Solver(model, 0, _PENALTY)
+    for part in _split(model, features, corpus):
+        solver.spread(*features.gather(corpus, part), documents[part], sums, counts)
+    # Short of a mean, since a word in few documents is known less well.
+    sums *= ((counts + 3.0) ** -0.75).astype(np.float32)[:, np.newaxis]
+    return model._replace(leaf_vectors=sums)
+
+
+def _split(
+    model: FrozenModel, features: Features, corpus: EncodedCorpus, overhead: int = 0
+) -> list[slice]:
+    sizes = corpus.lengths * features.order + overhead
+    return split_by_size(sizes, _TASK_WORK // (model.vectors.shape[1] + 32))

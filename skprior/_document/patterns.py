@@ -12,7 +12,7 @@ from skprior._patterns.miner import TPDMiner
 
 PRESETS: dict[str, dict[str, Any]] = {
     "tpd": {},
-    "apriori": {"method": "apriori", "min_support": 0.02, "max_df": 0.1},
+    "apriori": {"method": "apriori", "min_support": 0.02, "stop_words": "english"},
 }
 
 

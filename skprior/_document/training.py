@@ -15,8 +15,6 @@ from skprior._training import Chunk, train
 
 # Multiply-adds in a chunk of some tens of milliseconds.
 _CHUNK_WORK = 1e9
-PRESENT = 0
-INIT = 1.0
 
 
 @dataclass(frozen=True)
@@ -37,10 +35,6 @@ class Model:
     context_weight: float
     pattern_weight: float
     threaded: bool
-
-    @property
-    def present_only(self) -> int:
-        return PRESENT
 
     @property
     def has_word_terms(self) -> bool:
@@ -64,7 +58,7 @@ def random_rows(
     rows = padded_zeros(n_rows, n_columns)
     for first in range(0, n_rows, 4096):
         part = rows[first : first + 4096, :n_columns]
-        part[:] = INIT * (2 * generator.random(part.shape, np.float32) - 1) / n_columns
+        part[:] = (2 * generator.random(part.shape, np.float32) - 1) / n_columns
     return rows
 
 

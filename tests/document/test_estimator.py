@@ -87,7 +87,9 @@ class TestNoLeak:
     def model(self, **params):
         return GlobalPVDBOW(32, min_count=2, max_iter=10, random_state=0, **params)
 
-    @pytest.mark.parametrize("params", [{}, {"loss": "negative", "ngram_range": (1, 2)}])
+    @pytest.mark.parametrize(
+        "params", [{}, {"loss": "negative", "ngram_range": (1, 2)}]
+    )
     def test_features_and_trained_vectors(self, corpus, params):
         model = self.model(**params)
         assert accuracy(model.fit_transform(corpus), self.y) == self.chance
@@ -174,12 +176,21 @@ def test_labels_are_used_only_by_naive_bayes_weights():
     assert_array_equal(small().fit_transform(TEXTS, LABELS), plain)
     weighted = small(weighting="nb").fit_transform(TEXTS, LABELS)
     assert not np.array_equal(weighted, plain)
-    assert_allclose(small(weighting="nb").fit_transform(TEXTS, names), weighted, 0, 1e-4)
+    assert_allclose(
+        small(weighting="nb").fit_transform(TEXTS, names), weighted, 0, 1e-4
+    )
 
 
 @pytest.mark.parametrize(
     "y",
-    [None, LABELS[1:], LABELS * 0, LABELS + 0.5, [np.nan, *LABELS[1:]], [None, "a"] * 60],
+    [
+        None,
+        LABELS[1:],
+        LABELS * 0,
+        LABELS + 0.5,
+        [np.nan, *LABELS[1:]],
+        [None, "a"] * 60,
+    ],
     ids=["none", "short", "one class", "continuous", "nan", "missing"],
 )
 def test_naive_bayes_weights_need_classes(y):
@@ -234,7 +245,9 @@ def test_a_bad_parameter_is_named(name, value):
 )
 def test_the_limits_work(params, loss):
     texts = [*TEXTS, " ".join(TEXTS)]
-    assert np.isfinite(small(loss=loss, max_iter=1, **params).fit_transform(texts)).all()
+    assert np.isfinite(
+        small(loss=loss, max_iter=1, **params).fit_transform(texts)
+    ).all()
 
 
 def test_transform_follows_the_fit_and_not_later_parameters():
@@ -262,7 +275,10 @@ def test_stored_models_give_the_same_vectors(loss, tmp_path):
     model = small(loss=loss, ngram_range=(1, 2), inference="optimize").fit(TEXTS)
     skprior.save(model, tmp_path / "model")
     joblib.dump(model, tmp_path / "pickle")
-    for loaded in skprior.load(tmp_path / "model"), joblib.load(tmp_path / "pickle", "r"):
+    for loaded in (
+        skprior.load(tmp_path / "model"),
+        joblib.load(tmp_path / "pickle", "r"),
+    ):
         assert_array_equal(loaded.transform(TEXTS), model.transform(TEXTS))
         assert loaded.miner_.patterns_ == model.miner_.patterns_
         assert clone(loaded).get_params() == model.get_params()
