@@ -52,7 +52,7 @@ def task_runner(n_jobs: int | None) -> Iterator[Callable[..., Iterator]]:
     pool = ThreadPoolExecutor(n_threads, thread_name_prefix="skprior")
     try:
         # A worker queues the tasks: Ctrl-C amid that could leave the pool's lock held.
-        yield lambda *arguments: pool.submit(pool.map, *arguments).result()
+        yield lambda *args: pool.submit(lambda: pool.map(*args)).result()
     finally:
         pool.shutdown(cancel_futures=True)
 
