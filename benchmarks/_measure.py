@@ -10,6 +10,8 @@ from typing import TypeVar
 
 import psutil
 
+from skprior._native.dispatch import run_multiply_adds
+
 Result = TypeVar("Result")
 
 
@@ -22,6 +24,12 @@ def timed(call: Callable[[], Result], repeats: int = 1) -> tuple[float, Result]:
         result = call()
         seconds.append(time.perf_counter() - start)
     return min(seconds), result
+
+
+def multiply_add_peak() -> float:
+    """Give the multiply-adds a second that the active kernels' instructions allow."""
+    seconds, n_operations = timed(lambda: run_multiply_adds(50_000_000), repeats=5)
+    return n_operations / seconds
 
 
 def private_megabytes() -> float:

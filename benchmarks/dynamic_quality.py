@@ -34,11 +34,13 @@ def plant(documents: list[list[str]], seed: int = 0) -> Corpus:
     return Corpus.from_texts(changed, times)
 
 
-def find_planted_change(corpus: Corpus, words: dict[str, Any]) -> dict[str, Any]:
+def find_planted_change(
+    corpus: Corpus, words: dict[str, Any], sigma_d: float | str = "auto"
+) -> dict[str, Any]:
     anchors = {"sentiment": words["anchors"]["sentiment"]}
     held_out = words["held_out"]["sentiment"]
     settings = {"anchors": anchors, "max_features": 10_000, "random_state": 0}
-    model = DynamicPriorEmbedding(**settings).fit(corpus)
+    model = DynamicPriorEmbedding(sigma_d=sigma_d, **settings).fit(corpus)
     static = PriorBernoulliEmbedding(**settings).fit(corpus)
     ranking = [word for word, _ in model.most_changed(n=len(model.vocabulary_))]
     top_counts = model.word_counts_[[model.vocabulary_[w] for w in ranking[:50]]]
@@ -53,6 +55,19 @@ def find_planted_change(corpus: Corpus, words: dict[str, Any]) -> dict[str, Any]
         "accuracy by slice": (positive.mean(axis=0) + negative.mean(axis=0)) / 2,
         "static accuracy": dimension_accuracy(static, **held_out),
     }
+
+
+def compare_one_slice(corpus: Corpus, words: dict[str, Any]) -> None:
+    settings = {"anchors": words["anchors"], "max_features": 10_000, "random_state": 0}
+    models = [
+        PriorBernoulliEmbedding(**settings).fit(corpus),
+        DynamicPriorEmbedding(time_bins=1, **settings).fit(corpus),
+    ]
+    rows = [
+        [name, *(dimension_accuracy(m, **held_out, dimension=name) for m in models)]
+        for name, held_out in words["held_out"].items()
+    ]
+    print_table("Dimension accuracy", ["dimension", "static", "one slice"], rows)
 
 
 def search_sigma_d(records: list[dict[str, Any]], grid: list[float]) -> GridSearchCV:
@@ -74,9 +89,13 @@ def search_sigma_d(records: list[dict[str, Any]], grid: list[float]) -> GridSear
 
 def main() -> None:
     corpus = plant(token_lists(load_imdb("train")[0]))
-    found = find_planted_change(corpus, load_word_lists())
-    with np.printoptions(precision=3, suppress=True, linewidth=120):
-        print_table("A planted change in IMDB", ["", ""], found.items())
+    for sigma_d in (0.01, 0.05):
+        found = find_planted_change(corpus, load_word_lists(), sigma_d)
+        with np.printoptions(precision=3, suppress=True, linewidth=120):
+            print_table(
+                "A planted change in IMDB", ["sigma_d", str(sigma_d)], found.items()
+            )
+    compare_one_slice(corpus, load_word_lists())
     grid = [1e-8, 1e-4, 1e-3, 1e-2, 5e-2]
     scores = search_sigma_d(load_records("sotu"), grid).cv_results_["mean_test_score"]
     rows = zip(map(str, grid), scores.tolist(), strict=True)

@@ -92,7 +92,9 @@ def compare_peers(documents: list[list[str]], threads: list[int], lists: bool) -
                 ratio = seconds / own_seconds
                 rows.append([name, n, seconds, ratio, *word_quality(vectors)])
     header = ["fit", "threads", "seconds", "times ours", "WordSim-353", "analogies"]
-    print_table(f"Word vectors ({dispatch.active_variant()}, BLAS {blas})", header, rows)
+    print_table(
+        f"Word vectors ({dispatch.active_variant()}, BLAS {blas})", header, rows
+    )
 
 
 def compare_variants(documents: list[list[str]]) -> None:
@@ -129,7 +131,9 @@ def compare_dynamic(documents: list[list[str]]) -> None:
         seconds = timed(fit, repeats=2)[0]
         rows.append([type(model).__name__, seconds, megabytes, size, corpus_megabytes])
     header = ["fit", "seconds", "added MB", "parameters, MB", "token ids, MB"]
-    print_table(f"36 slices cost {rows[1][1] / rows[0][1]:.2f} static fits", header, rows)
+    print_table(
+        f"36 slices cost {rows[1][1] / rows[0][1]:.2f} static fits", header, rows
+    )
 
 
 def compare_tokenising(texts: list[str]) -> None:

@@ -69,7 +69,9 @@ def draw(results: Results, path: str) -> None:
     for axes, offset in zip(grid, (True, False), strict=True):
         for ax, name in zip(axes, ("sentiment", "gender"), strict=True):
             for shift, size, marker in zip((-0.15, 0.15), SIZES, "os", strict=True):
-                x, error = np.transpose([results[offset, name, size, m] for m in methods])
+                x, error = np.transpose(
+                    [results[offset, name, size, m] for m in methods]
+                )
                 y = np.arange(len(methods)) + shift
                 ax.errorbar(x, y, xerr=error, fmt=marker, ms=4, label=f"{size} anchors")
             ax.axvline(0.5, color="0.7", linewidth=0.8)

@@ -64,7 +64,9 @@ search.fit(train["text"], train["party"], groups=train["speech"])
 
 print("Best settings:", search.best_params_)
 print(f"Held-out accuracy: {search.score(test['text'], test['party']):.1%}")
-print(f"Always guessing one party: {test['party'].value_counts(normalize=True).max():.1%}")
+print(
+    f"Always guessing one party: {test['party'].value_counts(normalize=True).max():.1%}"
+)
 
 # %%
 # Every other word now has a place on the dimension.

@@ -3,11 +3,21 @@
 import math
 import numbers
 import os
+import sys
+import warnings
 from collections.abc import Collection
 from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike
+
+
+def warn(message: str) -> None:
+    """Warn from the first line outside skprior, however deep the call is."""
+    frame, level = sys._getframe(), 1
+    while frame.f_back and frame.f_globals.get("__name__", "").startswith("skprior."):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, stacklevel=level)
 
 
 def _is_among(value: object, options: Collection[str | None]) -> bool:

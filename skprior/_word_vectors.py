@@ -1,6 +1,5 @@
 """Looking words up in a fitted embedding."""
 
-import warnings
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -9,7 +8,7 @@ from numpy.typing import NDArray
 from sklearn.utils.validation import check_is_fitted
 
 from skprior._text.spelling import normalise, normalise_entry
-from skprior._validation import check_integer
+from skprior._validation import check_integer, warn
 
 _MOST_NAMED = 40
 
@@ -44,10 +43,7 @@ class WordQueries:
         rows = np.array([self._find_row(word) for word in words], dtype=np.int64)
         unknown = list(dict.fromkeys(str(words[i]) for i in np.flatnonzero(rows < 0)))
         if unknown:
-            warnings.warn(
-                f"Not in the vocabulary, so scored as NaN: {name_words(unknown)}.",
-                stacklevel=3,
-            )
+            warn(f"Not in the vocabulary, so scored as NaN: {name_words(unknown)}.")
         return rows
 
     def _rank(

@@ -1,6 +1,5 @@
 """Match anchors to the vocabulary, and say what became of each."""
 
-import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -8,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skprior._embedding.anchor_entries import POLES, Entry, match_pattern
+from skprior._validation import warn
 from skprior._word_vectors import name_words
 
 Report = dict[str, NDArray[Any]]
@@ -66,10 +66,9 @@ def report_anchors(
     }
     _check_poles(report, min_count)
     if lost:
-        warnings.warn(
+        warn(
             f"Anchors not used, being absent from the text or below min_count="
-            f"{min_count}: {name_words(list(lost))}. See anchor_report_.",
-            stacklevel=4,
+            f"{min_count}: {name_words(list(lost))}. See anchor_report_."
         )
     return report
 

@@ -43,6 +43,9 @@ class DynamicPriorEmbedding(PriorEmbedding):
         ``None`` makes a slice of each distinct time, a number makes that many
         slices of equal width, and an array gives their edges. A slice holds its
         left edge, and the last its right edge too. At most 1,000 slices.
+    vectors : {"word", "context", "mean"}, default="word"
+        As in the static model, but the default is the word vectors: only they
+        move, and mixing in the context vectors would halve every change.
 
     Attributes
     ----------
@@ -94,7 +97,7 @@ class DynamicPriorEmbedding(PriorEmbedding):
         n_iter_no_change: int = 2,
         tol: float = 1e-4,
         init: Any = None,
-        vectors: str = "mean",
+        vectors: str = "word",
         pooling: str = "weighted",
         lowercase: bool = True,
         stop_words: str | Collection[str] | None = None,

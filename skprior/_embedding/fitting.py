@@ -16,7 +16,7 @@ from skprior._embedding.evaluation import (
     evaluation_sampling,
     log_likelihood,
 )
-from skprior._embedding.likelihood import Passages, Sampling
+from skprior._embedding.likelihood import Passages, Sampling, rate_schedule
 from skprior._embedding.prior import Prior
 from skprior._embedding.starting import face_anchors, move_anchors_to_poles
 from skprior._embedding.weights import Weights
@@ -26,10 +26,15 @@ from skprior._training import Chunk, check_converged, train
 
 # AdaGrad's sum starts here, so that a tiny first gradient takes a small step.
 _FIRST_SQUARES = 10.0
+# The kernel's rate is the length of a step: that of 100 coordinates at learning_rate.
+# A vector has as far to go with few components as with many.
+_STEP_LENGTH = 10
+# The share of the passes that are made before the anchors join.
+_FREE_SHARE = 0.2
+# The share of the static fit's AdaGrad sums that the slices inherit. With all of it,
+# their steps are too short to follow a sudden change.
+_INHERITED_SQUARES = 0.1
 _CHAIN_STEPS_PER_PASS = 8
-_SLICE_RATE = 1.0
-_SLICE_SQ = 1.0
-_TURN_AFTER = 0.2
 
 
 @dataclass
@@ -60,7 +65,7 @@ class Fitting:
         n_free_passes = 0
         if self.prior.roles.size and not is_trained:
             n_free_passes = min(
-                self.n_passes - 1, math.ceil(self.n_passes * _TURN_AFTER)
+                self.n_passes - 1, math.ceil(self.n_passes * _FREE_SHARE)
             )
 
         def start_anchors(n_done: int) -> None:
@@ -78,7 +83,6 @@ class Fitting:
             offsets,
             self.passages.as_one_slice(),
             self.validation and self.validation.as_one_slice(),
-            self._rate(weights),
             after_pass=start_anchors,
             n_unfit_passes=n_free_passes,
         )
@@ -105,14 +109,20 @@ class Fitting:
         sizes = np.bincount(self.passages.slices, self.passages.lengths, n_slices)
         # An empty slice gets almost no inertia, and simply follows its neighbours.
         shares = np.maximum(sizes / sizes.sum(), 1e-12)
-        squares[:] = np.outer(shares * _SLICE_SQ, static.word_states["squares"])
-        rate = self._rate(weights) * _SLICE_RATE
-        prior = self.prior
+        squares[:] = np.outer(
+            shares * _INHERITED_SQUARES, static.word_states["squares"]
+        )
+        prior, rate = self.prior, self._rate
         words_per_task = max(1, 4_000_000 // by_slice[:, 0].size)
 
         def apply_prior(chunks: Sequence[Chunk]) -> None:
             start, stop = chunks[0].start, chunks[-1].stop
-            weight = rate * (1 - (start + stop) / 2) * (stop - start) * self.n_passes
+            weight = (
+                rate
+                * rate_schedule((start + stop) / 2)
+                * (stop - start)
+                * self.n_passes
+            )
             step = partial(
                 apply_chain_prior,
                 by_slice,
@@ -137,14 +147,13 @@ class Fitting:
             offsets,
             self.passages,
             self.validation,
-            rate,
             after_round=apply_prior,
         )
         return weights
 
-    def _rate(self, weights: Weights) -> float:
-        # The kernel divides by a row's length; users think in single coordinates.
-        return self.learning_rate * 10
+    @property
+    def _rate(self) -> float:
+        return self.learning_rate * _STEP_LENGTH
 
     def _chunk_size(self, weights: Weights) -> int:
         # Small corpora need several chunks too, for threads and the chain's steps.
@@ -170,7 +179,6 @@ class Fitting:
         offsets: NDArray[np.float64],
         passages: Passages,
         validation: Passages | None,
-        rate: float,
         *,
         after_round: Callable[[Sequence[Chunk]], None] | None = None,
         after_pass: Callable[[int], None] | None = None,
@@ -195,8 +203,9 @@ class Fitting:
                 after_pass(n_done)
             return False
 
+        kernel = weights.kernel(self.sampling, self.prior)
         self.loss_curve = train(
-            partial(passages.run, weights.kernel(self.sampling, self.prior), rate=rate),
+            partial(passages.run, kernel, rate=self._rate),
             passages.lengths,
             parameters=(weights.words, weights.contexts),
             n_passes=self.n_passes,

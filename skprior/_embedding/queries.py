@@ -19,7 +19,7 @@ VECTORS = {"word": (1.0, 0.0), "context": (0.0, 1.0), "mean": (0.5, 0.5)}
 POOLINGS = ("mean", "weighted")
 
 # Under weighted pooling, a word with this share of the text counts half.
-_HALF_WEIGHT_SHARE = 1e-3
+_HALF_WEIGHT_SHARE = 1e-2
 
 Ranking = list[tuple[str, float]]
 

@@ -1,6 +1,6 @@
 """Where training starts: random or given vectors, turned to face the anchors."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -13,9 +13,8 @@ from skprior._embedding.weights import Weights
 from skprior._native.arrays import padded_zeros
 from skprior._text.spelling import normalise
 
-_SPREAD = 0.01
+_SPREAD = 0.002
 _BATCH = 16_384
-_RIDGE = None
 
 
 def random_weights(n_words: int, n_components: int, seed: int) -> Weights:
@@ -94,19 +93,30 @@ def face_anchors(weights: Weights, prior: Prior) -> None:
     """
     n = weights.n_components
     arrays = (weights.words[:, :n], weights.contexts[:, :n])
-    directions = []
-    for roles in prior.word_roles.T:
-        positive, negative = (
-            sum(array[roles == role].mean(axis=0, dtype=np.float64) for array in arrays)
-            for role in (POSITIVE, NEGATIVE)
-        )
-        direction = positive - negative
-        directions.append(direction / (np.linalg.norm(direction) or 1))
+    directions = [_find_axis(arrays, roles) for roles in prior.word_roles.T]
     axes = polar(np.array(directions))[0]
     rotation = np.vstack([null_space(axes).T, axes]).T.astype(np.float32)
     for array in arrays:
         for first in range(0, len(array), _BATCH):
             array[first : first + _BATCH] = array[first : first + _BATCH] @ rotation
+
+
+def _find_axis(
+    arrays: Sequence[NDArray[np.float32]], roles: NDArray[np.int8]
+) -> NDArray[np.float64]:
+    positive, negative = (
+        np.sum([array[roles == role].mean(axis=0) for array in arrays], 0, np.float64)
+        for role in (POSITIVE, NEGATIVE)
+    )
+    direction, middle = _unit(positive - negative), _unit(positive + negative)
+    # What the poles have in common (being a person, say) should score 0. With very
+    # few components there may be no room for that.
+    overlap = direction @ middle
+    return _unit(direction - overlap * middle) if abs(overlap) < 0.7 else direction
+
+
+def _unit(vector: NDArray[np.float64]) -> NDArray[np.float64]:
+    return vector / (np.linalg.norm(vector) or 1)
 
 
 def move_anchors_to_poles(weights: Weights, prior: Prior) -> None:

@@ -55,7 +55,7 @@ class PriorBernoulliEmbedding(PriorEmbedding):
         Passes over the text. "auto" is 5 from about five million tokens up, and
         rises to 100 for the smallest corpora.
     learning_rate : float, default=0.15
-        AdaGrad's rate, which falls linearly to 0.
+        AdaGrad's peak rate. It warms up first, and falls to 0 at the end.
     early_stopping : bool, default=False
         Hold out some documents, stop when their ``score`` no longer improves and
         keep the best pass.

@@ -41,7 +41,7 @@ def test_transform_pools_the_chosen_vectors(vectors, pooling):
     matrix = {"word": rho, "context": alpha, "mean": (rho + alpha) / 2}[vectors]
     rows = [model.vocabulary_[word] for word in ("sun", "the", "sun", "fear")]
     share = model.word_counts_[rows] / model.word_counts_.sum()
-    weights = 1 / (1e-3 + share) if pooling == "weighted" else None
+    weights = 1 / (1e-2 + share) if pooling == "weighted" else None
     expected = np.average(matrix[rows], axis=0, weights=weights)
     short, long = model.transform(
         ["sun the zzz sun fear", "sun the sun fear " * 50_000]

@@ -1,0 +1,36 @@
+"""Sphinx configuration."""
+
+import skprior
+
+project = "skprior"
+author = "The skprior developers"
+copyright = "2026, the skprior developers"
+release = version = skprior.__version__
+
+extensions = [
+    "sphinx.ext.autodoc",
+    "sphinx.ext.autosummary",
+    "sphinx.ext.doctest",
+    "sphinx.ext.mathjax",
+    "numpydoc",
+    "sphinx_gallery.gen_gallery",
+]
+exclude_patterns = ["_build", "_templates"]
+templates_path = ["_templates"]
+
+autodoc_typehints = "none"
+numpydoc_show_class_members = False
+doctest_global_setup = "import matplotlib; matplotlib.use('agg')"
+
+sphinx_gallery_conf = {
+    "examples_dirs": "../examples",
+    "gallery_dirs": "auto_examples",
+    "download_all_examples": False,
+    "within_subsection_order": "NumberOfCodeLinesSortKey",
+    "write_computation_times": False,
+}
+
+html_theme = "pydata_sphinx_theme"
+html_title = "skprior"
+html_show_sourcelink = False
+html_theme_options = {"navigation_with_keys": False, "show_toc_level": 2}
