@@ -4,7 +4,6 @@ import copy
 import numbers
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -180,23 +179,17 @@ def _refit(plan: _Plan, corpus: Corpus, variation: Variation) -> NDArray[np.floa
     counts = EncodedCorpus(corpus._tokens, rows, plan.phrases).count_words()
     # Choosing words afresh would drop those that fall just under min_count, match
     # wildcards differently, and split a phrase that is left out of the anchors.
-    model._fit_words = partial(_inherit_words, model, plan, counts, variation)
-    try:
-        found = named_scores(model.fit(corpus))
-    finally:
-        del model._fit_words  # The cycle would keep the vectors alive.
+    _inherit_words(model, plan, counts, variation)
+    model._fit_vectors(corpus)
+    found = named_scores(model)
     scores = np.full((*found.shape[:2], len(counts)), np.nan, dtype=np.float32)
     scores[..., counts > 0] = found
     return scores
 
 
 def _inherit_words(
-    model: Any,
-    plan: _Plan,
-    counts: NDArray[np.int64],
-    variation: Variation,
-    corpus: Corpus,
-) -> EncodedCorpus:
+    model: Any, plan: _Plan, counts: NDArray[np.int64], variation: Variation
+) -> None:
     """Stand in for ``_fit_words``, with the reference fit's words and anchors."""
     present = [word for word, count in zip(plan.words, counts, strict=True) if count]
     model.vocabulary_ = {word: row for row, word in enumerate(present)}
@@ -215,7 +208,6 @@ def _inherit_words(
                     f"A resample holds none of the {pole} anchors of {name!r}: they "
                     "occur in too few documents or groups. Add more common anchors."
                 )
-    return model._encode(corpus)
 
 
 def number_groups(groups: Any, n_documents: int) -> NDArray[np.int64]:

@@ -24,7 +24,13 @@ class WordQueries:
     """Word look-up and ranking, for a text estimator with ``vocabulary_``."""
 
     vocabulary_: dict[str, int]
+    word_vectors_: NDArray[np.float32]
     lowercase: bool
+
+    def _query_vectors(self) -> NDArray[np.float32]:
+        """Give the vector that stands for each word in queries and exports."""
+        check_is_fitted(self)
+        return self.word_vectors_
 
     def _find_row(self, word: object) -> int:
         """Give the row of a word, normalised as in ``fit``, or -1."""

@@ -1,6 +1,6 @@
 """The steps of ``fit`` and ``score`` that the static and dynamic models share."""
 
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -90,7 +90,19 @@ class PriorEmbedding(EmbeddingQueries, TextEstimator):
                 f"n_components={self.n_components}. Raise n_components."
             )
 
-    def _fit_words(self, corpus: Corpus) -> EncodedCorpus:
+    def _fit(self, X: Any) -> Self:
+        with self._fitting():
+            self._check_parameters()
+            corpus = self._read(X)
+            self._fit_words(corpus)
+            self._fit_vectors(corpus)
+        return self
+
+    def _fit_vectors(self, corpus: Corpus) -> None:
+        """Set everything that ``_fit_words`` has not."""
+        raise NotImplementedError
+
+    def _fit_words(self, corpus: Corpus) -> None:
         """Set the vocabulary, and match the anchors to it."""
         entries = read_entries(self.anchors, self.lowercase)
         phrases = find_phrases(
@@ -103,7 +115,6 @@ class PriorEmbedding(EmbeddingQueries, TextEstimator):
         self.anchor_report_ = report_anchors(
             entries, self.vocabulary_, self.word_counts_, counts, self.min_count
         )
-        return self._encode(corpus)
 
     def _check_size(self, n_slices: int, remedy: str) -> None:
         n_rows = (n_slices + 1) * len(self.vocabulary_)

@@ -157,32 +157,7 @@ class DynamicPriorEmbedding(PriorEmbedding):
         self
             The fitted estimator.
         """
-        with self._fitting():
-            self._check_parameters()
-            corpus = self._read(X)
-            text = self._fit_words(corpus)
-            slices, gaps = make_slices(_times_of(corpus), self.time_bins)
-            self.times_, self._bounds = slices.times, slices.bounds
-            self._time_labels = slices.labels
-            self._check_size(len(gaps), "Make fewer time_bins, or set max_features.")
-            slice_of = slices.locate(_times_of(corpus))
-            self.slice_counts_ = np.array(
-                [text.count_words(slice_of == index) for index in range(len(gaps))]
-            )
-
-            fitting = self._plan(text, slice_of)
-            static, static_offsets = self._fit_static(fitting)
-            offsets = np.tile(static_offsets, (len(gaps), 1))
-            if self.frequency_offset:
-                offsets += fitting.sampling.slice_log_ratios(self.slice_counts_)
-            sigma_d = (
-                self.sigma / 100 if isinstance(self.sigma_d, str) else self.sigma_d
-            )
-            variances = np.clip(sigma_d * gaps, 1e-30, 1e30)
-            self._store(
-                fitting, fitting.fit_slices(static, offsets, variances), offsets
-            )
-        return self
+        return self._fit(X)
 
     def transform(self, X: Any) -> NDArray[np.float32]:
         """Average the vectors of each document's words, in its own or nearest slice.
@@ -376,6 +351,25 @@ class DynamicPriorEmbedding(PriorEmbedding):
         """Read documents whose times may be plain names of the fitted categories."""
         check_is_fitted(self)
         return self._read(X, self._time_labels)
+
+    def _fit_vectors(self, corpus: Corpus) -> None:
+        slices, gaps = make_slices(_times_of(corpus), self.time_bins)
+        self.times_, self._bounds = slices.times, slices.bounds
+        self._time_labels = slices.labels
+        self._check_size(len(gaps), "Make fewer time_bins, or set max_features.")
+        text, slice_of = self._encode(corpus), slices.locate(_times_of(corpus))
+        self.slice_counts_ = np.array(
+            [text.count_words(slice_of == index) for index in range(len(gaps))]
+        )
+
+        fitting = self._plan(text, slice_of)
+        static, static_offsets = self._fit_static(fitting)
+        offsets = np.tile(static_offsets, (len(gaps), 1))
+        if self.frequency_offset:
+            offsets += fitting.sampling.slice_log_ratios(self.slice_counts_)
+        sigma_d = self.sigma / 100 if isinstance(self.sigma_d, str) else self.sigma_d
+        variances = np.clip(sigma_d * gaps, 1e-30, 1e30)
+        self._store(fitting, fitting.fit_slices(static, offsets, variances), offsets)
 
     def _transform(self, corpus: Corpus) -> NDArray[np.float32]:
         return self._pool(self._encode(corpus), self._slices.locate(_times_of(corpus)))

@@ -29,8 +29,6 @@ _FIRST_SQUARES = 10.0
 # The kernel's rate is the length of a step: that of 100 coordinates at learning_rate.
 # A vector has as far to go with few components as with many.
 _STEP_LENGTH = 10
-# The share of the passes that are made before the anchors join.
-_FREE_SHARE = 0.2
 # The share of the static fit's AdaGrad sums that the slices inherit. With all of it,
 # their steps are too short to follow a sudden change.
 _INHERITED_SQUARES = 0.1
@@ -61,12 +59,11 @@ class Fitting:
         """Train ``weights`` in place; ``is_trained`` if they come from ``init``."""
         self._share_prior(weights)
         weights.word_states["offset"] = offsets
-        # Anchors join once there is a space in which to find their direction.
+        # Anchors join once there is a space in which to find their direction,
+        # but before it has settled so well that they cannot reshape it.
         n_free_passes = 0
         if self.prior.roles.size and not is_trained:
-            n_free_passes = min(
-                self.n_passes - 1, math.ceil(self.n_passes * _FREE_SHARE)
-            )
+            n_free_passes = min(self.n_passes - 1, math.ceil(self.n_passes / 5), 10)
 
         def start_anchors(n_done: int) -> None:
             if n_done == n_free_passes and self.prior.roles.size:

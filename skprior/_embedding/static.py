@@ -211,13 +211,7 @@ class PriorBernoulliEmbedding(PriorEmbedding):
         self
             The fitted estimator.
         """
-        with self._fitting():
-            self._check_parameters()
-            text = self._fit_words(self._read(X))
-            self._check_size(1, "Set max_features, or lower n_components.")
-            fitting = self._plan(text, np.zeros(len(text), dtype=np.int64))
-            self._store(fitting, *self._fit_static(fitting))
-        return self
+        return self._fit(X)
 
     def transform(self, X: Any) -> NDArray[np.float32]:
         """Average the vectors of each document's words.
@@ -314,6 +308,12 @@ class PriorBernoulliEmbedding(PriorEmbedding):
             Words and their cosine similarities, the nearest first.
         """
         return self._most_similar(self._query_vectors(0), word, n)
+
+    def _fit_vectors(self, corpus: Corpus) -> None:
+        self._check_size(1, "Set max_features, or lower n_components.")
+        slices = np.zeros(len(corpus), dtype=np.int64)
+        fitting = self._plan(self._encode(corpus), slices)
+        self._store(fitting, *self._fit_static(fitting))
 
     def _transform(self, corpus: Corpus) -> NDArray[np.float32]:
         return self._pool(self._encode(corpus), np.zeros(len(corpus), dtype=np.int64))

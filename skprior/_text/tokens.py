@@ -1,6 +1,5 @@
 """Documents as one array of type ids: the form that all input is brought to."""
 
-import warnings
 from array import array
 from collections.abc import Callable, Iterable, Mapping, Set
 from dataclasses import dataclass, replace
@@ -10,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skprior._text._tokenizer import Interner
+from skprior._validation import warn
 
 Tokenizer = Callable[[str], Iterable[str]]
 
@@ -84,11 +84,10 @@ def tokenise(
     if spill is not None:
         spill(interner.take_ids())
     if unspaced_row is not None:
-        warnings.warn(
+        warn(
             f"Row {unspaced_row} is in a script that puts no spaces between words, "
             "such as Chinese, Japanese or Thai, so whole clauses will count as words. "
-            "Pass a tokenizer for the language (str.split if the text is segmented).",
-            stacklevel=2,
+            "Pass a tokenizer for the language (str.split if the text is segmented)."
         )
     bounds = np.frombuffer(offsets, dtype=np.int64)
     return Tokens(interner.take_ids(), bounds[:-1], bounds[1:], interner.types)

@@ -111,8 +111,9 @@ def test_early_stopping_keeps_the_best_pass():
     assert len(stopped.validation_scores_) == stopped.n_iter_ < 40
     assert np.argmax(stopped.validation_scores_) == stopped.n_iter_ - 3
     assert stopped.score(unseen) > make(**overfit).fit(X).score(unseen)
-    hasty = make(early_stopping=True, n_iter_no_change=1, **overfit).fit(X)
-    assert_array_equal(hasty.word_vectors_, stopped.word_vectors_)
+    patient = make(early_stopping=True, n_iter_no_change=3, **overfit).fit(X)
+    assert patient.n_iter_ == stopped.n_iter_ + 1
+    assert_array_equal(patient.word_vectors_, stopped.word_vectors_)
 
 
 def test_early_stopping_waits_for_the_anchors():
