@@ -30,6 +30,16 @@ sphinx_gallery_conf = {
     "write_computation_times": False,
 }
 
+
+def hide_routing_methods(app, what, name, obj, skip, options):
+    # scikit-learn generates these, with links into its own manual.
+    return True if name.startswith("set_") and name.endswith("_request") else None
+
+
+def setup(app):
+    app.connect("autodoc-skip-member", hide_routing_methods)
+
+
 html_theme = "pydata_sphinx_theme"
 html_title = "skprior"
 html_show_sourcelink = False

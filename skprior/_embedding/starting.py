@@ -105,7 +105,7 @@ def _find_axis(
     arrays: Sequence[NDArray[np.float32]], roles: NDArray[np.int8]
 ) -> NDArray[np.float64]:
     positive, negative = (
-        np.sum([array[roles == role].mean(axis=0) for array in arrays], 0, np.float64)
+        np.vstack([array[roles == role] for array in arrays]).astype(float).mean(axis=0)
         for role in (POSITIVE, NEGATIVE)
     )
     direction, middle = _unit(positive - negative), _unit(positive + negative)

@@ -46,7 +46,7 @@ def load_yaml(text: str) -> Any:
         import yaml
     except ImportError:
         raise ImportError(
-            "Reading a YAML dictionary needs PyYAML: pip install 'skprior[yaml]'."
+            "Reading a YAML dictionary needs PyYAML: pip install pyyaml."
         ) from None
     # Aliases can blow a small file up without end; nothing else outgrows the text.
     budget = 10 * len(text)

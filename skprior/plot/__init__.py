@@ -1,4 +1,4 @@
-"""Figures of fitted models. They need matplotlib: ``pip install 'skprior[plot]'``."""
+"""Figures of fitted models. They need matplotlib."""
 
 from ._dimension import DimensionDisplay
 from ._pattern import PatternDisplay

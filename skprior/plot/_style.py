@@ -18,7 +18,7 @@ def make_axes(ax: Any, width: float, height: float) -> Any:
             import matplotlib.pyplot as plt
         except ImportError:
             raise ImportError(
-                "Plotting needs matplotlib: pip install 'skprior[plot]'."
+                "Plotting needs matplotlib: pip install matplotlib."
             ) from None
         _, ax = plt.subplots(figsize=(width, height), layout="constrained")
     ax.spines[["top", "right"]].set_visible(False)

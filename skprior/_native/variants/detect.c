@@ -42,7 +42,9 @@ static int add_x86_kernels(const sk_kernels **found) {
 int sk_supported_kernels(const sk_kernels **found) {
     int n = 0;
     found[n++] = &sk_portable;
-#if defined(SK_X86)
+#if defined(SK_EMULATE_AVX512)
+    found[n++] = &sk_avx512;
+#elif defined(SK_X86)
     n += add_x86_kernels(found + n);
 #elif defined(SK_ARM)
     found[n++] = &sk_neon;
