@@ -294,7 +294,7 @@ def test_encoding_can_be_given(read):
 
 def test_yaml_is_optional(read, monkeypatch):
     monkeypatch.setitem(sys.modules, "yaml", None)
-    with pytest.raises(ImportError, match=r"skprior\[yaml\]"):
+    with pytest.raises(ImportError, match="pip install pyyaml"):
         read(DOCUMENTS["tone.yml"], "tone.yml")
 
 
