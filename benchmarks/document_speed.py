@@ -19,9 +19,11 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks._data import load_imdb, token_lists
 from benchmarks._documents import classifier
-from benchmarks._measure import print_table, timed
+from benchmarks._measure import multiply_add_peak, print_table, timed
 from skprior import GlobalPVDBOW
+from skprior._document.layer import hierarchical_layer
 from skprior._native import dispatch
+from skprior._native.sampling import keep_probabilities
 
 GENSIM = {"dm": 0, "dbow_words": 1, "hs": 1, "negative": 0, "window": 10}
 BLAS_KERNELS = {"avx2": ["Haswell", "Zen"], "avx512": ["SkylakeX"]}
@@ -74,6 +76,14 @@ def accuracy(vectors: np.ndarray, labels: np.ndarray) -> float:
     return 100 * fitted.score(vectors[half:], labels[half:])
 
 
+def count_multiply_adds(model: GlobalPVDBOW) -> float:
+    """Estimate the arithmetic of a fit without patterns: three products a token."""
+    kept = model.word_counts_ * keep_probabilities(model.word_counts_, model.subsample)
+    path_length = hierarchical_layer(kept).trials.sum()
+    n_inputs = 1 + 2 * model.window * model.context_weight
+    return 3 * model.n_components * n_inputs * path_length * kept.sum() * model.n_iter_
+
+
 def compare(
     path: Path, documents: list[list[str]], labels: np.ndarray, passes: int
 ) -> None:
@@ -103,6 +113,13 @@ def compare(
     )
     added = seconds["defaults (with patterns)", 1] / seconds["miner=None", 1] - 1
     print(f"Mining and training the default patterns adds {added:.0%}.")
+    peak = multiply_add_peak()
+    for name in OURS:
+        if models[name, 1].miner is None:
+            share = count_multiply_adds(models[name, 1]) / seconds[name, 1] / peak
+            print(
+                f"{name}: the whole fit runs at {share:.0%} of the multiply-add peak."
+            )
 
     peer = models["gensim", 1]
     theirs, vectors = timed(lambda: np.array([peer.infer_vector(d) for d in documents]))

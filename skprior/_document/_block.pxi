@@ -26,7 +26,7 @@ cdef enum:
     BLOCK_STEPS = 48
     BLOCK_MEANS = 32  # a block ends early once it has this many
     MOST_PATTERNS = 4  # that count for one token
-    LONGEST_PATH = 128  # Huffman's tree is this deep only if weights differ by 1e26
+    LONGEST_PATH = 128  # Huffman's tree is deeper only if weights differ by 1e26
     CACHED_NODES = 128  # at the top of the tree, which need no prefetching
     PRIVATE_NODES = 1024
     PRIVATE_VISITS = 32

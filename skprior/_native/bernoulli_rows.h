@@ -1,8 +1,5 @@
 /* The Bernoulli step's work on single rows: window sums and the update. */
 
-/* A constant width lets the compiler unroll rows of the default size. */
-enum { DEFAULT_WIDTH = (100 + LANES - 1) / LANES * LANES };
-
 /* window_sums for the columns from d on, with the running sum in registers. */
 SK_INLINE void window_strip(float *out, float *const *rows, const sk_bernoulli_block *block,
                             int begin, int end, int window, int width, int d,

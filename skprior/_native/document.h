@@ -152,7 +152,6 @@ SK_INLINE double run_steps(const sk_document_block *block, int width) {
 }
 
 static double document_block(const sk_document_block *block) {
-    enum { DEFAULT_WIDTH = (100 + LANES - 1) / LANES * LANES };
     /* Short vectors gain too little from a second copy to repay its compile time. */
     if (LANES > 4 && block->width == DEFAULT_WIDTH) return run_steps(block, DEFAULT_WIDTH);
     return run_steps(block, block->width);

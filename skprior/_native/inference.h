@@ -101,7 +101,6 @@ SK_INLINE void solve(const sk_inference *problem, int width) {
 
 /* With no steps, the solution is the gradient at zero. */
 static void infer_document(const sk_inference *problem) {
-    enum { DEFAULT_WIDTH = (100 + LANES - 1) / LANES * LANES };
     if (LANES > 4 && problem->width == DEFAULT_WIDTH)
         solve(problem, DEFAULT_WIDTH);
     else

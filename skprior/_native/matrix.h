@@ -9,6 +9,9 @@
 #define UNROLL
 #endif
 
+/* A constant width lets the compiler unroll rows of the default size. */
+enum { DEFAULT_WIDTH = (100 + LANES - 1) / LANES * LANES };
+
 SK_INLINE void prefetch_row(const float *row, int width) {
     for (int d = 0; d < width; d += 16) sk_prefetch(row + d);
     sk_prefetch(row + width - 1);

@@ -78,17 +78,18 @@ def test_only_ngrams_see_the_order_of_words(loss):
     assert accuracy(bigrams, y) == 1
 
 
+@pytest.fixture(scope="module")
+def corpus():
+    shares = 1 / np.arange(1, 4001)
+    ids = np.random.default_rng(0).choice(4000, (2000, 40), p=shares / shares.sum())
+    return Corpus.from_texts([[f"w{i}" for i in row] for row in ids.tolist()])
+
+
 class TestNoLeak:
     """The labels are sorted, and the text is independent of them."""
 
     y = np.repeat([0, 1], 1000)
     chance = pytest.approx(0.5, abs=0.04)  # 3.6 standard errors
-
-    @pytest.fixture(scope="class")
-    def corpus(self):
-        shares = 1 / np.arange(1, 4001)
-        ids = np.random.default_rng(0).choice(4000, (2000, 40), p=shares / shares.sum())
-        return Corpus.from_texts([[f"w{i}" for i in row] for row in ids.tolist()])
 
     def model(self, **params):
         return GlobalPVDBOW(32, min_count=2, max_iter=10, random_state=0, **params)
