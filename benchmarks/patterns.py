@@ -109,7 +109,7 @@ def classify(texts: list[str], labels: Any) -> list[list[Any]]:
     words = [tfidf.transform(part) for part in parts]
     baseline, rows = score(*words), []
     for max_patterns in (1000, 10_000, 100_000):
-        miner = TPDMiner(max_patterns=max_patterns).fit(parts[0])
+        miner = TPDMiner(max_patterns=max_patterns, skip_boilerplate=True).fit(parts[0])
         marks = [normalize(miner.transform(part)) for part in parts]
         both = [sparse.hstack([words[i], 0.3 * marks[i]], "csr") for i in (0, 1)]
         rows.append([max_patterns, score(*marks), baseline, score(*both)])

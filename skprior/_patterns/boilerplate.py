@@ -15,12 +15,20 @@ _SKIPPED_SHARE = 0.01
 _MAX_SAME_NEIGHBOR = 0.15
 _MAX_EVENNESS = 1.05
 _MIN_FORMULAIC_WORDS = 200
+_MIN_COPIES = 5
+_PASSAGE_LENGTH = 8
+# Reviews and speeches measure under 0.1%, and newsgroup posts 2% to 8%.
+_MIN_COPIED_SHARE = 0.01
+_PASSAGES_SAMPLED = 1 << 19
+_HASH_FACTOR = np.uint64(0x9E3779B97F4A7C15)
 
 
 def find_boilerplate(
     corpus: EncodedCorpus, occurrences: np.ndarray, supports: np.ndarray, force: bool
 ) -> np.ndarray:
-    """Return a mask of the vocabulary; unless forced, empty except on running text."""
+    """Return a mask of the vocabulary; unless forced, empty on clean text."""
+    if not (force or measure_copied_share(corpus) >= _MIN_COPIED_SHARE):
+        return np.zeros(len(supports), dtype=bool)
     letterless = np.array([not any(map(str.isalpha, w)) for w in corpus.vocabulary])
     # Numbers vary within a fixed form, and "the" precedes almost anything.
     skipped = letterless | (occurrences > _SKIPPED_SHARE * occurrences.sum())
@@ -30,6 +38,43 @@ def find_boilerplate(
     even = supports > _MAX_EVENNESS * expect_supports(corpus.lengths, occurrences)
     function = np.array([_is_function_word(word) for word in corpus.vocabulary])
     return formulaic | even | function | letterless
+
+
+def measure_copied_share(corpus: EncodedCorpus) -> float:
+    """Estimate the share of passages that stand, word for word, in several documents.
+
+    Passages are sampled by their hash, so that all copies of one are taken or none,
+    in whatever order the documents come.
+    """
+    rate = min(1.0, _PASSAGES_SAMPLED / max(int(corpus.lengths.sum()), 1))
+    highest = np.uint64(min(int(rate * 2**64), 2**64 - 1))
+    sampled = [
+        _hash_passages(*corpus.gather(part), highest)
+        for part in split_documents(corpus)
+    ]
+    _, copies = np.unique(np.concatenate(sampled or [[]]), return_counts=True)
+    return float(copies[copies >= _MIN_COPIES].sum() / max(copies.sum(), 1))
+
+
+def _hash_passages(
+    ids: np.ndarray, offsets: np.ndarray, highest: np.uint64
+) -> np.ndarray:
+    """Return the hashes, up to `highest`, of each document's distinct passages."""
+    n_passages = max(len(ids) - _PASSAGE_LENGTH + 1, 0)
+    words = ids.astype(np.uint64) + np.uint64(1)
+    hashes = np.zeros(n_passages, dtype=np.uint64)
+    for shift in range(_PASSAGE_LENGTH):
+        hashes += words[shift : shift + n_passages]
+        hashes *= _HASH_FACTOR
+    starts = np.flatnonzero(hashes <= highest)
+    documents = np.searchsorted(offsets, starts, side="right")
+    kept = starts + _PASSAGE_LENGTH <= offsets[documents]
+    # A sorted bag of words begins like every other, with each word in a run.
+    for shift in range(1, _PASSAGE_LENGTH):
+        kept &= ids[starts + shift] != ids[starts + shift - 1]
+    hashes, documents = hashes[starts[kept]], documents[kept]
+    keys = hashes + documents.astype(np.uint64)
+    return hashes[np.unique(keys, return_index=True)[1]]
 
 
 def measure_same_neighbor(
@@ -63,7 +108,7 @@ def _is_running_text(
     formulaic: np.ndarray, occurrences: np.ndarray, supports: np.ndarray
 ) -> bool:
     """Rule out small examples, random words, lists of terms and mere templates."""
-    repeated = supports >= 5
+    repeated = supports >= _MIN_COPIES
     return bool(
         (formulaic & repeated).sum() >= _MIN_FORMULAIC_WORDS
         and (~formulaic & repeated).sum() >= _MIN_FORMULAIC_WORDS

@@ -14,6 +14,8 @@ from skprior._text.documents import is_frame
 from skprior._text.encoding import EncodedCorpus
 from skprior._text.spelling import normalise, normalise_stop_words
 from skprior._text.vocabulary import build_vocabulary
+from skprior._validation import warn
+from skprior._word_vectors import name_words
 
 from . import parameters
 from .boilerplate import find_boilerplate
@@ -67,11 +69,13 @@ class TPDMiner(PatternStore):
         Raise an error as soon as there are more candidate sets than this.
     max_pairs : int, "auto" or None, default="auto"
         Only this many of the strongest pairs are accepted and built upon.
-        ``"auto"`` is the larger of 100,000 and ``max_patterns``. Not for Apriori.
+        ``"auto"`` is the larger of 100,000 and ``max_patterns``, or no limit if
+        ``order_range`` starts above 2. Not for Apriori.
     skip_boilerplate : bool or "auto", default="auto"
         Leave out the words of headers, signatures and set phrases, English
-        function words, numbers and two-letter tokens. ``"auto"`` does so on running
-        text of some size, but not on lists of terms or matrices, nor for Apriori.
+        function words, numbers and two-letter tokens. ``"auto"`` does so, with a
+        warning, only on running text in which many passages recur word for word;
+        never on a matrix, with ``vocabulary``, or for Apriori.
     vocabulary : sequence of str, mapping of str to int, or None, default=None
         The word of each column of a document-term matrix; by default a
         DataFrame's column names, else ``"x0"``, ``"x1"``, and so on. With text,
@@ -302,7 +306,7 @@ class TPDMiner(PatternStore):
         words = list(corpus.vocabulary)
         occurrences, supports = count_words(corpus)
         boilerplate = self._find_boilerplate(
-            corpus, occurrences, supports, counts is None
+            corpus, occurrences, supports, counts is None, only is not None
         )
         counts = occurrences if counts is None else counts
         allowed = None if only is None else {normalise(w, self.lowercase) for w in only}
@@ -313,6 +317,14 @@ class TPDMiner(PatternStore):
         self.word_counts_ = counts[rows]
         self.boilerplate_words_ = [words[row] for row in rows[boilerplate[rows]]]
         self._phrases, self._columns = [], only
+        if self.boilerplate_words_ and self.skip_boilerplate == "auto":
+            warn(
+                "Many passages recur word for word, as headers and signatures do, so "
+                f"TPDMiner left {len(self.boilerplate_words_):,} of {len(rows):,} "
+                "words out of its patterns (see boilerplate_words_): "
+                f"{name_words(self.boilerplate_words_)}. Set skip_boilerplate=False "
+                "to mine every word, or True to leave them out without this warning."
+            )
 
         rows = rows[~boilerplate[rows]]
         plan = parameters.make_plan(self, len(corpus), len(rows))
@@ -327,17 +339,18 @@ class TPDMiner(PatternStore):
         occurrences: np.ndarray,
         supports: np.ndarray,
         ordered: bool,
+        words_given: bool,
     ) -> np.ndarray:
-        auto = self.skip_boilerplate == "auto"
-        if ordered and (
-            parameters.is_selective(self) if auto else self.skip_boilerplate
-        ):
-            return find_boilerplate(corpus, occurrences, supports, force=not auto)
-        if not auto and self.skip_boilerplate:
-            raise ValueError(
-                "skip_boilerplate=True needs the order of words, which a matrix lacks. "
-                "Pass the text, or use stop_words."
-            )
+        if self.skip_boilerplate == "auto":
+            if ordered and not words_given and parameters.is_selective(self):
+                return find_boilerplate(corpus, occurrences, supports, force=False)
+        elif self.skip_boilerplate:
+            if not ordered:
+                raise ValueError(
+                    "skip_boilerplate=True needs the order of words, which a matrix "
+                    "lacks. Pass the text, or use stop_words."
+                )
+            return find_boilerplate(corpus, occurrences, supports, force=True)
         return np.zeros(len(supports), dtype=bool)
 
     def _transform(self, corpus: Corpus) -> sparse.csr_matrix:

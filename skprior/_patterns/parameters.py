@@ -105,7 +105,8 @@ def make_plan(miner: Any, n_documents: int, n_words: int) -> Plan:
         # No set is more frequent than its pairs, so this loses none of the strongest.
         max_pairs = miner.max_patterns if miner.order_range[0] == 2 else None
     elif max_pairs == "auto":
-        selective = is_selective(miner)
+        # Unless pairs are returned, and so fill max_patterns, the cut would not show.
+        selective = is_selective(miner) and miner.order_range[0] == 2
         max_pairs = max(_AUTO_MAX_PAIRS, miner.max_patterns) if selective else None
     return Plan(
         method=miner.method,

@@ -1,11 +1,17 @@
 """The screen for words of headers, signatures and set phrases."""
 
+from collections import Counter
+
 import numpy as np
 import pytest
+from sklearn.feature_extraction.text import CountVectorizer
 
-from skprior import TPDMiner
+from skprior import Corpus, TPDMiner
 from skprior._patterns import _index
-from skprior._patterns.boilerplate import expect_supports
+from skprior._patterns.boilerplate import expect_supports, measure_copied_share
+from skprior._text.encoding import EncodedCorpus
+
+pytestmark = pytest.mark.filterwarnings("error:Many passages recur")
 
 
 @pytest.fixture(scope="module")
@@ -26,15 +32,17 @@ def kinds(miner):
 
 
 def test_topics_remain(posts, tiny_tasks):
-    miner = TPDMiner().fit(posts[::-1])
+    with pytest.warns(UserWarning, match="left 274 of .*skip_boilerplate=False"):
+        miner = TPDMiner().fit(posts[::-1])
     assert kinds(miner) == {"top"}
     signatures = {word for word in miner.vocabulary_ if word.startswith("sig")}
     assert set(miner.boilerplate_words_) == signatures | {"writes", "she", "1993", "qz"}
-    assert miner.patterns_ == TPDMiner().fit(posts).patterns_
+    assert miner.patterns_ == TPDMiner(skip_boilerplate=True).fit(posts).patterns_
 
 
 def test_the_screen_changes_no_figure(posts):
-    screened, plain = TPDMiner().fit(posts), TPDMiner(max_patterns=None).fit(posts)
+    screened = TPDMiner(skip_boilerplate=True).fit(posts)
+    plain = TPDMiner(max_patterns=None).fit(posts)
     skipped = set(screened.boilerplate_words_)
     assert dict(zip(screened.patterns_, screened.statistic_, strict=True)) == {
         pattern: statistic
@@ -45,7 +53,12 @@ def test_the_screen_changes_no_figure(posts):
 
 @pytest.mark.parametrize(
     "parameters",
-    [{"skip_boilerplate": False}, {"max_patterns": None}, {"method": "apriori"}],
+    [
+        {"skip_boilerplate": False},
+        {"max_patterns": None},
+        {"method": "apriori"},
+        {"vocabulary": ["sig0n0", "sig0n1"]},
+    ],
 )
 def test_the_screen_can_be_off(posts, parameters):
     assert TPDMiner((2, 2), **parameters).fit(posts).boilerplate_words_ == []
@@ -58,6 +71,38 @@ def test_auto_leaves_lists_of_terms_and_small_examples_alone(posts):
     texts = 20 * ["to be or not to be", "new york"]
     assert ("be", "not") in TPDMiner().fit(texts).patterns_
     assert TPDMiner(skip_boilerplate=True).fit(texts).patterns_ == []
+
+
+def test_clean_text_keeps_its_phrases_and_agrees_with_its_matrix():
+    rng = np.random.default_rng(0)
+    units = [f"word{i}" for i in range(400)] + [f"new{i} york{i}" for i in range(150)]
+    texts = [" ".join(rng.choice(units, 25)) for _ in range(600)]
+    miner = TPDMiner().fit(texts)
+    assert {(f"new{i}", f"york{i}") for i in range(150)} <= set(miner.patterns_)
+    counter = CountVectorizer()
+    counts = counter.fit_transform(texts)
+    on_matrix = TPDMiner().fit(counts, vocabulary=counter.vocabulary_)
+    assert on_matrix.patterns_ == miner.patterns_
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_copied_share_equals_its_twin(seed, tiny_tasks):
+    rng = np.random.default_rng(seed)
+    pieces = [rng.choice(list("abcdefgh"), n).tolist() for n in range(12)]
+    draws = rng.integers(12, size=(200, 3))
+    documents = [[word for i in draw for word in pieces[i]] for draw in draws]
+    documents += [[], ["a"], list("ab") * 40]
+    passages = Counter(
+        passage
+        for words in documents
+        for passage in {tuple(words[i : i + 8]) for i in range(len(words) - 7)}
+        if all(map(str.__ne__, passage, passage[1:]))
+    )
+    expected = sum(n for n in passages.values() if n >= 5) / passages.total()
+    assert 0 < expected < 1
+    rows = {word: row for row, word in enumerate("abcdefgh")}
+    corpus = EncodedCorpus(Corpus.from_texts(documents)._tokens, rows)
+    assert measure_copied_share(corpus) == pytest.approx(expected)
 
 
 def test_a_matrix_cannot_be_screened():

@@ -145,6 +145,15 @@ def test_max_pairs_builds_on_the_strongest_pairs(tables, tiny_tasks):
     assert set(miner.patterns_) == {*pairs[:30], *triples}
 
 
+def test_auto_cuts_no_pair_unless_pairs_fill_max_patterns(tables, monkeypatch):
+    monkeypatch.setattr("skprior._patterns.parameters._AUTO_MAX_PAIRS", 1)
+    table = tables.draw(2, n_words=30)
+    settings = {"order_range": (3, 3), "method": "pairwise", "theta0": 0}
+    every = table.mine(**settings).patterns_
+    assert len(every) > 10
+    assert table.mine(max_patterns=10, **settings).patterns_ == every[:10]
+
+
 @pytest.mark.parametrize("share", [0.28, np.float32(0.28), 7])
 def test_a_pattern_exactly_at_min_support_is_kept(share):
     documents = 7 * ["a b"] + 6 * ["c d"] + 12 * ["e"]

@@ -35,9 +35,16 @@ def test_matches_the_authors_program(load_data, data_folder, method, n_patterns)
 
 
 def test_newsgroups_give_topics_by_default(load_data):
-    miner = TPDMiner().fit(record["text"] for record in load_data("newsgroups"))
+    with pytest.warns(UserWarning, match="skip_boilerplate"):
+        miner = TPDMiner().fit(record["text"] for record in load_data("newsgroups"))
     strongest = {word for pattern in miner.patterns_[:100] for word in pattern}
     assert {"encryption", "jesus", "israel", "hockey", "gun", "windows"} <= strongest
     headers = {"nntp", "posting", "host", "article", "writes", "newsreader", "edu"}
     signatures = {"cwru", "freenet", "serdar", "chastity", "skepticism", "mellon"}
     assert not strongest & (headers | signatures)
+
+
+def test_clean_text_loses_no_word_by_default(load_data):
+    miner = TPDMiner().fit(record["text"] for record in load_data("imdb_train")[::10])
+    assert miner.boilerplate_words_ == []
+    assert {("effects", "special"), ("budget", "low")} <= set(miner.patterns_[:20])
