@@ -7,15 +7,18 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Literal
 
+from skprior._text.decoding import check_encoding, read_lines
+
 from ._build import check_score_options, finish_poles, shared_words, split_scores
 from ._categories import Contents, choose_poles, find_poles, name_dimensions
 from ._columns import ROLES
-from ._decode import decode
 from ._entries import POLES, Anchors, Poles, clean_word, listing
 from ._liwc import is_liwc, read_liwc
 from ._nested import load_json, load_yaml, read_nested
 from ._rows import split_rows
 from ._table import read_table
+
+_COMPRESSED = (".gz", ".bz2", ".xz")
 
 
 def read_anchors(
@@ -45,7 +48,7 @@ def read_anchors(
     Parameters
     ----------
     path : str or path-like
-        The file.
+        The file, which may be compressed with gzip, bzip2 or xz.
     name : str, default=None
         The name of the dimension. By default, the name in the file, or else the
         file's stem.
@@ -107,16 +110,17 @@ def read_anchors(
         )
     if header not in (None, True, False):
         raise ValueError(f"header must be None, True or False, got {header!r}.")
+    check_encoding(encoding)
     if name is not None:
         name = clean_word(name, "name")
 
     file = Path(path).expanduser()
-    data = file.read_bytes()
+    unpacked = file.with_suffix("") if file.suffix.lower() in _COMPRESSED else file
     has_score_options = bool(midpoint or threshold or max_words)
     try:
         contents = _parse(
-            decode(data, encoding),
-            file.suffix.lower(),
+            _read_text(file, encoding),
+            unpacked.suffix.lower(),
             columns,
             header,
             [category for names in chosen.values() for category in names],
@@ -139,7 +143,7 @@ def read_anchors(
                 dimension,
                 other_remedy=", or pass conflicts='drop'",
             )
-            for dimension, poles in name_dimensions(groups, name, file.stem).items()
+            for dimension, poles in name_dimensions(groups, name, unpacked.stem).items()
         }
     except RecursionError:
         raise ValueError(f"Cannot read {file}: it is nested too deeply.") from None
@@ -162,6 +166,20 @@ def _chosen_categories(*choices: str | Sequence[str] | None) -> dict[str, list[s
     if chosen and not (chosen.get("positive") and chosen.get("negative")):
         raise ValueError("Name categories for both positive= and negative=, or none.")
     return chosen
+
+
+def _read_text(file: Path, encoding: str | None) -> str:
+    try:
+        text = "".join(read_lines(file, encoding, "strict"))
+    except ValueError as error:
+        # A dictionary has no decode_error: a mangled anchor would match nothing.
+        raise ValueError(str(error).partition(" To pass over")[0]) from None
+    # A fence comes along when a table is copied from Markdown. Its lines stay, empty,
+    # so that messages count lines as an editor does.
+    text = re.sub(r"(?m)^```\w*$", "", text.rstrip("\x1a"))
+    if not text.strip():
+        raise ValueError("the file is empty.")
+    return text
 
 
 def _parse(

@@ -1,4 +1,5 @@
 import contextlib
+import gzip
 import itertools
 import random
 import sys
@@ -247,7 +248,7 @@ def test_what_is_left_out_or_assumed_is_reported(read, content, message):
         ("a.csv", "good,pos\ngood,neg\nbad,neg\n", "'good'.*conflicts='drop'"),
         ("a.csv", "хорошо,1\nплохо,-1\n".encode("cp1251"), "encoding="),
         ("a.csv", "café,1\nbad,-1\n".encode("mac-roman"), "encoding="),
-        ("a.xlsx", b"PK\x03\x04...", "save the dictionary as CSV"),
+        ("a.xlsx", b"PK\x03\x04...", "workbook.*export it as text"),
         ("a.json", '{"positive": ["a"], "positive": ["b"]}', "appears twice"),
         ("a.json", '{"positive": ["a"],\n"negative": ["b"}', "line 2"),
         ("a.json", '{"positive": "a, b", "negative": ["c"]}', "make it a list"),
@@ -290,6 +291,17 @@ def test_bad_options(read, options, message):
 def test_encoding_can_be_given(read):
     anchors = read("хорошо,плохо\n".encode("cp1251"), encoding="cp1251")
     assert anchors == {"tone": {"positive": ["хорошо"], "negative": ["плохо"]}}
+
+
+def test_a_wrong_encoding_names_only_options_that_exist(read):
+    with pytest.raises(ValueError, match=r"line 1.*encoding='cp1251'\.$"):
+        read("хорошо,плохо\n".encode("cp1251"))
+
+
+@pytest.mark.parametrize("file", DOCUMENTS)
+def test_a_compressed_file_reads_like_a_plain_one(read, file):
+    content = DOCUMENTS[file]
+    assert read(gzip.compress(content.encode()), f"{file}.gz") == read(content, file)
 
 
 def test_yaml_is_optional(read, monkeypatch):
