@@ -160,10 +160,8 @@ class PatternDisplay:
             ax.legend(
                 handles,
                 [f"{order} words" for order in shown],
-                loc="lower left",
-                bbox_to_anchor=(0, 1),
-                ncols=len(shown),
-                borderaxespad=0,
+                loc="upper left",
+                bbox_to_anchor=(1, 1),
                 frameon=False,
                 fontsize="small",
             )

@@ -1,6 +1,6 @@
+import importlib
 import io
 import itertools
-import subprocess
 import sys
 
 import matplotlib as mpl
@@ -150,6 +150,17 @@ def test_patterns_are_the_strongest_in_order(method, by, measure):
     assert_array_equal(np.abs(widths), np.sort(np.abs(getattr(miner, measure)))[:-6:-1])
 
 
+@pytest.mark.parametrize("place", ["left", "center", "right"])
+def test_the_pattern_legend_covers_neither_title_nor_bars(place):
+    display = PatternDisplay([tuple("abcde"[:n]) for n in range(2, 6)], [1] * 4).plot()
+    title = display.ax_.set_title("The strongest patterns", loc=place)
+    display.figure_.draw_without_rendering()
+    legend = display.ax_.get_legend().get_window_extent()
+    assert legend.x1 <= display.figure_.bbox.x1
+    for artist in (title, *display.bars_):
+        assert not legend.overlaps(artist.get_window_extent())
+
+
 def test_patterns_of_one_order():
     miner = TPDMiner(method="apriori").fit(TEXTS)
     assert set(map(len, PatternDisplay.from_estimator(miner, order=3).patterns)) == {3}
@@ -191,13 +202,13 @@ def test_bad_input(bootstrap):
     assert not plt.get_fignums()
 
 
-def test_matplotlib_is_needed_only_to_draw():
-    code = (
-        "import sys; sys.modules['matplotlib'] = None\n"
-        "from skprior.plot import PatternDisplay\n"
-        "PatternDisplay([('a', 'b')], [1]).plot()"
-    )
-    result = subprocess.run(
-        [sys.executable, "-c", code], capture_output=True, text=True
-    )
-    assert "ImportError: Plotting needs matplotlib" in result.stderr
+def test_matplotlib_is_needed_only_to_draw(monkeypatch):
+    monkeypatch.setattr("skprior.plot", sys.modules["skprior.plot"])
+    for name in list(sys.modules):
+        if name.startswith("skprior.plot"):
+            monkeypatch.delitem(sys.modules, name)
+        elif name.partition(".")[0] == "matplotlib":
+            monkeypatch.setitem(sys.modules, name, None)
+    display = importlib.import_module("skprior.plot").PatternDisplay([("a", "b")], [1])
+    with pytest.raises(ImportError, match="Plotting needs matplotlib"):
+        display.plot()
