@@ -39,13 +39,13 @@ def dynamic(n_resamples=5, **params):
 @pytest.fixture
 def fits(monkeypatch):
     """Record every fitted dynamic model, with its corpus."""
-    seen, fit = [], DynamicPriorEmbedding.fit
+    seen, fit = [], DynamicPriorEmbedding._fit_vectors
 
     def recording_fit(self, X):
-        seen.append((fit(self, X), X))
-        return self
+        fit(self, X)
+        seen.append((self, X))
 
-    monkeypatch.setattr(DynamicPriorEmbedding, "fit", recording_fit)
+    monkeypatch.setattr(DynamicPriorEmbedding, "_fit_vectors", recording_fit)
     return seen
 
 

@@ -1,3 +1,4 @@
+import joblib
 import numpy as np
 import pandas as pd
 import pytest
@@ -90,10 +91,11 @@ def test_the_pooled_null_holds_for_common_and_rare_words():
 
 def test_result_does_not_depend_on_n_jobs():
     X = planted([1, -1])
-    first, second = (
-        pd.DataFrame(drift_test(MODEL, X, words="riser", n_permutations=2, n_jobs=n))
-        for n in (1, 2)
-    )
+    options = {"words": "riser", "n_permutations": 2}
+    with joblib.parallel_config("threading"):  # The bootstrap's tests try processes.
+        first, second = (
+            pd.DataFrame(drift_test(MODEL, X, n_jobs=n, **options)) for n in (1, 2)
+        )
     pd.testing.assert_frame_equal(first, second, check_exact=True)
 
 
