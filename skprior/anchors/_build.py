@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from ._entries import POLES, Anchors, Poles, clean_word, listing
+from ._entries import POLES, Anchors, Poles, clean_word, listing, pole_named
 
 
 def from_pairs(
@@ -19,7 +19,7 @@ def from_pairs(
     ----------
     pairs : iterable of (str, str), mapping or two-column DataFrame
         The first word of each pair joins the positive pole and the second the
-        negative pole.
+        negative pole, unless a DataFrame names its columns the other way round.
     name : str, default="dimension"
         The name of the dimension.
     neutral : iterable of str, default=None
@@ -37,9 +37,12 @@ def from_pairs(
     {'gender': {'positive': ['she', 'woman'], 'negative': ['he', 'man']}}
     """
     poles: Poles = {"positive": [], "negative": []}
-    for where, first, second in _two_columns(pairs, "pairs"):
-        poles["positive"].append(clean_word(first, where))
-        poles["negative"].append(clean_word(second, where))
+    named = [pole_named(str(column)) for column in getattr(pairs, "columns", ())]
+    is_reversed = named == ["negative", "positive"]
+    order = ["negative", "positive"] if is_reversed else ["positive", "negative"]
+    for where, *words in _two_columns(pairs, "pairs"):
+        for pole, word in zip(order, words, strict=True):
+            poles[pole].append(clean_word(word, where))
     if isinstance(neutral, str):
         raise TypeError(f"neutral must be a list of words; write [{neutral!r}].")
     if neutral is not None:

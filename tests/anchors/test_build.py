@@ -91,3 +91,17 @@ def test_pairs_from_any_container(container):
 def test_bad_pairs(pairs, options, message):
     with pytest.raises((ValueError, TypeError), match=message):
         from_pairs(pairs, **options)
+
+
+@pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame])
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"Negative": ["bad"], "Positive": ["good"]},
+        {"pos": ["good"], "neg": ["bad"]},
+        {"word": ["good"], "antonym": ["bad"]},
+    ],
+)
+def test_pairs_follow_the_names_of_their_columns(frame, columns):
+    expected = {"positive": ["good"], "negative": ["bad"]}
+    assert from_pairs(frame(columns), "tone") == {"tone": expected}
