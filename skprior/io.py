@@ -1,8 +1,12 @@
 """Export word vectors for other tools."""
 
+import bz2
+import gzip
+import lzma
 import os
 import re
-import warnings
+from collections.abc import Callable
+from contextlib import nullcontext
 from typing import Any
 
 import numpy as np
@@ -10,13 +14,19 @@ import numpy as np
 from skprior._atomic import as_path, replacing
 from skprior._embedding.base import PriorEmbedding
 from skprior._refit import find_model, time_slice
-from skprior._validation import check_flag
+from skprior._validation import check_flag, warn
 from skprior._word_vectors import name_words
 
 __all__ = ["write_word2vec"]
 
 # The format ends a word at white space, and its readers expect valid UTF-8.
 _UNWRITABLE = re.compile("[\\s\0\ud800-\udfff]")
+# gensim unpacks a file by its suffix, so the content has to match.
+_COMPRESSORS: dict[str, Callable[[Any], Any]] = {
+    ".gz": lambda file: gzip.GzipFile("", "wb", 6, file, mtime=0),
+    ".bz2": lambda file: bz2.BZ2File(file, "wb"),
+    ".xz": lambda file: lzma.LZMAFile(file, "wb"),
+}
 
 
 def write_word2vec(
@@ -37,7 +47,7 @@ def write_word2vec(
     estimator : fitted embedding
         Any skprior embedding, or a pipeline or search that holds one.
     path : str or path-like
-        The file to write.
+        The file to write; compressed if it ends in ``.gz``, ``.bz2`` or ``.xz``.
     binary : bool, default=False
         Write the binary format, which is smaller. Both keep float32 exactly.
     time : number, date or category, default=None
@@ -66,7 +76,8 @@ def write_word2vec(
     n_words, n_components = vectors.shape
     numbers = b" ".join([b"%.9g"] * n_components)  # Nine digits identify a float32.
     names = _writable_names(list(model.vocabulary_))
-    with replacing(target) as file:
+    compress = _COMPRESSORS.get(target.suffix.lower(), nullcontext)
+    with replacing(target) as raw, compress(raw) as file:
         file.write(b"%d %d\n" % (n_words, n_components))
         for name, vector in zip(names, np.asarray(vectors, "<f4"), strict=True):
             values = vector.tobytes() if binary else numbers % tuple(vector.tolist())
@@ -85,9 +96,8 @@ def _writable_names(words: list[str]) -> list[str]:
         taken.add(name)
         names.append(name)
     if renamed:
-        warnings.warn(
+        warn(
             "The format allows no spaces in a word, and another word has the spelling "
-            f"with underscores, so these got one more: {name_words(renamed)}.",
-            stacklevel=3,
+            f"with underscores, so these got one more: {name_words(renamed)}."
         )
     return names

@@ -39,6 +39,13 @@ def test_odd_words_and_exact_values_read_back(tmp_path, binary):
     assert_array_equal(vectors.vectors, model.word_vectors_)
 
 
+@pytest.mark.parametrize("suffix", [".gz", ".bz2", ".xz"])
+def test_the_suffix_chooses_the_compression(tmp_path, suffix):
+    model = PriorBernoulliEmbedding(3, vectors="word", max_iter=1).fit(TEXTS)
+    vectors = read_back(model, tmp_path / f"vectors.bin{suffix}", binary=True)
+    assert_array_equal(vectors.vectors, model.word_vectors_)
+
+
 def test_a_phrase_never_overwrites_a_word(tmp_path):
     model = PriorBernoulliEmbedding(3, vectors="word", max_iter=1)
     model.fit([["new york", "new_york"]] * 9)
