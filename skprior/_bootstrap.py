@@ -1,6 +1,5 @@
 """Confidence intervals for word scores, by refitting on resampled documents."""
 
-import warnings
 from collections.abc import Iterable
 from typing import Any, Self
 
@@ -23,7 +22,7 @@ from skprior._refit import (
     number_groups,
     time_slice,
 )
-from skprior._validation import check_integer, check_real, check_stored_array
+from skprior._validation import check_integer, check_real, check_stored_array, warn
 from skprior._word_vectors import name_words
 
 Intervals = dict[str, NDArray[np.float64]]
@@ -206,11 +205,10 @@ class BootstrapEmbedding(MetaEstimatorMixin, StoredEstimator):
             )
         if (self.n_units_ == 1).any():
             times = self.estimator_.times_[self.n_units_ == 1].astype(str).tolist()
-            warnings.warn(
+            warn(
                 f"The slices {name_words(times)} hold one {unit} each, which every "
                 "resample repeats, so their intervals are too narrow. Use wider "
-                "time_bins.",
-                stacklevel=3,
+                "time_bins."
             )
 
     def _gather(
@@ -235,11 +233,10 @@ class BootstrapEmbedding(MetaEstimatorMixin, StoredEstimator):
         if len(lacking):
             vocabulary = list(model.vocabulary_)
             names = list(dict.fromkeys(vocabulary[row] for row in rows[lacking]))
-            warnings.warn(
+            warn(
                 f"Some resamples lack {name_words(names)}, which occur in few "
                 "documents or groups. Their intervals rest on the other resamples, "
-                f"and are NaN where more than {_MOST_MISSING:.0%} lack the word.",
-                stacklevel=3,
+                f"and are NaN where more than {_MOST_MISSING:.0%} lack the word."
             )
         resampled[:, n_missing > _MOST_MISSING * len(resampled)] = np.nan
         return scores, resampled

@@ -52,7 +52,7 @@ def measure_copied_share(corpus: EncodedCorpus) -> float:
         _hash_passages(*corpus.gather(part), highest)
         for part in split_documents(corpus)
     ]
-    _, copies = np.unique(np.concatenate(sampled or [[]]), return_counts=True)
+    _, copies = np.unique(np.concatenate(sampled or [np.empty(0)]), return_counts=True)
     return float(copies[copies >= _MIN_COPIES].sum() / max(copies.sum(), 1))
 
 

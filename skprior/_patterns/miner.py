@@ -15,7 +15,6 @@ from skprior._text.encoding import EncodedCorpus
 from skprior._text.spelling import normalise, normalise_stop_words
 from skprior._text.vocabulary import build_vocabulary
 from skprior._validation import warn
-from skprior._word_vectors import name_words
 
 from . import parameters
 from .boilerplate import find_boilerplate
@@ -321,9 +320,9 @@ class TPDMiner(PatternStore):
             warn(
                 "Many passages recur word for word, as headers and signatures do, so "
                 f"TPDMiner left {len(self.boilerplate_words_):,} of {len(rows):,} "
-                "words out of its patterns (see boilerplate_words_): "
-                f"{name_words(self.boilerplate_words_)}. Set skip_boilerplate=False "
-                "to mine every word, or True to leave them out without this warning."
+                "words out of its patterns; boilerplate_words_ lists them. Set "
+                "skip_boilerplate=False to mine every word, or True to leave them out "
+                "without this warning."
             )
 
         rows = rows[~boilerplate[rows]]

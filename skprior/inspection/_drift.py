@@ -1,7 +1,6 @@
 """Test whether words move along a dimension more than chance would move them."""
 
 import math
-import warnings
 from collections.abc import Iterable
 from typing import Any
 
@@ -20,7 +19,7 @@ from skprior._refit import (
     named_scores,
     number_groups,
 )
-from skprior._validation import check_integer, check_real
+from skprior._validation import check_integer, check_real, warn
 
 _AUTO_PERMUTATIONS = 10
 _WORDS_PER_BAND = 500
@@ -207,10 +206,9 @@ def _count_refits(wanted: Any, n_tested: int, n_pooled: int, alpha: float) -> in
     if isinstance(wanted, str):
         return max(_AUTO_PERMUTATIONS, needed)
     if wanted < needed:
-        warnings.warn(
+        warn(
             f"With n_permutations={wanted}, one changing word among {n_tested:,} "
             f"cannot reach alpha={alpha:g}. Test fewer words, or use {needed} "
-            "permutations.",
-            stacklevel=3,
+            "permutations."
         )
     return int(wanted)

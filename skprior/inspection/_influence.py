@@ -1,6 +1,5 @@
 """Which anchors a dimension depends on, and which do not belong."""
 
-import warnings
 from collections.abc import Iterable
 from typing import Any
 
@@ -15,7 +14,7 @@ from skprior._refit import (
     is_dynamic,
     named_scores,
 )
-from skprior._validation import check_integer
+from skprior._validation import check_integer, warn
 from skprior._word_vectors import name_words
 
 
@@ -148,10 +147,7 @@ def _assign_folds(
             "Each pole has one anchor, so none can be left out. Add more anchors."
         )
     if alone:
-        warnings.warn(
-            f"Not left out, being its pole's only anchor: {name_words(alone)}.",
-            stacklevel=3,
-        )
+        warn(f"Not left out, being its pole's only anchor: {name_words(alone)}.")
     fold_of = {
         entry: i % (max_refits or len(entries)) for i, entry in enumerate(entries)
     }

@@ -1,6 +1,5 @@
 """What the displays of words need from an embedding, bootstrapped or not."""
 
-import warnings
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -8,6 +7,7 @@ import numpy as np
 
 from skprior._bootstrap import BootstrapEmbedding
 from skprior._refit import check_embedding, find_model, time_slice
+from skprior._validation import warn
 from skprior._word_vectors import name_words
 
 _ANCHORS_ON_AXIS = 2
@@ -41,9 +41,7 @@ class Source:
         if not known:
             raise ValueError(f"No word to plot is in the vocabulary: [{unknown}].")
         if unknown:
-            warnings.warn(
-                f"Not in the vocabulary, so not drawn: {unknown}.", stacklevel=3
-            )
+            warn(f"Not in the vocabulary, so not drawn: {unknown}.")
         return known, [rows[word] for word in known]
 
     def axis_label(self, dimension: str) -> str:
