@@ -48,7 +48,12 @@ def dimension_accuracy(
     1.0
     """
     positive, negative = _words(positive, "positive"), _words(negative, "negative")
-    scores = _find_embedding(estimator).word_scores(positive + negative, dimension)
+    embedding = _find_embedding(estimator)
+    if not hasattr(embedding, "word_scores"):
+        raise TypeError(
+            f"{type(embedding).__name__} has no named dimension; see projection_scores."
+        )
+    scores = embedding.word_scores(positive + negative, dimension)
     sides = {"positive": scores[: len(positive)], "negative": -scores[len(positive) :]}
     shares = []
     for pole, side in sides.items():
@@ -157,7 +162,7 @@ def _find_embedding(estimator: Any) -> Any:
     found = _embeddings_in(estimator)
     if len(found) != 1:
         raise TypeError(
-            f"Expected one skprior embedding, but {type(estimator).__name__} holds "
+            f"Expected one fitted embedding, but {type(estimator).__name__} holds "
             f"{len(found)}. Pass the embedding itself."
         )
     return found[0]

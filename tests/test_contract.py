@@ -154,6 +154,11 @@ class TestDocuments:
         with pytest.raises(ValueError, match="list"):
             case.make().fit(X)
 
+    def test_a_sentence_as_a_token_is_pointed_out(self, case):
+        model = case.make().fit(case.input(TEXTS))
+        with pytest.warns(UserWarning, match="whole sentence"):
+            model.transform(case.input([(TEXTS[0], "2001")]))
+
     def test_nothing_to_learn(self, case):
         with pytest.raises(ValueError, match="no documents"):
             case.make().fit([])

@@ -75,6 +75,11 @@ def _read_pole(words: Any, name: str, pole: str, lowercase: bool) -> list[str]:
     words = [] if words is None else words
     if isinstance(words, str | bytes) or not isinstance(words, Iterable):
         raise TypeError(f"{where} must be a list of words, such as [{words!r}].")
+    if isinstance(words, Mapping) or hasattr(words, "columns"):
+        raise TypeError(
+            f"{where} must be a list of words, not a table. To split words by their "
+            "scores, use skprior.anchors.from_scores."
+        )
     if iter(words) is words:
         raise TypeError(f"{where} is an iterator, which one fit uses up. Pass a list.")
     for word in words:

@@ -67,10 +67,17 @@ def report_anchors(
     _check_poles(report, min_count)
     if lost:
         warn(
-            f"Anchors not used, being absent from the text or below min_count="
-            f"{min_count}: {name_words(list(lost))}. See anchor_report_."
+            f"Anchors not used: {name_words(list(lost))}. {_explain_loss(min_count)} "
+            "See anchor_report_."
         )
     return report
+
+
+def _explain_loss(min_count: int) -> str:
+    return (
+        f"A word must occur min_count={min_count} times outside phrase anchors, and a "
+        "pattern matches only words that stop_words and max_features leave."
+    )
 
 
 def _settle_claims(matches: Sequence[_Match]) -> dict[tuple[str, str], Entry]:
@@ -95,8 +102,8 @@ def _check_poles(report: Report, min_count: int) -> None:
             if not report["used"][rows].any():
                 raise ValueError(
                     f"The {pole} pole of {name!r} is left empty: none of the anchors "
-                    f"{name_words(report['anchor'][rows].tolist())} gives it a word "
-                    f"that reaches min_count={min_count}. Add anchors, or lower it."
+                    f"{name_words(report['anchor'][rows].tolist())} gives it a word. "
+                    f"{_explain_loss(min_count)}"
                 )
 
 

@@ -230,7 +230,7 @@ class DynamicPriorEmbedding(PriorEmbedding):
             whichever its sign.
         """
         name, column = self._find_dimension(dimension)
-        change = self._query_vectors(-1, column) - self._query_vectors(0, column)
+        change = self._change(column)
         leave_out = self._anchor_rows(name)
         return self._rank(change, n, key=np.abs(change), leave_out=leave_out)
 
@@ -247,8 +247,7 @@ class DynamicPriorEmbedding(PriorEmbedding):
         list of (str, float)
             Words and the distance from their first vector to their last.
         """
-        change = self._query_vectors(-1) - self._query_vectors(0)
-        return self._rank(np.linalg.norm(change, axis=1), n)
+        return self._rank(np.linalg.norm(self._change(slice(None)), axis=1), n)
 
     def word_scores(
         self,
@@ -325,6 +324,11 @@ class DynamicPriorEmbedding(PriorEmbedding):
     @property
     def _slices(self) -> Slices:
         return Slices(self.times_, self._bounds, self._time_labels)
+
+    def _change(self, columns: int | slice) -> NDArray[np.float32]:
+        if self.vectors == "context":
+            raise ValueError("Context vectors do not move in time; set vectors='word'.")
+        return self._query_vectors(-1, columns) - self._query_vectors(0, columns)
 
     def _find_slice(self, time: Any) -> int | None:
         check_is_fitted(self)

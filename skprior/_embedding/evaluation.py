@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable
-from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -39,13 +38,13 @@ def log_likelihood(
     frozen.word_states["offset"] = offsets.ravel()
     # Chunks carry the seeds, so their size must not vary with the model.
     chunks = plan_pass(passages.lengths, 50_000, seed=0)
-    measure = partial(passages.run, frozen.kernel(sampling), rate=0.0)
-    results = run_tasks(measure, chunks, n_jobs)
+    kernel = frozen.kernel(sampling)
+    results = run_tasks(lambda chunk: passages.run(kernel, chunk, 0, 0), chunks, n_jobs)
     n_tokens = sum(n for _, n in results)
     if n_tokens == 0:
         raise ValueError(
             "The held-out text has too few words of the vocabulary to be scored. Pass "
-            "more text to score, or raise validation_fraction."
+            "more text; with early_stopping, you can raise validation_fraction."
         )
     return -math.fsum(loss for loss, _ in results) / n_tokens
 

@@ -16,7 +16,7 @@ from skprior._embedding.evaluation import (
     evaluation_sampling,
     log_likelihood,
 )
-from skprior._embedding.likelihood import Passages, Sampling, rate_schedule
+from skprior._embedding.likelihood import Passages, Sampling
 from skprior._embedding.prior import Prior
 from skprior._embedding.starting import face_anchors, move_anchors_to_poles
 from skprior._embedding.weights import Weights
@@ -33,6 +33,15 @@ _STEP_LENGTH = 10
 # their steps are too short to follow a sudden change.
 _INHERITED_SQUARES = 0.1
 _CHAIN_STEPS_PER_PASS = 8
+
+
+def rate_schedule(share_done: float) -> float:
+    """Give the share of the learning rate to use: it rises, holds and falls to 0.
+
+    AdaGrad's first steps are its longest. Taken at the full rate, before the
+    gradients mean anything, they leave noise that rare words never lose.
+    """
+    return min(0.05 + 5 * share_done, 1.0, 2.5 * (1 - share_done))
 
 
 @dataclass
@@ -63,7 +72,7 @@ class Fitting:
         # but before it has settled so well that they cannot reshape it.
         n_free_passes = 0
         if self.prior.roles.size and not is_trained:
-            n_free_passes = min(self.n_passes - 1, math.ceil(self.n_passes / 5), 10)
+            n_free_passes = min(self._n_warm_up_passes, 10)
 
         def start_anchors(n_done: int) -> None:
             if n_done == n_free_passes and self.prior.roles.size:
@@ -81,7 +90,6 @@ class Fitting:
             self.passages.as_one_slice(),
             self.validation and self.validation.as_one_slice(),
             after_pass=start_anchors,
-            n_unfit_passes=n_free_passes,
         )
 
     def fit_slices(
@@ -109,17 +117,10 @@ class Fitting:
         squares[:] = np.outer(
             shares * _INHERITED_SQUARES, static.word_states["squares"]
         )
-        prior, rate = self.prior, self._rate
+        prior = self.prior
         words_per_task = max(1, 4_000_000 // by_slice[:, 0].size)
 
-        def apply_prior(chunks: Sequence[Chunk]) -> None:
-            start, stop = chunks[0].start, chunks[-1].stop
-            weight = (
-                rate
-                * rate_schedule((start + stop) / 2)
-                * (stop - start)
-                * self.n_passes
-            )
+        def apply_prior(weight: float) -> None:
             step = partial(
                 apply_chain_prior,
                 by_slice,
@@ -144,13 +145,13 @@ class Fitting:
             offsets,
             self.passages,
             self.validation,
-            after_round=apply_prior,
+            apply_prior=apply_prior,
         )
         return weights
 
     @property
-    def _rate(self) -> float:
-        return self.learning_rate * _STEP_LENGTH
+    def _n_warm_up_passes(self) -> int:
+        return min(self.n_passes - 1, math.ceil(self.n_passes / 5))
 
     def _chunk_size(self, weights: Weights) -> int:
         # Small corpora need several chunks too, for threads and the chain's steps.
@@ -177,43 +178,71 @@ class Fitting:
         passages: Passages,
         validation: Passages | None,
         *,
-        after_round: Callable[[Sequence[Chunk]], None] | None = None,
-        after_pass: Callable[[int], None] | None = None,
-        n_unfit_passes: int = 0,
+        apply_prior: Callable[[float], None] | None = None,
+        after_pass: Callable[[int], None] = lambda n_done: None,
     ) -> None:
-        stopping = None
-        if validation is not None:
-            score = partial(
-                log_likelihood,
-                weights,
-                evaluation_offsets(offsets, self.sampling),
-                evaluation_sampling(self.sampling.counts, self.sampling.window),
-                validation,
-                self.n_jobs,
-            )
-            stopping = EarlyStopping(weights, score, self.n_iter_no_change, self.tol)
+        run = partial(self._run_passes, weights, passages, apply_prior)
+        if validation is None:
+            self.loss_curve = run(self.n_passes, rate_schedule, after_pass)
+            return
+        score = partial(
+            log_likelihood,
+            weights,
+            evaluation_offsets(offsets, self.sampling),
+            evaluation_sampling(self.sampling.counts, self.sampling.window),
+            validation,
+            self.n_jobs,
+        )
+        stopping = EarlyStopping(weights, score, self.n_iter_no_change, self.tol)
 
         def end_pass(n_done: int) -> bool:
-            if stopping and stopping.should_stop(is_candidate=n_done > n_unfit_passes):
-                return True
-            if after_pass is not None:
-                after_pass(n_done)
-            return False
+            # Gains are small during the warm-up, and the anchors may not have joined.
+            stop = stopping.should_stop(is_candidate=n_done > self._n_warm_up_passes)
+            after_pass(n_done)
+            return stop
 
+        self.loss_curve = run(self.n_passes, rate_schedule, end_pass)
+        if len(self.loss_curve) < self.n_passes:
+            # A stop skips the fall of the rate, which is what removes the noise.
+            stopping.restore_best()
+            self.loss_curve += run(
+                1, lambda share: (1 - share) / 2, lambda _: stopping.should_stop()
+            )
+        stopping.restore_best()
+        self.validation_scores = stopping.scores
+
+    def _run_passes(
+        self,
+        weights: Weights,
+        passages: Passages,
+        apply_prior: Callable[[float], None] | None,
+        n_passes: int,
+        schedule: Callable[[float], float],
+        after_pass: Callable[[int], bool | None],
+    ) -> list[float]:
         kernel = weights.kernel(self.sampling, self.prior)
-        self.loss_curve = train(
-            partial(passages.run, kernel, rate=self._rate),
+        rate = self.learning_rate * _STEP_LENGTH
+
+        def step(chunk: Chunk) -> tuple[float, int]:
+            rates = rate * schedule(chunk.start), rate * schedule(chunk.stop)
+            return passages.run(kernel, chunk, *rates)
+
+        def end_round(chunks: Sequence[Chunk]) -> None:
+            start, stop = chunks[0].start, chunks[-1].stop
+            if apply_prior is not None:
+                share_of_pass = (stop - start) * n_passes
+                apply_prior(rate * schedule((start + stop) / 2) * share_of_pass)
+
+        return train(
+            step,
             passages.lengths,
             parameters=(weights.words, weights.contexts),
-            n_passes=self.n_passes,
+            n_passes=n_passes,
             chunk_size=self._chunk_size(weights),
             seed=self.seed,
             n_jobs=self.n_jobs,
             verbose=self.verbose,
-            n_rounds=_CHAIN_STEPS_PER_PASS if after_round else 1,
-            after_round=after_round,
-            after_pass=end_pass,
+            n_rounds=_CHAIN_STEPS_PER_PASS if apply_prior else 1,
+            after_round=end_round,
+            after_pass=after_pass,
         )
-        if stopping is not None:
-            stopping.restore_best()
-            self.validation_scores = stopping.scores

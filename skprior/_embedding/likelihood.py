@@ -19,15 +19,6 @@ _LONGEST_PASSAGE = 10_000
 _PSEUDO_COUNT = 1.0
 
 
-def rate_schedule(share_done: float) -> float:
-    """Give the share of the learning rate to use: it rises, holds and falls to 0.
-
-    AdaGrad's first steps are its longest. Taken at the full rate, before the
-    gradients mean anything, they leave noise that rare words never lose.
-    """
-    return min(0.05 + 5 * share_done, 1.0, 2.5 * (1 - share_done))
-
-
 @dataclass(frozen=True)
 class Sampling:
     """Which tokens are predicted, from how wide a window, against what noise."""
@@ -91,13 +82,11 @@ class Passages:
     def as_one_slice(self) -> "Passages":
         return replace(self, slices=np.zeros_like(self.slices))
 
-    def run(self, kernel: Kernel, chunk: Chunk, rate: float) -> tuple[float, int]:
-        """Take a chunk through the kernel; ``rate`` is the peak of the schedule."""
+    def run(
+        self, kernel: Kernel, chunk: Chunk, first_rate: float, last_rate: float
+    ) -> tuple[float, int]:
+        """Take a chunk through the kernel, one time slice after another."""
         items = chunk.items[np.argsort(self.slices[chunk.items], kind="stable")]
-        return kernel.run(
-            *self.text.gather(items),
-            self.slices[items],
-            chunk.seed,
-            rate * rate_schedule(chunk.start),
-            rate * rate_schedule(chunk.stop),
-        )
+        rows, offsets = self.text.gather(items)
+        slices = self.slices[items]
+        return kernel.run(rows, offsets, slices, chunk.seed, first_rate, last_rate)

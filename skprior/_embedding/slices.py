@@ -47,12 +47,17 @@ def make_slices(times: Times, time_bins: Any) -> tuple[Slices, NDArray[np.float6
                 f"(the limit is {MOST_SLICES:,}). Group them with time_bins: a number "
                 "of slices, or their edges."
             )
-        names, bounds = times.select(first).as_array(), _midpoints(centres)
+        names = times.select(first).as_array()
+        bounds = (
+            _positions(_period_ends(times.values[first]))[:-1] / 2 + centres[1:] / 2
+        )
     else:
         if times.labels is not None:
             raise ValueError("time_bins needs numbers or dates, not categories.")
         edges = _edges(times.values, time_bins)
         edge_positions = _positions(edges)
+        if len(edges) > 2 and not (np.diff(edge_positions) > 0).all():
+            raise ValueError("The times lie too close together for so many time_bins.")
         outside = (positions < edge_positions[0]) | (positions > edge_positions[-1])
         if outside.any():
             row = int(outside.argmax())
@@ -68,8 +73,18 @@ def make_slices(times: Times, time_bins: Any) -> tuple[Slices, NDArray[np.float6
 
 
 def _edges(values: NDArray[Any], time_bins: Any) -> NDArray[Any]:
-    if isinstance(time_bins, str) or not isinstance(time_bins, Collection):
-        check_integer("time_bins", time_bins, low=1, high=MOST_SLICES, also=[None])
+    if (
+        not isinstance(time_bins, Collection)
+        or isinstance(time_bins, str)
+        or getattr(time_bins, "ndim", 1) == 0
+    ):
+        check_integer(
+            "time_bins, unless a list of edges,",
+            time_bins,
+            low=1,
+            high=MOST_SLICES,
+            also=[None],
+        )
         low, high, n_edges = values.min(), values.max(), int(time_bins) + 1
         if low == high:
             return np.array([low, high])
@@ -88,15 +103,32 @@ def _edges(values: NDArray[Any], time_bins: Any) -> NDArray[Any]:
 
 
 def _like(values: NDArray[Any], reference: NDArray[Any], what: str) -> NDArray[Any]:
-    """Make numbers and dates comparable: beside dates, a whole number is a year."""
+    """Make numbers and dates comparable, where the numbers are years."""
     if (values.dtype.kind == "M") == (reference.dtype.kind == "M") or not len(values):
         return values
-    if values.dtype.kind == "i" and ((values > 0) & (values < 10_000)).all():
-        return (values - 1970).astype("datetime64[Y]").astype("datetime64[D]")
+    if _are_years(values):
+        return (values.astype(np.int64) - 1970).astype("M8[Y]").astype("M8[D]")
+    if _are_years(reference):
+        return values.astype("M8[Y]").astype(np.int64) + 1970
     wanted = "dates or years" if reference.dtype.kind == "M" else "numbers"
     raise ValueError(
         f"{what} must be {wanted}, like the training times; got {values[0]}."
     )
+
+
+def _are_years(values: NDArray[Any]) -> bool:
+    if values.dtype.kind == "M":
+        return False
+    return bool(((values >= 100) & (values < 10_000) & (values % 1 == 0)).all())
+
+
+def _period_ends(starts: NDArray[Any]) -> NDArray[Any]:
+    """If the times all open a year, a quarter or a month, give where those end."""
+    if starts.dtype.kind != "M" or (starts.astype("M8[M]") != starts).any():
+        return starts
+    months = starts.astype("M8[M]")
+    length = next(n for n in (12, 3, 1) if not (months.astype(np.int64) % n).any())
+    return months + np.timedelta64(length, "M")
 
 
 def _positions(values: NDArray[Any]) -> NDArray[np.float64]:

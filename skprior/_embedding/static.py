@@ -32,7 +32,8 @@ class PriorBernoulliEmbedding(PriorEmbedding):
         "weak" pins anchors at 1 or -1 on their dimension, "strict" also pins
         them at 0 on all others, and "truncated" fixes only their sign.
     sigma : float, default=1.0
-        Prior variance of every coordinate that has no other prior.
+        Prior variance of every coordinate that has no other prior. Below about a
+        million tokens, 0.1 overfits less.
     gamma : float or "auto", default="auto"
         Prior variance of a pole anchor on its own dimension. "auto" is 1000 for
         the truncated prior and 1e-6 otherwise.
@@ -57,8 +58,9 @@ class PriorBernoulliEmbedding(PriorEmbedding):
     learning_rate : float, default=0.15
         AdaGrad's peak rate. It warms up first, and falls to 0 at the end.
     early_stopping : bool, default=False
-        Hold out some documents, stop when their ``score`` no longer improves and
-        keep the best pass.
+        Hold out some documents, and stop when their ``score`` no longer improves,
+        though not within the first fifth of ``max_iter``. One last pass at a
+        falling rate follows, and the best pass is kept.
     validation_fraction : float, default=0.1
         Share of the documents that early stopping holds out.
     n_iter_no_change : int, default=2

@@ -34,7 +34,10 @@ def find_timed_documents(
 
     def documents() -> Iterator[Any]:
         for row, pair in enumerate(_rows(X)):
-            if not isinstance(pair, tuple | list | np.ndarray) or len(pair) != 2:
+            if (
+                not isinstance(pair, tuple | list | np.ndarray | np.record)
+                or len(pair) != 2
+            ):
                 raise ValueError(
                     f"Row {row} has no time. Pass (document, time) pairs, or a "
                     f"DataFrame with a text column and a {time_column!r} column."
@@ -58,6 +61,8 @@ def _rows(X: Any) -> Iterable[Any]:
         or not (isinstance(X, Iterable) or hasattr(X, "__getitem__"))
     ):
         raise TypeError(f"X must be {_EXPECTED}; got {type(X).__name__}.")
+    if hasattr(X, "to_pylist"):  # pyarrow, whose rows are not Python strings
+        return X.to_pylist()
     # Iterating a polars Series of lists would build a Series for every row.
     return X.to_list() if hasattr(X, "to_list") else X
 

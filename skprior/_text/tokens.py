@@ -1,5 +1,6 @@
 """Documents as one array of type ids: the form that all input is brought to."""
 
+import os
 from array import array
 from collections.abc import Callable, Iterable, Mapping, Set
 from dataclasses import dataclass, replace
@@ -73,6 +74,12 @@ def tokenise(
     for row, document in enumerate(documents):
         if not isinstance(document, str):
             _add_tokens(interner, document, f"Row {row} is")
+            if row == 0 and any(word.count(" ") >= 4 for word in interner.types):
+                warn(
+                    "Row 0 is read as a list of tokens, but holds a whole sentence as "
+                    "one of them. Pass each document as a string; only "
+                    "DynamicPriorEmbedding takes (document, time) pairs."
+                )
         elif tokenizer is not None:
             _add_tokens(interner, tokenizer(document), f"For row {row}, tokenizer gave")
         elif interner.add_text(document) > _UNSPACED_SHARE * len(document):
@@ -97,6 +104,8 @@ def _add_tokens(interner: Interner, tokens: Any, subject: str) -> None:
     if type(tokens) is not list:
         if isinstance(tokens, bytes | bytearray):
             raise TypeError(f"{subject} bytes. Decode it to str first.")
+        if isinstance(tokens, os.PathLike):
+            raise TypeError(f"{subject} a path. Read files with Corpus.from_files.")
         if isinstance(tokens, str | Set | Mapping):
             kind = type(tokens).__name__
             raise TypeError(f"{subject} a {kind}, where a list of tokens is needed.")

@@ -45,6 +45,8 @@ def build_vocabulary(
         counts = EncodedCorpus(tokens, index, joined).count_words()
 
     words = list(index)
+    if "" in index:  # a token of nothing but soft hyphens
+        counts[index[""]] = 0
     frequent = np.flatnonzero(counts >= min_count).tolist()
     by_spelling = np.array(sorted(frequent, key=words.__getitem__), dtype=np.int64)
     ranked = by_spelling[np.argsort(-counts[by_spelling], kind="stable")].tolist()

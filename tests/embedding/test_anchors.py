@@ -58,6 +58,7 @@ def test_lost_anchors_get_one_warning_and_a_reason():
         ({"m": {"positive": ["b*"], "negative": ["*d"]}}, "'bad' on both poles"),
         ({"m": {"positive": "good", "negative": ["bad"]}}, r"list.*\['good'\]"),
         ({"m": {"positive": iter(["good"]), "negative": ["bad"]}}, "iterator"),
+        ({"m": {"positive": {"good": 1}, "negative": ["bad"]}}, "from_scores"),
         ({"m": {"positive": [np.nan], "negative": ["bad"]}}, "nan"),
         ({"m": {"postive": ["good"], "negative": ["bad"]}}, "'postive'"),
         ({"positive": ["good"], "negative": ["bad"]}, "map poles to words"),

@@ -101,6 +101,22 @@ def test_any_way_of_writing_time_gives_the_same_model(model, times):
         )
 
 
+@pytest.mark.parametrize(
+    "times", [[2000, 2001, 2002], pd.period_range("2000", periods=3, freq="Y")]
+)
+def test_a_date_belongs_to_its_year(times):
+    model = make().fit(pairs(times))
+    for time in ("2000-12-31", pd.Period("2000Q4")):
+        assert (
+            model.word_scores(["flip"], time=time) == model.trajectory(["flip"])[0, 0]
+        )
+
+
+def test_context_vectors_have_no_change_to_rank():
+    with pytest.raises(ValueError, match="vectors="):
+        make(vectors="context").fit(pairs([1, 2, 3])).most_changed()
+
+
 def test_unsorted_times_give_sorted_slices():
     model = make().fit(pairs(["100", "9", "10"]))
     assert model.times_.tolist() == [9, 10, 100]
@@ -146,7 +162,9 @@ def test_time_bins(model, times, time_bins, first_edges):
     assert_array_equal(binned.times_[:2], np.array(first_edges, binned.times_.dtype))
 
 
-@pytest.mark.parametrize("time_bins", [0, "decade", [5], [11, 10, 9], [10, 11], 2.5])
+@pytest.mark.parametrize(
+    "time_bins", [0, "decade", [5], [11, 10, 9], [10, 11], 2.5, np.array(3)]
+)
 def test_bad_time_bins(time_bins):
     with pytest.raises((TypeError, ValueError), match="time_bins"):
         make(time_bins=time_bins).fit(pairs([9, 10, 11]))
@@ -184,7 +202,7 @@ def test_truncated_anchors_keep_their_sign_in_every_slice():
 
 def test_early_stopping():
     model = make(early_stopping=True, tol=10).fit(pairs([1, 2, 3]) * 3)
-    assert model.n_iter_ == len(model.validation_scores_) == 3
+    assert model.n_iter_ == len(model.validation_scores_) == 6
 
 
 @pytest.mark.parametrize("form", [pd.DataFrame, pl.DataFrame, None])

@@ -35,7 +35,9 @@ def test_a_planted_change_is_found_and_a_control_is_not(load_data, words):
     experiment = pytest.importorskip("benchmarks.dynamic_quality")
     documents = Corpus.from_texts(review["text"] for review in load_data("imdb_train"))
     found = experiment.find_planted_change(experiment.plant(list(documents)), words)
-    assert np.sign(found["trajectory"]).tolist() == [1] * 5 + [-1] * 5
+    path = found["trajectory"]
+    assert path[:5].min() > 0.2 > abs(path[5]) > 0 > path[6:].max()
+    assert np.diff(path).argmin() == 4
     assert found["rank of the planted word"] <= 3
     assert found["rank of the control word"] > 50
     assert found["median count of the top 50"] > found["median count of all words"]

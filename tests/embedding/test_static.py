@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from numpy.testing import assert_allclose, assert_array_equal
+from numpy.testing import assert_allclose
 from scipy.special import log_expit
 from sklearn.base import clone
 from sklearn.frozen import FrozenEstimator
@@ -109,11 +109,16 @@ def test_early_stopping_keeps_the_best_pass():
     overfit = {"anchors": None, "n_components": 50, "sigma": 100, "max_iter": 40}
     stopped = make(early_stopping=True, **overfit).fit(X)
     assert len(stopped.validation_scores_) == stopped.n_iter_ < 40
-    assert np.argmax(stopped.validation_scores_) == stopped.n_iter_ - 3
     assert stopped.score(unseen) > make(**overfit).fit(X).score(unseen)
-    patient = make(early_stopping=True, n_iter_no_change=3, **overfit).fit(X)
-    assert patient.n_iter_ == stopped.n_iter_ + 1
-    assert_array_equal(patient.word_vectors_, stopped.word_vectors_)
+
+
+def test_early_stopping_outlasts_the_warm_up():
+    X = ["a good warm lovely day", "a bad cold dreary day"] * 500
+    full, stopped = (
+        PriorBernoulliEmbedding(early_stopping=flag, random_state=0).fit(X).score(X)
+        for flag in (False, True)
+    )
+    assert stopped > full - 0.1
 
 
 def test_early_stopping_waits_for_the_anchors():

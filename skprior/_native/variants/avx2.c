@@ -25,7 +25,6 @@ SK_INLINE vec v_add(vec a, vec b) { return _mm256_add_ps(a, b); }
 SK_INLINE vec v_sub(vec a, vec b) { return _mm256_sub_ps(a, b); }
 SK_INLINE vec v_mul(vec a, vec b) { return _mm256_mul_ps(a, b); }
 SK_INLINE vec v_div(vec a, vec b) { return _mm256_div_ps(a, b); }
-SK_INLINE vec v_sqrt(vec a) { return _mm256_sqrt_ps(a); }
 SK_INLINE vec v_fma(vec a, vec b, vec c) { return _mm256_fmadd_ps(a, b, c); }
 SK_INLINE vec v_max(vec a, vec b) { return _mm256_max_ps(a, b); }
 SK_INLINE vec v_abs(vec a) { return _mm256_andnot_ps(v_set(-0.0f), a); }

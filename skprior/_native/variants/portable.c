@@ -27,7 +27,6 @@ SK_INLINE vec v_add(vec a, vec b) { LANEWISE(a.lane[i] + b.lane[i]); }
 SK_INLINE vec v_sub(vec a, vec b) { LANEWISE(a.lane[i] - b.lane[i]); }
 SK_INLINE vec v_mul(vec a, vec b) { LANEWISE(a.lane[i] * b.lane[i]); }
 SK_INLINE vec v_div(vec a, vec b) { LANEWISE(a.lane[i] / b.lane[i]); }
-SK_INLINE vec v_sqrt(vec a) { LANEWISE(sqrtf(a.lane[i])); }
 SK_INLINE vec v_fma(vec a, vec b, vec c) { LANEWISE(a.lane[i] * b.lane[i] + c.lane[i]); }
 /* A NaN in b comes through. */
 SK_INLINE vec v_max(vec a, vec b) {
