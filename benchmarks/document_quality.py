@@ -73,12 +73,18 @@ def trigrams() -> None:
 
 def newsgroups() -> None:
     pairs = [tokenised(*load_newsgroups(pair)) for pair in NEWSGROUP_PAIRS]
-    models = {"TF-IDF": tfidf(), "defaults": model(), "small recipe": model(**SMALL)}
     rows = [
-        (name, *(cross_validated_accuracy(embedding, pair) for pair in pairs))
-        for name, embedding in models.items()
+        (name, C, *(cross_validated_accuracy(embedding, pair, C) for pair in pairs))
+        for name, embedding, C in [
+            ("TF-IDF", tfidf(), 10),
+            ("TF-IDF", tfidf(), 100),
+            ("defaults", model(), 10),
+            ("defaults", model(), 100),
+            ("small recipe", model(**SMALL), 10),
+        ]
     ]
-    print_table("Newsgroup pairs, accuracy, %", ["features", *NEWSGROUP_PAIRS], rows)
+    header = ["features", "C", *NEWSGROUP_PAIRS]
+    print_table("Newsgroup pairs, accuracy, %", header, rows)
 
 
 def split_sentences(texts: list[str], labels: Any) -> tuple[Labelled, Labelled]:

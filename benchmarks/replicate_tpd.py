@@ -39,8 +39,9 @@ NEIGHBOURS = {
     "486": ("386 486dx 33mhz 486dx2 cpu", "386 cpu 486dx 486dx2 33mhz"),
     "kingston": ("aix mike sharks jones ibm", "aix ibm jones sharks mike"),
 }
-ON_IMDB = {"theta0": 1.4, "min_support": 0.004}
-ON_NEWS = {"theta0": 2.0, "min_support": 0.02}
+# Without max_patterns, the miner follows the published procedure exactly.
+ON_IMDB = {"theta0": 1.4, "min_support": 0.004, "max_patterns": None}
+ON_NEWS = {"theta0": 2.0, "min_support": 0.02, "max_patterns": None}
 
 
 def make(name: str, settings: dict, seed: int, options: Any, **params: Any) -> Any:
@@ -92,8 +93,8 @@ def table3(options: Any) -> None:
     corpus = Corpus.from_texts(load_newsgroups()[0])
     rows = []
     for column, name in enumerate(["PV-DBOW", "TPD-5"]):
-        # The same number of posts as 2% of a pair.
-        model = make(name, {**ON_NEWS, "min_support": 36}, 0, options).fit(corpus)
+        # As many posts as 2% of a pair. The miner drops headers and signatures.
+        model = make(name, {"theta0": 2.0, "min_support": 36}, 0, options).fit(corpus)
         for word, theirs in NEIGHBOURS.items():
             ranked = [
                 other for other, _ in model.most_similar(word, len(model.vocabulary_))
