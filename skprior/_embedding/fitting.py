@@ -32,6 +32,8 @@ _STEP_LENGTH = 10
 # The share of the static fit's AdaGrad sums that the slices inherit. With all of it,
 # their steps are too short to follow a sudden change.
 _INHERITED_SQUARES = 0.1
+# Past this many passes AdaGrad's sums fade, or steps get too short to leave a plateau.
+_LONG_FIT, _FADING = 100, 0.995
 _CHAIN_STEPS_PER_PASS = 8
 
 
@@ -233,6 +235,12 @@ class Fitting:
                 share_of_pass = (stop - start) * n_passes
                 apply_prior(rate * schedule((start + stop) / 2) * share_of_pass)
 
+        def end_pass(n_done: int) -> bool | None:
+            if n_done > _LONG_FIT:
+                for states in (weights.word_states, weights.context_states):
+                    states["squares"] = np.maximum(states["squares"] * _FADING, 1e-12)
+            return after_pass(n_done)
+
         return train(
             step,
             passages.lengths,
@@ -244,5 +252,5 @@ class Fitting:
             verbose=self.verbose,
             n_rounds=_CHAIN_STEPS_PER_PASS if apply_prior else 1,
             after_round=end_round,
-            after_pass=after_pass,
+            after_pass=end_pass,
         )

@@ -145,7 +145,7 @@ def test_each_variance_means_what_the_paper_says(name, values):
 @pytest.mark.parametrize(
     "params",
     [
-        {"prior": "truncated", "gamma": 1000},
+        {"prior": "truncated", "gamma": 1000, "max_iter": 4000},
         {"prior": "strict", "gamma": 1e-6, "omega": 1e-6},
         {"frequency_offset": False},
     ],
@@ -161,7 +161,7 @@ def test_static_optimum(params):
         {"sigma_d": 1e-4},
         {"sigma_d": 0.05, "gamma": 1e-6},
         {"sigma_d": 1.0, "sigma": 0.1},
-        {"sigma_d": 0.05, "prior": "truncated", "gamma": 10},
+        {"sigma_d": 0.05, "prior": "truncated", "gamma": 10, "max_iter": 2000},
         {"sigma_d": 0.05, "frequency_offset": False},
     ],
     ids=str,
