@@ -14,6 +14,7 @@ Column = str | int | None
 
 _DELIMITERS = ",\t;|"
 _HEAD_LINES = 50
+_LONGEST_HEAD = 10_000
 _LONGEST_CELL = 2**31 - 1
 _COMMENT = re.compile(r"\s*(#+(\s|$)|//\s|```\w*\s*$|\x1a)")
 
@@ -29,11 +30,13 @@ def read_json_lines(
             raise ValueError(f'{where} is not an object such as {{"text": "..."}}.')
         if name is None:
             name = _guess_text_field(record, time_column)
-        elif text_column is None and _plain(str(name)) != "text" and "text" in record:
-            raise ValueError(
-                f"{where} has a field 'text', which the first record lacks. Name the "
-                "field to read with text_column."
-            )
+        elif text_column is None and name != "text":
+            for other in _text_fields(record, time_column):
+                if _plain(other) != _plain(str(name)):
+                    raise ValueError(
+                        f"{where} has text in {other!r}, which the first record lacks. "
+                        "Name the field to read with text_column."
+                    )
         document = _field(record, "text_column", name, where)
         if not _is_document(document):
             raise ValueError(
@@ -73,11 +76,22 @@ def _parse_json(text: str, first_line: int) -> Any:
         ) from None
 
 
-def _guess_text_field(record: dict[str, Any], time_column: Column) -> str:
+def _text_fields(record: dict[str, Any], time_column: Column) -> list[str]:
     names = list(record)
     time_at = None if time_column is None else _find(names, time_column)
-    texts = [n for i, n in enumerate(names) if i != time_at and _is_document(record[n])]
-    return texts[0] if len(texts) == 1 and _find(names, "text") is None else "text"
+    return [n for i, n in enumerate(names) if i != time_at and _is_document(record[n])]
+
+
+def _guess_text_field(record: dict[str, Any], time_column: Column) -> str:
+    """Give the only text's name, unless the documents could be in another field."""
+    texts = _text_fields(record, time_column)
+    # Beside a null or a nested value, the only string may well be an identifier.
+    is_plain = all(
+        isinstance(value, int | float) or _is_document(value)
+        for value in record.values()
+    )
+    is_clear = len(texts) == 1 and is_plain and _find(list(record), "text") is None
+    return texts[0] if is_clear else "text"
 
 
 def _is_document(value: Any) -> bool:
@@ -130,16 +144,20 @@ def read_table(
         width = len(header)
     else:
         skipped, header = 0, []
-        delimiter, width = _find_delimiter(head, delimiters)
+        _finish_row(head, lines)
+        delimiter, width = _find_sure_delimiter(head, delimiters)
     text_at = _position(header, width, "text_column", text_column)
     time_at = _position(header, width, "time_column", time_column)
-    needed = max(text_at or 0, time_at or 0, min(width - 1, 1)) + 1
+    # A row that lacks a named cell may be the first half of one that a line break cut.
+    named = [at for at, name in enumerate(header) if name.strip()] or [width - 1]
+    needed = max(named[-1], time_at or 0, min(width - 1, 1)) + 1
 
     rows = _split(chain(head[skipped:], lines), skipped + 1, delimiter, width)
     for number, cells in rows:
         if width > 1 and not any(cell.strip() for cell in cells):
             continue
-        if width > 1 and _COMMENT.match(cells[0]) and not any(cells[1:]):
+        is_document = text_at == 0 and len(cells) >= needed
+        if cells and not (is_document or any(cells[1:])) and _COMMENT.match(cells[0]):
             continue
         if not cells or (width > 1 and _repeats(cells, header)):
             continue
@@ -174,9 +192,15 @@ def _find_header(
     head: list[str], name: str, delimiters: str
 ) -> tuple[int, str, list[str]]:
     """Give the lines up to the header, its delimiter and its cells."""
+    opening = re.compile(rf'(^|[{re.escape(delimiters)}]) *"')
+    is_in_cell = False
     for number, line in enumerate(head, 1):
+        # What lies in a quoted cell of several lines is prose, and names no column.
+        outside = line.partition('"')[2] if is_in_cell else line
+        if line.count('"') % 2:
+            is_in_cell = not is_in_cell and bool(opening.search(line))
         for delimiter in delimiters:
-            cells = _cells(line, delimiter)
+            cells = _cells(outside, delimiter)
             if (
                 not _is_in_table(head[:number], delimiter)
                 and _find(cells, name) is not None
@@ -205,15 +229,46 @@ def _is_in_table(lines: list[str], delimiter: str) -> bool:
     )
 
 
+def _finish_row(head: list[str], lines: Iterator[str]) -> None:
+    """Read on to the end of a quoted cell, since one document may fill the head."""
+    n_quotes = sum(line.count('"') for line in head)
+    while n_quotes % 2 and len(head) < _LONGEST_HEAD and (line := next(lines, "")):
+        head.append(line)
+        n_quotes += line.count('"')
+
+
+def _table_rows(head: list[str], delimiter: str) -> list[list[str]]:
+    """Give the head's rows if this delimiter makes a table of it, and else none."""
+    reader = csv.reader(head, delimiter=delimiter, skipinitialspace=True)
+    rows = [cells for cells in reader if cells]
+    if len(head) >= _HEAD_LINES:
+        rows = rows[:-1] or rows  # The head may end inside a row.
+    return rows if len(set(map(len, rows))) == 1 and len(rows[0]) > 1 else []
+
+
+def _find_sure_delimiter(head: list[str], delimiters: str) -> tuple[str, int]:
+    """Choose for a table without a header, where a wrong choice would not show."""
+    if delimiters[0] == "\t":
+        return _find_delimiter(head, "\t")
+    fitting = [
+        delimiter
+        for delimiter in delimiters
+        if (rows := _table_rows(head, delimiter))
+        # The wrong delimiter cuts quoted cells in two.
+        and not any(cell.count('"') % 2 for cell in chain(*rows))
+    ]
+    if len(fitting) > 1:
+        raise ValueError(
+            f"the cells could be split at any of {fitting}. Pass delimiter."
+        )
+    return _find_delimiter(head, "".join(fitting) or delimiters)
+
+
 def _find_delimiter(head: list[str], delimiters: str) -> tuple[str, int]:
     """Give the first delimiter that makes a table of the head, and its width."""
     for delimiter in delimiters:
-        rows = csv.reader(head, delimiter=delimiter, skipinitialspace=True)
-        widths = [len(cells) for cells in rows if cells]
-        if len(head) == _HEAD_LINES:
-            widths = widths[:-1] or widths  # The head may end inside a row.
-        if len(set(widths)) == 1 and widths[0] > 1:
-            return delimiter, widths[0]
+        if rows := _table_rows(head, delimiter):
+            return delimiter, len(rows[0])
     first = next(line for line in head if line.strip())
     delimiter = next((mark for mark in delimiters if mark in first), delimiters[0])
     return delimiter, len(_cells(first, delimiter))
@@ -257,14 +312,17 @@ def _split(
     def is_whole_row(line: str) -> bool:
         return delimiter == "\t" and line.count("\t") == width - 1
 
+    def swallows_rows() -> bool:
+        first, *between, last = taken
+        rows = [line for line in between if line.strip() and not _COMMENT.match(line)]
+        return width > 1 and all(map(is_whole_row, [first, *rows, last]))
+
     reader = start_reader()
     while True:
         taken.clear()
         try:
             cells = next(reader)
-            is_quoted = (
-                len(taken) == 1 or width == 1 or not all(map(is_whole_row, taken))
-            )
+            is_quoted = len(taken) == 1 or not swallows_rows()
         except StopIteration:
             return
         except csv.Error:

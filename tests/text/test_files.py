@@ -85,12 +85,16 @@ def test_compressed_files_are_read_and_cut_ones_refused(write, suffix, module):
         table(ROWS, ";"),
         table(ROWS, "|"),
         table(ROWS, quoting=csv.QUOTE_ALL),
+        'Reviews of 7" records\n' + table(ROWS),
         "sep=;\n" + table(ROWS, ";"),
         "Film reviews\nExported today,,\n\n" + table(ROWS),
         "# a note\n" + table(ROWS[:3]) + "# another\n\n,,\n" + table(ROWS[3:]),
         table(ROWS[:3]) + "\ufeff" + table(ROWS[:1]) + table(ROWS[3:]),
         table([(" Id", " TIME ", "Text "), *ROWS[1:]]),
         table([(*row, "", "") for row in ROWS]),
+        table([(*ROWS[0], "", ""), *ROWS[1:]]),
+        table([("row\nnumber", *ROWS[0][1:]), *ROWS[1:]]),
+        table(ROWS[:3]) + "# a padded note,,\n" + table(ROWS[3:]),
     ],
 )
 def test_tables_as_spreadsheets_and_people_write_them(write, content):
@@ -114,6 +118,39 @@ def test_positions_read_a_table_without_a_header(write):
 def test_stray_quotes_in_unquoted_tsv_swallow_no_rows(write, texts, line):
     path = write("a.tsv", "".join(map(line.format, ["text", *texts])))
     assert list(Corpus.from_files(path)) == list(Corpus.from_texts(texts))
+
+
+@pytest.mark.parametrize("between", ["", "# a note"])
+def test_stray_quotes_swallow_no_rows_across_a_gap(write, between):
+    path = write("a.tsv", f'id\ttext\n1\t"opens\n{between}\n2\tb\n3\tcloses"\n')
+    assert list(Corpus.from_files(path)) == [["opens"], ["b"], ["closes"]]
+
+
+def test_a_document_that_starts_like_a_note_is_kept(write):
+    texts = ["# Title\nbody", "# 1 film", "// code", "plain"]
+    content = table([("text", "label"), *((text, "") for text in texts)])
+    path = write("a.csv", content + "# a note\n")
+    assert list(Corpus.from_files(path)) == list(Corpus.from_texts(texts))
+
+
+def test_without_a_header_the_delimiter_is_not_guessed_from_the_prose(write):
+    expected = [["hello", "you"], ["bye", "all"]]
+    path = write("a.tsv", "Hello, you\nBye, all\n")
+    assert list(Corpus.from_files(path, text_column=0)) == expected
+    path = write("a.csv", '1,"Hello; you"\n2,"Bye; all"\n')
+    assert list(Corpus.from_files(path, text_column=1)) == expected
+    path = write("b.csv", "1;Hello, you\n2;Bye, all\n")
+    assert list(Corpus.from_files(path, text_column=1, delimiter=";")) == expected
+    with pytest.raises(ValueError, match="Pass delimiter"):
+        Corpus.from_files(path, text_column=1)
+
+
+@pytest.mark.parametrize("delimiter", ",;\t")
+def test_a_table_without_a_header_may_open_with_a_long_document(write, delimiter):
+    texts = ['Well, a "line"\n' * 200, "short"]
+    path = write("a.csv", table([(text, 1, 2) for text in texts], delimiter))
+    corpus = Corpus.from_files(path, text_column=0)
+    assert list(corpus) == list(Corpus.from_texts(texts))
 
 
 def test_a_cell_may_be_longer_than_the_csv_modules_limit(write):
@@ -200,6 +237,8 @@ def test_time_format_and_times_beyond_one_batch(write):
         ("a.csv", "id,text\n1,a\n2,b, c\n", {}, "line 3 has 3 cells"),
         ("a.csv", "text,id\nbroken\nline,1\n", {}, "line 2 has 1 cells"),
         ("a.csv", 'id,text\n1,"a\n2,b\n', {}, "line 2 has a double quote"),
+        ("a.csv", "id,text,y\n1,broken\nline, here,0\n", {}, "line 2 has 2 cells"),
+        ("a.csv", 'id,body\n1,"a\n\nb,text\nc,d"\n', {}, "no column is named 'text'"),
         ("a.csv", "id,text\n", {}, "no documents"),
         ("a.csv", "a,b\n", {"text_column": 2}, "not among the columns 0 to 1"),
         ("a.csv", "text\na\n", {"time_column": "t"}, "time_column='t' is not among"),
@@ -214,6 +253,9 @@ def test_time_format_and_times_beyond_one_batch(write):
         ("a.jsonl", '{"text": "a"}\n{"id": "b"}', {}, "line 2 has no field 'text'"),
         ("a.jsonl", '{"id": "b"}\n{"text": "a"}', {}, "first record lacks"),
         ("a.jsonl", '{"a": "x", "b": "y"}', {}, r"\['a', 'b'\].*text_column"),
+        ("a.jsonl", '{"id": "a", "body": null}', {}, r"\['id', 'body'\].*text_column"),
+        ("a.jsonl", '{"id": "a"}\n{"id": "b", "body": "c"}', {}, "'body'.*first"),
+        ("a.json", '{"name": "a", "data": [{"text": "b"}]}', {}, "no field 'text'"),
         ("a.json", '[{"text": "a"}, 3]', {}, "item 2 is not an object"),
         ("a.txt", "", {}, "no documents"),
         ("a.txt", "a\nb", {"times": [1]}, "1 entries for 2 documents"),
