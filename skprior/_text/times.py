@@ -4,12 +4,14 @@ import datetime
 import math
 import numbers
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+
+from skprior._text.documents import is_frame
 
 _NUMBER = re.compile(r"[+-]?\d+(\.\d+)?([eE][+-]\d+)?")
 _MONTH = re.compile(r"\d{4}-\d\d")
@@ -43,6 +45,11 @@ def parse_times(
     """
     if isinstance(times, str | bytes) or not isinstance(times, Iterable):
         raise TypeError(f"times must hold one time for each document; got {times!r}.")
+    if isinstance(times, Mapping | Set) or is_frame(times):
+        raise TypeError(
+            "times must hold one time for each document, in order, as a list, an array "
+            f"or a Series does; got a {type(times).__name__}."
+        )
     if labels is None:
         labels = _ordered_labels(times)
     if labels is not None:
@@ -59,7 +66,9 @@ def parse_times(
     parsed = [_parse_one(time, subject, row) for row, time in enumerate(times)]
     is_date = [isinstance(time, np.datetime64) for time in parsed]
     if not any(is_date):
-        return Times(np.array(parsed, dtype=None if parsed else np.int64))
+        # Left to itself, NumPy 1 on Windows takes int32, which no stored form has.
+        is_whole = all(isinstance(time, int) for time in parsed)
+        return Times(np.array(parsed, dtype=np.int64 if is_whole else np.float64))
     if not all(is_date):
         row = is_date.index(not is_date[0])
         raise ValueError(

@@ -82,6 +82,14 @@ def test_a_missing_or_ambiguous_time_is_named(first, bad):
         parse_times([first, bad])
 
 
+@pytest.mark.parametrize(
+    "times", [{0: 1990, 1: 1991}, {1990, 1991}, pd.DataFrame([[1990, 1991]])]
+)
+def test_containers_that_give_keys_or_have_no_order_are_refused(times):
+    with pytest.raises(TypeError, match="one time for each"):
+        parse_times(times)
+
+
 def test_numbers_and_dates_do_not_mix_and_one_time_is_no_list():
     with pytest.raises(ValueError, match=r"row 2 .*throughout"):
         parse_times([1, 2, "2001-01-01"])
