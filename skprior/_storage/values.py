@@ -23,7 +23,9 @@ from skprior._storage.archive import ARRAY_KINDS
 
 _PLAIN = {type(None), bool, int, str}
 _BIT_GENERATORS = ["MT19937", "PCG64", "PCG64DXSM", "Philox", "SFC64"]
-# Where scikit-learn keeps what set_fit_request and its like were told.
+# Where scikit-learn keeps what set_output, set_fit_request and its like were told.
+# These names are private to it, so a file has the settings under names of its own.
+_OUTPUT = "_sklearn_output_config"
 _REQUESTS = "_metadata_request"
 _ROUTED_METHODS = ["fit", "transform", "score"]
 
@@ -134,6 +136,8 @@ class Writer:
         check_estimator_state(estimator)
         state = estimator.__getstate__()
         entry: dict[str, Any] = {"class": type(estimator).__name__}
+        if output := state.pop(_OUTPUT, {}).get("transform"):
+            entry["output"] = output
         if state.pop(_REQUESTS, None) is not None:
             routing = estimator.get_metadata_routing()
             requests = {m: getattr(routing, m).requests for m in _ROUTED_METHODS}
@@ -215,6 +219,8 @@ class Reader:
         if missing := set(inspect.signature(cls).parameters) - set(vars(estimator)):
             raise ValueError(f"It lacks the parameters {sorted(missing)}.")
         check_estimator_state(estimator)
+        if "output" in entry:
+            estimator.set_output(transform=entry["output"])
         with config_context(enable_metadata_routing=True):
             for method in _ROUTED_METHODS:
                 if requests := entry.get("requests", {}).get(method):

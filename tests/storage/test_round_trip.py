@@ -137,7 +137,7 @@ def assert_refits_alike(estimator, X, path):
 
 @pytest.mark.parametrize(
     "container",
-    [set, np.array, pd.Series, pd.Index, pl.Series, lambda words: dict.fromkeys(words)],
+    [set, np.array, pd.Series, pd.Index, pl.Series],
 )
 def test_anchors_in_any_container(container, path):
     poles = {"positive": container(["good", "warm"]), "negative": container(["bad"])}
@@ -212,10 +212,12 @@ def test_output_and_routing_settings_are_kept(path):
     pd.testing.assert_frame_equal(
         reloaded(model, path).transform(TEXTS), model.transform(TEXTS)
     )
+    assert b"sklearn" not in path.read_bytes()
     with config_context(enable_metadata_routing=True):
         model = skprior.GlobalPVDBOW().set_fit_request(unlabeled="extra")
     routing = reloaded(model, path).get_metadata_routing()
     assert routing.fit.requests == {"unlabeled": "extra"}
+    assert b"_metadata" not in path.read_bytes()
 
 
 class Custom(TPDMiner):

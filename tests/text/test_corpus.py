@@ -137,6 +137,15 @@ def test_pickles_name_no_private_module(corpus):
     assert b"skprior." not in pickle.dumps(corpus[1:])
 
 
+def test_the_first_state_that_names_a_path_still_opens(saved):
+    # No fixture can hold this form, since its path is absolute.
+    state = {"version": 1, "lowercase": True, "tokenizer": None, "rows": np.array([3])}
+    state.update(path=str(saved._origin.path), checksum=saved._origin.checksum)
+    corpus = Corpus.__new__(Corpus)
+    corpus.__setstate__(state)
+    assert (list(corpus), corpus.times.tolist()) == ([TOKENS[3]], [1993])
+
+
 def test_replaced_times_are_pickled_too(corpus):
     for times in [parse_times([5, 4]), None]:
         same = pickle.loads(pickle.dumps(corpus[1:3]._with_times(times)))[::-1]
