@@ -103,3 +103,9 @@ def load_word_lists() -> dict[str, Any]:
 def token_lists(texts: list[str]) -> list[list[str]]:
     """Tokenise as skprior does, so that every peer gets the same tokens."""
     return list(Corpus.from_texts(texts))
+
+
+def write_tokens(documents: list[list[str]], path: Path) -> Path:
+    """Write a document a line, as gensim's corpus_file and fastText read them."""
+    path.write_text("".join(" ".join(d) + "\n" for d in documents), encoding="utf-8")
+    return path

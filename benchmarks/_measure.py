@@ -9,8 +9,9 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import TypeVar
 
 import psutil
+from threadpoolctl import threadpool_info
 
-from skprior._native.dispatch import run_multiply_adds
+from skprior._native.dispatch import active_variant, run_multiply_adds
 
 Result = TypeVar("Result")
 
@@ -30,6 +31,11 @@ def multiply_add_peak() -> float:
     """Give the multiply-adds a second that the active kernels' instructions allow."""
     seconds, n_operations = timed(lambda: run_multiply_adds(50_000_000), repeats=5)
     return n_operations / seconds
+
+
+def describe_kernels() -> str:
+    blas = {pool.get("architecture") for pool in threadpool_info()} - {None}
+    return f"skprior on {active_variant()}, BLAS on {' and '.join(sorted(blas))}"
 
 
 def private_megabytes() -> float:

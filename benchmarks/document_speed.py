@@ -1,14 +1,10 @@
 """GlobalPVDBOW beside gensim's Doc2Vec, on IMDB, with accuracy beside time.
 
-gensim runs in its fastest mode: it reads a file of tokens (``corpus_file``), and uses
-the best OpenBLAS kernel that a short trial finds. skprior reads the same file. Both
-times include reading it and building the vocabulary.
+gensim runs in its fastest mode: it reads a file of tokens (``corpus_file``). skprior
+reads the same file. Both times include reading it and building the vocabulary.
 """
 
 import argparse
-import os
-import subprocess
-import sys
 import tempfile
 from pathlib import Path
 from typing import Any
@@ -17,16 +13,14 @@ import numpy as np
 from gensim.models.doc2vec import Doc2Vec
 from threadpoolctl import threadpool_limits
 
-from benchmarks._data import load_imdb, token_lists
+from benchmarks._data import load_imdb, token_lists, write_tokens
 from benchmarks._documents import classifier
-from benchmarks._measure import multiply_add_peak, print_table, timed
+from benchmarks._measure import describe_kernels, multiply_add_peak, print_table, timed
 from skprior import GlobalPVDBOW
 from skprior._document.layer import hierarchical_layer
-from skprior._native import dispatch
 from skprior._native.sampling import keep_probabilities
 
 GENSIM = {"dm": 0, "dbow_words": 1, "hs": 1, "negative": 0, "window": 10}
-BLAS_KERNELS = {"avx2": ["Haswell", "Zen"], "avx512": ["SkylakeX"]}
 OURS = {
     "miner=None": {"miner": None},
     "defaults (with patterns)": {},
@@ -43,29 +37,6 @@ def fit_ours(path: Path, passes: int, threads: int, **params: Any) -> GlobalPVDB
     model = GlobalPVDBOW(max_iter=passes, n_jobs=threads, random_state=0, **params)
     with path.open(encoding="utf-8") as lines:
         return model.fit(lines)
-
-
-def write_tokens(documents: list[list[str]], path: Path) -> Path:
-    path.write_text("".join(" ".join(d) + "\n" for d in documents), encoding="utf-8")
-    return path
-
-
-def fastest_blas_kernel(sample: Path) -> str:
-    """Time gensim in a process for each kernel, since OpenBLAS chooses on loading."""
-    script = (
-        "import sys; from gensim.models.doc2vec import Doc2Vec; "
-        f"print(Doc2Vec(corpus_file=sys.argv[1], epochs=1, workers=1, **{GENSIM})"
-        ".total_train_time)"
-    )
-
-    def seconds(kernel: str) -> float:
-        environment = {**os.environ, "OPENBLAS_CORETYPE": kernel}
-        command = [sys.executable, "-c", script, str(sample)]
-        return float(subprocess.check_output(command, env=environment))
-
-    variants = dispatch.supported_variants()
-    kernels = [kernel for name in variants for kernel in BLAS_KERNELS.get(name, [])]
-    return min(kernels, key=seconds, default="")
 
 
 def accuracy(vectors: np.ndarray, labels: np.ndarray) -> float:
@@ -157,21 +128,13 @@ def main() -> None:
         labels += y[chosen].tolist()
     train = documents[: len(documents) // 2]
 
-    with tempfile.TemporaryDirectory() as folder:
-        if "OPENBLAS_CORETYPE" not in os.environ:
-            sample = write_tokens(train[:500], Path(folder, "sample.txt"))
-            if kernel := fastest_blas_kernel(sample):
-                environment = {**os.environ, "OPENBLAS_CORETYPE": kernel}
-                command = [sys.executable, "-m", __spec__.name, *sys.argv[1:]]
-                raise SystemExit(subprocess.call(command, env=environment))
-        print(
-            f"{len(train):,} reviews, {sum(map(len, train)):,} tokens; skprior on "
-            f"{dispatch.active_variant()}, gensim on "
-            f"{os.environ.get('OPENBLAS_CORETYPE', 'its own choice of BLAS kernel')}"
-        )
-        with threadpool_limits(1):
-            path = write_tokens(train, Path(folder, "train.txt"))
-            compare(path, documents, np.array(labels), options.passes)
+    print(
+        f"\n{len(train):,} reviews, {sum(map(len, train)):,} tokens "
+        f"({describe_kernels()})"
+    )
+    with tempfile.TemporaryDirectory() as folder, threadpool_limits(1):
+        path = write_tokens(train, Path(folder, "train.txt"))
+        compare(path, documents, np.array(labels), options.passes)
 
 
 if __name__ == "__main__":

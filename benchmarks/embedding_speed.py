@@ -16,10 +16,16 @@ import numpy as np
 from gensim.models import KeyedVectors, Word2Vec
 from gensim.test.utils import datapath
 from sklearn.feature_extraction.text import CountVectorizer
-from threadpoolctl import threadpool_info, threadpool_limits
+from threadpoolctl import threadpool_limits
 
-from benchmarks._data import load_imdb, load_word_lists, token_lists
-from benchmarks._measure import added_memory, multiply_add_peak, print_table, timed
+from benchmarks._data import load_imdb, load_word_lists, token_lists, write_tokens
+from benchmarks._measure import (
+    added_memory,
+    describe_kernels,
+    multiply_add_peak,
+    print_table,
+    timed,
+)
 from skprior import Corpus, DynamicPriorEmbedding, PriorBernoulliEmbedding
 from skprior._native import dispatch
 from skprior._native.sampling import keep_probabilities
@@ -72,12 +78,10 @@ def word_quality(model: KeyedVectors | PriorBernoulliEmbedding) -> list[float]:
 
 
 def compare_peers(documents: list[list[str]], threads: list[int], lists: bool) -> None:
-    blas = {pool.get("architecture") for pool in threadpool_info()} - {None}
     least_count = int(ours(documents, 2).word_counts_[-1])
     rows = []
     with tempfile.TemporaryDirectory() as folder:
-        path = str(Path(folder, "tokens.txt"))
-        Path(path).write_text("\n".join(map(" ".join, documents)), encoding="utf-8")
+        path = str(write_tokens(documents, Path(folder, "tokens.txt")))
         peers: dict[str, Callable[[int], KeyedVectors]] = {
             "gensim, corpus_file": partial(gensim_cbow, corpus_file=path),
             "fastText": partial(fasttext_cbow, path, least_count),
@@ -92,9 +96,7 @@ def compare_peers(documents: list[list[str]], threads: list[int], lists: bool) -
                 ratio = seconds / own_seconds
                 rows.append([name, n, seconds, ratio, *word_quality(vectors)])
     header = ["fit", "threads", "seconds", "times ours", "WordSim-353", "analogies"]
-    print_table(
-        f"Word vectors ({dispatch.active_variant()}, BLAS {blas})", header, rows
-    )
+    print_table(f"Word vectors ({describe_kernels()})", header, rows)
 
 
 def compare_variants(documents: list[list[str]]) -> None:

@@ -82,6 +82,7 @@ def train(
     seed: int,
     n_jobs: int | None,
     verbose: int,
+    description: str = "Training",
     shuffle: bool = True,
     n_rounds: int = 1,
     after_round: Callable[[Sequence[Chunk]], None] | None = None,
@@ -100,7 +101,7 @@ def train(
     loss_curve = []
     with (
         task_runner(n_jobs) as run,
-        progress_bar(n_passes * int(sizes.sum()), verbose, "Training") as advance,
+        progress_bar(n_passes * int(sizes.sum()), verbose, description) as advance,
     ):
         for index in range(n_passes):
             chunks = plan_pass(

@@ -250,6 +250,7 @@ class Fitting:
             seed=self.seed,
             n_jobs=self.n_jobs,
             verbose=self.verbose,
+            description="Training slices" if apply_prior else "Training",
             n_rounds=_CHAIN_STEPS_PER_PASS if apply_prior else 1,
             after_round=end_round,
             after_pass=end_pass,
