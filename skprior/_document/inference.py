@@ -168,7 +168,26 @@ def fit_leaf_vectors(
         solver.spread(*features.gather(corpus, part), documents[part], sums, counts)
     # Short of a mean, since a word in few documents is known less well.
     sums *= ((counts + 3.0) ** -0.75).astype(np.float32)[:, np.newaxis]
-    return model._replace(leaf_vectors=sums)
+    model = model._replace(leaf_vectors=sums)
+    del documents
+    whitening = _partial_whitening(
+        infer(model, features, corpus, optimize=False, n_jobs=n_jobs, verbose=verbose)
+    )
+    for first in range(0, len(sums), 4096):
+        sums[first : first + 4096] = sums[first : first + 4096] @ whitening
+    return model
+
+
+def _partial_whitening(documents: NDArray[np.float32]) -> NDArray[np.float32]:
+    """Give a map that evens out most of the differences in spread between directions.
+
+    Pooling twice lets a few directions swamp the rest, which a penalised classifier
+    then cannot use. With few documents the weak ones are noise, and are lifted less.
+    """
+    spreads, axes = np.linalg.eigh((documents.T @ documents).astype(np.float64))
+    spreads = np.maximum(spreads, 0) / (spreads.mean() or 1)
+    floor = 1e-3 + documents.shape[1] / len(documents)
+    return (axes * (spreads + floor) ** -0.4 @ axes.T).astype(np.float32)
 
 
 def _split(
