@@ -10,8 +10,9 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from skprior._parallel import count_threads
-from skprior._text.corpus import Corpus, read_corpus
+from skprior._text.corpus import Corpus
 from skprior._text.encoding import EncodedCorpus, Phrase
+from skprior._text.reading import read_corpus
 from skprior._text.spelling import normalise_stop_words
 from skprior._text.vocabulary import build_vocabulary
 from skprior._validation import check_flag, check_integer, check_stored_array

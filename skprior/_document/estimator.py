@@ -1,6 +1,6 @@
 """The GlobalPVDBOW estimator."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
 from typing import Any, Self
 
 import numpy as np
@@ -14,10 +14,10 @@ from skprior._document.features import Features, encode_classes, join_tokens
 from skprior._document.fitting import fit_vectors
 from skprior._document.inference import FrozenModel, infer
 from skprior._document.parameters import INFERENCES, check_parameters
-from skprior._document.patterns import index_patterns, make_miner
+from skprior._document.patterns import fit_miner, index_patterns, make_miner
 from skprior._patterns.miner import TPDMiner
 from skprior._text.corpus import Corpus
-from skprior._validation import check_option, check_stored_array
+from skprior._validation import check_option, check_stored_array, warn
 from skprior._word_vectors import WordQueries
 
 
@@ -98,12 +98,12 @@ class GlobalPVDBOW(ClassNamePrefixFeaturesOutMixin, WordQueries, TextEstimator):
         The vectors of ``X`` as trained. They are not comparable with those of
         ``transform``, so use ``fit_transform`` to get features.
     word_vectors_ : ndarray of shape (n_words, n_components)
-        The words' vectors as context. Without a window, what each word adds to a
-        pooled document.
+        The words' vectors as context. Without a window, vectors in the space of
+        pooled documents.
     dependence_vectors_ : ndarray of shape (n_patterns, n_components)
         A vector for each of ``miner_.patterns_``.
     miner_ : TPDMiner or None
-        The fitted miner.
+        The fitted miner, which reads text as this model does.
     vocabulary_ : dict of str to int
         The row of each word, most frequent first.
     word_counts_ : ndarray of shape (n_words,)
@@ -209,12 +209,7 @@ class GlobalPVDBOW(ClassNamePrefixFeaturesOutMixin, WordQueries, TextEstimator):
         with self._fitting():
             self._fit_vocabulary(corpus)
             encoded = self._encode(corpus)
-            self.miner_ = make_miner(self.miner)
-            if self.miner_ is not None:
-                if self.miner_.n_jobs is None:
-                    self.miner_.n_jobs = self.n_jobs
-                self.miner_.verbose = self.miner_.verbose or self.verbose
-                self.miner_._fit_encoded(encoded)
+            self.miner_ = fit_miner(self, encoded)
             patterns = index_patterns(self.miner_, self.vocabulary_)
             fitted = fit_vectors(self, encoded, patterns, classes)
             self.document_vectors_ = fitted.document_vectors[:n_documents]
@@ -278,6 +273,8 @@ class GlobalPVDBOW(ClassNamePrefixFeaturesOutMixin, WordQueries, TextEstimator):
             params["miner"] = make_miner(params.get("miner", self.miner))
             if params["miner"] is None:
                 raise ValueError(f"{nested[0]} cannot be set while miner is None.")
+        if "tokenizer" in params and (fitted := getattr(self, "miner_", None)):
+            fitted.tokenizer = params["tokenizer"]  # so that save's advice works
         return super().set_params(**params)
 
     @property
@@ -291,6 +288,11 @@ class GlobalPVDBOW(ClassNamePrefixFeaturesOutMixin, WordQueries, TextEstimator):
         except (TypeError, ValueError) as error:
             kind = TypeError if isinstance(error, TypeError) else ValueError
             raise kind(f"In unlabeled, which is read like X: {error}") from error
+        if len(more) == 0 and isinstance(documents, Iterator):
+            warn(
+                "unlabeled is an iterator that gave no documents. If an earlier fit "
+                "used it up, pass a list, or a function that returns the documents."
+            )
         tokens = join_tokens(corpus._tokens, more._tokens)
         return Corpus._of(tokens, None, self.lowercase, None)
 

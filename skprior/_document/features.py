@@ -19,7 +19,6 @@ HIGHEST_ORDER = 10
 _BATCH_TOKENS = 1 << 19
 _LEAST_NB_SHARE = 0.2
 _NB_SLOPE = 2.0
-_NB_SMOOTH = 1.0
 
 Batch = tuple[NDArray[np.int32], NDArray[np.int64]]
 
@@ -102,6 +101,8 @@ def encode_classes(y: Any, n_documents: int) -> NDArray[np.intp]:
             "weighting='nb' requires y to be passed, but the target y is None."
         )
     labels = np.asarray(y)
+    if labels.dtype.kind == "U":  # NumPy would spell a missing label "nan".
+        labels = np.asarray(y, dtype=object)
     if labels.shape not in [(n_documents,), (n_documents, 1)]:
         raise ValueError(
             f"weighting='nb' needs one label in y for each of the {n_documents:,} "
@@ -137,15 +138,19 @@ def naive_bayes_weights(
             _ngrams.count_documents(found, offsets, counts)
         return counts
 
-    def log_shares(counts: NDArray[np.int64]) -> NDArray[np.float64]:
-        return np.log((counts + _NB_SMOOTH) / (counts.sum() + _NB_SMOOTH * len(counts)))
-
     everywhere = count_documents(slice(len(classes)))
     strongest = np.zeros(features.size)
     n_classes = classes.max() + 1
     for label in range(n_classes if n_classes > 2 else 1):
         inside = count_documents(np.flatnonzero(classes == label))
-        ratio = log_shares(inside) - log_shares(everywhere - inside)
+        sides = inside, everywhere - inside
+        sizes = [max(1, side.sum()) for side in sides]
+        # The same share on both sides, so that a feature without evidence has ratio 0
+        # however unequal they are. More classes give more chances of a lucky extreme.
+        smoothing = np.log2(n_classes) / min(sizes)
+        ratio = np.log(
+            (sides[0] / sizes[0] + smoothing) / (sides[1] / sizes[1] + smoothing)
+        )
         np.maximum(strongest, np.abs(ratio), out=strongest)
     return np.minimum(1.0, _LEAST_NB_SHARE * np.exp(_NB_SLOPE * strongest))
 

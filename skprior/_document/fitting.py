@@ -44,7 +44,7 @@ def fit_vectors(
     """Train with the host's parameters; ``classes`` are of the first documents."""
     features, counts, weights, n_skipped = _weigh_features(host, corpus, classes)
     seed = draw_seed(host.random_state)
-    model = _start_model(host, len(corpus), patterns, counts, weights, seed)
+    model = _start_model(host, len(corpus), patterns, counts, weights, n_skipped, seed)
     loss_curve = train_model(
         model,
         features,
@@ -62,15 +62,18 @@ def fit_vectors(
 
     weights[:n_skipped] = 0
     frozen = freeze(plain(model.output_vectors), model.layer, weights, host.n_negative)
-    if len(frozen.links):
-        frozen = fit_leaf_vectors(
+    own_vectors = frozen.vectors
+    # A word has no output vector in a tree, nor if only n-grams were predicted.
+    if len(frozen.links) or (n_skipped and not model.context_weight):
+        own_vectors = fit_leaf_vectors(
             frozen, features, corpus, n_jobs=host.n_jobs, verbose=host.verbose
         )
+    if len(frozen.links):
+        frozen = frozen._replace(leaf_vectors=own_vectors)
     if model.context_weight:
         word_vectors = plain(model.word_vectors)
-    else:  # Few words or none were inputs, but all were predicted.
-        pooled = frozen.leaf_vectors if len(frozen.links) else frozen.vectors
-        word_vectors = pooled[: features.n_words].copy()
+    else:  # Few words or none were inputs.
+        word_vectors = own_vectors[: features.n_words].copy()
     return Fitted(
         features,
         frozen,
@@ -108,20 +111,27 @@ def _start_model(
     patterns: PatternIndex,
     counts: NDArray[np.int64],
     weights: NDArray[np.float64],
+    n_skipped: int,
     seed: int,
 ) -> Model:
     n_words, n_components = len(host.word_counts_), int(host.n_components)
     copies = 2 if host.loss == "hierarchical" else 1  # for the leaves' own vectors
     n_rows = copies * (n_documents + len(counts)) + n_words + len(patterns)
+    n_rows += 8 * n_components  # the square matrices of inference
     check_fits_in_memory(
         4 * (n_components + 16) * n_rows,
         f"The vectors of {n_documents:,} documents and {len(counts):,} features",
         "Lower n_components, raise min_count or narrow ngram_range.",
     )
+    context_weight = float(host.context_weight) if host.window else 0.0
+    pattern_weight = float(host.pattern_weight) if len(patterns) else 0.0
+    # What is never predicted keeps its row, but is all but never scored.
+    frequencies = counts * weights
+    frequencies[n_words if context_weight or pattern_weight else 0 : n_skipped] *= 1e-9
     if host.loss == "hierarchical" and len(counts) > 1:  # one leaf makes no tree
-        layer, noise = hierarchical_layer(counts * weights), np.empty((0, 2), np.uint32)
+        layer, noise = hierarchical_layer(frequencies), np.empty((0, 2), np.uint32)
     else:
-        layer = negative_layer(counts * weights, host.n_negative)
+        layer = negative_layer(frequencies, host.n_negative)
         noise = alias_table(layer.noise)
     generator = np.random.default_rng(seed)
     return Model(
@@ -136,7 +146,7 @@ def _start_model(
         window=int(host.window),
         n_negative=int(host.n_negative),
         first_order=int(host.ngram_range[0]),
-        context_weight=float(host.context_weight) if host.window else 0.0,
-        pattern_weight=float(host.pattern_weight) if len(patterns) else 0.0,
+        context_weight=context_weight,
+        pattern_weight=pattern_weight,
         threaded=count_threads(host.n_jobs) > 1,
     )

@@ -147,7 +147,7 @@ def fit_leaf_vectors(
     *,
     n_jobs: int | None,
     verbose: int,
-) -> FrozenModel:
+) -> NDArray[np.float32]:
     """Give each leaf of the tree a vector, from the documents that hold it.
 
     The nodes on a word's path are shared with unrelated words of similar frequency,
@@ -175,7 +175,7 @@ def fit_leaf_vectors(
     )
     for first in range(0, len(sums), 4096):
         sums[first : first + 4096] = sums[first : first + 4096] @ whitening
-    return model
+    return sums
 
 
 def _partial_whitening(documents: NDArray[np.float32]) -> NDArray[np.float32]:

@@ -2,13 +2,17 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import clone
 
 from skprior._patterns.miner import TPDMiner
+from skprior._text.encoding import EncodedCorpus
+
+if TYPE_CHECKING:
+    from skprior._document.estimator import GlobalPVDBOW
 
 PRESETS: dict[str, dict[str, Any]] = {
     "tpd": {},
@@ -28,6 +32,21 @@ def make_miner(miner: object) -> TPDMiner | None:
     if miner not in PRESETS:
         raise ValueError(message)
     return TPDMiner(**PRESETS[miner])
+
+
+def fit_miner(host: "GlobalPVDBOW", corpus: EncodedCorpus) -> TPDMiner | None:
+    """Fit a copy of the host's miner on the host's tokens."""
+    miner = make_miner(host.miner)
+    if miner is None:
+        return None
+    miner.set_params(
+        lowercase=host.lowercase,
+        tokenizer=host.tokenizer,
+        text_column=host.text_column,
+        n_jobs=host.n_jobs if miner.n_jobs is None else miner.n_jobs,
+        verbose=miner.verbose or host.verbose,
+    )
+    return miner._fit_encoded(corpus)
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,8 @@ from skprior._base import public
 from skprior._embedding.base import PriorEmbedding
 from skprior._embedding.queries import Ranking
 from skprior._embedding.slices import Slices, make_slices
-from skprior._text.corpus import Corpus, read_timed_corpus
+from skprior._text.corpus import Corpus
+from skprior._text.reading import read_timed_corpus
 from skprior._text.times import Times, parse_times
 from skprior._validation import check_real, check_stored_array
 

@@ -216,6 +216,11 @@ class TPDMiner(PatternStore):
                     stop_words=normalise_stop_words(self.stop_words, self.lowercase),
                 ).rows
                 self._mine(EncodedCorpus(corpus._tokens, rows), words)
+            if not self.vocabulary_:
+                raise ValueError(
+                    f"No word is left after min_count={self.min_count}, max_df="
+                    f"{self.max_df}, stop_words and vocabulary. Loosen one of them."
+                )
         return self
 
     def fit_transform(  # type: ignore[override]
@@ -269,7 +274,10 @@ class TPDMiner(PatternStore):
         return self._transform(corpus)
 
     def _fit_encoded(self, corpus: EncodedCorpus) -> Self:
-        """Fit on another model's tokens, within that model's vocabulary."""
+        """Fit on another model's tokens, within that model's vocabulary.
+
+        That model can train without patterns, so to have no word left is no error.
+        """
         self._check_parameters()
         with self._fitting():
             self._mine(corpus, list_words(self.vocabulary))

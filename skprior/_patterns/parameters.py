@@ -84,11 +84,6 @@ def choose_words(
         for row in chosen.tolist()
         if words[row] not in stop_words and (allowed is None or words[row] in allowed)
     ]
-    if not rows:
-        raise ValueError(
-            f"No word is left after min_count={miner.min_count}, "
-            f"max_df={miner.max_df}, stop_words and vocabulary. Loosen one of them."
-        )
     return sort_words(rows, words, counts)[: miner.max_features]
 
 

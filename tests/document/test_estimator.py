@@ -172,10 +172,59 @@ class TestUnlabeled:
         for model, _ in results["estimator"]:
             assert model.word_counts_[model.vocabulary_["sunshine"]] == len(self.extra)
 
+    def test_a_spent_iterator_is_reported(self):
+        once = iter(self.extra)
+        small().fit(TEXTS, unlabeled=once)
+        with pytest.warns(UserWarning, match="used it up"):
+            small().fit(TEXTS, unlabeled=once)
+
     @pytest.mark.parametrize("unlabeled", ["one text", ["fine", None], 3])
     def test_a_fault_is_traced_to_it(self, unlabeled):
         with pytest.raises((TypeError, ValueError), match="unlabeled"):
             small().fit(TEXTS, unlabeled=unlabeled)
+
+
+@pytest.mark.parametrize("miner", ["tpd", "apriori"])
+def test_a_miner_left_without_words_gives_no_patterns(miner, tmp_path):
+    texts = ["red wine", "white wine", "the senate", "a law"]
+    skprior.save(small(min_count=1, miner=miner).fit(texts), tmp_path / "model")
+    model = skprior.load(tmp_path / "model")
+    assert model.miner_.transform(texts).shape == (4, 0)
+    assert model.transform(texts).any(axis=1).all()
+
+
+@pytest.mark.parametrize("params", [{"lowercase": False}, {"tokenizer": str.split}])
+def test_the_miner_reads_text_as_its_host_does(params, tmp_path):
+    texts = [text.replace("sun", "Sun,") for text in TEXTS]
+    model = small(miner="apriori", **params).fit(texts)
+    found = model.miner_.transform(texts).sum(axis=0).A1
+    assert_array_equal(found, model.miner_.support_)
+    skprior.save(model.set_params(tokenizer=None), tmp_path / "model")
+
+
+@pytest.mark.parametrize("loss", LOSSES)
+def test_words_that_are_not_predicted_stay_out_of_training(loss):
+    model = small(ngram_range=(2, 2), window=0, miner=None, loss=loss, max_iter=60)
+    model.fit(TEXTS)
+    assert not model.transform(["sun"]).any()
+    neighbours = model.most_similar("sun", len(model.vocabulary_))
+    assert {word for word, _ in neighbours[:3]} <= set(HAPPY)
+    assert neighbours[-1][1] < 0
+    assert (model._frozen["noise_rows"] >= len(model.vocabulary_)).all()
+
+
+@pytest.mark.parametrize(
+    "change", [{"inference": "optimize"}, {"subsample": 1e-2}, {"shuffle": False}]
+)
+def test_a_parameter_reaches_the_vectors(change):
+    difference = small(**change).fit_transform(TEXTS) - small().fit_transform(TEXTS)
+    assert np.abs(difference).max() > 0.01
+
+
+def test_small_corpora_get_more_passes():
+    model = small(max_iter="auto", miner=None, window=0, n_components=2)
+    assert model.fit(TEXTS).n_iter_ == 100
+    assert 10 < model.fit(TEXTS * 60).n_iter_ < 100
 
 
 def test_labels_are_used_only_by_naive_bayes_weights():
@@ -198,8 +247,17 @@ def test_labels_are_used_only_by_naive_bayes_weights():
         LABELS + 0.5,
         [np.nan, *LABELS[1:]],
         [None, "a"] * 60,
+        [np.nan, "a", "b"] * 40,
     ],
-    ids=["none", "short", "one class", "continuous", "nan", "missing"],
+    ids=[
+        "none",
+        "short",
+        "one class",
+        "continuous",
+        "nan",
+        "missing",
+        "nan in names",
+    ],
 )
 def test_naive_bayes_weights_need_classes(y):
     with pytest.raises(ValueError, match="weighting='nb'"):

@@ -60,16 +60,29 @@ def test_the_numbering_ignores_the_order_of_documents():
 def test_naive_bayes_weights(n_classes):
     documents = random_documents(1)
     corpus, features, names, _ = prepare(documents, 2, 3)
-    classes = np.arange(200) % n_classes  # The other documents have no label.
+    classes = np.arange(200) % 7 % n_classes  # The other documents have no label.
     held = [set(runs(document, 2)) for document in documents[:200]]
     present = np.array([[name in each for name in names] for each in held])
     ratios = []
     for label in range(n_classes):
-        inside = present[classes == label].sum(axis=0) + 1
-        outside = present[classes != label].sum(axis=0) + 1
-        ratios.append(np.log(inside / inside.sum() / (outside / outside.sum())))
+        sides = [present[(classes == label) == side].sum(axis=0) for side in (1, 0)]
+        smaller, larger = sorted(sides, key=sum)
+        scaled, extra = larger * sum(smaller) / sum(larger), np.log2(n_classes)
+        ratios.append(np.log((smaller + extra) / (scaled + extra)))
     expected = np.minimum(1, np.exp(2 * np.abs(ratios).max(axis=0)) / 5)
     assert_allclose(naive_bayes_weights(features, corpus, classes), expected)
+
+
+@pytest.mark.parametrize(
+    "shares", [[0.5, 0.5], [0.05, 0.95], [0.05] * 20], ids=["even", "uneven", "many"]
+)
+def test_class_sizes_are_no_evidence(shares):
+    documents = [*random_documents(4, 2000), ["unlabeled"] * 5]
+    corpus, features, names, _ = prepare(documents, 1, 5)
+    classes = np.random.default_rng(0).choice(len(shares), 2000, p=shares)
+    weights = naive_bayes_weights(features, corpus, classes)
+    assert weights[names.index(("unlabeled",))] == pytest.approx(0.2)
+    assert np.mean(weights == 1) < 0.3
 
 
 def test_joined_corpora_keep_their_words():

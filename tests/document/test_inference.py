@@ -5,12 +5,17 @@ import heapq
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from scipy.linalg import fractional_matrix_power
 from scipy.optimize import minimize
 from scipy.special import expit
+from sklearn.preprocessing import normalize
 
+from skprior import Corpus
 from skprior._document._infer import Solver
-from skprior._document.inference import SPARE_ROWS, freeze
+from skprior._document.features import find_features
+from skprior._document.inference import SPARE_ROWS, fit_leaf_vectors, freeze
 from skprior._document.layer import hierarchical_layer, negative_layer
+from skprior._text.encoding import EncodedCorpus
 
 N_WORDS, N_NEGATIVE, PENALTY = 60, 4, 2.0
 COUNTS = 1000 / np.arange(1, N_WORDS + 1)
@@ -102,3 +107,25 @@ def test_pooling_is_a_weighted_sum_over_distinct_words(simd, n_components):
         bags = np.array([bag(model, document) for document in DOCUMENTS])
         expected = bags @ mixing @ model.vectors[:-SPARE_ROWS]
         assert_allclose(solve(model, DOCUMENTS, 0), expected, atol=1e-4)
+
+
+def test_leaf_vectors_are_whitened_sums_of_their_documents(simd):
+    rng, layer = np.random.default_rng(2), hierarchical_layer(COUNTS)
+    documents = [rng.integers(N_WORDS, size=rng.integers(1, 20)) for _ in range(200)]
+    tokens = Corpus.from_texts([list(map(str, each)) for each in documents])._tokens
+    corpus = EncodedCorpus(tokens, {str(word): word for word in range(N_WORDS)})
+    features, model = find_features(corpus, COUNTS, 1, 1)[0], frozen(layer, 9)
+
+    bags = np.array([bag(model, document) for document in documents])
+    trials, successes = turns(layer, N_WORDS)
+    paths = (successes - trials * expit(layer.offsets)) @ model.vectors[:-SPARE_ROWS]
+    pooled, lengths = normalize(bags @ paths), np.array([*map(len, documents)])
+    pooled -= lengths @ pooled / (lengths.sum() + lengths.mean())
+    held = (bags > 0).T
+    leaves = held @ pooled / (held.sum(axis=1, keepdims=True) + 3) ** 0.75
+    pooled = normalize(bags @ leaves)
+    moments = 9 * pooled.T @ pooled / 200 + (1e-3 + 9 / 200) * np.eye(9)
+    expected = leaves @ fractional_matrix_power(moments, -0.4)
+
+    found = fit_leaf_vectors(model, features, corpus, n_jobs=2, verbose=0)
+    assert_allclose(found[:N_WORDS], expected, atol=1e-4)

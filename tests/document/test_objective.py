@@ -136,10 +136,26 @@ def test_sampled_terms_have_the_weighted_gradient_on_average(loss):
         assert np.linalg.norm(mean - gradient) < 0.07 * np.linalg.norm(gradient), name
 
 
-def test_subsampling_scales_the_gradient():
+def test_subsampling_keeps_its_share_of_the_terms():
     model = make_model("hierarchical", 8, keep=thresholds(np.full(N_WORDS, 0.25)))
     n_terms = [train(model, 1e-4, seed)[1] for seed in range(400)]
     assert np.mean(n_terms) == pytest.approx(0.25 * twin(model)[1], rel=0.08)
+
+
+def test_at_most_four_patterns_count_for_a_token():
+    patterns = [(9, other) for other in range(21, 28)]  # Of these, only 9 occurs.
+    owned = [[i for i, p in enumerate(patterns) if w in p] for w in range(N_WORDS)]
+    plain = make_model("hierarchical", 8)
+    model = replace(
+        plain,
+        pattern_weight=1.0,
+        patterns=PatternIndex(*flatten(patterns), *flatten(owned), 2),
+        dependence_vectors=pad(np.ones((len(patterns), 8))),
+    )
+    runs = [train(model, 1e-3, seed) for seed in range(200)]
+    assert {run[1] for run in runs} == {train(plain, 1e-3)[1] + 2 * 4}
+    used = [run[2]["dependence_vectors"].any(axis=1) for run in runs]
+    assert_allclose(np.mean(used, axis=0), 4 / 7, atol=0.1)
 
 
 def test_private_copies_of_the_tree_change_nothing_on_one_thread():
