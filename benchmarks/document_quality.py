@@ -33,10 +33,10 @@ TRIGRAMS = {
 }
 SMALL = {
     **PLAIN,
-    "loss": "negative",
     "ngram_range": (1, 2),
     "weighting": "nb",
-    "min_count": 2,
+    "min_count": 1,
+    "max_iter": 20,
     "learning_rate": 0.1,
 }
 
