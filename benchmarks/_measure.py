@@ -2,11 +2,13 @@
 
 import ctypes
 import gc
+import multiprocessing
 import sys
 import threading
 import time
 from collections.abc import Callable, Iterable, Sequence
-from typing import TypeVar
+from concurrent.futures import ProcessPoolExecutor
+from typing import Any, TypeVar
 
 import psutil
 from threadpoolctl import threadpool_info
@@ -64,6 +66,11 @@ def added_memory(call: Callable[[], Result]) -> tuple[float, Result]:
         done.set()
         watcher.join()
     return max(*samples, private_megabytes()) - samples[0], result
+
+
+def in_new_process(function: Callable[..., Any], *arguments: Any) -> Any:
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        return pool.submit(function, *arguments).result()
 
 
 def print_table(

@@ -22,6 +22,7 @@ from benchmarks._data import load_imdb, load_word_lists, token_lists, write_toke
 from benchmarks._measure import (
     added_memory,
     describe_kernels,
+    in_new_process,
     multiply_add_peak,
     print_table,
     timed,
@@ -92,7 +93,8 @@ def compare_peers(documents: list[list[str]], threads: list[int], lists: bool) -
             own_seconds, model = timed(partial(ours, documents, n), repeats=2)
             rows.append(["skprior", n, own_seconds, 1.0, *word_quality(model)])
             for name, fit in peers.items():
-                seconds, vectors = timed(partial(fit, n))
+                # In a process whose memory has been used, fastText can end in NaN.
+                seconds, vectors = in_new_process(timed, partial(fit, n))
                 ratio = seconds / own_seconds
                 rows.append([name, n, seconds, ratio, *word_quality(vectors)])
     header = ["fit", "threads", "seconds", "times ours", "WordSim-353", "analogies"]

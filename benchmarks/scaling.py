@@ -14,12 +14,10 @@ passes over the text alone; choosing the vocabulary and transform count against 
 
 import argparse
 import json
-import multiprocessing
 import tempfile
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
-from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
@@ -33,7 +31,13 @@ from threadpoolctl import threadpool_limits
 
 import skprior
 from benchmarks._data import load_imdb, load_word_lists
-from benchmarks._measure import added_memory, print_table, private_megabytes, timed
+from benchmarks._measure import (
+    added_memory,
+    in_new_process,
+    print_table,
+    private_megabytes,
+    timed,
+)
 from skprior import Corpus
 from skprior._embedding import fitting
 
@@ -72,11 +76,6 @@ def measure_build(files: list[Path], folder: Path) -> tuple[float, float]:
 def measure_fit(model: Any, folder: Path) -> tuple[float, float]:
     corpus = Corpus.load(folder)
     return measure(lambda: model.fit(corpus))
-
-
-def in_new_process(function: Callable[..., Any], *arguments: Any) -> Any:
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-        return pool.submit(function, *arguments).result()
 
 
 def report_growth(
