@@ -65,8 +65,8 @@ SK_INLINE void prefetch_position(const sk_bernoulli_model *model,
     const int64_t context = block->words[i + model->window];
     prefetch_row(model->word_vectors + word * width, width);
     prefetch_row(model->context_vectors + context * width, width);
-    sk_prefetch(model->word_states + word);
-    sk_prefetch(model->context_states + context);
+    sk_prefetch_to_write(model->word_states + word);
+    sk_prefetch_to_write(model->context_states + context);
 }
 
 /* Points rows[0], rows[1], ... at the ring's rows for positions begin to end. */
@@ -135,7 +135,7 @@ SK_INLINE void update_negatives(const sk_bernoulli_model *model,
         for (int j = 0; j < n_rows; j++) {
             const int64_t next = block->slice_row + block->next_negatives[k + j];
             prefetch_row(model->word_vectors + next * width, width);
-            sk_prefetch(model->word_states + next);
+            sk_prefetch_to_write(model->word_states + next);
         }
         multiply_gradients(gradients, sums, block->end - block->begin,
                            scratch->negative_slopes + k * SK_BLOCK, width);

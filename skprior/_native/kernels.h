@@ -22,6 +22,16 @@
 #define sk_prefetch(address) ((void)(address))
 #endif
 
+/* For data that will be changed. Taking its cache line from other cores now spares a
+ * second round trip at the store. x86 CPUs without the instruction ignore it. */
+#if defined(__GNUC__) && defined(SK_X86)
+#define sk_prefetch_to_write(address) __asm__("prefetchw %0" : : "m"(*(const char *)(address)))
+#elif defined(__GNUC__)
+#define sk_prefetch_to_write(address) __builtin_prefetch(address, 1, 2)
+#else
+#define sk_prefetch_to_write(address) ((void)(address))
+#endif
+
 #include "bernoulli_types.h"
 #include "document_types.h"
 

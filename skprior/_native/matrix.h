@@ -13,8 +13,8 @@
 enum { DEFAULT_WIDTH = (100 + LANES - 1) / LANES * LANES };
 
 SK_INLINE void prefetch_row(const float *row, int width) {
-    for (int d = 0; d < width; d += 16) sk_prefetch(row + d);
-    sk_prefetch(row + width - 1);
+    for (int d = 0; d < width; d += 16) sk_prefetch_to_write(row + d);
+    sk_prefetch_to_write(row + width - 1);
 }
 
 SK_INLINE void dot_tile(float *out, int out_stride, float *const *a, float *const *b,
