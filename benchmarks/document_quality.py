@@ -74,16 +74,14 @@ def trigrams() -> None:
 def newsgroups() -> None:
     pairs = [tokenised(*load_newsgroups(pair)) for pair in NEWSGROUP_PAIRS]
     rows = [
-        (name, C, *(cross_validated_accuracy(embedding, pair, C) for pair in pairs))
-        for name, embedding, C in [
-            ("TF-IDF", tfidf(), 10),
-            ("TF-IDF", tfidf(), 100),
-            ("defaults", model(), 10),
-            ("defaults", model(), 100),
-            ("small recipe", model(**SMALL), 10),
+        (name, *(cross_validated_accuracy(embedding, pair) for pair in pairs))
+        for name, embedding in [
+            ("TF-IDF", tfidf()),
+            ("defaults", model()),
+            ("small recipe", model(**SMALL)),
         ]
     ]
-    header = ["features", "C", *NEWSGROUP_PAIRS]
+    header = ["features", *NEWSGROUP_PAIRS]
     print_table("Newsgroup pairs, accuracy, %", header, rows)
 
 

@@ -69,10 +69,8 @@ def keyed(words: list[str], vectors: np.ndarray) -> KeyedVectors:
     return result
 
 
-def word_quality(model: KeyedVectors | PriorBernoulliEmbedding) -> list[float]:
+def word_quality(model: KeyedVectors) -> list[float]:
     """Give the rank correlation on WordSim-353 and the accuracy on analogies."""
-    if isinstance(model, PriorBernoulliEmbedding):
-        model = keyed(list(model.vocabulary_), model._query_vectors())
     similarity = model.evaluate_word_pairs(datapath("wordsim353.tsv"))[1][0]
     analogies = model.evaluate_word_analogies(datapath("questions-words.txt"))[0]
     return [float(similarity), float(analogies)]
@@ -91,7 +89,10 @@ def compare_peers(documents: list[list[str]], threads: list[int], lists: bool) -
             peers["gensim, token lists"] = partial(gensim_cbow, sentences=documents)
         for n in threads:
             own_seconds, model = timed(partial(ours, documents, n), repeats=2)
-            rows.append(["skprior", n, own_seconds, 1.0, *word_quality(model)])
+            for kind in "mean", "word":
+                vectors = model.set_params(vectors=kind)._query_vectors()
+                quality = word_quality(keyed(list(model.vocabulary_), vectors))
+                rows.append([f"skprior, vectors={kind}", n, own_seconds, 1.0, *quality])
             for name, fit in peers.items():
                 # In a process whose memory has been used, fastText can end in NaN.
                 seconds, vectors = in_new_process(timed, partial(fit, n))

@@ -1,17 +1,14 @@
-"""TPDMiner against CountVectorizer and pyfim, and on a growing corpus.
+"""TPDMiner against CountVectorizer and pyfim.
 
-python -m benchmarks.patterns [speed] [defaults] [features] [scaling]
+python -m benchmarks.patterns [speed] [defaults] [features]
 """
 
 import sys
-import tempfile
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import fim
-import numpy as np
 from scipy import sparse
 from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
 from sklearn.model_selection import train_test_split
@@ -20,7 +17,7 @@ from sklearn.svm import LinearSVC
 
 from benchmarks._data import load_imdb, load_newsgroups, load_records
 from benchmarks._measure import added_memory, print_table, timed
-from skprior import Corpus, TPDMiner
+from skprior import TPDMiner
 
 UNCAPPED = {"max_patterns": None, "max_candidates": None}
 
@@ -116,29 +113,9 @@ def classify(texts: list[str], labels: Any) -> list[list[Any]]:
     return rows
 
 
-def scaling() -> None:
-    parts = ("train", "test", "unlabeled")
-    corpus = Corpus.from_texts(text for part in parts for text in load_imdb(part)[0])
-    rows = []
-    with tempfile.TemporaryDirectory() as folder:
-        for copies in (1, 10):
-            repeated = corpus[np.tile(np.arange(len(corpus)), copies)]
-            stored = repeated.save(Path(folder, str(copies)))
-            # Counts grow with the copies, so that the same words and pairs qualify.
-            miner = TPDMiner(min_count=5 * copies, min_support=5 * copies)
-            megabytes, (seconds, _) = added_memory(
-                partial(timed, partial(miner.fit, stored))
-            )
-            matching, _ = timed(partial(miner.transform, stored))
-            rows.append([len(stored), stored.n_tokens, seconds, megabytes, matching])
-    rows.append([large / small for small, large in zip(*rows, strict=True)])
-    header = ["documents", "tokens", "fit seconds", "private MB", "transform seconds"]
-    print_table("A memory-mapped corpus; the last row is the growth", header, rows)
-
-
 if __name__ == "__main__":
     sections: dict[str, Callable[[], None]] = {
-        section.__name__: section for section in (speed, defaults, features, scaling)
+        section.__name__: section for section in (speed, defaults, features)
     }
     if not set(sys.argv[1:]) <= set(sections):
         raise SystemExit(__doc__)

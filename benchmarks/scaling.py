@@ -49,8 +49,10 @@ MAX_FEATURES = 50_000
 
 def make_model(name: str, n_jobs: int) -> Any:
     shared = {"max_features": MAX_FEATURES, "n_jobs": n_jobs}
-    # A share, so that the same patterns are frequent at both sizes.
-    miner = skprior.TPDMiner(theta0=1.4, min_support=0.004, **shared)
+    # The same work at both sizes: support as a share, and repeats left unscreened.
+    miner = skprior.TPDMiner(
+        theta0=1.4, min_support=0.004, skip_boilerplate=False, **shared
+    )
     if name == "miner":
         return miner
     shared.update(max_iter=1, random_state=0)

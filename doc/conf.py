@@ -33,7 +33,8 @@ sphinx_gallery_conf = {
 
 def hide_routing_methods(app, what, name, obj, skip, options):
     # scikit-learn generates these, with links into its own manual.
-    return True if name.startswith("set_") and name.endswith("_request") else None
+    is_routing = name == "get_metadata_routing" or name.endswith("_request")
+    return True if is_routing else None
 
 
 def setup(app):
