@@ -26,7 +26,8 @@ sphinx_gallery_conf = {
     "examples_dirs": "../examples",
     "gallery_dirs": "auto_examples",
     "download_all_examples": False,
-    "within_subsection_order": "NumberOfCodeLinesSortKey",
+    "within_subsection_order": "ExampleTitleSortKey",
+    "ignore_repr_types": "Display",
     "write_computation_times": False,
 }
 
@@ -43,5 +44,6 @@ def setup(app):
 
 html_theme = "pydata_sphinx_theme"
 html_title = "skprior"
+html_sidebars = {"benchmarks": [], "contributing": []}
 html_show_sourcelink = False
 html_theme_options = {"navigation_with_keys": False, "show_toc_level": 2}

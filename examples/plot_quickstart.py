@@ -1,6 +1,6 @@
 """
-Quickstart: from raw text to a tuned classifier
-===============================================
+A quickstart: from raw text to a tuned classifier
+=================================================
 
 Can a classifier tell a Republican president's words from a Democrat's? We embed
 passages of the State of the Union with one named dimension, sentiment, let a grid
