@@ -131,6 +131,7 @@ def _search_cliques(
     budget.spend(len(edges))
 
     def search(roots: slice) -> Result:
+        budget.spend(0)  # Start no task once another has used up the budget.
         kernel = CliqueSearch(
             index,
             edges,
