@@ -1,12 +1,14 @@
 """Budgets, limits and interruptions."""
 
 import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 
 import numpy as np
 import pytest
 
 from skprior import TPDMiner
-from skprior._patterns import matching, parameters, plan
+from skprior._patterns import matching, mining, parameters, plan
 
 TEN_COPIES = 10 * [[f"w{i}" for i in range(200)]]
 
@@ -31,6 +33,21 @@ def test_an_explosion_stops_at_the_budget(spending, n_jobs):
         miner.fit(TEN_COPIES)
     assert max(spending) < 1.1 * miner.max_candidates
     assert not hasattr(miner, "vocabulary_")
+
+
+def test_tasks_that_are_cancelled_late_spend_nothing(spending, monkeypatch):
+    @contextmanager
+    def never_cancelling(n_jobs):
+        with ThreadPoolExecutor(1) as pool:
+            yield lambda function, tasks: (
+                each.result() for each in [pool.submit(function, x) for x in tasks]
+            )
+
+    monkeypatch.setattr(mining, "task_runner", never_cancelling)
+    miner = TPDMiner((2, 5), method="apriori", max_candidates=1_000_000)
+    with pytest.raises(ValueError, match="max_candidates"):
+        miner.fit(TEN_COPIES)
+    assert max(spending) < 1.5 * miner.max_candidates
 
 
 @pytest.mark.parametrize("order", [2, 4])
