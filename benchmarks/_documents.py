@@ -33,29 +33,26 @@ def tfidf(order: int = 1) -> TfidfVectorizer:
     )
 
 
-def classifier(C: float = 10) -> LogisticRegression:
+def classifier() -> LogisticRegression:
     """Give the one classifier of all protocols; every input has rows of length 1."""
-    return LogisticRegression(C=C, max_iter=1000)
+    return LogisticRegression(C=10, max_iter=1000)
 
 
 def held_out_accuracy(
-    embedding: Any, train: Labelled, test: Labelled, C: float = 10, **fit_params: Any
+    embedding: Any, train: Labelled, test: Labelled, **fit_params: Any
 ) -> float:
     """Fit on ``train`` alone, and give the percentage right on ``test``."""
     model = clone(embedding)
-    fitted = classifier(C).fit(model.fit_transform(*train, **fit_params), train[1])
+    fitted = classifier().fit(model.fit_transform(*train, **fit_params), train[1])
     return 100 * fitted.score(model.transform(test[0]), test[1])
 
 
-def cross_validated_accuracy(embedding: Any, data: Labelled, C: float = 10) -> float:
+def cross_validated_accuracy(embedding: Any, data: Labelled) -> float:
     """Cross-validate the embedding and the classifier together, in five folds."""
     X, y = data
     folds = StratifiedKFold(5, shuffle=True, random_state=0).split(y, y)
     return float(
         np.mean(
-            [
-                held_out_accuracy(embedding, (X[a], y[a]), (X[b], y[b]), C)
-                for a, b in folds
-            ]
+            [held_out_accuracy(embedding, (X[a], y[a]), (X[b], y[b])) for a, b in folds]
         )
     )

@@ -64,11 +64,13 @@ class Case:
 
 
 _SMALL = {"n_components": 6, "max_iter": 10, "subsample": None, "random_state": 0}
-_PRIOR = {**_SMALL, "anchors": ANCHORS}
+SMALL_PRIOR = {**_SMALL, "anchors": ANCHORS}
 
 EMBEDDINGS = [
-    Case(skprior.PriorBernoulliEmbedding, _PRIOR, plain={"anchors": None}),
-    Case(skprior.DynamicPriorEmbedding, _PRIOR, timed=True, plain={"anchors": None}),
+    Case(skprior.PriorBernoulliEmbedding, SMALL_PRIOR, plain={"anchors": None}),
+    Case(
+        skprior.DynamicPriorEmbedding, SMALL_PRIOR, timed=True, plain={"anchors": None}
+    ),
     Case(skprior.GlobalPVDBOW, _SMALL),
 ]
 CASES = [

@@ -4,7 +4,6 @@ import datetime
 import glob
 import numbers
 import os
-import warnings
 from collections.abc import Callable, Iterable, Iterator, Set
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -24,7 +23,7 @@ from skprior._text.records import (
     read_table,
 )
 from skprior._text.times import Times, parse_times
-from skprior._validation import check_option
+from skprior._validation import check_option, warn
 
 _COMPRESSED = (".gz", ".bz2", ".xz")
 _FORMATS = {
@@ -176,7 +175,7 @@ class FileReader:
         if len(empty_files) == len(self.files):
             raise ValueError(message)
         if empty_files:
-            warnings.warn(message, stacklevel=5)
+            warn(message)
 
     def _records(self, path: Path) -> Iterator[Record]:
         lines = read_lines(path, self.encoding, self.decode_error)

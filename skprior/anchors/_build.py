@@ -2,10 +2,11 @@
 
 import math
 import numbers
-import warnings
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Any
+
+from skprior._validation import warn
 
 from ._entries import POLES, Anchors, Poles, clean_word, listing, pole_named
 
@@ -102,7 +103,7 @@ def from_scores(
     poles = split_scores(rated, midpoint, threshold, max_words, notes)
     anchors = {clean_word(name, "name"): finish_poles(poles, name)}
     if notes:
-        warnings.warn(" ".join(notes), stacklevel=2)
+        warn(" ".join(notes))
     return anchors
 
 

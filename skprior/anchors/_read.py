@@ -2,12 +2,12 @@
 
 import os
 import re
-import warnings
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Literal
 
 from skprior._text.decoding import check_encoding, read_lines
+from skprior._validation import warn
 
 from ._build import check_score_options, finish_poles, shared_words, split_scores
 from ._categories import Contents, choose_poles, find_poles, name_dimensions
@@ -150,7 +150,7 @@ def read_anchors(
     except ValueError as error:
         raise ValueError(f"Cannot read {file}: {error}") from None
     if contents.notes:
-        warnings.warn(f"{file.name}: {' '.join(contents.notes)}", stacklevel=2)
+        warn(f"{file.name}: {' '.join(contents.notes)}")
     return anchors
 
 

@@ -10,7 +10,7 @@ from sklearn.model_selection import GridSearchCV, cross_val_predict
 from sklearn.pipeline import make_pipeline
 
 from skprior import DynamicPriorEmbedding
-from tests.estimators import ANCHORS, HAPPY, SAD, two_topics
+from tests.estimators import HAPPY, SAD, SMALL_PRIOR, two_topics
 
 TEXTS, LABELS = two_topics(240)
 ERA = np.arange(len(TEXTS)) % 3
@@ -22,13 +22,8 @@ STORY = [
 
 
 def make(**params):
-    settings = {
-        "anchors": ANCHORS,
-        "max_iter": 10,
-        "subsample": None,
-        "random_state": 0,
-    }
-    return DynamicPriorEmbedding(4, **{"sigma_d": 0.1, **settings, **params})
+    settings = {**SMALL_PRIOR, "n_components": 4, "sigma_d": 0.1}
+    return DynamicPriorEmbedding(**{**settings, **params})
 
 
 def pairs(times):

@@ -7,20 +7,14 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.model_selection import GridSearchCV
 
 from skprior import PriorBernoulliEmbedding
-from tests.estimators import ANCHORS, HAPPY, SAD, two_topics
+from tests.estimators import ANCHORS, HAPPY, SAD, SMALL_PRIOR, two_topics
 
 TEXTS = two_topics()[0]
 TWO = {**ANCHORS, "sky": {"positive": ["sun"], "negative": ["rain"]}}
 
 
 def make(**params):
-    settings = {
-        "anchors": ANCHORS,
-        "max_iter": 10,
-        "subsample": None,
-        "random_state": 0,
-    }
-    return PriorBernoulliEmbedding(**{"n_components": 6, **settings, **params})
+    return PriorBernoulliEmbedding(**{**SMALL_PRIOR, **params})
 
 
 def zipf_texts(n_documents, seed):
