@@ -1,12 +1,12 @@
 """Text embeddings whose dimensions mean something, for scikit-learn."""
 
-from skprior._bootstrap import BootstrapEmbedding
+from skprior._corpus.corpus import Corpus
 from skprior._document.estimator import GlobalPVDBOW
 from skprior._embedding.dynamic import DynamicPriorEmbedding
 from skprior._embedding.static import PriorBernoulliEmbedding
 from skprior._patterns.miner import TPDMiner
+from skprior._resampling.bootstrap import BootstrapEmbedding
 from skprior._storage.model import load, save
-from skprior._text.corpus import Corpus
 
 __version__ = "0.1.0"
 

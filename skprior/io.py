@@ -11,11 +11,12 @@ from typing import Any
 
 import numpy as np
 
-from skprior._atomic import as_path, replacing
+from skprior._base.unwrap import find_model
+from skprior._base.words import name_words
 from skprior._embedding.base import PriorEmbedding
-from skprior._refit import find_model, time_slice
-from skprior._validation import check_flag, warn
-from skprior._word_vectors import name_words
+from skprior._resampling.refit import time_slice
+from skprior._runtime.atomic import as_path, replacing
+from skprior._runtime.validation import check_flag, warn
 
 __all__ = ["write_word2vec"]
 

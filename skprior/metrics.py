@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.pipeline import Pipeline
+
+from skprior._base.unwrap import find_model
 
 __all__ = ["dimension_accuracy", "make_dimension_scorer", "projection_scores"]
 
@@ -48,7 +49,7 @@ def dimension_accuracy(
     1.0
     """
     positive, negative = _words(positive, "positive"), _words(negative, "negative")
-    embedding = _find_embedding(estimator)
+    embedding = find_model(estimator)
     if not hasattr(embedding, "word_scores"):
         raise TypeError(
             f"{type(embedding).__name__} has no named dimension; see projection_scores."
@@ -116,7 +117,7 @@ def projection_scores(
     ndarray of shape (n_words,)
         The cosine of each word with the axis.
     """
-    embedding = _find_embedding(estimator)
+    embedding = find_model(estimator)
     words = [words] if isinstance(words, str) else list(words)
     positive, negative = _words(positive, "positive"), _words(negative, "negative")
     rows = embedding._find_rows(words + positive + negative)
@@ -156,29 +157,3 @@ def _unit(vectors: NDArray[np.float32]) -> NDArray[np.float32]:
     lengths = np.linalg.norm(vectors, axis=-1, keepdims=True)
     lengths[lengths == 0] = 1
     return vectors / lengths
-
-
-def _find_embedding(estimator: Any) -> Any:
-    found = _embeddings_in(estimator)
-    if len(found) != 1:
-        raise TypeError(
-            f"Expected one fitted embedding, but {type(estimator).__name__} holds "
-            f"{len(found)}. Pass the embedding itself."
-        )
-    return found[0]
-
-
-def _embeddings_in(estimator: Any) -> list[Any]:
-    if hasattr(estimator, "most_similar") or hasattr(estimator, "word_scores"):
-        return [estimator]
-    if isinstance(estimator, Pipeline):
-        parts = list(estimator.named_steps.values())
-    elif hasattr(estimator, "named_transformers_"):
-        parts = list(estimator.named_transformers_.values())
-    elif hasattr(estimator, "transformer_list"):
-        parts = [part for _, part in estimator.transformer_list]
-    elif hasattr(estimator, "best_estimator_"):
-        parts = [estimator.best_estimator_]
-    else:
-        parts = []
-    return [found for part in parts for found in _embeddings_in(part)]

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from skprior._parallel import count_threads, run_tasks, split_by_size
-from skprior._training import auto_passes, train
+from skprior._runtime.parallel import count_threads, run_tasks, split_by_size
+from skprior._runtime.training import auto_passes, train
 
 SIZES = np.random.default_rng(0).integers(0, 50, 300)
 

@@ -9,16 +9,18 @@ from sklearn.base import ClassNamePrefixFeaturesOutMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from skprior._base import TextEstimator, public
+from skprior._base.stored import public
+from skprior._base.text import TextEstimator
+from skprior._base.words import WordQueries
+from skprior._corpus.corpus import Corpus
 from skprior._document.features import Features, encode_classes, join_tokens
 from skprior._document.fitting import fit_vectors
 from skprior._document.inference import FrozenModel, infer
 from skprior._document.parameters import INFERENCES, check_parameters
 from skprior._document.patterns import fit_miner, index_patterns, make_miner
+from skprior._document.schema import SCHEMA
 from skprior._patterns.miner import TPDMiner
-from skprior._text.corpus import Corpus
-from skprior._validation import check_option, check_stored_array, warn
-from skprior._word_vectors import WordQueries
+from skprior._runtime.validation import check_option, check_stored_array, warn
 
 
 @public
@@ -79,6 +81,9 @@ class GlobalPVDBOW(ClassNamePrefixFeaturesOutMixin, WordQueries, TextEstimator):
         Words to leave out.
     tokenizer : callable or None, default=None
         A function from a string to its tokens, in place of the built-in one.
+    token_pattern : str, default=None
+        A regular expression that matches one token, in place of the built-in
+        tokeniser. Unlike a ``tokenizer``, it can be saved.
     min_count : int, default=5
         Leave out words and n-grams that occur fewer times.
     max_features : int or None, default=None
@@ -128,6 +133,8 @@ class GlobalPVDBOW(ClassNamePrefixFeaturesOutMixin, WordQueries, TextEstimator):
     True
     """
 
+    _schema = SCHEMA
+
     def __init__(
         self,
         n_components: int = 100,
@@ -148,6 +155,7 @@ class GlobalPVDBOW(ClassNamePrefixFeaturesOutMixin, WordQueries, TextEstimator):
         lowercase: bool = True,
         stop_words: str | Collection[str] | None = None,
         tokenizer: Callable[[str], list[str]] | None = None,
+        token_pattern: str | None = None,
         min_count: int = 5,
         max_features: int | None = None,
         text_column: Any = None,
@@ -172,6 +180,7 @@ class GlobalPVDBOW(ClassNamePrefixFeaturesOutMixin, WordQueries, TextEstimator):
         self.lowercase = lowercase
         self.stop_words = stop_words
         self.tokenizer = tokenizer
+        self.token_pattern = token_pattern
         self.min_count = min_count
         self.max_features = max_features
         self.text_column = text_column

@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 from sklearn.utils.multiclass import type_of_target
 
 from skprior._document import _ngrams
-from skprior._parallel import split_by_size
-from skprior._text.encoding import EncodedCorpus
+from skprior._runtime.parallel import split_by_size
+from skprior._runtime.validation import check_stored_array
+from skprior._text.encoded import EncodedCorpus
 from skprior._text.tokens import Tokens
-from skprior._validation import check_stored_array
 
 # Links in the tree are twice a feature's number, and must fit in 32 bits.
 MOST_FEATURES = 2**30 - 2**20

@@ -17,10 +17,10 @@ from skprior._document.patterns import PatternIndex
 from skprior._document.training import Model, random_rows, train_model
 from skprior._native.arrays import padded_zeros, unpad_in_place
 from skprior._native.sampling import alias_table, keep_probabilities, thresholds
-from skprior._parallel import count_threads
-from skprior._text.encoding import EncodedCorpus
-from skprior._training import auto_passes, draw_seed
-from skprior._validation import check_fits_in_memory
+from skprior._runtime.parallel import count_threads
+from skprior._runtime.training import auto_passes, draw_seed
+from skprior._runtime.validation import check_fits_in_memory
+from skprior._text.encoded import EncodedCorpus
 
 if TYPE_CHECKING:
     from skprior._document.estimator import GlobalPVDBOW

@@ -9,9 +9,9 @@ from scipy.special import expit
 from skprior._document._infer import Solver
 from skprior._document.features import Features
 from skprior._document.layer import Layer
-from skprior._parallel import progress_bar, split_by_size, task_runner
-from skprior._text.encoding import EncodedCorpus
-from skprior._validation import check_stored_array
+from skprior._runtime.parallel import progress_bar, split_by_size, task_runner
+from skprior._runtime.validation import check_stored_array
+from skprior._text.encoded import EncodedCorpus
 
 # The kernel reads whole SIMD vectors, of up to 16 floats, past the end of a row.
 SPARE_ROWS = 16

@@ -4,7 +4,12 @@ from typing import TYPE_CHECKING
 
 from skprior._document.features import HIGHEST_ORDER
 from skprior._document.patterns import make_miner
-from skprior._validation import check_flag, check_integer, check_option, check_real
+from skprior._runtime.validation import (
+    check_flag,
+    check_integer,
+    check_option,
+    check_real,
+)
 
 if TYPE_CHECKING:
     from skprior._document.estimator import GlobalPVDBOW

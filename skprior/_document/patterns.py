@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from sklearn.base import clone
 
 from skprior._patterns.miner import TPDMiner
-from skprior._text.encoding import EncodedCorpus
+from skprior._text.encoded import EncodedCorpus
 
 if TYPE_CHECKING:
     from skprior._document.estimator import GlobalPVDBOW

@@ -10,8 +10,8 @@ from skprior._document.features import Features
 from skprior._document.layer import Layer
 from skprior._document.patterns import PatternIndex
 from skprior._native.arrays import padded_zeros
-from skprior._text.encoding import EncodedCorpus
-from skprior._training import Chunk, train
+from skprior._runtime.training import Chunk, train
+from skprior._text.encoded import EncodedCorpus
 
 # Multiply-adds in a chunk of some tens of milliseconds.
 _CHUNK_WORK = 1e9

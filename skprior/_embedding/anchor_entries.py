@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass
 from typing import Any
 
-from skprior._text.encoding import Phrase
+from skprior._text.encoded import Phrase
 from skprior._text.spelling import normalise_entry
 from skprior._text.tokens import Tokenizer, split_words
 

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from skprior._base.words import name_words
 from skprior._embedding.anchor_entries import POLES, Entry, match_pattern
-from skprior._validation import warn
-from skprior._word_vectors import name_words
+from skprior._runtime.validation import warn
 
 Report = dict[str, NDArray[Any]]
 

@@ -5,9 +5,9 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from skprior._base import TextEstimator
-from skprior._embedding.anchor_entries import find_phrases, read_entries
-from skprior._embedding.anchor_report import is_report, report_anchors
+from skprior._corpus.corpus import Corpus
+from skprior._embedding.anchor_report import is_report
+from skprior._embedding.anchoring import AnchoredEstimator
 from skprior._embedding.evaluation import (
     evaluation_offsets,
     evaluation_sampling,
@@ -21,10 +21,8 @@ from skprior._embedding.queries import POOLINGS, VECTORS, EmbeddingQueries
 from skprior._embedding.starting import copy_init, random_weights
 from skprior._embedding.weights import Weights
 from skprior._native.arrays import pad, unpad_in_place
-from skprior._text.corpus import Corpus
-from skprior._text.encoding import EncodedCorpus
-from skprior._training import auto_passes, draw_seed
-from skprior._validation import (
+from skprior._runtime.training import auto_passes, draw_seed
+from skprior._runtime.validation import (
     check_fits_in_memory,
     check_flag,
     check_integer,
@@ -32,6 +30,7 @@ from skprior._validation import (
     check_real,
     check_stored_array,
 )
+from skprior._text.encoded import EncodedCorpus
 
 _MOST_COMPONENTS = 4096
 _WIDEST_WINDOW = 1000
@@ -39,11 +38,9 @@ _MOST_NEGATIVES = 1000
 _MOST_ROWS = 2**31 - 1
 
 
-class PriorEmbedding(EmbeddingQueries, TextEstimator):
+class PriorEmbedding(EmbeddingQueries, AnchoredEstimator):
     """Base of the two Bernoulli embeddings; the static one has a single slice."""
 
-    n_components: int
-    anchors: Any
     prior: str
     sigma: float
     gamma: float | str
@@ -82,13 +79,7 @@ class PriorEmbedding(EmbeddingQueries, TextEstimator):
         check_real("tol", self.tol, include_low=True)
         check_option("vectors", self.vectors, VECTORS)
         check_option("pooling", self.pooling, POOLINGS)
-        if read_entries(self.anchors, self.lowercase) and (
-            len(self.anchors) > self.n_components
-        ):
-            raise ValueError(
-                f"anchors names {len(self.anchors)} dimensions, more than "
-                f"n_components={self.n_components}. Raise n_components."
-            )
+        self._check_anchors()
 
     def _fit(self, X: Any) -> Self:
         with self._fitting():
@@ -101,20 +92,6 @@ class PriorEmbedding(EmbeddingQueries, TextEstimator):
     def _fit_vectors(self, corpus: Corpus) -> None:
         """Set everything that ``_fit_words`` has not."""
         raise NotImplementedError
-
-    def _fit_words(self, corpus: Corpus) -> None:
-        """Set the vocabulary, and match the anchors to it."""
-        entries = read_entries(self.anchors, self.lowercase)
-        phrases = find_phrases(
-            entries, corpus._tokens.types, self.tokenizer, self.lowercase
-        )
-        keep = [entry.text for entry in entries if not entry.is_pattern]
-        keep += [name for name, _ in phrases]
-        counts = self._fit_vocabulary(corpus, keep, phrases)
-        self.dimension_names_ = list(dict.fromkeys(e.dimension for e in entries))
-        self.anchor_report_ = report_anchors(
-            entries, self.vocabulary_, self.word_counts_, counts, self.min_count
-        )
 
     def _check_size(self, n_slices: int, remedy: str) -> None:
         n_rows = (n_slices + 1) * len(self.vocabulary_)

@@ -7,14 +7,15 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils.validation import check_is_fitted
 
-from skprior._base import public
+from skprior._base.stored import public
+from skprior._corpus.corpus import Corpus
+from skprior._corpus.reading import read_timed_corpus
 from skprior._embedding.base import PriorEmbedding
 from skprior._embedding.queries import Ranking
+from skprior._embedding.schema import DYNAMIC
 from skprior._embedding.slices import Slices, make_slices
-from skprior._text.corpus import Corpus
-from skprior._text.reading import read_timed_corpus
+from skprior._runtime.validation import check_real, check_stored_array
 from skprior._text.times import Times, parse_times
-from skprior._validation import check_real, check_stored_array
 
 
 @public
@@ -74,6 +75,8 @@ class DynamicPriorEmbedding(PriorEmbedding):
     True
     """
 
+    _schema = DYNAMIC
+
     def __init__(
         self,
         n_components: int = 100,
@@ -103,6 +106,7 @@ class DynamicPriorEmbedding(PriorEmbedding):
         lowercase: bool = True,
         stop_words: str | Collection[str] | None = None,
         tokenizer: Callable[[str], list[str]] | None = None,
+        token_pattern: str | None = None,
         min_count: int = 5,
         max_features: int | None = None,
         text_column: Any = None,
@@ -136,6 +140,7 @@ class DynamicPriorEmbedding(PriorEmbedding):
         self.lowercase = lowercase
         self.stop_words = stop_words
         self.tokenizer = tokenizer
+        self.token_pattern = token_pattern
         self.min_count = min_count
         self.max_features = max_features
         self.text_column = text_column

@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from skprior._embedding.likelihood import Passages, Sampling
 from skprior._embedding.weights import Weights
-from skprior._parallel import run_tasks
-from skprior._training import check_converged, plan_pass
+from skprior._runtime.parallel import run_tasks
+from skprior._runtime.training import check_converged, plan_pass
 
 
 def evaluation_sampling(counts: NDArray[np.int64], window: int) -> Sampling:

@@ -21,8 +21,8 @@ from skprior._embedding.prior import Prior
 from skprior._embedding.starting import face_anchors, move_anchors_to_poles
 from skprior._embedding.weights import Weights
 from skprior._native.arrays import padded_zeros
-from skprior._parallel import run_tasks
-from skprior._training import Chunk, check_converged, train
+from skprior._runtime.parallel import run_tasks
+from skprior._runtime.training import Chunk, check_converged, train
 
 # AdaGrad's sum starts here, so that a tiny first gradient takes a small step.
 _FIRST_SQUARES = 10.0

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from skprior._embedding._bernoulli import Kernel
 from skprior._native import sampling
-from skprior._text.encoding import EncodedCorpus
-from skprior._training import Chunk
+from skprior._runtime.training import Chunk
+from skprior._text.encoded import EncodedCorpus
 
 # Longer documents are cut, so that Ctrl-C and threads work on them too. A window
 # stops at a cut, which loses about one context word in 4,000.

@@ -7,12 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils.validation import check_is_fitted
 
+from skprior._base.words import WordQueries
 from skprior._embedding.anchor_report import Report, used_rows
 from skprior._native.pooling import add_pooled
-from skprior._parallel import run_tasks, split_by_size
-from skprior._text.encoding import EncodedCorpus
-from skprior._validation import check_option
-from skprior._word_vectors import WordQueries
+from skprior._runtime.parallel import run_tasks, split_by_size
+from skprior._runtime.validation import check_option
+from skprior._text.encoded import EncodedCorpus
 
 # The weights of the word vector and of the context vector.
 VECTORS = {"word": (1.0, 0.0), "context": (0.0, 1.0), "mean": (0.5, 0.5)}

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from skprior._runtime.validation import check_integer
 from skprior._text.times import Times, parse_times
-from skprior._validation import check_integer
 
 MOST_SLICES = 1000
 

@@ -6,10 +6,11 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from skprior._base import public
+from skprior._base.stored import public
+from skprior._corpus.corpus import Corpus
 from skprior._embedding.base import PriorEmbedding
 from skprior._embedding.queries import Ranking
-from skprior._text.corpus import Corpus
+from skprior._embedding.schema import STATIC
 
 
 @public
@@ -84,6 +85,9 @@ class PriorBernoulliEmbedding(PriorEmbedding):
     tokenizer : callable, default=None
         Splits a string into tokens. The default finds words in any script that
         puts spaces between them.
+    token_pattern : str, default=None
+        A regular expression that matches one token, in place of the built-in
+        tokeniser. Unlike a ``tokenizer``, it can be saved.
     min_count : int, default=5
         Drop words that occur less often.
     max_features : int, default=None
@@ -135,6 +139,8 @@ class PriorBernoulliEmbedding(PriorEmbedding):
     (1, 5)
     """
 
+    _schema = STATIC
+
     def __init__(
         self,
         n_components: int = 100,
@@ -161,6 +167,7 @@ class PriorBernoulliEmbedding(PriorEmbedding):
         lowercase: bool = True,
         stop_words: str | Collection[str] | None = None,
         tokenizer: Callable[[str], list[str]] | None = None,
+        token_pattern: str | None = None,
         min_count: int = 5,
         max_features: int | None = None,
         text_column: Any = None,
@@ -191,6 +198,7 @@ class PriorBernoulliEmbedding(PriorEmbedding):
         self.lowercase = lowercase
         self.stop_words = stop_words
         self.tokenizer = tokenizer
+        self.token_pattern = token_pattern
         self.min_count = min_count
         self.max_features = max_features
         self.text_column = text_column

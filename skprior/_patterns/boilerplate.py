@@ -3,7 +3,7 @@
 import numpy as np
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
-from skprior._text.encoding import EncodedCorpus
+from skprior._text.encoded import EncodedCorpus
 
 from . import _index
 from .index import split_documents

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from skprior._parallel import progress_bar, split_by_size, task_runner
-from skprior._text.encoding import EncodedCorpus
-from skprior._validation import check_fits_in_memory
+from skprior._runtime.parallel import progress_bar, split_by_size, task_runner
+from skprior._runtime.validation import check_fits_in_memory
+from skprior._text.encoded import EncodedCorpus
 
 from . import _index
 

@@ -5,9 +5,9 @@ import threading
 import numpy as np
 from scipy import sparse
 
-from skprior._parallel import progress_bar, task_runner
-from skprior._text.encoding import EncodedCorpus
-from skprior._validation import check_fits_in_memory
+from skprior._runtime.parallel import progress_bar, task_runner
+from skprior._runtime.validation import check_fits_in_memory
+from skprior._text.encoded import EncodedCorpus
 
 from ._match import match_documents
 from .index import invert_rows, split_documents

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from skprior._text.corpus import Corpus
+from skprior._corpus.corpus import Corpus
 from skprior._text.documents import is_frame
 from skprior._text.spelling import normalise
 from skprior._text.tokens import Tokens

@@ -8,13 +8,14 @@ from scipy import sparse
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from skprior._base import public
-from skprior._text.corpus import Corpus
+from skprior._base.stored import public
+from skprior._corpus.corpus import Corpus
+from skprior._patterns.schema import SCHEMA
+from skprior._runtime.validation import warn
 from skprior._text.documents import is_frame
-from skprior._text.encoding import EncodedCorpus
+from skprior._text.encoded import EncodedCorpus
 from skprior._text.spelling import normalise, normalise_stop_words
 from skprior._text.vocabulary import build_vocabulary
-from skprior._validation import warn
 
 from . import parameters
 from .boilerplate import find_boilerplate
@@ -85,6 +86,9 @@ class TPDMiner(PatternStore):
         Words to leave out.
     tokenizer : callable or None, default=None
         A function from a string to its tokens, in place of the built-in one.
+    token_pattern : str, default=None
+        A regular expression that matches one token, in place of the built-in
+        tokeniser. Unlike a ``tokenizer``, it can be saved.
     min_count : int, default=5
         Leave out words that occur fewer times.
     max_features : int or None, default=None
@@ -133,6 +137,8 @@ class TPDMiner(PatternStore):
     array([[0., 0., 0., 1.]], dtype=float32)
     """
 
+    _schema = SCHEMA
+
     def __init__(
         self,
         order_range: tuple[int, int] = (2, 3),
@@ -153,6 +159,7 @@ class TPDMiner(PatternStore):
         lowercase: bool = True,
         stop_words: str | Collection[str] | None = None,
         tokenizer: Callable[[str], list[str]] | None = None,
+        token_pattern: str | None = None,
         min_count: int = 5,
         max_features: int | None = None,
         text_column: Any = None,
@@ -176,6 +183,7 @@ class TPDMiner(PatternStore):
         self.lowercase = lowercase
         self.stop_words = stop_words
         self.tokenizer = tokenizer
+        self.token_pattern = token_pattern
         self.min_count = min_count
         self.max_features = max_features
         self.text_column = text_column

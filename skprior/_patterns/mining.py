@@ -8,7 +8,12 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from skprior._native import dispatch
-from skprior._parallel import progress_bar, run_tasks, split_by_size, task_runner
+from skprior._runtime.parallel import (
+    progress_bar,
+    run_tasks,
+    split_by_size,
+    task_runner,
+)
 
 from ._cliques import CliqueSearch
 from ._pairs import find_pairs

@@ -6,8 +6,13 @@ from typing import Any
 
 import numpy as np
 
+from skprior._runtime.validation import (
+    check_flag,
+    check_integer,
+    check_option,
+    check_real,
+)
 from skprior._text.spelling import normalise_stop_words
-from skprior._validation import check_flag, check_integer, check_option, check_real
 
 from ._statistics import HIGHEST_ORDER
 from .index import MAX_DOCUMENTS, MAX_WORDS

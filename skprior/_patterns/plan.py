@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from skprior._validation import check_fits_in_memory
+from skprior._runtime.validation import check_fits_in_memory
 
 from .trie import MAX_NODES
 

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
-from skprior._base import TextEstimator
-from skprior._parallel import run_tasks
-from skprior._validation import check_stored_array
+from skprior._base.text import TextEstimator
+from skprior._runtime.parallel import run_tasks
+from skprior._runtime.validation import check_stored_array
 
 from ._statistics import TESTS, score_nodes
 from .index import MAX_DOCUMENTS

@@ -15,7 +15,7 @@ from typing import IO, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from skprior._atomic import replacing
+from skprior._runtime.atomic import replacing
 
 FORMAT = "skprior model"
 VERSION = 1

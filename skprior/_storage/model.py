@@ -4,8 +4,8 @@ import os
 import sys
 from typing import Any
 
-from skprior._atomic import as_path
-from skprior._base import StoredEstimator
+from skprior._base.stored import StoredEstimator
+from skprior._runtime.atomic import as_path
 from skprior._storage.archive import damaged, read_archive, write_archive
 from skprior._storage.values import Reader, Writer, estimator_class
 

@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 from sklearn import config_context
 from sklearn.frozen import FrozenEstimator
 
-from skprior._base import StoredEstimator
+from skprior._base.stored import StoredEstimator
 from skprior._storage.archive import ARRAY_KINDS
 
 _PLAIN = {type(None), bool, int, str}

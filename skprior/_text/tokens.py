@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from skprior._runtime.validation import warn
 from skprior._text._tokenizer import Interner
-from skprior._validation import warn
 
 Tokenizer = Callable[[str], Iterable[str]]
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from skprior._text.encoding import EncodedCorpus, Phrase
+from skprior._text.encoded import EncodedCorpus, Phrase
 from skprior._text.tokens import Tokens
 
 

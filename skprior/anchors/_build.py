@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from skprior._validation import warn
+from skprior._runtime.validation import warn
 
 from ._entries import POLES, Anchors, Poles, clean_word, listing, pole_named
 

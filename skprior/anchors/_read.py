@@ -6,8 +6,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Literal
 
-from skprior._text.decoding import check_encoding, read_lines
-from skprior._validation import warn
+from skprior._readers.decoding import check_encoding, read_lines
+from skprior._runtime.validation import warn
 
 from ._build import check_score_options, finish_poles, shared_words, split_scores
 from ._categories import Contents, choose_poles, find_poles, name_dimensions

@@ -8,8 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.stats import rankdata
 
-from skprior._refit import check_embedding, find_model, is_anchor, time_slice
-from skprior._validation import check_option
+from skprior._base.unwrap import find_model
+from skprior._resampling.refit import check_embedding, is_anchor, time_slice
+from skprior._runtime.validation import check_option
 
 
 def dimension_correlation(

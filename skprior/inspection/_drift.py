@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.stats import false_discovery_control
 
-from skprior._refit import (
+from skprior._resampling.refit import (
     Refitter,
     Units,
     Variation,
@@ -19,7 +19,7 @@ from skprior._refit import (
     named_scores,
     number_groups,
 )
-from skprior._validation import check_integer, check_real, warn
+from skprior._runtime.validation import check_integer, check_real, warn
 
 _AUTO_PERMUTATIONS = 10
 _WORDS_PER_BAND = 500

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from skprior._refit import (
+from skprior._base.words import name_words
+from skprior._resampling.refit import (
     Refitter,
     Variation,
     dimension_index,
@@ -14,8 +15,7 @@ from skprior._refit import (
     is_dynamic,
     named_scores,
 )
-from skprior._validation import check_integer, warn
-from skprior._word_vectors import name_words
+from skprior._runtime.validation import check_integer, warn
 
 
 def anchor_influence(

@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from skprior._validation import check_integer
+from skprior._runtime.validation import check_integer
 
 from ._labels import label_points
 from ._source import Source

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
-from skprior._validation import check_integer, check_option
+from skprior._runtime.validation import check_integer, check_option
 
 from ._style import COLOURS, LITERAL, label_rows, make_axes, rows_height
 

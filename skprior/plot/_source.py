@@ -5,10 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from skprior._bootstrap import BootstrapEmbedding
-from skprior._refit import check_embedding, find_model, time_slice
-from skprior._validation import warn
-from skprior._word_vectors import name_words
+from skprior._base.unwrap import find_model
+from skprior._base.words import name_words
+from skprior._resampling.bootstrap import BootstrapEmbedding
+from skprior._resampling.refit import check_embedding, time_slice
+from skprior._runtime.validation import warn
 
 _ANCHORS_ON_AXIS = 2
 

@@ -6,8 +6,8 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from skprior._refit import is_dynamic
-from skprior._validation import check_integer
+from skprior._resampling.refit import is_dynamic
+from skprior._runtime.validation import check_integer
 
 from ._source import Source
 from ._style import COLOURS, LITERAL, MARKERS, ZERO_LINE, make_axes

@@ -15,7 +15,7 @@ from skprior._document._infer import Solver
 from skprior._document.features import find_features
 from skprior._document.inference import SPARE_ROWS, fit_leaf_vectors, freeze
 from skprior._document.layer import hierarchical_layer, negative_layer
-from skprior._text.encoding import EncodedCorpus
+from skprior._text.encoded import EncodedCorpus
 
 N_WORDS, N_NEGATIVE, PENALTY = 60, 4, 2.0
 COUNTS = 1000 / np.arange(1, N_WORDS + 1)

@@ -9,7 +9,7 @@ from sklearn.feature_extraction.text import CountVectorizer
 from skprior import Corpus, TPDMiner
 from skprior._patterns import _index
 from skprior._patterns.boilerplate import expect_supports, measure_copied_share
-from skprior._text.encoding import EncodedCorpus
+from skprior._text.encoded import EncodedCorpus
 
 pytestmark = pytest.mark.filterwarnings("error:Many passages recur")
 

@@ -12,7 +12,7 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline, make_union
 
 from skprior import Corpus, TPDMiner
-from skprior._text.encoding import EncodedCorpus
+from skprior._text.encoded import EncodedCorpus
 
 TEXTS = 20 * ["red wine", "white wine", "the white house", "the red car"]
 

@@ -10,7 +10,7 @@ from sklearn.base import BaseEstimator
 from sklearn.model_selection import GridSearchCV, cross_validate, train_test_split
 
 from skprior import Corpus, TPDMiner
-from skprior._text import folder
+from skprior._corpus import folder
 from skprior._text.times import parse_times
 
 TEXTS = [f"Word{i} and word{i % 3} " * (i % 4) for i in range(12)]

@@ -5,7 +5,7 @@ from collections import Counter
 
 import pytest
 
-from skprior._text.encoding import EncodedCorpus
+from skprior._text.encoded import EncodedCorpus
 from skprior._text.tokens import tokenise
 from skprior._text.vocabulary import build_vocabulary
 

@@ -12,18 +12,18 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from skprior._atomic import as_path
-from skprior._text.decoding import check_encoding, read_lines
-from skprior._text.folder import holds_corpus
-from skprior._text.records import (
+from skprior._corpus.folder import holds_corpus
+from skprior._readers.decoding import check_encoding, read_lines
+from skprior._readers.records import (
     Column,
     Record,
     choose_delimiters,
     read_json_lines,
     read_table,
 )
+from skprior._runtime.atomic import as_path
+from skprior._runtime.validation import check_option, warn
 from skprior._text.times import Times, parse_times
-from skprior._validation import check_option, warn
 
 _COMPRESSED = (".gz", ".bz2", ".xz")
 _FORMATS = {

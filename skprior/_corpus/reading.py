@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from skprior._text.corpus import Corpus, name_tokenizer
+from skprior._corpus.corpus import Corpus, name_tokenizer
 from skprior._text.documents import find_documents, find_timed_documents
 from skprior._text.times import parse_times
 from skprior._text.tokens import Tokenizer, tokenise

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils import check_random_state
 
-from skprior._parallel import progress_bar, split_by_size, task_runner
+from skprior._runtime.parallel import progress_bar, split_by_size, task_runner
 
 # Squares and sums of larger values overflow float32 in later arithmetic.
 _LARGEST_PARAMETER = 1e12

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from skprior._text.folder import SavedCorpus, reopen_folder
-from skprior._text.packing import pack, unpack_times, unpack_tokens
+from skprior._corpus.folder import SavedCorpus, reopen_folder
+from skprior._corpus.packing import pack, unpack_times, unpack_tokens
 from skprior._text.times import Times
 from skprior._text.tokens import Tokens
 

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils.validation import check_is_fitted
 
+from skprior._runtime.validation import check_integer, warn
 from skprior._text.spelling import normalise, normalise_entry
-from skprior._validation import check_integer, warn
 
 _MOST_NAMED = 40
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from skprior._parallel import split_by_size
+from skprior._runtime.parallel import split_by_size
 from skprior._text._encoding import Encoder
 from skprior._text.tokens import Tokens
 

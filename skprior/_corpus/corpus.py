@@ -10,16 +10,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from skprior._atomic import as_path
-from skprior._parallel import progress_bar
-from skprior._text import pickling
+from skprior._corpus import pickling
+from skprior._corpus.files import FileReader, choose_format, find_files
+from skprior._corpus.folder import open_folder, writing_folder
+from skprior._corpus.packing import pack, pack_in_pieces
+from skprior._runtime.atomic import as_path
+from skprior._runtime.parallel import progress_bar
+from skprior._runtime.validation import check_flag
 from skprior._text.documents import find_documents
-from skprior._text.files import FileReader, choose_format, find_files
-from skprior._text.folder import open_folder, writing_folder
-from skprior._text.packing import pack, pack_in_pieces
 from skprior._text.times import Times, parse_times
 from skprior._text.tokens import Tokenizer, Tokens, tokenise
-from skprior._validation import check_flag
 
 PathLike = str | os.PathLike[str]
 

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from skprior._parallel import split_by_size
-from skprior._text.encoding import EncodedCorpus
+from skprior._runtime.parallel import split_by_size
+from skprior._text.encoded import EncodedCorpus
 from skprior._text.times import Times
 from skprior._text.tokens import Tokens
 

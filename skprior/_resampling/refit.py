@@ -10,17 +10,15 @@ import numpy as np
 from joblib import Parallel, delayed
 from numpy.typing import NDArray
 from sklearn.base import clone
-from sklearn.utils.validation import check_is_fitted
 
+from skprior._corpus.corpus import Corpus
 from skprior._embedding.anchor_report import Report
 from skprior._embedding.base import PriorEmbedding
-from skprior._parallel import count_threads, progress_bar
-from skprior._text.corpus import Corpus
-from skprior._text.encoding import EncodedCorpus, Phrase
+from skprior._runtime.parallel import count_threads, progress_bar
+from skprior._runtime.training import draw_seed
+from skprior._runtime.validation import check_integer
+from skprior._text.encoded import EncodedCorpus, Phrase
 from skprior._text.times import Times
-from skprior._training import draw_seed
-from skprior._validation import check_integer
-from skprior.metrics import _find_embedding
 
 _SEEDS = 2**32
 
@@ -32,16 +30,6 @@ def check_embedding(estimator: Any) -> None:
             f"got {type(estimator).__name__}. From a Pipeline, pass that step; from a "
             "search or a BootstrapEmbedding, the embedding inside it."
         )
-
-
-def find_model(estimator: Any) -> Any:
-    """Give the fitted embedding, from inside a bootstrap, pipeline or search too."""
-    if hasattr(estimator, "word_intervals"):
-        check_is_fitted(estimator)
-        return estimator.estimator_
-    model = _find_embedding(estimator)
-    check_is_fitted(model)
-    return model
 
 
 def time_slice(model: Any, time: Any) -> int | None:

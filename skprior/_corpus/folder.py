@@ -20,8 +20,8 @@ from typing import IO, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from skprior._atomic import PARTIAL, partial_file, publish, replacing
-from skprior._text.packing import unpack_times, unpack_tokens
+from skprior._corpus.packing import unpack_times, unpack_tokens
+from skprior._runtime.atomic import PARTIAL, partial_file, publish, replacing
 from skprior._text.times import Times
 from skprior._text.tokens import Tokens
 

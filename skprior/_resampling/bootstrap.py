@@ -10,9 +10,10 @@ from sklearn.base import MetaEstimatorMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from skprior._base import StoredEstimator, public
+from skprior._base.stored import StoredEstimator, public
+from skprior._base.words import name_words
 from skprior._embedding.base import PriorEmbedding
-from skprior._refit import (
+from skprior._resampling.refit import (
     Refitter,
     Units,
     Variation,
@@ -22,8 +23,13 @@ from skprior._refit import (
     number_groups,
     time_slice,
 )
-from skprior._validation import check_integer, check_real, check_stored_array, warn
-from skprior._word_vectors import name_words
+from skprior._resampling.schema import SCHEMA
+from skprior._runtime.validation import (
+    check_integer,
+    check_real,
+    check_stored_array,
+    warn,
+)
 
 Intervals = dict[str, NDArray[np.float64]]
 
@@ -76,6 +82,8 @@ class BootstrapEmbedding(MetaEstimatorMixin, StoredEstimator):
     >>> bool(table["low"][0] > table["high"][1])
     True
     """
+
+    _schema = SCHEMA
 
     def __init__(
         self,

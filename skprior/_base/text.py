@@ -1,68 +1,29 @@
-"""What the four estimators share: the text path, safe fits and stored state."""
+"""The path from text to vocabulary rows, which all text estimators share."""
 
-from collections.abc import Callable, Collection, Iterator
-from contextlib import contextmanager
-from typing import Any, Self, TypeVar
+from collections.abc import Callable, Collection
+from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.base import TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from skprior._parallel import count_threads
-from skprior._text.corpus import Corpus
-from skprior._text.encoding import EncodedCorpus, Phrase
-from skprior._text.reading import read_corpus
+from skprior._base.stored import State, StoredEstimator
+from skprior._corpus.corpus import Corpus
+from skprior._corpus.reading import read_corpus
+from skprior._runtime.parallel import count_threads
+from skprior._runtime.validation import check_flag, check_integer, check_stored_array
+from skprior._text.encoded import EncodedCorpus, Phrase
 from skprior._text.spelling import normalise_stop_words
 from skprior._text.vocabulary import build_vocabulary
-from skprior._validation import check_flag, check_integer, check_stored_array
 
-# Raise this when the meaning or layout of fitted attributes changes, and
-# migrate older states in StoredEstimator.__setstate__.
-STATE_VERSION = 1
-_VERSION_KEY = "_skprior_state_version"
-
-Public = TypeVar("Public", bound=type)
+# The part of a schema that every text estimator has.
+TEXT_FITTED = ("vocabulary_", "word_counts_", "_phrases")
 
 
-def public(cls: Public) -> Public:
-    """Name a class ``skprior.<name>``, so that pickles hold no private path."""
-    cls.__module__ = "skprior"
-    return cls
-
-
-class StoredEstimator(BaseEstimator):
-    """An estimator with versioned state, whose fit is all or nothing."""
-
-    @contextmanager
-    def _fitting(self) -> Iterator[None]:
-        """Start from no fitted state, and put the old one back on any failure."""
-        before = dict(vars(self))
-        try:
-            for name in before:
-                if name.endswith("_"):
-                    delattr(self, name)
-            yield
-        except BaseException:
-            self.__dict__ = before
-            raise
-
-    def _check_state(self) -> None:
-        """Raise ValueError unless the fitted state is whole and safe for kernels."""
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {**super().__getstate__(), _VERSION_KEY: STATE_VERSION}
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        state = dict(state)
-        version = state.pop(_VERSION_KEY, None)
-        if version != STATE_VERSION:
-            raise ValueError(
-                f"This {type(self).__name__} was stored with state version "
-                f"{version!r}, and this skprior reads version {STATE_VERSION}. "
-                "If it comes from a newer release, upgrade skprior."
-            )
-        super().__setstate__(state)
+def migrate_text_to_2(state: State) -> None:
+    """Do the part of the migration from version 1 that all text estimators share."""
+    state["token_pattern"] = None
 
 
 class TextEstimator(TransformerMixin, StoredEstimator):
@@ -76,6 +37,7 @@ class TextEstimator(TransformerMixin, StoredEstimator):
     lowercase: bool
     stop_words: str | Collection[str] | None
     tokenizer: Callable[[str], list[str]] | None
+    token_pattern: str | None
     min_count: int
     max_features: int | None
     text_column: Any

@@ -1,0 +1,1 @@
+"""``Corpus``, the files that it is built from, its folder and its pickle."""

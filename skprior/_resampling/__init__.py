@@ -1,0 +1,1 @@
+"""Refits on resampled or permuted documents, and the intervals that they give."""

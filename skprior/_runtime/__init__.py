@@ -1,0 +1,1 @@
+"""Threads, the training loop, checks and safe writes."""
