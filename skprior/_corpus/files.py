@@ -120,6 +120,9 @@ class FileReader:
     delimiter: str | None
     encoding: str | None
     decode_error: str
+    category_column: Column = None
+    category_of_file: Callable[[Path], Any] | None = None
+    _categories: list[Any] = field(default_factory=list)
     _parsed: list[NDArray[Any]] = field(default_factory=list)
     _pending: list[tuple[Any, Path, str]] = field(default_factory=list)
 
@@ -127,7 +130,7 @@ class FileReader:
         check_encoding(self.encoding)
         check_option("decode_error", self.decode_error, ["strict", "replace", "ignore"])
         choose_delimiters(self.delimiter, "")
-        for name in ["text_column", "time_column"]:
+        for name in ["text_column", "time_column", "category_column"]:
             self._check_column(name, getattr(self, name))
         if self.delimiter is not None and self.format != "csv":
             raise ValueError("delimiter is for tables. Pass format='csv' with it.")
@@ -161,7 +164,10 @@ class FileReader:
         for path in self.files:
             where = None
             file_time = self.time_of_file(path) if self.time_of_file else None
-            for where, document, time in self._records(path):
+            file_label = self.category_of_file(path) if self.category_of_file else None
+            for where, document, time, label in self._records(path):
+                if self.category_of_file or self.category_column is not None:
+                    self._categories.append(file_label if label is None else label)
                 if has_times:
                     time = file_time if self.time_of_file else time
                     self._pending.append((time, path, where))
@@ -179,13 +185,13 @@ class FileReader:
 
     def _records(self, path: Path) -> Iterator[Record]:
         lines = read_lines(path, self.encoding, self.decode_error)
-        columns = self.text_column, self.time_column
+        columns = self.text_column, self.time_column, self.category_column
         try:
             if self.format == "text":
-                yield "", "".join(lines), None
+                yield "", "".join(lines), None, None
             elif self.format == "lines":
                 for number, line in enumerate(lines, 1):
-                    yield f"line {number}", line.rstrip("\n"), None
+                    yield f"line {number}", line.rstrip("\n"), None, None
             elif self.format == "jsonl":
                 yield from read_json_lines(lines, *columns)
             else:
@@ -195,6 +201,9 @@ class FileReader:
             raise ValueError(f"In {path}, {error}") from None
         finally:
             lines.close()
+
+    def categories(self) -> list[Any] | None:
+        return self._categories or None
 
     def times(self) -> Times | None:
         if not self._has_times:

@@ -8,8 +8,8 @@ from collections.abc import Iterator, Sequence
 from itertools import chain, islice, takewhile
 from typing import Any
 
-# Where in its file a document starts, the document, and its time or None.
-Record = tuple[str, Any, Any]
+# Where in its file a document starts, the document, its time and its category.
+Record = tuple[str, Any, Any, Any]
 Column = str | int | None
 
 _DELIMITERS = ",\t;|"
@@ -20,7 +20,7 @@ _COMMENT = re.compile(r"\s*(#+(\s|$)|//\s|```\w*\s*$|\x1a)")
 
 
 def read_json_lines(
-    lines: Iterator[str], text_column: Column, time_column: Column
+    lines: Iterator[str], text_column: Column, time_column: Column, category: Column
 ) -> Iterator[Record]:
     name = text_column
     for where, record in _json_records(lines):
@@ -43,10 +43,14 @@ def read_json_lines(
                 f"{where} has {json.dumps(document):.40} as {name!r}, which is neither "
                 "text nor a list of tokens. Drop it, or give it an empty string."
             )
-        if time_column is None:
-            yield where, document, None
-        else:
-            yield where, document, _field(record, "time_column", time_column, where)
+        time, label = (
+            None if column is None else _field(record, parameter, column, where)
+            for parameter, column in [
+                ("time_column", time_column),
+                ("category_column", category),
+            ]
+        )
+        yield where, document, time, label
 
 
 def _json_records(lines: Iterator[str]) -> Iterator[tuple[str, Any]]:
@@ -130,6 +134,7 @@ def read_table(
     lines: Iterator[str],
     text_column: Column,
     time_column: Column,
+    category_column: Column,
     delimiters: str,
 ) -> Iterator[Record]:
     """Read CSV or TSV. Columns given by position mean that there is no header."""
@@ -148,9 +153,10 @@ def read_table(
         delimiter, width = _find_sure_delimiter(head, delimiters)
     text_at = _position(header, width, "text_column", text_column)
     time_at = _position(header, width, "time_column", time_column)
+    label_at = _position(header, width, "category_column", category_column)
     # A row that lacks a named cell may be the first half of one that a line break cut.
     named = [at for at, name in enumerate(header) if name.strip()] or [width - 1]
-    needed = max(named[-1], time_at or 0, min(width - 1, 1)) + 1
+    needed = max(named[-1], time_at or 0, label_at or 0, min(width - 1, 1)) + 1
 
     rows = _split(chain(head[skipped:], lines), skipped + 1, delimiter, width)
     for number, cells in rows:
@@ -168,7 +174,8 @@ def read_table(
                 "and remove notes that are not rows."
             )
         time = None if time_at is None else cells[time_at]
-        yield f"line {number}", cells[text_at or 0], time
+        label = None if label_at is None else cells[label_at]
+        yield f"line {number}", cells[text_at or 0], time, label
 
 
 def choose_delimiters(delimiter: Any, suffix: str) -> str:
