@@ -15,7 +15,6 @@ cdef enum:
 
 
 cdef inline int64_t first_slot(int64_t key, int64_t mask) noexcept nogil:
-    # Stored models hold tables laid out by this function.
     cdef uint64_t mixed = <uint64_t> key * 0x9E3779B97F4A7C15ULL
     mixed = (mixed ^ mixed >> 32) * 0xBF58476D1CE4E5B9ULL
     return <int64_t> (mixed >> 32) & mask

@@ -13,12 +13,12 @@ from skprior._base.stored import public
 from skprior._base.text import TextEstimator
 from skprior._base.words import WordQueries
 from skprior._corpus.corpus import Corpus
-from skprior._document.features import Features, encode_classes, join_tokens
+from skprior._document.features import encode_classes, index_features, join_tokens
 from skprior._document.fitting import fit_vectors
 from skprior._document.inference import FrozenModel, infer
-from skprior._document.parameters import INFERENCES, check_parameters
 from skprior._document.patterns import fit_miner, index_patterns, make_miner
 from skprior._document.schema import SCHEMA
+from skprior._document.settings import INFERENCES, Settings
 from skprior._patterns.miner import TPDMiner
 from skprior._runtime.validation import check_option, check_stored_array, warn
 
@@ -208,6 +208,7 @@ class GlobalPVDBOW(ClassNamePrefixFeaturesOutMixin, WordQueries, TextEstimator):
             The fitted model.
         """
         self._check_parameters()
+        settings = Settings.from_parameters(vars(self))
         corpus = self._read(X)
         n_documents = len(corpus)
         if n_documents == 0:
@@ -218,14 +219,22 @@ class GlobalPVDBOW(ClassNamePrefixFeaturesOutMixin, WordQueries, TextEstimator):
         with self._fitting():
             self._fit_vocabulary(corpus)
             encoded = self._encode(corpus)
-            self.miner_ = fit_miner(self, encoded)
+            self.miner_ = make_miner(self.miner)
+            if self.miner_ is not None:
+                shared = "lowercase", "tokenizer", "text_column"
+                options = {name: getattr(self, name) for name in shared}
+                fit_miner(self.miner_, encoded, settings, options)
             patterns = index_patterns(self.miner_, self.vocabulary_)
-            fitted = fit_vectors(self, encoded, patterns, classes)
+            fitted = fit_vectors(
+                settings, encoded, self.word_counts_, patterns, classes
+            )
             self.document_vectors_ = fitted.document_vectors[:n_documents]
             self.word_vectors_ = fitted.word_vectors
             self.dependence_vectors_ = fitted.dependence_vectors
             self.loss_curve_, self.n_iter_ = fitted.loss_curve, len(fitted.loss_curve)
-            self._features = fitted.features._asdict()
+            self._features = fitted.features
+            self._ngram_order = fitted.features.order
+            self._ngram_keys = fitted.features.keys
             self._frozen = fitted.frozen._asdict()
         return self
 
@@ -309,7 +318,7 @@ class GlobalPVDBOW(ClassNamePrefixFeaturesOutMixin, WordQueries, TextEstimator):
         check_option("inference", self.inference, INFERENCES)
         return infer(
             FrozenModel(**self._frozen),
-            Features(**self._features),
+            self._features,
             self._encode(corpus),
             optimize=self.inference == "optimize",
             n_jobs=self.n_jobs,
@@ -318,7 +327,14 @@ class GlobalPVDBOW(ClassNamePrefixFeaturesOutMixin, WordQueries, TextEstimator):
 
     def _check_parameters(self) -> None:
         super()._check_parameters()
-        check_parameters(self)
+        Settings.from_parameters(vars(self))
+        if (miner := make_miner(self.miner)) is not None:
+            miner._check_parameters()
+
+    def _rebuild(self) -> None:
+        super()._check_state()  # The tables below are built on the vocabulary.
+        n_words = len(self.vocabulary_)
+        self._features = index_features(n_words, self._ngram_order, self._ngram_keys)
 
     def _check_state(self) -> None:
         super()._check_state()
@@ -326,14 +342,13 @@ class GlobalPVDBOW(ClassNamePrefixFeaturesOutMixin, WordQueries, TextEstimator):
         words = self.word_vectors_
         check_stored_array("word_vectors_", words, np.float32, (n_words, None))
         try:
-            features, model = Features(**self._features), FrozenModel(**self._frozen)
+            model = FrozenModel(**self._frozen)
             if self.miner_ is not None:
                 TPDMiner._check_state(self.miner_)
                 n_patterns = len(self.miner_.patterns_)
         except (TypeError, AttributeError) as error:
             raise ValueError(f"The model is damaged: {error}") from None
-        features.check(n_words)
-        model.check(features.size, words.shape[1])
+        model.check(self._features.size, words.shape[1])
         for name, n_rows in [("document", None), ("dependence", n_patterns)]:
             name, shape = f"{name}_vectors_", (n_rows, words.shape[1])
             check_stored_array(name, getattr(self, name), np.float32, shape)

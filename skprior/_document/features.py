@@ -16,6 +16,7 @@ from skprior._text.tokens import Tokens
 # Links in the tree are twice a feature's number, and must fit in 32 bits.
 MOST_FEATURES = 2**30 - 2**20
 HIGHEST_ORDER = 10
+_LAST_WORD = 2**32 - 1  # the bits of a key that hold its last word
 _BATCH_TOKENS = 1 << 19
 _LEAST_NB_SHARE = 0.2
 _NB_SLOPE = 2.0
@@ -49,20 +50,22 @@ class Features(NamedTuple):
         for part in split_by_size(corpus.lengths, _BATCH_TOKENS):
             yield self.gather(corpus, part)
 
-    def check(self, n_words: int) -> None:
-        """Raise ValueError unless every look-up ends, and within the arrays."""
-        check_stored_array("the n-gram keys", self.keys, np.int64, (None,))
-        check_stored_array("the n-gram table", self.slots, np.int32, (None,))
-        if not (
-            type(self.n_words) is type(self.order) is int
-            and self.n_words == n_words
-            and 1 <= self.order <= HIGHEST_ORDER
-            and self.size <= MOST_FEATURES
-            and len(self.slots).bit_count() == 1
-            and self.slots.min() == -1
-            and self.slots.max() < len(self.keys)
-        ):
-            raise ValueError("The model is damaged: its n-grams are inconsistent.")
+
+def index_features(n_words: int, order: int, keys: NDArray[np.int64]) -> Features:
+    """Build the hash table over ``keys``, which may come from a damaged file."""
+    check_stored_array("the n-gram keys", keys, np.int64, (None,))
+    # Keys rise, order by order. Repeated ones would make the table slow to build.
+    if not (
+        type(order) is int
+        and 1 <= order <= HIGHEST_ORDER
+        and n_words + len(keys) <= MOST_FEATURES
+        and (keys[1:] > keys[:-1]).all()
+        and (keys >= 0).all()
+        and (keys >> 32 < n_words + np.arange(len(keys))).all()
+        and (keys & _LAST_WORD < n_words).all()
+    ):
+        raise ValueError("The model is damaged: its n-grams are inconsistent.")
+    return Features(n_words, order, keys, _ngrams.index_keys(keys))
 
 
 def find_features(
@@ -76,7 +79,7 @@ def find_features(
     N-grams are numbered by their keys, so the order of the documents plays no part.
     """
     keys = np.empty(0, dtype=np.int64)
-    features = Features(len(word_counts), 1, keys, _ngrams.index_keys(keys))
+    features = index_features(len(word_counts), 1, keys)
     counts = [word_counts]
     for n in range(2, order + 1):
         counter = _ngrams.KeyCounter()
@@ -89,7 +92,7 @@ def find_features(
                 "min_count or narrow ngram_range."
             )
         keys = np.concatenate([keys, new_keys])
-        features = Features(len(word_counts), n, keys, _ngrams.index_keys(keys))
+        features = index_features(len(word_counts), n, keys)
         counts.append(new_counts)
     return features, counts
 

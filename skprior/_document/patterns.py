@@ -2,17 +2,15 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import clone
 
+from skprior._document.settings import Settings
 from skprior._patterns.miner import TPDMiner
 from skprior._text.encoded import EncodedCorpus
-
-if TYPE_CHECKING:
-    from skprior._document.estimator import GlobalPVDBOW
 
 PRESETS: dict[str, dict[str, Any]] = {
     "tpd": {},
@@ -34,17 +32,17 @@ def make_miner(miner: object) -> TPDMiner | None:
     return TPDMiner(**PRESETS[miner])
 
 
-def fit_miner(host: "GlobalPVDBOW", corpus: EncodedCorpus) -> TPDMiner | None:
-    """Fit a copy of the host's miner on the host's tokens."""
-    miner = make_miner(host.miner)
-    if miner is None:
-        return None
+def fit_miner(
+    miner: TPDMiner,
+    corpus: EncodedCorpus,
+    settings: Settings,
+    text_options: Mapping[str, Any],
+) -> TPDMiner:
+    """Fit a miner on a model's tokens, and make it read text as that model does."""
     miner.set_params(
-        lowercase=host.lowercase,
-        tokenizer=host.tokenizer,
-        text_column=host.text_column,
-        n_jobs=host.n_jobs if miner.n_jobs is None else miner.n_jobs,
-        verbose=miner.verbose or host.verbose,
+        **text_options,
+        n_jobs=settings.n_jobs if miner.n_jobs is None else miner.n_jobs,
+        verbose=miner.verbose or settings.verbose,
     )
     return miner._fit_encoded(corpus)
 

@@ -1,7 +1,16 @@
 """What is stored of GlobalPVDBOW, and how older states are brought up to date."""
 
-from skprior._base.stored import Schema
+from skprior._base.stored import Schema, State
 from skprior._base.text import TEXT_FITTED, migrate_text_to_2
+
+
+def _migrate_to_2(state: State) -> None:
+    migrate_text_to_2(state)
+    # Version 1 also stored the hash table of the n-grams.
+    if isinstance(features := state.pop("_features", None), dict):
+        state["_ngram_order"] = features.get("order")
+        state["_ngram_keys"] = features.get("keys")
+
 
 SCHEMA = Schema(
     (
@@ -12,8 +21,10 @@ SCHEMA = Schema(
         "dependence_vectors_",
         "loss_curve_",
         "n_iter_",
-        "_features",
+        "_ngram_order",
+        "_ngram_keys",
         "_frozen",
     ),
-    migrations=(migrate_text_to_2,),
+    derived=("_features",),
+    migrations=(_migrate_to_2,),
 )

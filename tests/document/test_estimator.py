@@ -1,7 +1,6 @@
 """What GlobalPVDBOW promises beyond the contract of all estimators."""
 
 import _thread
-import copy
 import threading
 
 import joblib
@@ -30,6 +29,13 @@ FOLDS = StratifiedKFold(shuffle=True, random_state=0)
 def small(**params):
     defaults = {"n_components": 8, "max_iter": 10, "subsample": None, "random_state": 0}
     return GlobalPVDBOW(**{**defaults, **params})
+
+
+def restore(state):
+    """Take the steps by which skprior.load builds a model."""
+    model = GlobalPVDBOW.__new__(GlobalPVDBOW)
+    model.__setstate__(state)
+    model._check_state()
 
 
 def accuracy(features, y):
@@ -354,21 +360,24 @@ def test_stored_models_give_the_same_vectors(loss, tmp_path):
 def test_damaged_state_is_refused(loss):
     model = small(loss=loss, ngram_range=(1, 2)).fit(TEXTS)
     model._check_state()
-    damages = [("_features", "order", 11), ("_features", "n_words", 3)]
-    for group in "_frozen", "_features":
-        for name, value in getattr(model, group).items():
-            damages.append((group, name, None))
-            if isinstance(value, np.ndarray) and len(value):
-                damages += [(group, name, value[1:]), (group, name, value.astype("f8"))]
-                if value.dtype == np.float32:
-                    damages.append((group, name, value * np.nan))
-                elif name != "keys":
-                    damages += [(group, name, value + n) for n in (10**6, -(10**6))]
-    damages.append(("_features", "slots", model._features["slots"] * 0))  # none free
-    if loss == "hierarchical":
-        damages.append(("_frozen", "links", model._frozen["links"] * 0))  # a cycle
-    for group, name, value in damages:
-        damaged = copy.copy(model)
-        setattr(damaged, group, {**getattr(model, group), name: value})
+    state = model.__getstate__()
+    keys, frozen = state["_ngram_keys"], state["_frozen"]
+    damages = [{"_ngram_order": order} for order in (0, 11, None)]
+    damages += [
+        {"_ngram_keys": value}
+        for value in (None, keys[1:], keys * 0, -keys, keys + 10**6, keys + 2**50)
+    ]
+    for name, value in frozen.items():
+        values = [None]
+        if len(value):
+            values += [value[1:], value.astype("f8")]
+            if value.dtype == np.float32:
+                values.append(value * np.nan)
+            else:
+                values += [value + 10**6, value - 10**6]
+            if name == "links":
+                values.append(value * 0)  # a cycle
+        damages += [{"_frozen": {**frozen, name: value}} for value in values]
+    for damage in damages:
         with pytest.raises(ValueError, match="damaged"):
-            damaged._check_state()
+            restore({**state, **damage})

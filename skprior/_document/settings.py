@@ -1,0 +1,64 @@
+"""The checked parameters that the steps of a fit read."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from typing import Any, Self
+
+from skprior._document.features import HIGHEST_ORDER
+from skprior._runtime.validation import (
+    check_flag,
+    check_integer,
+    check_option,
+    check_real,
+)
+
+INFERENCES = ["auto", "optimize", "pool"]
+
+
+@dataclass(frozen=True)
+class Settings:
+    """Each field is the parameter of GlobalPVDBOW that has its name."""
+
+    n_components: int
+    window: int
+    loss: str
+    n_negative: int
+    ngram_range: tuple[int, int]
+    weighting: str | None
+    context_weight: float
+    pattern_weight: float
+    inference: str
+    shuffle: bool
+    subsample: float | None
+    max_iter: int | str
+    learning_rate: float
+    min_count: int
+    n_jobs: int | None
+    verbose: int
+    random_state: Any
+
+    @classmethod
+    def from_parameters(cls, parameters: Mapping[str, Any]) -> Self:
+        return cls(**{field.name: parameters[field.name] for field in fields(cls)})
+
+    def __post_init__(self) -> None:
+        check_integer("n_components", self.n_components, low=1, high=4096)
+        check_integer("window", self.window, low=0, high=1000)
+        check_option("loss", self.loss, ["hierarchical", "negative"])
+        check_integer("n_negative", self.n_negative, low=1, high=1000)
+        _check_ngram_range(self.ngram_range)
+        check_option("weighting", self.weighting, [None, "nb"])
+        check_real("context_weight", self.context_weight, include_low=True)
+        check_real("pattern_weight", self.pattern_weight, include_low=True)
+        check_option("inference", self.inference, INFERENCES)
+        check_flag("shuffle", self.shuffle)
+        check_real("subsample", self.subsample, high=1, include_low=True, also=[None])
+        check_integer("max_iter", self.max_iter, low=1, also=["auto"])
+        check_real("learning_rate", self.learning_rate)
+
+
+def _check_ngram_range(bounds: object) -> None:
+    if not isinstance(bounds, tuple | list) or len(bounds) != 2:
+        raise TypeError(f"ngram_range must be a pair such as (1, 2); got {bounds!r}.")
+    check_integer("ngram_range[0]", bounds[0], low=1, high=HIGHEST_ORDER)
+    check_integer("ngram_range[1]", bounds[1], low=bounds[0], high=HIGHEST_ORDER)
