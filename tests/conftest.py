@@ -4,6 +4,7 @@ import json
 import os
 from pathlib import Path
 
+import psutil
 import pytest
 
 from skprior._native import dispatch
@@ -35,3 +36,14 @@ def simd(request):
     dispatch.use_variant(request.param)
     yield request.param
     dispatch.use_variant(before)
+
+
+@pytest.fixture
+def machine_memory(monkeypatch):
+    """Give a function that makes the machine seem to have so many bytes of memory."""
+
+    def pretend(n_bytes):
+        memory = psutil.virtual_memory()._replace(total=n_bytes)
+        monkeypatch.setattr(psutil, "virtual_memory", lambda: memory)
+
+    return pretend

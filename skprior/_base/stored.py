@@ -1,23 +1,21 @@
 """Estimators with explicit, versioned state, and fits that are all or nothing."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any, ClassVar, TypeVar
+from inspect import signature
+from typing import Any, ClassVar
 
 from sklearn.base import BaseEstimator
+
+from skprior._runtime.public import public
+
+__all__ = ["Schema", "State", "StoredEstimator", "is_fitted_state", "public"]
 
 State = dict[str, Any]
 
 _VERSION_KEY = "_skprior_state_version"
-
-Public = TypeVar("Public", bound=type)
-
-
-def public(cls: Public) -> Public:
-    """Name a class ``skprior.<name>``, so that pickles hold no private path."""
-    cls.__module__ = "skprior"
-    return cls
+ORDER_KEY = "_skprior_anchor_order"
 
 
 @dataclass(frozen=True)
@@ -41,7 +39,8 @@ class Schema:
 
 
 def is_fitted_state(state: State) -> bool:
-    return any(name.endswith("_") and not name.startswith("__") for name in state)
+    """Tell a fitted state of any version, whatever attributes a user has added."""
+    return "vocabulary_" in state or "estimator_" in state
 
 
 class StoredEstimator(BaseEstimator):
@@ -63,7 +62,10 @@ class StoredEstimator(BaseEstimator):
             raise
 
     def _check_state(self) -> None:
-        """Raise ValueError unless the fitted state is whole and safe for kernels."""
+        """Raise ValueError unless the stored state is whole and safe for kernels.
+
+        This runs before ``_rebuild``, so it must not read derived attributes.
+        """
 
     def _rebuild(self) -> None:
         """Set the schema's derived attributes from the stored ones."""
@@ -75,10 +77,40 @@ class StoredEstimator(BaseEstimator):
             for name, value in super().__getstate__().items()
             if name not in schema.derived
         }
+        # A cached pipeline knows a step by joblib's hash of this state. That ignores
+        # the order of a dict, which for anchors is the order of the output's columns.
+        if isinstance(state.get("anchors"), Mapping):
+            state[ORDER_KEY] = list(state["anchors"])
         return {**state, _VERSION_KEY: schema.version}
 
     def __setstate__(self, state: State) -> None:
+        # A pickle can run any code, so checking it would protect nobody.
+        self._set_migrated(state)
+        if is_fitted_state(vars(self)):
+            self._rebuild()
+
+    def _set_untrusted(self, state: State) -> None:
+        """Take the state of a model file, and check it before anything uses it."""
+        self._set_migrated(state)
+        parameters = signature(type(self)).parameters
+        if missing := [name for name in parameters if name not in vars(self)]:
+            raise ValueError(f"It lacks the parameters {missing}.")
+        if self._check_stored():
+            self._rebuild()
+
+    def _check_stored(self) -> bool:
+        """Check the fitted state if there is any, and tell whether there is."""
+        missing = [name for name in self._schema.fitted if name not in vars(self)]
+        if len(missing) == len(self._schema.fitted):
+            return False
+        if missing:
+            raise ValueError(f"The model is damaged: it lacks {missing}.")
+        self._check_state()
+        return True
+
+    def _set_migrated(self, state: State) -> None:
         state, schema = dict(state), self._schema
+        state.pop(ORDER_KEY, None)
         version = state.pop(_VERSION_KEY, None)
         if type(version) is not int or not 1 <= version <= schema.version:
             raise ValueError(
@@ -89,7 +121,3 @@ class StoredEstimator(BaseEstimator):
         for migrate in schema.migrations[version - 1 :]:
             migrate(state)
         super().__setstate__(state)
-        if is_fitted_state(state):
-            if missing := [name for name in schema.fitted if name not in state]:
-                raise ValueError(f"The model is damaged: it lacks {missing}.")
-            self._rebuild()

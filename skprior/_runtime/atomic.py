@@ -1,14 +1,23 @@
 """Write a file so that readers find the old content or the new, never a part."""
 
+import hashlib
 import os
 import secrets
 import shutil
+import socket
+import sys
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
 
+import psutil
+
 PARTIAL = ".skprior-partial-"
+_ABANDONED_AFTER_SECONDS = 24 * 3600
+# Windows cannot replace a file while a reader or a virus scanner has it open.
+_PATIENCE_SECONDS = 5 if sys.platform == "win32" else 0
 
 
 def as_path(name: str, value: Any) -> Path:
@@ -20,8 +29,9 @@ def as_path(name: str, value: Any) -> Path:
 @contextmanager
 def partial_file(folder: Path) -> Iterator[IO[bytes]]:
     """Give a hidden file in ``folder``, which is removed unless it is published."""
+    _remove_abandoned(folder)
     # Not tempfile, whose files only their owner can read.
-    path = folder / f"{PARTIAL}{secrets.token_hex(8)}"
+    path = folder / f"{PARTIAL}{_host()}-{os.getpid()}-{secrets.token_hex(4)}"
     try:
         with open(path, "x+b") as file:
             yield file
@@ -29,14 +39,46 @@ def partial_file(folder: Path) -> Iterator[IO[bytes]]:
         path.unlink(missing_ok=True)
 
 
-def publish(file: IO[bytes], target: Path) -> None:
-    """Close a partial file and give it its name, once its bytes are on the disk."""
+def _host() -> str:
+    """Name the machine or container within which process ids are unique."""
+    name = socket.gethostname()
+    with suppress(OSError):
+        name += os.readlink("/proc/self/ns/pid")
+    return hashlib.sha256(os.fsencode(name)).hexdigest()[:8]
+
+
+def _remove_abandoned(folder: Path) -> None:
+    """Remove the partial files of dead processes, and any that lay still for a day."""
+    for path in folder.glob(f"{PARTIAL}*"):
+        host, _, rest = path.name.removeprefix(PARTIAL).partition("-")
+        with suppress(OSError, ValueError, OverflowError):
+            is_old = path.stat().st_mtime < time.time() - _ABANDONED_AFTER_SECONDS
+            if is_old or (
+                host == _host() and not psutil.pid_exists(int(rest.partition("-")[0]))
+            ):
+                path.unlink()
+
+
+def publish(file: IO[bytes], target: Path, patience: float = 0) -> None:
+    """Close a partial file and give it its name, once its bytes are on the disk.
+
+    A target that is in use is tried again for ``patience`` seconds.
+    """
     file.flush()
     os.fsync(file.fileno())
     file.close()
-    with suppress(OSError):  # There may be no earlier file, or no modes to copy.
-        shutil.copymode(target, file.name)
-    os.replace(file.name, target)
+    if sys.platform != "win32":  # There, a read-only partial could not be removed.
+        with suppress(OSError):  # There may be no earlier file.
+            shutil.copymode(target, file.name)
+    deadline = time.monotonic() + patience
+    while True:
+        try:
+            os.replace(file.name, target)
+            break
+        except PermissionError:
+            if time.monotonic() >= deadline:
+                raise
+            time.sleep(0.02)
     with suppress(OSError):  # Windows and some network disks cannot sync a folder.
         folder = os.open(target.parent, os.O_RDONLY)
         try:
@@ -55,4 +97,4 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
         raise FileNotFoundError(f"Cannot write {path}: its folder does not exist.")
     with partial_file(target.parent) as file:
         yield file
-        publish(file, target)
+        publish(file, target, _PATIENCE_SECONDS)

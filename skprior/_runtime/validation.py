@@ -2,7 +2,6 @@
 
 import math
 import numbers
-import os
 import sys
 import warnings
 from collections.abc import Collection
@@ -11,13 +10,23 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
+from skprior._runtime.memory import memory_allowance
 
-def warn(message: str) -> None:
-    """Warn from the first line outside skprior, however deep the call is."""
+# Packages whose frames can lie between a user's line and a warning.
+_INTERMEDIARIES = {"skprior", "sklearn", "joblib", "contextlib", "functools"}
+# Smaller allocations are not worth asking the operating system about.
+_SMALL_ALLOCATION = 1 << 24
+
+
+def warn(message: str, category: type[Warning] = UserWarning) -> None:
+    """Warn from the user's line, however deep in a pipeline or search the call is."""
     frame, level = sys._getframe(), 1
-    while frame.f_back and frame.f_globals.get("__name__", "").startswith("skprior."):
+    while frame.f_back:
+        package = frame.f_globals.get("__name__", "").partition(".")[0]
+        if package not in _INTERMEDIARIES:
+            break
         frame, level = frame.f_back, level + 1
-    warnings.warn(message, stacklevel=level)
+    warnings.warn(message, category, stacklevel=level)
 
 
 def _is_among(value: object, options: Collection[str | None]) -> bool:
@@ -85,14 +94,13 @@ def check_flag(name: str, value: object) -> None:
 
 def check_fits_in_memory(n_bytes: float, what: str, remedy: str) -> None:
     """Refuse an allocation that the operating system would answer with a kill."""
-    try:
-        installed = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
-    except (AttributeError, ValueError, OSError):
-        return  # Windows does not overcommit: it raises MemoryError by itself.
-    if n_bytes > 0.8 * installed:
+    if n_bytes < _SMALL_ALLOCATION:
+        return
+    allowed, source = memory_allowance()
+    if n_bytes > 0.8 * allowed:
         raise ValueError(
-            f"{what} would take {n_bytes / 1e9:,.1f} GB, and this machine has "
-            f"{installed / 1e9:,.1f} GB of memory. {remedy}"
+            f"{what} would take {n_bytes / 1e9:,.1f} GB, and {source} "
+            f"{allowed / 1e9:,.1f} GB of memory. {remedy}"
         )
 
 

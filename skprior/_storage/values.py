@@ -6,7 +6,6 @@ file names, except the package's own estimators.
 """
 
 import datetime
-import inspect
 import math
 import numbers
 import sys
@@ -18,8 +17,9 @@ from numpy.typing import NDArray
 from sklearn import config_context
 from sklearn.frozen import FrozenEstimator
 
-from skprior._base.stored import StoredEstimator
+from skprior._base.stored import ORDER_KEY, StoredEstimator
 from skprior._storage.archive import ARRAY_KINDS
+from skprior._storage.parameters import storable_anchors, storable_pretrained
 
 _PLAIN = {type(None), bool, int, str}
 _BIT_GENERATORS = ["MT19937", "PCG64", "PCG64DXSM", "Philox", "SFC64"]
@@ -36,9 +36,8 @@ def estimator_class(name: str) -> type[StoredEstimator] | None:
     return found if is_ours else None
 
 
-def check_estimator_state(estimator: StoredEstimator) -> None:
-    if any(name.endswith("_") for name in vars(estimator)):
-        estimator._check_state()
+def _is_ours(value: Any) -> bool:
+    return estimator_class(type(value).__name__) is type(value)
 
 
 class Writer:
@@ -47,6 +46,7 @@ class Writer:
     def __init__(self) -> None:
         self.arrays: list[NDArray[Any]] = []
         self._numbers: dict[int, int] = {}
+        self._matrices: list[NDArray[Any]] = []
 
     def write(self, value: Any, where: str) -> Any:
         if type(value) in _PLAIN:
@@ -72,7 +72,7 @@ class Writer:
         # Before any hasattr, which a FrozenEstimator passes on to what it holds.
         if type(value) is FrozenEstimator:
             return {"FrozenEstimator": self.write(value.estimator, where)}
-        if estimator_class(type(value).__name__) is type(value):
+        if _is_ours(value):
             return {"estimator": self._estimator(value, where)}
         if isinstance(value, Mapping):
             return self._mapping(list(value), list(value.values()), where)
@@ -111,9 +111,17 @@ class Writer:
             and (row.shape, row.dtype) == (values[0].shape, values[0].dtype)
             for row in values
         ):
-            rows = self._numpy(np.stack(values), where)
+            rows = self._numpy(self._shared(np.stack(values)), where)
             return {"dict": [self._each(keys, where), rows]}
         return {"dict": [self._each(keys, where), self._each(values, where)]}
+
+    def _shared(self, matrix: NDArray[Any]) -> NDArray[Any]:
+        """Give an equal earlier matrix, since a bootstrap holds its tables twice."""
+        for earlier in self._matrices:
+            if earlier.dtype == matrix.dtype and np.array_equal(earlier, matrix):
+                return earlier
+        self._matrices.append(matrix)
+        return matrix
 
     def _foreign(self, value: Any, where: str) -> Any:
         """Store other libraries' containers by content, so that loading needs none."""
@@ -132,9 +140,19 @@ class Writer:
             return self._mapping(keys, [value[key] for key in keys], where)
         raise _refusal(value, where)
 
-    def _estimator(self, estimator: StoredEstimator, where: str) -> dict[str, Any]:
-        check_estimator_state(estimator)
+    def _estimator(
+        self, estimator: StoredEstimator, where: str, fitted: Any = None
+    ) -> dict[str, Any]:
+        """Describe an estimator. ``fitted`` is a clone that was fitted for it."""
+        estimator._check_stored()
         state = estimator.__getstate__()
+        state.pop(ORDER_KEY, None)
+        if "anchors" in state:
+            state["anchors"] = storable_anchors(state["anchors"])
+        if "pretrained" in state:
+            state["pretrained"] = storable_pretrained(
+                state["pretrained"], estimator if fitted is None else fitted
+            )
         entry: dict[str, Any] = {"class": type(estimator).__name__}
         if output := state.pop(_OUTPUT, {}).get("transform"):
             entry["output"] = output
@@ -142,9 +160,14 @@ class Writer:
             routing = estimator.get_metadata_routing()
             requests = {m: getattr(routing, m).requests for m in _ROUTED_METHODS}
             entry["requests"] = {m: asked for m, asked in requests.items() if asked}
-        entry["state"] = {
-            name: self.write(state[name], f"{where}.{name}") for name in sorted(state)
-        }
+        entry["state"] = described = {}
+        for name in sorted(state):
+            value, place = state[name], f"{where}.{name}"
+            clone = state.get(f"{name}_")
+            if _is_ours(value) and type(clone) is type(value):
+                described[name] = {"estimator": self._estimator(value, place, clone)}
+            else:
+                described[name] = self.write(value, place)
         return entry
 
 
@@ -215,10 +238,7 @@ class Reader:
             if name.startswith("__") or callable(getattr(cls, name, None)):
                 raise ValueError(f"It would hide the method {name}.")
         estimator = cls.__new__(cls)
-        estimator.__setstate__(state)
-        if missing := set(inspect.signature(cls).parameters) - set(vars(estimator)):
-            raise ValueError(f"It lacks the parameters {sorted(missing)}.")
-        check_estimator_state(estimator)
+        estimator._set_untrusted(state)
         if "output" in entry:
             estimator.set_output(transform=entry["output"])
         with config_context(enable_metadata_routing=True):

@@ -1,8 +1,8 @@
 import collections
+import copy
 import datetime
 import os
 import pickle
-import pickletools
 import stat
 import sys
 
@@ -70,13 +70,19 @@ def test_numpy_opens_the_file_without_pickle(model, path):
     assert set(kinds[1:]) == {np.ndarray}
 
 
-def test_pickles_work_and_name_no_private_module(model):
-    expected = answers(model)
-    data = pickle.dumps(model, protocol=2)
-    named = {arg for op, arg, _ in pickletools.genops(data) if op.name == "GLOBAL"}
-    modules = {name.split()[0] for name in named}
-    assert {m for m in modules if m.startswith(("skprior", "sklearn"))} == {"skprior"}
-    assert_equal(answers(pickle.loads(data)), expected)
+@pytest.mark.parametrize("protocol", [2, pickle.HIGHEST_PROTOCOL])
+def test_pickles_work_and_name_no_private_module(model, protocol):
+    data = pickle.dumps(model, protocol)
+    assert b"skprior." not in data
+    assert b"sklearn." not in data
+    assert_equal(answers(pickle.loads(data)), answers(model))
+
+
+def test_copies_are_shallow_or_deep(model):
+    assert_same(copy.deepcopy(model), model)
+    name = "vocabulary_" if hasattr(model, "vocabulary_") else "estimator_"
+    assert getattr(copy.copy(model), name) is getattr(model, name)
+    assert getattr(copy.deepcopy(model), name) is not getattr(model, name)
 
 
 def test_a_memory_mapped_model_answers_and_can_be_saved(model, path):
