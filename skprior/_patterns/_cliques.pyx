@@ -139,7 +139,9 @@ cdef class CliqueSearch:
         reserve(&self.levels[2].bitsets, 8 * n * self.width)
         bitsets = <uint64_t*>self.levels[2].bitsets.data
         for column in range(self.width):
-            # Marking every word costs less than asking whether it is a partner.
+            # `tile` gets a bit for each of the next 64 documents that holds a word.
+            # Setting it for all words is faster than testing which are partners, and
+            # only the partners' entries are cleared and read.
             for i in range(n):
                 tile[partners[i]] = 0
             bit = 1

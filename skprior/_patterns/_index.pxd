@@ -25,7 +25,8 @@ cdef inline Index view_index(index) except *:
 cdef inline const int32_t* read_document(
     const Index* index, int64_t posting, int64_t end
 ) noexcept nogil:
-    # A root's documents lie scattered over a corpus much larger than the cache.
+    # A root's documents lie scattered over a corpus much larger than the cache, so
+    # those that come next are fetched ahead.
     cdef const int32_t* ahead
     if posting + 8 < end:
         prefetch(index.offsets + index.postings[posting + 8])

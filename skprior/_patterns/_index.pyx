@@ -66,7 +66,8 @@ def sort_documents(
 ):
     """Return each document's distinct ranks in rising order, as (ranks, offsets).
 
-    Words of rank -1 are left out. Transposing twice sorts without comparing.
+    Words of rank -1 are left out. Listing the documents of each rank, and then reading
+    those lists back rank by rank, sorts all documents in linear time.
     """
     cdef Py_ssize_t n_documents = offsets.shape[0] - 1, n = 0, document, i, start = 0
     cdef int32_t rank

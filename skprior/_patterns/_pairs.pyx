@@ -39,7 +39,8 @@ cdef Py_ssize_t count_partners(
             n += count >= min_support
             counts[word] = count * (count >= min_support)
         return n
-    # Reading the documents again is cheaper than sweeping a large vocabulary.
+    # A rare root has few partners: reading its documents again finds them faster than
+    # a sweep over all words. A negated count marks a partner as already listed.
     for posting in range(start, end):
         cursor = read_document(index, posting, end)
         while cursor[0] != root:
@@ -60,15 +61,17 @@ def find_pairs(
     index,
     int32_t first_root,
     int32_t end_root,
-    double theta0,
-    str test_name,
-    bint positive_only,
     int32_t min_support,
-    double min_statistic,
+    *,
+    str test_name=None,
+    double theta0=0,
+    double min_statistic=0,
+    bint positive_only=False,
 ):
-    """Return (root, partner, support) rows and statistics of the pairs that pass.
+    """Return (root, partner, support) rows and strengths of the pairs that pass.
 
-    With a negative `min_statistic` nothing is tested, and the statistic is the support.
+    A pair's strength is its test statistic. Without a `test_name`, every pair that
+    reaches `min_support` passes, and its strength is its support.
     """
     cdef Index view = view_index(index)
     cdef const int64_t[::1] work = index.work
@@ -76,7 +79,8 @@ def find_pairs(
     cdef double n_documents = index.n_documents, min_odds = exp(theta0) * (1 - 1e-9)
     cdef double odds, statistic
     cdef double cells[4]
-    cdef Test test = TESTS[test_name]
+    cdef bint tested = test_name is not None
+    cdef Test test = TESTS[test_name or "wald"]
     cdef Py_ssize_t n = 0, n_partners, i
     cdef int32_t root, word, count
     for root in range(first_root, end_root):
@@ -97,7 +101,7 @@ def find_pairs(
                 count = counts[word]
                 counts[word] = 0
                 statistic = count
-                if min_statistic >= 0:
+                if tested:
                     cells[0] = n_documents - supports[root] - supports[word] + count
                     cells[0] += 0.5
                     cells[1] = supports[root] - count + 0.5
@@ -106,6 +110,8 @@ def find_pairs(
                     odds = cells[0] * cells[3] / (cells[1] * cells[2])
                     if positive_only and odds <= 1:
                         continue
+                    # Within theta0 of independence the statistic is 0, and seeing
+                    # that from the odds saves a logarithm.
                     if min_statistic > 0 and odds < min_odds and odds * min_odds > 1:
                         continue
                     statistic = test_statistic(cells, 2, log(odds), theta0, test)

@@ -8,6 +8,7 @@ from skprior._text.encoded import EncodedCorpus
 from . import _index
 from .index import split_documents
 
+# scikit-learn's stop words include these, which can well be a topic.
 _NOUNS = {"amount", "bill", "detail", "fire", "interest", "mill", "name", "system"}
 _FUNCTION_WORDS = ENGLISH_STOP_WORDS - _NOUNS
 _N_BUCKETS = 32
@@ -30,7 +31,8 @@ def find_boilerplate(
     if not (force or measure_copied_share(corpus) >= _MIN_COPIED_SHARE):
         return np.zeros(len(supports), dtype=bool)
     letterless = np.array([not any(map(str.isalpha, w)) for w in corpus.vocabulary])
-    # Numbers vary within a fixed form, and "the" precedes almost anything.
+    # These do not count as neighbours: the numbers change from one copy of a header
+    # to the next, and a word like "the" precedes almost anything.
     skipped = letterless | (occurrences > _SKIPPED_SHARE * occurrences.sum())
     formulaic = measure_same_neighbor(corpus, skipped, supports) > _MAX_SAME_NEIGHBOR
     if not (force or _is_running_text(formulaic, occurrences, supports)):
@@ -69,7 +71,8 @@ def _hash_passages(
     starts = np.flatnonzero(hashes <= highest)
     documents = np.searchsorted(offsets, starts, side="right")
     kept = starts + _PASSAGE_LENGTH <= offsets[documents]
-    # A sorted bag of words begins like every other, with each word in a run.
+    # Passages that repeat a word at once are left out. Documents given as sorted bags
+    # of words all begin "a a a and and", and would look like copies of each other.
     for shift in range(1, _PASSAGE_LENGTH):
         kept &= ids[starts + shift] != ids[starts + shift - 1]
     hashes, documents = hashes[starts[kept]], documents[kept]

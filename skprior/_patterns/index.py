@@ -26,7 +26,7 @@ class Index:
     postings: np.ndarray  # the documents of each word
     posting_offsets: np.ndarray
     supports: np.ndarray
-    work: np.ndarray  # for each word, the more frequent words in its documents
+    work: np.ndarray  # for each word, how many pairs its documents give it as the root
 
     @property
     def n_documents(self) -> int:
@@ -34,7 +34,8 @@ class Index:
 
 
 def split_documents(corpus: EncodedCorpus) -> list[slice]:
-    # A task sweeps arrays as long as the vocabulary, so it must outweigh them.
+    # Each task sets up arrays with an entry a word. With at least as many tokens as
+    # there are words, that never costs more than the task's real work.
     size = max(_TOKENS_PER_TASK, len(corpus.vocabulary))
     return split_by_size(corpus.lengths, size)
 
@@ -48,7 +49,7 @@ def count_words(corpus: EncodedCorpus) -> tuple[np.ndarray, np.ndarray]:
 
 
 def invert_rows(rows: np.ndarray, n_rows: int) -> np.ndarray:
-    """Return each vocabulary row's position in `rows`, or -1."""
+    """Return the position in `rows` of each number below `n_rows`, or -1."""
     ranks = np.full(n_rows, -1, dtype=np.int32)
     ranks[rows] = np.arange(len(rows))
     return ranks
@@ -87,7 +88,8 @@ def build_index(
         progress_bar(len(corpus), verbose, "Indexing", "documents") as advance,
         task_runner(n_jobs) as run,
     ):
-        # In batches, or the threads could sort a second copy of the whole corpus.
+        # In batches: otherwise the threads could run far ahead of this loop, and their
+        # waiting results would add up to a second copy of the corpus.
         for first in range(0, len(parts), _TASKS_AT_ONCE):
             batch = parts[first : first + _TASKS_AT_ONCE]
             for part, (words, offsets) in zip(batch, run(sort, batch), strict=True):

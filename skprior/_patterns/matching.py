@@ -10,28 +10,28 @@ from skprior._runtime.validation import check_fits_in_memory
 from skprior._text.encoded import EncodedCorpus
 
 from ._match import match_documents
-from .index import invert_rows, split_documents
-from .trie import Trie
+from .index import split_documents
+from .table import PatternTable
 
 _WORK_PER_CALL = 1 << 21
 
 
 def match_patterns(
     corpus: EncodedCorpus,
-    trie: Trie,
-    nodes: np.ndarray,
+    patterns: PatternTable,
     n_jobs: int | None,
     verbose: int,
 ) -> sparse.csr_matrix:
-    """Return documents x `nodes`. The corpus's vocabulary must be the trie's words."""
-    columns = invert_rows(nodes, len(trie.words))
+    """Return documents x patterns. The corpus must be encoded by `patterns.ranks`."""
+    trie, columns, n_patterns = patterns.trie, patterns.positions, len(patterns.nodes)
     stopped = threading.Event()
     sizes: list[int] = []
 
     def match(part: slice) -> list[tuple[np.ndarray, np.ndarray]]:
         ids, offsets = corpus.gather(part)
         pieces = []
-        # One document can hold millions of patterns, so the kernel returns often.
+        # One document can hold millions of patterns. The kernel returns after a fixed
+        # amount of work, so that Ctrl-C and the memory check get their turn.
         while len(offsets) > 1 and not stopped.is_set():
             found, ends = match_documents(trie, columns, ids, offsets, _WORK_PER_CALL)
             offsets = offsets[len(ends) - 1 :]
@@ -41,7 +41,7 @@ def match_patterns(
                 "The result of transform",
                 "Lower max_patterns, or transform fewer documents at a time.",
             )
-            piece = _to_matrix(found, ends, len(nodes), bool)
+            piece = _to_matrix(found, ends, n_patterns, bool)
             piece.sort_indices()
             pieces.append((piece.indices, np.diff(ends)))
         return pieces
@@ -65,7 +65,7 @@ def match_patterns(
         found, _ = pieces.pop()
         indices[end - len(found) : end] = found
         end -= len(found)
-    return _to_matrix(indices, offsets, len(nodes), np.float32)
+    return _to_matrix(indices, offsets, n_patterns, np.float32)
 
 
 def _to_matrix(

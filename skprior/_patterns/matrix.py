@@ -60,8 +60,8 @@ def list_words(vocabulary: Any) -> list[str] | None:
     return [str(word) for word in vocabulary]
 
 
-def name_columns(n_columns: int) -> list[str]:
-    return [f"x{column}" for column in range(n_columns)]
+def name_columns(columns: Iterable[int]) -> list[str]:
+    return [f"x{column}" for column in columns]
 
 
 def check_width(n_columns: int, n_words: int) -> None:
@@ -86,15 +86,15 @@ def read_matrix(X: Any, columns: list[str] | None, lowercase: bool) -> MatrixCor
         matrix.eliminate_zeros()
     _check_counts(matrix)
 
+    # Only columns that occur are named, so a few rows of a wide matrix cost little.
+    used, places = _find_used_columns(matrix)
+    names = [columns[column] for column in used] if columns else name_columns(used)
     types: dict[str, int] = {}
     type_ids = np.array(
-        [
-            types.setdefault(normalise(word, lowercase), len(types))
-            for word in columns or name_columns(n_columns)
-        ],
+        [types.setdefault(normalise(name, lowercase), len(types)) for name in names],
         dtype=np.int32,
     )
-    ids, offsets = type_ids[matrix.indices], matrix.indptr.astype(np.int64)
+    ids, offsets = type_ids[places], matrix.indptr.astype(np.int64)
     tokens = Tokens(ids, offsets[:-1], offsets[1:], list(types))
     corpus = MatrixCorpus._of(tokens, None, lowercase, None)
     assert isinstance(corpus, MatrixCorpus)
@@ -103,6 +103,18 @@ def read_matrix(X: Any, columns: list[str] | None, lowercase: bool) -> MatrixCor
     corpus.totals = np.bincount(ids, counts, len(types)).astype(np.int64)
     corpus.columns, corpus.n_columns = columns, n_columns
     return corpus
+
+
+def _find_used_columns(matrix: Any) -> tuple[list[int], np.ndarray]:
+    """Return the columns that hold an entry, and the place among them of each entry."""
+    if matrix.nnz < matrix.shape[1]:
+        used, places = np.unique(matrix.indices, return_inverse=True)
+        return used.tolist(), places
+    # With more entries than columns, marking the columns is faster than sorting.
+    is_used = np.zeros(matrix.shape[1], dtype=bool)
+    is_used[matrix.indices] = True
+    places = np.cumsum(is_used, dtype=np.int32) - 1
+    return np.flatnonzero(is_used).tolist(), places[matrix.indices]
 
 
 def _check_counts(matrix: Any) -> None:

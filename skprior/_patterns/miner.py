@@ -1,6 +1,7 @@
 """The TPDMiner estimator."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import fields
 from typing import Any, Self
 
 import numpy as np
@@ -10,7 +11,6 @@ from sklearn.utils.validation import check_is_fitted
 
 from skprior._base.stored import public
 from skprior._corpus.corpus import Corpus
-from skprior._patterns.schema import SCHEMA
 from skprior._runtime.validation import warn
 from skprior._text.documents import is_frame
 from skprior._text.encoded import EncodedCorpus
@@ -24,6 +24,7 @@ from .matching import match_patterns
 from .matrix import MatrixCorpus, as_matrix, check_width, list_words, read_matrix
 from .mining import mine
 from .results import PatternStore
+from .schema import SCHEMA
 
 Words = Sequence[str] | Mapping[str, int] | None
 
@@ -220,7 +221,7 @@ class TPDMiner(PatternStore):
                 rows = build_vocabulary(
                     corpus._tokens,
                     min_count=self.min_count,
-                    max_features=None,  # It applies after max_df.
+                    max_features=None,  # Applied later, to what max_df leaves.
                     stop_words=normalise_stop_words(self.stop_words, self.lowercase),
                 ).rows
                 self._mine(EncodedCorpus(corpus._tokens, rows), words)
@@ -293,7 +294,11 @@ class TPDMiner(PatternStore):
 
     def _check_parameters(self) -> None:
         super()._check_parameters()
-        parameters.check_parameters(self)
+        parameters.check_settings(self._get_settings())
+
+    def _get_settings(self) -> parameters.Settings:
+        names = [field.name for field in fields(parameters.Settings)]
+        return parameters.Settings(**{name: getattr(self, name) for name in names})
 
     def _read(
         self,
@@ -317,16 +322,21 @@ class TPDMiner(PatternStore):
         only: list[str] | None = None,
         counts: np.ndarray | None = None,
     ) -> None:
-        """Set all fitted state. `counts` comes with a matrix, which has no order."""
-        words = list(corpus.vocabulary)
+        """Set all fitted state, from the words in `only` if that is given.
+
+        A matrix lists each word of a document once, and in no order. Its true word
+        counts come as `counts`.
+        """
+        settings, words = self._get_settings(), list(corpus.vocabulary)
         occurrences, supports = count_words(corpus)
         boilerplate = self._find_boilerplate(
             corpus, occurrences, supports, counts is None, only is not None
         )
         counts = occurrences if counts is None else counts
         allowed = None if only is None else {normalise(w, self.lowercase) for w in only}
+        stop_words = normalise_stop_words(self.stop_words, self.lowercase)
         rows = parameters.choose_words(
-            self, words, counts, supports, len(corpus), allowed
+            settings, words, counts, supports, len(corpus), stop_words, allowed
         )
         self.vocabulary_ = {words[row]: i for i, row in enumerate(rows.tolist())}
         self.word_counts_ = counts[rows]
@@ -342,7 +352,7 @@ class TPDMiner(PatternStore):
             )
 
         rows = rows[~boilerplate[rows]]
-        plan = parameters.make_plan(self, len(corpus), len(rows))
+        plan = parameters.make_plan(settings, len(corpus), len(rows))
         frequent = rows[supports[rows] >= plan.min_support].tolist()
         rows = parameters.sort_words(frequent, words, supports)
         index = build_index(corpus, rows, supports[rows], self.n_jobs, self.verbose)
@@ -357,7 +367,8 @@ class TPDMiner(PatternStore):
         words_given: bool,
     ) -> np.ndarray:
         if self.skip_boilerplate == "auto":
-            if ordered and not words_given and parameters.is_selective(self):
+            selective = parameters.is_selective(self._get_settings())
+            if ordered and not words_given and selective:
                 return find_boilerplate(corpus, occurrences, supports, force=False)
         elif self.skip_boilerplate:
             if not ordered:
@@ -369,11 +380,9 @@ class TPDMiner(PatternStore):
         return np.zeros(len(supports), dtype=bool)
 
     def _transform(self, corpus: Corpus) -> sparse.csr_matrix:
-        ranks = {word: rank for rank, word in enumerate(self._words)}
-        encoded = EncodedCorpus(corpus._tokens, ranks)
-        return match_patterns(
-            encoded, self._get_trie(), self._nodes, self.n_jobs, self.verbose
-        )
+        patterns = self._get_patterns()
+        encoded = EncodedCorpus(corpus._tokens, patterns.ranks)
+        return match_patterns(encoded, patterns, self.n_jobs, self.verbose)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -1,4 +1,7 @@
-"""The search: pairs first, then the cliques of the accepted pairs, then their tests."""
+"""The search: pairs first, then the cliques of the accepted pairs, then their tests.
+
+A set is counted from its rarest word, which is called its root.
+"""
 
 import math
 from collections.abc import Callable
@@ -76,7 +79,8 @@ def _search_roots(
         closing(budget),
         progress_bar(int(work.sum()), plan.verbose, label, "steps") as advance,
         task_runner(plan.n_jobs) as run,
-        budget.guard(),  # The search from a single root can take very long.
+        # One task can run for very long. Through the budget, Ctrl-C reaches it too.
+        budget.guard(),
     ):
 
         def guarded(roots: slice) -> Result:
@@ -91,14 +95,25 @@ def _search_roots(
 def _accept_pairs(index: Index, plan: Plan) -> np.ndarray:
     """Return sorted (root, partner, support) rows."""
     tested = plan.method != "apriori"
+    # The strength that a pair needs: a test statistic, or for Apriori a support.
     bar = compute_critical_value(plan.alpha) if tested else plan.min_support
-    test = plan.theta0, plan.deciding_test, plan.positive_only
     budget = Budget(plan)
     held, n_held = [(np.empty((0, 3), dtype=np.int32), np.empty(0))], 0
 
     def search(roots: slice) -> tuple[np.ndarray, np.ndarray]:
-        limits = (plan.min_support, bar) if tested else (int(bar), -1)
-        pairs, strengths = find_pairs(index, roots.start, roots.stop, *test, *limits)
+        if tested:
+            pairs, strengths = find_pairs(
+                index,
+                roots.start,
+                roots.stop,
+                plan.min_support,
+                test_name=plan.deciding_test,
+                theta0=plan.theta0,
+                min_statistic=bar,
+                positive_only=plan.positive_only,
+            )
+        else:
+            pairs, strengths = find_pairs(index, roots.start, roots.stop, int(bar))
         keys = pairs[:, 0].astype(np.int64) << 32 | pairs[:, 1]
         order = np.argsort(keys, kind="stable")
         return pairs.take(order, axis=0), strengths[order]
@@ -143,7 +158,7 @@ def _search_cliques(
             edge_offsets,
             plan.max_order,
             min_support,
-            # Without tests, every pair within a frequent set is an edge.
+            # Apriori has accepted all pairs of a frequent set: they are frequent too.
             check_edges=plan.method != "apriori",
             report=budget.spend,
             portable=dispatch.active_variant() == "portable",

@@ -25,7 +25,7 @@ class Plan:
     test: str
     positive_only: bool
     fdr: bool
-    n_words: int  # those too rare to be indexed included
+    n_words: int  # including those under min_support, whose pairs count as tests
     max_patterns: int | None
     max_pairs: int | None
     max_candidates: int | None
@@ -49,7 +49,7 @@ class Budget:
 
     @contextmanager
     def guard(self) -> Iterator[None]:
-        """Pass a failure in this block, Ctrl-C included, to the threads that spend."""
+        """Record a failure or Ctrl-C here, for `spend` to raise in every thread."""
         try:
             yield
         except BaseException as cause:

@@ -12,46 +12,62 @@ from skprior._runtime.parallel import run_tasks
 from skprior._runtime.validation import check_stored_array
 
 from ._statistics import TESTS, score_nodes
-from .index import MAX_DOCUMENTS
+from .index import MAX_DOCUMENTS, invert_rows
 from .matrix import name_columns
 from .mining import Mined, split_nodes
 from .plan import Plan
-from .sequence import Pattern, PatternSequence
+from .sequence import Pattern, PatternSequence, spell_nodes
 from .significance import compute_pvalues
+from .table import PatternTable
 from .trie import Trie, is_within
 
 _BATCH_SIZE = 1 << 18
 
 
 class PatternStore(TextEstimator):
-    """Keeps patterns as nodes of a trie, and derives the fitted attributes."""
+    """Keeps patterns as nodes of a trie, and derives the fitted attributes.
 
-    support_: np.ndarray
+    `schema.py` says what each stored attribute holds.
+    """
+
     _columns: list[str] | None
 
     def _store(
         self, mined: Mined, words: list[str], n_documents: int, plan: Plan
     ) -> None:
         trie, nodes = mined
-        self.support_ = trie.supports[nodes].astype(np.int64)
         self._test = (n_documents, plan.theta0, plan.test)
-        self._scores: dict[str, np.ndarray] = {}
+        self._theta = self._statistic = None
         if plan.method == "apriori" and len(nodes):
-            # A subset is at least as frequent, so this keeps all that theta needs.
-            kept = trie.supports >= self.support_[-1]
+            # Theta is computed later, from the supports of a pattern's subsets. Each
+            # of those is at least as frequent as the last, and rarest, pattern.
+            kept = trie.supports >= trie.supports[nodes[-1]]
         else:
-            self._scores = self._compute_scores(trie, nodes)
+            self._theta, self._statistic = self._compute_scores(trie, nodes)
             kept = trie.mark_paths(nodes)
         self._words = [words[rank] for rank in np.flatnonzero(kept[: len(words)])]
         trie, self._nodes = trie.prune(kept, nodes)
         self._trie_words, self._trie_supports, self._trie_first_child = trie
+        self._derive()
 
-    def _compute_scores(self, trie: Trie, nodes: np.ndarray) -> dict[str, np.ndarray]:
-        # In node order, siblings share their look-ups.
+    def _rebuild(self) -> None:
+        super()._rebuild()
+        self._check_patterns()  # The tables are built by indexing with stored values.
+        self._derive()
+
+    def _derive(self) -> None:
+        self._patterns = PatternTable.build(self._get_trie(), self._nodes, self._words)
+        self.support_ = self._trie_supports[self._nodes].astype(np.int64)
+        self._computed: dict[str, np.ndarray] = {}
+
+    def _compute_scores(
+        self, trie: Trie, nodes: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Return theta and the test statistic of each node."""
+        # The kernel wants rising nodes: sets that differ only in their last word then
+        # follow each other, and share most of their contingency table.
         ordered = np.sort(nodes)
-        positions = np.empty(len(trie.words), dtype=np.int32)
-        positions[ordered] = np.arange(len(nodes), dtype=np.int32)
-        positions = positions[nodes]
+        positions = invert_rows(ordered, len(trie.words))[nodes]
         highest = trie.find_paths(ordered[-1:]).shape[1]
         found = run_tasks(
             lambda part: score_nodes(trie, part, *self._test),
@@ -59,26 +75,30 @@ class PatternStore(TextEstimator):
             self.n_jobs,
         )
         theta, statistic = map(np.concatenate, zip(*found, strict=True))
-        return {
-            "theta": theta[positions],
-            "statistic": statistic[positions],
-            "pvalues": compute_pvalues(statistic)[positions],
-        }
+        return theta[positions], statistic[positions]
 
     def _get_trie(self) -> Trie:
-        check_is_fitted(self)
         return Trie(self._trie_words, self._trie_supports, self._trie_first_child)
 
+    def _get_patterns(self) -> PatternTable:
+        check_is_fitted(self)
+        return self._patterns
+
     def _get_scores(self, name: str) -> np.ndarray:
-        trie = self._get_trie()
-        if not self._scores:
-            self._scores = self._compute_scores(trie, self._nodes)
-        return self._scores[name]
+        """Return one of the three scores. Those not stored are computed once."""
+        patterns = self._get_patterns()
+        if not self._computed:
+            theta, statistic = self._theta, self._statistic
+            if theta is None or statistic is None:
+                theta, statistic = self._compute_scores(patterns.trie, patterns.nodes)
+            pvalues = compute_pvalues(statistic)
+            self._computed = {"theta": theta, "statistic": statistic, "p": pvalues}
+        return self._computed[name]
 
     @property
     def patterns_(self) -> Sequence[Pattern]:
         """The patterns as tuples of words, strongest first."""
-        return PatternSequence(self._get_trie(), self._nodes, self._words)
+        return PatternSequence(self._get_patterns())
 
     @property
     def theta_(self) -> np.ndarray:
@@ -93,7 +113,7 @@ class PatternStore(TextEstimator):
     @property
     def pvalues_(self) -> np.ndarray:
         """The uncorrected p-value of each pattern."""
-        return self._get_scores("pvalues")
+        return self._get_scores("p")
 
     def _get_pattern_ids(
         self, vocabulary: Mapping[str, int]
@@ -103,7 +123,7 @@ class PatternStore(TextEstimator):
         Within a pattern the words run from frequent to rare; a word that
         `vocabulary` lacks is -1.
         """
-        trie = self._get_trie()
+        trie = self._get_patterns().trie
         rows = np.fromiter(map(vocabulary.get, self._words, repeat(-1)), np.int32)
         ids, lengths = [rows[:0]], [np.zeros(1, dtype=np.int64)]
         for start in range(0, len(self._nodes), _BATCH_SIZE):
@@ -126,7 +146,7 @@ class PatternStore(TextEstimator):
         ndarray of str, of shape (n_patterns,)
             A word that itself holds a space stands in quotes.
         """
-        trie, words = self._get_trie(), self._words
+        trie, words = self._get_patterns().trie, self._words
         unnamed = self._columns is None and hasattr(self, "n_features_in_")
         if unnamed and input_features is not None:
             if len(input_features) != self.n_features_in_:
@@ -134,19 +154,21 @@ class PatternStore(TextEstimator):
                     "input_features should have length equal to the number of "
                     f"features ({self.n_features_in_}); got {len(input_features)}."
                 )
-            columns = name_columns(self.n_features_in_)
+            columns = name_columns(range(self.n_features_in_))
             names = dict(zip(columns, map(str, input_features), strict=True))
             words = [names[word] for word in words]
         shown = {word: f'"{word}"' if " " in word else word for word in words}
-        patterns = PatternSequence(trie, self._nodes, words)
+        patterns = spell_nodes(trie, self._nodes, words)
         joined = (" ".join([shown[word] for word in pattern]) for pattern in patterns)
-        return np.fromiter(joined, dtype=object, count=len(patterns))
+        return np.fromiter(joined, dtype=object, count=len(self._nodes))
 
     def _check_state(self) -> None:
         super()._check_state()
+        self._check_patterns()
+
+    def _check_patterns(self) -> None:
         trie = self._get_trie()
         check_stored_array("the pattern list", self._nodes, np.int32, (None,))
-        check_stored_array("support_", self.support_, np.int64, self._nodes.shape)
         if not (
             trie.is_valid()
             and is_within(self._nodes - trie.n_words, len(trie.words) - trie.n_words)
@@ -157,12 +179,12 @@ class PatternStore(TextEstimator):
             and [type(value) for value in self._test] == [int, float, str]
             and 0 < self._test[0] <= MAX_DOCUMENTS
             and self._test[2] in TESTS
-            and isinstance(self._scores, dict)
-            and set(self._scores) in (set(), {"theta", "statistic", "pvalues"})
         ):
             raise ValueError("The model is damaged: its patterns are inconsistent.")
-        for name, scores in self._scores.items():
-            check_stored_array(f"{name}_", scores, np.float64, self._nodes.shape)
+        if self._theta is not None or self._statistic is not None:
+            shape = self._nodes.shape
+            check_stored_array("theta_", self._theta, np.float64, shape)
+            check_stored_array("statistic_", self._statistic, np.float64, shape)
 
 
 def _is_word_list(words: object) -> bool:

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from .table import PatternTable
 from .trie import Trie
 
 Pattern = tuple[str, ...]
@@ -17,43 +18,27 @@ _N_SHOWN = 10
 class PatternSequence(Sequence[Pattern]):
     """Behaves as a read-only list of tuples, each in alphabetical order."""
 
-    def __init__(self, trie: Trie, nodes: np.ndarray, words: list[str]) -> None:
-        self._trie, self._nodes, self._words = trie, nodes, words
-        self._ranks: dict[str, int] | None = None
+    def __init__(self, table: PatternTable) -> None:
+        self._table = table
 
     def __len__(self) -> int:
-        return len(self._nodes)
+        return len(self._table.nodes)
 
     def __getitem__(self, key: Any) -> Any:
         """Return a tuple for an integer; a list for a slice, indices or a mask."""
+        table = self._table
         if isinstance(key, slice | list) or getattr(key, "ndim", 0) == 1:
-            return list(PatternSequence(self._trie, self._nodes[key], self._words))
+            return list(spell_nodes(table.trie, table.nodes[key], table.words))
         position = operator.index(key)
         if not -len(self) <= position < len(self):
             raise IndexError(f"There is no pattern {position} among {len(self)}.")
-        ranks = self._trie.find_path(self._nodes.item(position))
-        return tuple(sorted([self._words[rank] for rank in ranks]))
+        return _spell_node(table.trie, table.nodes.item(position), table.words)
 
     def __iter__(self) -> Iterator[Pattern]:
-        if len(self) < len(self._words) // 8:  # Too few to repay sorting the words.
-            yield from map(self.__getitem__, range(len(self)))
-            return
-        by_spelling = sorted(range(len(self._words)), key=self._words.__getitem__)
-        words = np.array(self._words, dtype=object)[by_spelling]
-        # The -1 that fills up a path reads the last entry, and so sorts last.
-        places = np.append(np.argsort(by_spelling), len(words))
-        for start in range(0, len(self), _BATCH_SIZE):
-            paths = self._trie.find_paths(self._nodes[start : start + _BATCH_SIZE])
-            orders = (paths >= 0).sum(axis=1)
-            paths = np.sort(places[paths], axis=1)
-            of_order = {
-                order: zip(*words[paths[orders == order, :order].T], strict=True)
-                for order in np.unique(orders).tolist()
-            }
-            yield from map(next, map(of_order.__getitem__, orders.tolist()))
+        return spell_nodes(self._table.trie, self._table.nodes, self._table.words)
 
     def __reversed__(self) -> Iterator[Pattern]:
-        return iter(PatternSequence(self._trie, self._nodes[::-1], self._words))
+        return spell_nodes(self._table.trie, self._table.nodes[::-1], self._table.words)
 
     def __contains__(self, pattern: object) -> bool:
         return self._locate(pattern) >= 0
@@ -89,15 +74,36 @@ class PatternSequence(Sequence[Pattern]):
         return list, (list(self),)
 
     def _locate(self, pattern: object) -> int:
-        if self._ranks is None:
-            self._ranks = {word: rank for rank, word in enumerate(self._words)}
-        if not (
+        if (
             isinstance(pattern, tuple)
-            and pattern
-            and all(isinstance(word, str) and word in self._ranks for word in pattern)
+            and all(isinstance(word, str) for word in pattern)
             and list(pattern) == sorted(pattern)
         ):
-            return -1
-        node = self._trie.find_node(self._ranks[word] for word in pattern)
-        positions = np.flatnonzero(self._nodes == node)
-        return int(positions[0]) if len(positions) else -1
+            return self._table.find_position(pattern)
+        return -1
+
+
+def spell_nodes(trie: Trie, nodes: np.ndarray, words: list[str]) -> Iterator[Pattern]:
+    """Yield the words of each node, in alphabetical order."""
+    if len(nodes) < len(words) // 8:  # Too few to repay sorting all the words.
+        yield from (_spell_node(trie, node, words) for node in nodes.tolist())
+        return
+    by_spelling = sorted(range(len(words)), key=words.__getitem__)
+    alphabet = np.array(words, dtype=object)[by_spelling]
+    # Short paths are padded with -1. That index reads the appended entry, which is
+    # larger than all others, so the padding stays at the end when a row is sorted.
+    places = np.append(np.argsort(by_spelling), len(words))
+    for start in range(0, len(nodes), _BATCH_SIZE):
+        paths = trie.find_paths(nodes[start : start + _BATCH_SIZE])
+        orders = (paths >= 0).sum(axis=1)
+        paths = np.sort(places[paths], axis=1)
+        # One stream of tuples for each order; each node takes the next of its own.
+        of_order = {
+            order: zip(*alphabet[paths[orders == order, :order].T], strict=True)
+            for order in np.unique(orders).tolist()
+        }
+        yield from map(next, map(of_order.__getitem__, orders.tolist()))
+
+
+def _spell_node(trie: Trie, node: int, words: list[str]) -> Pattern:
+    return tuple(sorted([words[rank] for rank in trie.find_path(node)]))

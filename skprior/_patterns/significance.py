@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import special
 
-# Ctrl-C has to wait for a NumPy call to end.
+# Ctrl-C has to wait for a NumPy call to end, so large arrays are handled in parts.
 _VALUES_AT_ONCE = 1 << 20
 
 

@@ -2,12 +2,16 @@
 
 import copy
 import pickle
+import sys
 from collections.abc import Sequence
 
 import joblib
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.feature_extraction.text import CountVectorizer
+
+from skprior import TPDMiner
 
 
 @pytest.fixture
@@ -58,6 +62,52 @@ def test_lazy_scores_keep_the_settings_of_the_fit(miner, tmp_path, table):
     assert b"skprior._" not in pickle.dumps(loaded)
 
 
+@pytest.mark.parametrize("method", ["tpd", "apriori"])
+def test_reading_results_changes_nothing_that_is_stored(table, method):
+    miner = table.mine(method=method, theta0=0)
+    before = joblib.hash(miner)
+    loaded = pickle.loads(pickle.dumps(miner))
+    for name in ("theta_", "statistic_", "pvalues_", "support_"):
+        np.testing.assert_array_equal(getattr(loaded, name), getattr(miner, name))
+    assert loaded.patterns_.index(miner.patterns_[-1]) == len(miner.patterns_) - 1
+    assert joblib.hash(miner) == before
+
+
+def test_a_pickle_with_impossible_nodes_is_refused(miner):
+    miner._nodes[0] = 2**31 - 1
+    with pytest.raises(ValueError, match="damaged"):
+        pickle.loads(pickle.dumps(miner))
+
+
+@pytest.mark.parametrize("as_matrix", [False, True])
+def test_one_document_costs_the_same_in_any_vocabulary(as_matrix):
+    def count_steps(n_words):
+        documents = 5 * [[f"a{i}", f"b{i}"] for i in range(n_words // 2)]
+        counter = CountVectorizer(analyzer=list).fit(documents)
+        X = counter.transform(documents) if as_matrix else documents
+        miner = TPDMiner(vocabulary=counter.vocabulary_).fit(X)
+        first, steps = X[:1], []
+
+        def trace(frame, event, argument):
+            steps.append(event)
+            return trace
+
+        miner.transform(first)
+        previous = sys.gettrace()
+        sys.settrace(trace)
+        try:
+            marks, position = (
+                miner.transform(first),
+                miner.patterns_.index(("a0", "b0")),
+            )
+        finally:
+            sys.settrace(previous)
+        assert marks.indices.tolist() == [position]
+        return len(steps)
+
+    assert count_steps(4000) < count_steps(40) + 1000
+
+
 @pytest.mark.parametrize("name", ["_trie_words", "_trie_first_child", "_nodes"])
 def test_altered_state_is_refused_or_harmless(miner, table, name):
     rng, documents, n_refused = np.random.default_rng(0), table.documents[:30], 0
@@ -67,6 +117,7 @@ def test_altered_state_is_refused_or_harmless(miner, table, name):
         i = rng.integers(len(array))
         array[i] = rng.choice([-1, -(2**31), 2**31 - 1, array[i] + 1, array[i] - 1, 0])
         try:
+            damaged = copy.deepcopy(damaged)  # as if it were loaded
             damaged._check_state()
         except ValueError:
             n_refused += 1
@@ -77,7 +128,7 @@ def test_altered_state_is_refused_or_harmless(miner, table, name):
 
 
 @pytest.mark.parametrize(
-    "name", ["_trie_words", "_trie_supports", "_trie_first_child", "_words", "support_"]
+    "name", ["_trie_words", "_trie_supports", "_trie_first_child", "_words"]
 )
 def test_state_cut_short_is_refused(miner, name):
     setattr(miner, name, getattr(miner, name)[:-1])
