@@ -113,8 +113,8 @@ def _find_used_columns(matrix: Any) -> tuple[list[int], np.ndarray]:
     # With more entries than columns, marking the columns is faster than sorting.
     is_used = np.zeros(matrix.shape[1], dtype=bool)
     is_used[matrix.indices] = True
-    places = np.cumsum(is_used, dtype=np.int32) - 1
-    return np.flatnonzero(is_used).tolist(), places[matrix.indices]
+    place_of = np.cumsum(is_used, dtype=np.int32) - 1
+    return np.flatnonzero(is_used).tolist(), place_of[matrix.indices]
 
 
 def _check_counts(matrix: Any) -> None:

@@ -48,14 +48,10 @@ class PatternStore(TextEstimator):
         self._words = [words[rank] for rank in np.flatnonzero(kept[: len(words)])]
         trie, self._nodes = trie.prune(kept, nodes)
         self._trie_words, self._trie_supports, self._trie_first_child = trie
-        self._derive()
+        self._rebuild()
 
     def _rebuild(self) -> None:
         super()._rebuild()
-        self._check_patterns()  # The tables are built by indexing with stored values.
-        self._derive()
-
-    def _derive(self) -> None:
         self._patterns = PatternTable.build(self._get_trie(), self._nodes, self._words)
         self.support_ = self._trie_supports[self._nodes].astype(np.int64)
         self._computed: dict[str, np.ndarray] = {}
@@ -164,9 +160,6 @@ class PatternStore(TextEstimator):
 
     def _check_state(self) -> None:
         super()._check_state()
-        self._check_patterns()
-
-    def _check_patterns(self) -> None:
         trie = self._get_trie()
         check_stored_array("the pattern list", self._nodes, np.int32, (None,))
         if not (

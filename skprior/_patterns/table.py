@@ -1,7 +1,6 @@
 """The patterns that a fit kept, with the look-up tables that follow from them."""
 
-from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -9,8 +8,7 @@ from .index import invert_rows
 from .trie import Trie
 
 
-@dataclass(frozen=True, eq=False)
-class PatternTable:
+class PatternTable(NamedTuple):
     """Built once for a fit or a load, so that a query costs only what it reads."""
 
     trie: Trie

@@ -59,9 +59,8 @@ def test_the_budget_is_exact(table, order):
         table.mine(max_candidates=n_candidates - 1, **settings)
 
 
-def test_without_a_budget_memory_is_the_limit(monkeypatch):
-    pages = {"SC_PAGE_SIZE": 4096, "SC_PHYS_PAGES": 20_000}
-    monkeypatch.setattr("os.sysconf", pages.__getitem__, raising=False)
+def test_without_a_budget_memory_is_the_limit(machine_memory):
+    machine_memory(80_000_000)
     miner = TPDMiner((2, 5), method="apriori", max_candidates=None, max_patterns=None)
     with pytest.raises(ValueError, match=r"max_candidates.*memory"):
         miner.fit(TEN_COPIES)
