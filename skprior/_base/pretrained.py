@@ -69,16 +69,22 @@ def match_keys(
     return places
 
 
+def fitted_source(estimator: Any, name: str) -> Any:
+    """Give the fitted embedding that the parameter ``name`` holds."""
+    models = find_models(estimator, WordQueries)
+    if len(models) != 1 or not hasattr(models[0], "vocabulary_"):
+        raise ValueError(
+            f"{name} is not a fitted embedding. Fit it, and pass it as "
+            "sklearn.frozen.FrozenEstimator(embedding): clone unfits a bare one."
+        )
+    return models[0]
+
+
 def _as_table(source: Any, name: str) -> tuple[Sequence[Any], Callable[[int], Any]]:
     """Give the words of a source, and a function from a word's place to its vector."""
     if isinstance(source, BaseEstimator):
-        models = find_models(source, WordQueries)
-        if len(models) != 1 or not hasattr(models[0], "vocabulary_"):
-            raise ValueError(
-                f"{name} is not a fitted embedding. Fit it, and pass it as "
-                "sklearn.frozen.FrozenEstimator(embedding): clone unfits a bare one."
-            )
-        return list(models[0].vocabulary_), models[0]._query_vectors().__getitem__
+        model = fitted_source(source, name)
+        return list(model.vocabulary_), model._query_vectors().__getitem__
     if hasattr(source, "index_to_key"):  # gensim's KeyedVectors
         return source.index_to_key, source.vectors.__getitem__
     if hasattr(source, "columns") and hasattr(source, "to_numpy"):

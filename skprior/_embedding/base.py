@@ -1,5 +1,6 @@
-"""The steps of ``fit`` and ``score`` that the static and dynamic models share."""
+"""The steps of ``fit`` that the static, dynamic and categorical models share."""
 
+import itertools
 from typing import Any, Self
 
 import numpy as np
@@ -8,20 +9,16 @@ from numpy.typing import NDArray
 from skprior._corpus.corpus import Corpus
 from skprior._embedding.anchor_report import is_report
 from skprior._embedding.anchoring import AnchoredEstimator
-from skprior._embedding.evaluation import (
-    evaluation_offsets,
-    evaluation_sampling,
-    log_likelihood,
-    split_validation,
-)
-from skprior._embedding.fitting import Fitting
-from skprior._embedding.likelihood import Passages, Sampling
-from skprior._embedding.prior import PAPER_VARIANCES, assign_roles, build_prior
-from skprior._embedding.queries import POOLINGS, VECTORS, EmbeddingQueries
-from skprior._embedding.starting import copy_init, random_weights
-from skprior._embedding.weights import Weights
-from skprior._native.arrays import pad, unpad_in_place
-from skprior._runtime.training import auto_passes, draw_seed
+from skprior._embedding.documents import POOLINGS, DocumentQueries
+from skprior._embedding.estimation import Evidence, Settings, estimate
+from skprior._embedding.evaluation import Scorer
+from skprior._embedding.partition import WHOLE, Coupling, Partition
+from skprior._embedding.pooling import frequency_weights
+from skprior._embedding.prior import PAPER_VARIANCES, AnchorTable, Variances
+from skprior._embedding.queries import VECTORS, auto_min_count
+from skprior._embedding.refits import RefitPlan, surviving_anchors
+from skprior._embedding.schema import WORD_STATE
+from skprior._runtime.training import draw_seed
 from skprior._runtime.validation import (
     check_fits_in_memory,
     check_flag,
@@ -36,10 +33,11 @@ _MOST_COMPONENTS = 4096
 _WIDEST_WINDOW = 1000
 _MOST_NEGATIVES = 1000
 _MOST_ROWS = 2**31 - 1
+_LARGEST_VALUE = 1e12
 
 
-class PriorEmbedding(EmbeddingQueries, AnchoredEstimator):
-    """Base of the two Bernoulli embeddings; the static one has a single slice."""
+class PriorEmbedding(DocumentQueries, AnchoredEstimator):
+    """Base of the Bernoulli embeddings; the static one has a single slice."""
 
     prior: str
     sigma: float
@@ -58,6 +56,14 @@ class PriorEmbedding(EmbeddingQueries, AnchoredEstimator):
     tol: float
     init: Any
     random_state: Any
+
+    _size_remedy = "Set max_features, or lower n_components."
+
+    def _keep_parameters(self, arguments: dict[str, Any]) -> None:
+        """Store a constructor's arguments, given its ``locals()``."""
+        for name, value in arguments.items():
+            if name != "self":
+                setattr(self, name, value)
 
     def _check_parameters(self) -> None:
         super()._check_parameters()
@@ -81,110 +87,145 @@ class PriorEmbedding(EmbeddingQueries, AnchoredEstimator):
         check_option("pooling", self.pooling, POOLINGS)
         self._check_anchors()
 
+    def _settings(self) -> Settings:
+        return Settings(
+            n_components=int(self.n_components),
+            variances=Variances.of(
+                self.prior,
+                sigma=self.sigma,
+                gamma=self.gamma,
+                omega=self.omega,
+                psi=self.psi,
+            ),
+            window=int(self.window),
+            n_negative=int(self.n_negative),
+            subsample=self.subsample,
+            frequency_offset=bool(self.frequency_offset),
+            max_iter=self.max_iter,
+            learning_rate=float(self.learning_rate),
+            validation_fraction=self.validation_fraction
+            if self.early_stopping
+            else None,
+            n_iter_no_change=self.n_iter_no_change,
+            tol=self.tol,
+            init=self.init,
+            lowercase=self.lowercase,
+            seed=draw_seed(self.random_state),
+            n_jobs=self.n_jobs,
+            verbose=self.verbose,
+        )
+
+    def _make_partition(self, corpus: Corpus) -> Partition:
+        return WHOLE
+
+    def _make_coupling(self, partition: Any) -> Coupling | None:
+        return None
+
+    def _store_partition(self, partition: Any, counts: NDArray[np.int64]) -> None:
+        """Set the attributes that ``_partition`` and ``_counts_by_slice`` read."""
+
     def _fit(self, X: Any) -> Self:
         with self._fitting():
             self._check_parameters()
             corpus = self._read(X)
             self._fit_words(corpus)
-            self._fit_vectors(corpus)
+            self._fit_vectors(corpus, self._make_partition(corpus))
         return self
 
-    def _fit_vectors(self, corpus: Corpus) -> None:
+    def _fit_vectors(self, corpus: Corpus, partition: Partition) -> None:
         """Set everything that ``_fit_words`` has not."""
-        raise NotImplementedError
+        self._check_size(len(partition))
+        text, slices = self._encode(corpus), partition.locate(corpus)
+        counts = self.word_counts_[np.newaxis]
+        if len(partition) > 1:
+            counts = np.array(
+                [text.count_words(slices == i) for i in range(len(partition))]
+            )
+        names = self.dimension_names_
+        anchors = AnchorTable.of(self.anchor_report_, self.vocabulary_, names)
+        evidence = Evidence(
+            text, self.word_counts_, names, anchors, partition, slices, counts
+        )
+        found = estimate(self._settings(), evidence, self._make_coupling(partition))
 
-    def _check_size(self, n_slices: int, remedy: str) -> None:
+        self._store_partition(partition, counts)
+        kept = 0 if partition.kind is None else slice(None)
+        self.word_vectors_ = found.word_vectors[kept]
+        self._score_offsets = found.score_offsets[kept]
+        self.context_vectors_ = found.context_vectors
+        self.loss_curve_, self.validation_scores_ = found.record
+        self.n_iter_ = len(self.loss_curve_)
+        self._window = int(self.window)
+        self._pool_weights = frequency_weights(self.word_counts_)
+        self._auto_min_count = auto_min_count(self.word_counts_)
+        self._rebuild()
+
+    def _check_size(self, n_slices: int) -> None:
         n_rows = (n_slices + 1) * len(self.vocabulary_)
         what = f"{n_rows:,} vectors of {self.n_components} components"
         if n_rows > _MOST_ROWS:
-            raise ValueError(f"{what} are more than a model can hold. {remedy}")
-        row_bytes = 4 * (self.n_components + 16) * (1 + self.early_stopping)
-        check_fits_in_memory(n_rows * row_bytes, what, remedy)
-
-    def _plan(self, text: EncodedCorpus, slices: NDArray[np.int64]) -> Fitting:
-        seed = draw_seed(self.random_state)
-        sampling = Sampling(
-            self.word_counts_, int(self.window), int(self.n_negative), self.subsample
-        )
-        passages = Passages.cut(text, slices, sampling.chunk_size(self.n_components))
-        validation = None
-        if self.early_stopping:
-            passages, validation = split_validation(
-                passages, self.validation_fraction, seed
+            raise ValueError(
+                f"{what} are more than a model can hold. {self._size_remedy}"
             )
-        prior = build_prior(
-            assign_roles(self.anchor_report_, self.vocabulary_, self.dimension_names_),
-            self.prior,
-            sigma=self.sigma,
-            gamma=self.gamma,
-            omega=self.omega,
-            psi=self.psi,
-        )
-        return Fitting(
-            sampling=sampling,
-            prior=prior,
-            passages=passages,
-            validation=validation,
-            learning_rate=float(self.learning_rate),
-            n_passes=auto_passes(self.max_iter, int(self.word_counts_.sum()), least=5),
-            n_iter_no_change=self.n_iter_no_change,
-            tol=self.tol,
-            seed=seed,
-            n_jobs=self.n_jobs,
-            verbose=self.verbose,
+        row_bytes = 4 * (self.n_components + 16) * (1 + self.early_stopping)
+        check_fits_in_memory(n_rows * row_bytes, what, self._size_remedy)
+
+    def _plan_refits(self, corpus: Corpus) -> RefitPlan:
+        """Prepare refits on variations of the corpus that this model was fitted on."""
+        learned = {*self._schema.fitted, *self._schema.derived} - set(WORD_STATE)
+        state = {name: v for name, v in vars(self).items() if name not in learned}
+        return RefitPlan(
+            type(self), {**state, "verbose": 0}, self._make_partition(corpus)
         )
 
-    def _fit_static(self, fitting: Fitting) -> tuple[Weights, NDArray[np.float64]]:
-        """Give the trained one-slice model and its offsets."""
-        n_words = len(self.vocabulary_)
-        weights = random_weights(n_words, int(self.n_components), fitting.seed)
-        if self.init is not None:
-            copy_init(self.init, weights, self.vocabulary_, self.lowercase)
-        offsets = np.zeros(n_words)
-        if self.frequency_offset:
-            offsets = fitting.sampling.base_log_odds()
-        is_trained = hasattr(self.init, "context_vectors_")
-        fitting.fit_static(weights, offsets, is_trained=is_trained)
-        return weights, offsets
-
-    def _store(
-        self, fitting: Fitting, weights: Weights, offsets: NDArray[np.float64]
+    def _refit(
+        self, corpus: Corpus, plan: RefitPlan, dropped_anchors: NDArray[np.bool_] | None
     ) -> None:
-        """Set the fitted attributes; ``offsets`` has the shape of the word rows."""
-        words = unpad_in_place(weights.words, weights.n_components)
-        self.word_vectors_ = words.reshape(*offsets.shape, -1)
-        self.context_vectors_ = unpad_in_place(weights.contexts, weights.n_components)
-        self.loss_curve_ = fitting.loss_curve
-        self.n_iter_ = len(fitting.loss_curve)
-        self.validation_scores_ = fitting.validation_scores
-        self._window = fitting.sampling.window
-        self._score_offsets = evaluation_offsets(offsets, fitting.sampling)
-
-    def _score(self, text: EncodedCorpus, slices: NDArray[np.int64]) -> float:
-        n_components = self.context_vectors_.shape[1]
-        words = pad(self.word_vectors_.reshape(-1, n_components))
-        weights = Weights(words, pad(self.context_vectors_), n_components)
-        sampling = evaluation_sampling(self.word_counts_, self._window)
-        passages = Passages.cut(text, slices, sampling.chunk_size(n_components))
-        return log_likelihood(
-            weights, self._score_offsets, sampling, passages, self.n_jobs
+        """Fit with the words and anchors that are set, less those that are absent."""
+        text = EncodedCorpus(corpus._tokens, self.vocabulary_, self._phrases)
+        counts = text.count_words()
+        present = itertools.compress(self.vocabulary_, counts)
+        self.vocabulary_ = {word: row for row, word in enumerate(present)}
+        self.word_counts_ = counts[counts > 0]
+        self._phrases = [each for each in self._phrases if each[0] in self.vocabulary_]
+        self.anchor_report_ = surviving_anchors(
+            self.anchor_report_, self.vocabulary_, dropped_anchors
         )
+        self._fit_vectors(corpus, plan.partition)
 
-    def _check_vectors(self, slice_shape: tuple[int, ...]) -> None:
-        """Check the stored state, given the leading shape of ``word_vectors_``."""
+    def _rebuild(self) -> None:
+        self._scorer = Scorer(self.word_counts_, self._window)
+        self._words = np.array(list(self.vocabulary_), dtype=object)
+
+    def _check_state(self) -> None:
+        super()._check_state()
         n_words, contexts = len(self.vocabulary_), self.context_vectors_
         check_stored_array("context_vectors_", contexts, np.float32, (n_words, None))
-        shape = (*slice_shape, *contexts.shape)
+        partition = self._partition
+        shape = (
+            *(() if partition.kind is None else (len(partition),)),
+            *contexts.shape,
+        )
         check_stored_array("word_vectors_", self.word_vectors_, np.float32, shape)
         check_stored_array("the offsets", self._score_offsets, np.float32, shape[:-1])
+        check_stored_array("the weights", self._pool_weights, np.float32, (n_words,))
+        counts_shape = (len(partition), n_words)
+        check_stored_array("the counts", self._counts_by_slice, np.int64, counts_shape)
         names = self.dimension_names_
+        arrays = self.word_vectors_, contexts, self._score_offsets, self._pool_weights
         if not (
             self.word_vectors_.size > 0
+            and all(
+                a.min() > -_LARGEST_VALUE and a.max() < _LARGEST_VALUE for a in arrays
+            )
             and self._score_offsets.size <= _MOST_ROWS
-            and (self.word_counts_ > 0).all()
-            and isinstance(self._window, int)
+            and self.word_counts_.min() > 0
+            and self.word_counts_.max() < _LARGEST_VALUE
+            and self._pool_weights.min() > 0
+            and type(self._window) is type(self._auto_min_count) is int
             and 1 <= self._window <= _WIDEST_WINDOW
             and isinstance(names, list)
+            and all(isinstance(name, str) for name in names)
             and len(names) <= contexts.shape[1] <= _MOST_COMPONENTS
             and is_report(self.anchor_report_, self.vocabulary_)
         ):

@@ -11,11 +11,11 @@ from skprior._base.stored import public
 from skprior._corpus.corpus import Corpus
 from skprior._corpus.reading import read_timed_corpus
 from skprior._embedding.base import PriorEmbedding
-from skprior._embedding.queries import Ranking
+from skprior._embedding.partition import Coupling
+from skprior._embedding.queries import Ranking, Table
 from skprior._embedding.schema import DYNAMIC
-from skprior._embedding.slices import Slices, make_slices
+from skprior._embedding.slices import TimeSlices, make_slices, times_of
 from skprior._runtime.validation import check_real, check_stored_array
-from skprior._text.times import Times, parse_times
 
 
 @public
@@ -76,6 +76,12 @@ class DynamicPriorEmbedding(PriorEmbedding):
     """
 
     _schema = DYNAMIC
+    _partition_kind = "time"
+    _size_remedy = "Make fewer time_bins, or set max_features."
+
+    sigma_d: float | str
+    time_column: Any
+    time_bins: Any
 
     def __init__(
         self,
@@ -114,39 +120,7 @@ class DynamicPriorEmbedding(PriorEmbedding):
         verbose: int = 0,
         random_state: Any = None,
     ) -> None:
-        self.n_components = n_components
-        self.anchors = anchors
-        self.prior = prior
-        self.sigma = sigma
-        self.gamma = gamma
-        self.omega = omega
-        self.psi = psi
-        self.sigma_d = sigma_d
-        self.time_column = time_column
-        self.time_bins = time_bins
-        self.window = window
-        self.n_negative = n_negative
-        self.subsample = subsample
-        self.frequency_offset = frequency_offset
-        self.max_iter = max_iter
-        self.learning_rate = learning_rate
-        self.early_stopping = early_stopping
-        self.validation_fraction = validation_fraction
-        self.n_iter_no_change = n_iter_no_change
-        self.tol = tol
-        self.init = init
-        self.vectors = vectors
-        self.pooling = pooling
-        self.lowercase = lowercase
-        self.stop_words = stop_words
-        self.tokenizer = tokenizer
-        self.token_pattern = token_pattern
-        self.min_count = min_count
-        self.max_features = max_features
-        self.text_column = text_column
-        self.n_jobs = n_jobs
-        self.verbose = verbose
-        self.random_state = random_state
+        self._keep_parameters(locals())
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Learn the slices, the vocabulary and the vectors.
@@ -197,8 +171,7 @@ class DynamicPriorEmbedding(PriorEmbedding):
         float
             Log-likelihood of a token and its negatives; higher is better.
         """
-        corpus = self._read_fitted(X)
-        return self._score(self._encode(corpus), self._slices.locate(_times_of(corpus)))
+        return self._score(X)
 
     def trajectory(
         self, words: str | Iterable[str], dimension: str | None = None
@@ -286,6 +259,7 @@ class DynamicPriorEmbedding(PriorEmbedding):
         n: int = 10,
         *,
         pole: str = "positive",
+        min_count: int | str = "auto",
         time: Any = None,
     ) -> Ranking:
         """List the words at one end of a dimension, leaving out its anchors.
@@ -298,6 +272,9 @@ class DynamicPriorEmbedding(PriorEmbedding):
             How many words.
         pole : {"positive", "negative"}, default="positive"
             Which end.
+        min_count : int or "auto", default="auto"
+            Leave out rarer words, whose scores are mostly noise. "auto" is 20, or less
+            in a very small corpus.
         time : number, date or category, default=None
             Picks its own or the nearest slice; ``None`` is the mean of all.
 
@@ -306,7 +283,7 @@ class DynamicPriorEmbedding(PriorEmbedding):
         list of (str, float)
             Words and their scores, the most extreme first.
         """
-        return self._top_words(dimension, n, pole, self._find_slice(time))
+        return self._top_words(dimension, n, pole, min_count, self._find_slice(time))
 
     def most_similar(self, word: str, n: int = 10, *, time: Any = None) -> Ranking:
         """List a word's nearest neighbours at one time.
@@ -327,21 +304,42 @@ class DynamicPriorEmbedding(PriorEmbedding):
         """
         return self._most_similar(self._query_vectors(self._find_slice(time)), word, n)
 
+    def explain(
+        self, document: Any, dimension: str | None = None, *, time: Any = None
+    ) -> Table:
+        """Split a document's score among its words.
+
+        Parameters
+        ----------
+        document : str, list of str, or (document, time)
+            One document.
+        dimension : str, default=None
+            May be left out if the model has only one.
+        time : number, date or category, default=None
+            The time of a document that comes without one; ``None`` is the mean of
+            all slices.
+
+        Returns
+        -------
+        dict of ndarray
+            Each known ``word``, its ``count`` and its ``contribution``, the largest
+            first whichever its sign. They sum to the document's column in
+            :meth:`transform`.
+        """
+        return self._explain(document, dimension, self._find_slice(time))
+
     @property
-    def _slices(self) -> Slices:
-        return Slices(self.times_, self._bounds, self._time_labels)
+    def _partition(self) -> TimeSlices:
+        return TimeSlices(self.times_, self._bounds, self._time_labels)
+
+    @property
+    def _counts_by_slice(self) -> NDArray[np.int64]:
+        return self.slice_counts_
 
     def _change(self, columns: int | slice) -> NDArray[np.float32]:
         if self.vectors == "context":
             raise ValueError("Context vectors do not move in time; set vectors='word'.")
         return self._query_vectors(-1, columns) - self._query_vectors(0, columns)
-
-    def _find_slice(self, time: Any) -> int | None:
-        check_is_fitted(self)
-        if time is None:
-            return None
-        times = parse_times([time], self._time_labels, subject="time")
-        return int(self._slices.locate(times)[0])
 
     def _check_parameters(self) -> None:
         super()._check_parameters()
@@ -362,38 +360,25 @@ class DynamicPriorEmbedding(PriorEmbedding):
         check_is_fitted(self)
         return self._read(X, self._time_labels)
 
-    def _fit_vectors(self, corpus: Corpus) -> None:
-        slices, gaps = make_slices(_times_of(corpus), self.time_bins)
-        self.times_, self._bounds = slices.times, slices.bounds
-        self._time_labels = slices.labels
-        self._check_size(len(gaps), "Make fewer time_bins, or set max_features.")
-        text, slice_of = self._encode(corpus), slices.locate(_times_of(corpus))
-        self.slice_counts_ = np.array(
-            [text.count_words(slice_of == index) for index in range(len(gaps))]
-        )
+    def _make_partition(self, corpus: Corpus) -> TimeSlices:
+        return make_slices(times_of(corpus), self.time_bins)
 
-        fitting = self._plan(text, slice_of)
-        static, static_offsets = self._fit_static(fitting)
-        offsets = np.tile(static_offsets, (len(gaps), 1))
-        if self.frequency_offset:
-            offsets += fitting.sampling.slice_log_ratios(self.slice_counts_)
+    def _make_coupling(self, partition: Any) -> Coupling:
         sigma_d = self.sigma / 100 if isinstance(self.sigma_d, str) else self.sigma_d
-        variances = np.clip(sigma_d * gaps, 1e-30, 1e30)
-        self._store(fitting, fitting.fit_slices(static, offsets, variances), offsets)
+        return Coupling.of(sigma_d * partition.gaps, is_star=False)
 
-    def _transform(self, corpus: Corpus) -> NDArray[np.float32]:
-        return self._pool(self._encode(corpus), self._slices.locate(_times_of(corpus)))
+    def _store_partition(self, partition: Any, counts: NDArray[np.int64]) -> None:
+        self.times_, self.slice_counts_ = partition.names, counts
+        self._bounds, self._time_labels = partition.bounds, partition.labels
 
     def _check_state(self) -> None:
-        super()._check_state()
-        if not isinstance(self.times_, np.ndarray) or self.times_.ndim != 1:
+        times, labels = self.times_, self._time_labels
+        if not (
+            isinstance(times, np.ndarray)
+            and times.ndim == 1
+            and times.dtype.kind in ("ifM" if labels is None else "U")
+            and (labels is None or set(times.tolist()) <= set(labels))
+        ):
             raise ValueError("The model is damaged: times_ is not a list of times.")
-        shape = (len(self.times_), len(self.vocabulary_))
-        check_stored_array("slice_counts_", self.slice_counts_, np.int64, shape)
-        check_stored_array("the slices", self._bounds, np.float64, (shape[0] - 1,))
-        self._check_vectors(shape[:1])
-
-
-def _times_of(corpus: Corpus) -> Times:
-    assert corpus._times is not None  # read_timed_corpus has seen to it
-    return corpus._times
+        check_stored_array("the slices", self._bounds, np.float64, (len(times) - 1,))
+        super()._check_state()

@@ -6,47 +6,87 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
+from skprior._embedding._scoring import N_NEGATIVE, summed_loss
 from skprior._embedding.likelihood import Passages, Sampling
 from skprior._embedding.weights import Weights
-from skprior._runtime.parallel import run_tasks
-from skprior._runtime.training import check_converged, plan_pass
+from skprior._native.sampling import alias_table, thresholds
+from skprior._runtime.parallel import run_tasks, split_by_size
+from skprior._runtime.training import check_converged
+from skprior._text.encoded import EncodedCorpus
+
+# Each run of about this many tokens has its own seed. Changing these changes scores.
+_CHUNK_SIZE = 50_000
+_LONGEST_PASSAGE = 10_000
 
 
-def evaluation_sampling(counts: NDArray[np.int64], window: int) -> Sampling:
-    """Give the scheme that every model is scored by, whatever it was trained by."""
-    return Sampling(counts, window, n_negative=20, subsample=1e-3)
+def _fixed_sampling(counts: NDArray[np.int64], window: int) -> Sampling:
+    return Sampling(counts, window, n_negative=N_NEGATIVE, subsample=1e-3)
 
 
 def evaluation_offsets(
     offsets: NDArray[np.float64], training: Sampling
 ) -> NDArray[np.float32]:
     """Carry a model's offsets over from its own sampling to the fixed one."""
-    fixed = evaluation_sampling(training.counts, training.window)
+    fixed = _fixed_sampling(training.counts, training.window)
     change = fixed.base_log_odds() - training.base_log_odds()
     return (offsets + change).astype(np.float32)
 
 
-def log_likelihood(
-    weights: Weights,
-    offsets: NDArray[np.float32],
-    sampling: Sampling,
-    passages: Passages,
-    n_jobs: int | None,
-) -> float:
-    """Give the mean, over sampled tokens, for the true word and its negatives."""
-    frozen = Weights(weights.words, weights.contexts, weights.n_components)
-    frozen.word_states["offset"] = offsets.ravel()
-    # Chunks carry the seeds, so their size must not vary with the model.
-    chunks = plan_pass(passages.lengths, 50_000, seed=0)
-    kernel = frozen.kernel(sampling)
-    results = run_tasks(lambda chunk: passages.run(kernel, chunk, 0, 0), chunks, n_jobs)
-    n_tokens = sum(n for _, n in results)
-    if n_tokens == 0:
-        raise ValueError(
-            "The held-out text has too few words of the vocabulary to be scored. Pass "
-            "more text; with early_stopping, you can raise validation_fraction."
-        )
-    return -math.fsum(loss for loss, _ in results) / n_tokens
+class Scorer:
+    """The scheme that every model is scored by, whatever it was trained by."""
+
+    def __init__(self, counts: NDArray[np.int64], window: int) -> None:
+        sampling = _fixed_sampling(counts, window)
+        self._keep, self._noise = thresholds(sampling.keep), alias_table(sampling.noise)
+        self._window = window
+
+    def cut(
+        self, text: EncodedCorpus, slices: NDArray[np.int64], n_components: int
+    ) -> Passages:
+        """Cut long documents, the more finely the more that a token costs."""
+        cost = (n_components + 20) * (85 + self._window // 8)
+        longest = min(_LONGEST_PASSAGE, 4 * max(256, 1_400_000_000 // cost))
+        pieces, source = text.tokens.cut(longest)
+        return Passages(text.with_tokens(pieces), slices[source])
+
+    def log_likelihood(
+        self,
+        word_vectors: NDArray[np.float32],
+        context_vectors: NDArray[np.float32],
+        offsets: NDArray[np.float32],
+        passages: Passages,
+        n_jobs: int | None,
+    ) -> float:
+        """Give the mean, over sampled tokens, for the true word and its negatives."""
+        generator = np.random.default_rng([0, 0])
+        tasks = [
+            (part, int(generator.integers(2**63 - 1)))
+            for part in split_by_size(passages.lengths, _CHUNK_SIZE)
+        ]
+
+        def measure(task: tuple[slice, int]) -> tuple[float, int]:
+            part, seed = task
+            items = part.start + np.argsort(passages.slices[part], kind="stable")
+            return summed_loss(
+                *passages.text.gather(items),
+                passages.slices[items],
+                word_vectors=word_vectors,
+                context_vectors=context_vectors,
+                offsets=offsets.reshape(word_vectors.shape[:2]),
+                keep=self._keep,
+                noise=self._noise,
+                window=self._window,
+                seed=seed,
+            )
+
+        results = run_tasks(measure, tasks, n_jobs)
+        n_tokens = sum(n for _, n in results)
+        if n_tokens == 0:
+            raise ValueError(
+                "The held-out text has too few words of the vocabulary to be scored. "
+                "Pass more text; with early_stopping, raise validation_fraction."
+            )
+        return -math.fsum(loss for loss, _ in results) / n_tokens
 
 
 def split_validation(

@@ -1,199 +1,164 @@
 """Maximise the posterior: first with one slice, then, if there are more, with all."""
 
 import math
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from skprior._embedding._bernoulli import BLOCK
-from skprior._embedding._chain import apply_chain_prior
-from skprior._embedding.evaluation import (
-    EarlyStopping,
-    evaluation_offsets,
-    evaluation_sampling,
-    log_likelihood,
-)
-from skprior._embedding.likelihood import Passages, Sampling
+from skprior._embedding._coupling import apply_coupling
+from skprior._embedding.evaluation import EarlyStopping, Scorer, evaluation_offsets
+from skprior._embedding.likelihood import Passages
+from skprior._embedding.optimiser import Optimiser
+from skprior._embedding.partition import Coupling
 from skprior._embedding.prior import Prior
-from skprior._embedding.starting import face_anchors, move_anchors_to_poles
 from skprior._embedding.weights import Weights
-from skprior._native.arrays import padded_zeros
 from skprior._runtime.parallel import run_tasks
-from skprior._runtime.training import Chunk, check_converged, train
-
-# AdaGrad's sum starts here, so that a tiny first gradient takes a small step.
-_FIRST_SQUARES = 10.0
-# The kernel's rate is the length of a step: that of 100 coordinates at learning_rate.
-# A vector has as far to go with few components as with many.
-_STEP_LENGTH = 10
-# The share of the static fit's AdaGrad sums that the slices inherit. With all of it,
-# their steps are too short to follow a sudden change.
-_INHERITED_SQUARES = 0.1
-# Past this many passes AdaGrad's sums fade, or steps get too short to leave a plateau.
-_LONG_FIT, _FADING = 100, 0.995
-_CHAIN_STEPS_PER_PASS = 8
+from skprior._runtime.training import check_converged
 
 
-def rate_schedule(share_done: float) -> float:
-    """Give the share of the learning rate to use: it rises, holds and falls to 0.
+class Record(NamedTuple):
+    """How one stage of a fit went."""
 
-    AdaGrad's first steps are its longest. Taken at the full rate, before the
-    gradients mean anything, they leave noise that rare words never lose.
-    """
-    return min(0.05 + 5 * share_done, 1.0, 2.5 * (1 - share_done))
+    loss_curve: list[float]
+    validation_scores: list[float] | None
 
 
-@dataclass
-class Fitting:
-    """The settings of one fit, and the record of its latest stage."""
+@dataclass(frozen=True)
+class Stages:
+    """The settings of a fit's two stages. ``validation`` turns early stopping on."""
 
-    sampling: Sampling
-    prior: Prior
-    passages: Passages
-    validation: Passages | None
-    learning_rate: float
+    optimiser: Optimiser
     n_passes: int
-    n_iter_no_change: int
-    tol: float
-    seed: int
-    n_jobs: int | None
-    verbose: int
-    loss_curve: list[float] = field(default_factory=list)
-    validation_scores: list[float] | None = None
+    validation: Passages | None = None
+    n_iter_no_change: int = 1
+    tol: float = 0.0
+
+    def start(self, weights: Weights, offsets: NDArray[np.float64]) -> None:
+        """Set the optimiser's state for the vectors of one slice."""
+        n_held_out = int(self.validation.lengths.sum()) if self.validation else 0
+        self.optimiser.start(weights, n_held_out)
+        weights.word_states["offset"] = offsets
+
+    def recall_steps(
+        self, weights: Weights, prior: Prior, rows: NDArray[np.int64], n_passes: int
+    ) -> None:
+        """Give trained rows the AdaGrad sums that ``n_passes`` would have left them.
+
+        Models do not store those sums, and without them the first steps would be long
+        enough to undo the training. One pass that moves nothing measures them.
+        """
+        tables = weights.word_states["squares"], weights.context_states["squares"]
+        before = [squares.copy() for squares in tables]
+        optimiser = replace(self._as_one_slice().optimiser, description="Resuming")
+        optimiser.run(weights, prior, 1, schedule=lambda share: 1e-12)
+        for squares, first in zip(tables, before, strict=True):
+            first[rows] += n_passes * (squares[rows] - first[rows])
+            squares[:] = first
 
     def fit_static(
-        self, weights: Weights, offsets: NDArray[np.float64], *, is_trained: bool
-    ) -> None:
-        """Train ``weights`` in place; ``is_trained`` if they come from ``init``."""
-        self._share_prior(weights)
-        weights.word_states["offset"] = offsets
-        # Anchors join once there is a space in which to find their direction,
+        self,
+        weights: Weights,
+        offsets: NDArray[np.float64],
+        prior: Prior,
+        *,
+        align: Callable[[], None] = lambda: None,
+        is_trained: bool = False,
+    ) -> Record:
+        """Train one slice in place. ``align`` is called as the named priors join."""
+        # The priors join once there is a space in which to find their direction,
         # but before it has settled so well that they cannot reshape it.
-        n_free_passes = 0
-        if self.prior.roles.size and not is_trained:
-            n_free_passes = min(self._n_warm_up_passes, 10)
+        n_free_passes = 0 if is_trained else min(self._n_warm_up_passes, 10)
 
-        def start_anchors(n_done: int) -> None:
-            if n_done == n_free_passes and self.prior.roles.size:
+        def join_priors(n_done: int) -> None:
+            if n_done == n_free_passes and prior.n_named:
                 check_converged(weights.words)
                 check_converged(weights.contexts)
-                face_anchors(weights, self.prior)
-                move_anchors_to_poles(weights, self.prior)
-                weights.word_states["prior"] = self.prior.row_of_word
-                weights.context_states["prior"] = self.prior.row_of_word
+                align()
+                weights.word_states["prior"] = prior.row_of_word
+                weights.context_states["prior"] = prior.row_of_word
 
-        start_anchors(0)
-        self._train(
-            weights,
-            offsets,
-            self.passages.as_one_slice(),
-            self.validation and self.validation.as_one_slice(),
-            after_pass=start_anchors,
+        join_priors(0)
+        return self._as_one_slice()._train(
+            weights, offsets, prior, after_pass=join_priors
         )
 
     def fit_slices(
         self,
+        weights: Weights,
         static: Weights,
         offsets: NDArray[np.float64],
-        variances: NDArray[np.float64],
-    ) -> Weights:
-        """Give each slice a copy of the word vectors, and train them as a walk.
+        prior: Prior,
+        coupling: Coupling,
+        shares: NDArray[np.float32],
+    ) -> Record:
+        """Train every slice's word vectors in place, from the static fit's state.
 
         Data steps leave out the prior of the word vectors. A few times a pass,
         one exact step applies the share of it that those data steps skipped.
+        ``shares`` is each slice's part in each word's level.
         """
         n_slices, n_words = offsets.shape
-        words = padded_zeros(n_slices * n_words, static.n_components)
-        by_slice = words.reshape(n_slices, n_words, -1)
-        by_slice[:] = static.words
-        weights = Weights(words, static.contexts, static.n_components)
-        weights.context_states[:] = static.context_states
+        by_slice = weights.words.reshape(n_slices, n_words, -1)
         weights.word_states["offset"] = offsets.ravel()
-        squares = weights.word_states["squares"].reshape(n_slices, n_words)
-        sizes = np.bincount(self.passages.slices, self.passages.lengths, n_slices)
-        # An empty slice gets almost no inertia, and simply follows its neighbours.
-        shares = np.maximum(sizes / sizes.sum(), 1e-12)
-        squares[:] = np.outer(
-            shares * _INHERITED_SQUARES, static.word_states["squares"]
+        optimiser = replace(
+            self.optimiser, seed=self.optimiser.seed + 1, description="Training slices"
         )
-        prior = self.prior
-        words_per_task = max(1, 4_000_000 // by_slice[:, 0].size)
+        squares = optimiser.start_slices(weights, static)
+        per_task = max(1, 1_000_000 // by_slice[:, 0].size)
+        tasks = [range(n_words)[i : i + per_task] for i in range(0, n_words, per_task)]
 
-        def apply_prior(weight: float) -> None:
+        def couple(weight: float) -> None:
             step = partial(
-                apply_chain_prior,
+                apply_coupling,
                 by_slice,
                 squares,
-                variances,
-                prior.row_of_word,
-                prior.roles,
-                prior.free_precision,
-                prior.named,
-                weights.n_components - prior.roles.shape[1],
-                max(weight, 1e-30),
+                shares,
+                coupling=coupling,
+                prior=prior,
+                n_free=weights.n_components - prior.n_named,
+                weight=max(weight, 1e-30),
             )
-            run_tasks(
-                lambda first: step(first, min(first + words_per_task, n_words)),
-                range(0, n_words, words_per_task),
-                self.n_jobs,
-            )
+            run_tasks(lambda words: step(words=words), tasks, optimiser.n_jobs)
 
-        self.seed += 1
-        self._train(
-            weights,
-            offsets,
-            self.passages,
-            self.validation,
-            apply_prior=apply_prior,
-        )
-        return weights
+        stages = replace(self, optimiser=optimiser)
+        return stages._train(weights, offsets, prior, couple=couple)
 
     @property
     def _n_warm_up_passes(self) -> int:
         return min(self.n_passes - 1, math.ceil(self.n_passes / 5))
 
-    def _chunk_size(self, weights: Weights) -> int:
-        # Small corpora need several chunks too, for threads and the chain's steps.
-        some_tokens = max(4096, int(self.passages.lengths.sum()) // 16)
-        return min(self.sampling.chunk_size(weights.n_components), some_tokens)
-
-    def _share_prior(self, weights: Weights) -> None:
-        """Spread each row's prior over the updates that it expects in a pass."""
-        n_tokens = int(self.passages.lengths.sum())
-        n_held_out = int(self.validation.lengths.sum()) if self.validation else 0
-        kept = self.sampling.kept_counts * (n_tokens / (n_tokens + n_held_out))
-        n_chunks = math.ceil(n_tokens / self._chunk_size(weights))
-        n_blocks = max(1, n_chunks * math.ceil(kept.sum() / max(1, n_chunks) / BLOCK))
-        as_negative = n_blocks * self.sampling.n_negative * self.sampling.noise
-        weights.word_states["share"] = 1 / (kept + as_negative)
-        weights.context_states["share"] = 1 / np.maximum(kept, 1e-6)
-        for states in (weights.word_states, weights.context_states):
-            states["squares"] = _FIRST_SQUARES
+    def _as_one_slice(self) -> "Stages":
+        passages = self.optimiser.passages.as_one_slice()
+        return replace(
+            self,
+            optimiser=replace(self.optimiser, passages=passages),
+            validation=self.validation and self.validation.as_one_slice(),
+        )
 
     def _train(
         self,
         weights: Weights,
         offsets: NDArray[np.float64],
-        passages: Passages,
-        validation: Passages | None,
+        prior: Prior,
         *,
-        apply_prior: Callable[[float], None] | None = None,
+        couple: Callable[[float], None] | None = None,
         after_pass: Callable[[int], None] = lambda n_done: None,
-    ) -> None:
-        run = partial(self._run_passes, weights, passages, apply_prior)
-        if validation is None:
-            self.loss_curve = run(self.n_passes, rate_schedule, after_pass)
-            return
+    ) -> Record:
+        run = partial(self.optimiser.run, weights, prior, couple=couple)
+        if self.validation is None:
+            return Record(run(self.n_passes, after_pass=after_pass), None)
+        sampling = self.optimiser.sampling
         score = partial(
-            log_likelihood,
-            weights,
-            evaluation_offsets(offsets, self.sampling),
-            evaluation_sampling(self.sampling.counts, self.sampling.window),
-            validation,
-            self.n_jobs,
+            Scorer(sampling.counts, sampling.window).log_likelihood,
+            weights.words.reshape(-1, *weights.contexts.shape),
+            weights.contexts,
+            evaluation_offsets(offsets, sampling),
+            self.validation,
+            self.optimiser.n_jobs,
         )
         stopping = EarlyStopping(weights, score, self.n_iter_no_change, self.tol)
 
@@ -203,55 +168,14 @@ class Fitting:
             after_pass(n_done)
             return stop
 
-        self.loss_curve = run(self.n_passes, rate_schedule, end_pass)
-        if len(self.loss_curve) < self.n_passes:
+        loss_curve = run(self.n_passes, after_pass=end_pass)
+        if len(loss_curve) < self.n_passes:
             # A stop skips the fall of the rate, which is what removes the noise.
             stopping.restore_best()
-            self.loss_curve += run(
-                1, lambda share: (1 - share) / 2, lambda _: stopping.should_stop()
+            loss_curve += run(
+                1,
+                schedule=lambda share: (1 - share) / 2,
+                after_pass=lambda _: stopping.should_stop(),
             )
         stopping.restore_best()
-        self.validation_scores = stopping.scores
-
-    def _run_passes(
-        self,
-        weights: Weights,
-        passages: Passages,
-        apply_prior: Callable[[float], None] | None,
-        n_passes: int,
-        schedule: Callable[[float], float],
-        after_pass: Callable[[int], bool | None],
-    ) -> list[float]:
-        kernel = weights.kernel(self.sampling, self.prior)
-        rate = self.learning_rate * _STEP_LENGTH
-
-        def step(chunk: Chunk) -> tuple[float, int]:
-            rates = rate * schedule(chunk.start), rate * schedule(chunk.stop)
-            return passages.run(kernel, chunk, *rates)
-
-        def end_round(chunks: Sequence[Chunk]) -> None:
-            start, stop = chunks[0].start, chunks[-1].stop
-            if apply_prior is not None:
-                share_of_pass = (stop - start) * n_passes
-                apply_prior(rate * schedule((start + stop) / 2) * share_of_pass)
-
-        def end_pass(n_done: int) -> bool | None:
-            if n_done > _LONG_FIT:
-                for states in (weights.word_states, weights.context_states):
-                    states["squares"] = np.maximum(states["squares"] * _FADING, 1e-12)
-            return after_pass(n_done)
-
-        return train(
-            step,
-            passages.lengths,
-            parameters=(weights.words, weights.contexts),
-            n_passes=n_passes,
-            chunk_size=self._chunk_size(weights),
-            seed=self.seed,
-            n_jobs=self.n_jobs,
-            verbose=self.verbose,
-            description="Training slices" if apply_prior else "Training",
-            n_rounds=_CHAIN_STEPS_PER_PASS if apply_prior else 1,
-            after_round=end_round,
-            after_pass=end_pass,
-        )
+        return Record(loss_curve, stopping.scores)

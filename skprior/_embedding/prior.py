@@ -1,85 +1,148 @@
-"""One description of the prior, for the static and the dynamic model."""
+"""One table for the prior of every word: poles, neutral words, grades and consensus."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from skprior._embedding.anchor_report import Report, used_rows
+from skprior._embedding.anchor_report import Report
 
 # The paper's (gamma, omega) for each prior.
 PAPER_VARIANCES = {"strict": (1e-6, 1e-6), "weak": (1e-6, 1.0), "truncated": (1e3, 1.0)}
 
-# A word's role on a named dimension.
-FREE, POSITIVE, NEGATIVE, NEUTRAL = range(4)
-_ROLES = {"positive": POSITIVE, "negative": NEGATIVE, "neutral": NEUTRAL}
+# What a named coordinate's prior holds in a model with slices: the same as that of a
+# free coordinate, every slice by itself, or the word's mean level over the slices.
+LIKE_FREE, EVERY_SLICE, LEVEL = range(3)
 
 # Beyond this, float32 sees no difference, and the kernels' products overflow.
 _LARGEST_PRECISION = 1e20
 
 
+def given_scores(report: Report) -> NDArray[np.float64]:
+    signs = (report["pole"] == "positive") * 1.0 - (report["pole"] == "negative")
+    return report.get("score", signs)
+
+
+@dataclass(frozen=True)
+class AnchorTable:
+    """Each word's given score on each named dimension, or NaN if it has none."""
+
+    scores: NDArray[np.float64]
+    is_neutral: NDArray[np.bool_]
+
+    @classmethod
+    def of(
+        cls, report: Report, vocabulary: Mapping[str, int], names: Sequence[str]
+    ) -> Self:
+        scores = np.full((len(vocabulary), len(names)), np.nan)
+        is_neutral = np.zeros(scores.shape, dtype=bool)
+        for column, name in enumerate(names):
+            chosen = report["used"] & (report["dimension"] == name)
+            rows = [vocabulary[word] for word in report["word"][chosen].tolist()]
+            scores[rows, column] = given_scores(report)[chosen]
+            is_neutral[rows, column] = report["pole"][chosen] == "neutral"
+        return cls(scores, is_neutral)
+
+    @property
+    def is_given(self) -> NDArray[np.bool_]:
+        return ~np.isnan(self.scores)
+
+    @property
+    def is_pinned(self) -> NDArray[np.bool_]:
+        """Mark pole and graded anchors."""
+        return self.is_given & ~self.is_neutral
+
+
+@dataclass(frozen=True)
+class Variances:
+    """The paper's hyperparameters, with its values in place of "auto"."""
+
+    sigma: float
+    gamma: float
+    omega: float
+    psi: float
+    is_truncated: bool
+
+    @classmethod
+    def of(
+        cls,
+        kind: str,
+        *,
+        sigma: float,
+        gamma: float | str,
+        omega: float | str,
+        psi: float,
+    ) -> Self:
+        paper_gamma, paper_omega = PAPER_VARIANCES[kind]
+        return cls(
+            sigma,
+            paper_gamma if isinstance(gamma, str) else gamma,
+            paper_omega if isinstance(omega, str) else omega,
+            psi,
+            kind == "truncated",
+        )
+
+
+@dataclass(frozen=True)
+class Consensus:
+    """Where each word is expected on each named dimension, and how firmly."""
+
+    means: NDArray[np.float64]
+    variances: NDArray[np.float64]
+
+
 @dataclass(frozen=True)
 class Prior:
-    """Words with the same roles share a row of the tables; row 0 has no role.
+    """A row for each word with a prior of its own; row 0 serves all the others.
 
     ``named`` holds the precision, mean, lower and upper bound of each named
     coordinate, and ``free_precision`` the precision of the other coordinates.
     """
 
     row_of_word: NDArray[np.int32]
-    roles: NDArray[np.int8]
+    scopes: NDArray[np.int8]
     free_precision: NDArray[np.float32]
     named: NDArray[np.float32]
 
     @property
-    def word_roles(self) -> NDArray[np.int8]:
-        return self.roles[self.row_of_word]
-
-
-def assign_roles(
-    report: Report, vocabulary: Mapping[str, int], names: Sequence[str]
-) -> NDArray[np.int8]:
-    """Give each word's role on each named dimension."""
-    roles = np.full((len(vocabulary), len(names)), FREE, dtype=np.int8)
-    for column, name in enumerate(names):
-        for pole, role in _ROLES.items():
-            roles[used_rows(report, vocabulary, name, pole), column] = role
-    return roles
+    def n_named(self) -> int:
+        return self.named.shape[1]
 
 
 def build_prior(
-    word_roles: NDArray[np.int8],
-    kind: str,
-    *,
-    sigma: float,
-    gamma: float | str,
-    omega: float | str,
-    psi: float,
+    anchors: AnchorTable, variances: Variances, consensus: Consensus | None = None
 ) -> Prior:
-    paper_gamma, paper_omega = PAPER_VARIANCES[kind]
-    gamma = paper_gamma if isinstance(gamma, str) else gamma
-    omega = paper_omega if isinstance(omega, str) else omega
+    """Give anchors the paper's priors, and the other words that of the consensus."""
+    n_named = anchors.scores.shape[1]
+    has_row = anchors.is_given.any(axis=1) | (consensus is not None)
+    row_of_word = np.where(has_row, np.cumsum(has_row), 0).astype(np.int32)
 
-    row_of_word = np.zeros(len(word_roles), dtype=np.int32)
-    rows = {(FREE,) * word_roles.shape[1]: 0}
-    for word in np.flatnonzero(word_roles.any(axis=1)):
-        row_of_word[word] = rows.setdefault(tuple(word_roles[word]), len(rows))
-    roles = np.array(list(rows), dtype=np.int8)
+    def rows(table: NDArray[Any], plain: float) -> NDArray[Any]:
+        return np.vstack([np.full((1, n_named), plain, table.dtype), table[has_row]])
 
-    positive, negative = roles == POSITIVE, roles == NEGATIVE
-    on_pole = positive | negative
-    free_variance = np.where(on_pole.any(axis=1), omega, sigma)
-    variance = np.where(roles == NEUTRAL, psi, free_variance[:, None])
-    named = np.zeros((*roles.shape, 4), dtype=np.float32)
+    scores = rows(anchors.scores, np.nan)
+    pinned, neutral = rows(anchors.is_pinned, False), rows(anchors.is_neutral, False)
+    free_variance = np.where(pinned.any(axis=1), variances.omega, variances.sigma)
+    variance = np.repeat(free_variance[:, None], n_named, axis=1).astype(np.float64)
+    scopes = np.where(pinned | neutral, EVERY_SLICE, LIKE_FREE).astype(np.int8)
+    named = np.zeros((*scores.shape, 4), dtype=np.float32)
     precision, mean, low, high = np.moveaxis(named, -1, 0)
-    precision[:] = _precision(np.where(on_pole, gamma, variance))
     low[:], high[:] = -np.inf, np.inf
-    if kind == "truncated":
-        low[positive] = high[negative] = 0
+    if consensus is not None:
+        # An anchor of another dimension keeps its omega if that is the tighter.
+        led = (scopes[1:] == LIKE_FREE) & (consensus.variances < variance[1:])
+        mean[1:][led] = consensus.means[led]
+        variance[1:][led] = consensus.variances[led]
+        scopes[1:][led] = LEVEL
+    variance[neutral], variance[pinned] = variances.psi, variances.gamma
+    precision[:] = _precision(variance)
+    if variances.is_truncated:
+        low[pinned & (scores > 0)] = high[pinned & (scores < 0)] = 0
     else:
-        mean[positive], mean[negative] = 1, -1
-    return Prior(row_of_word, roles, _precision(free_variance), named)
+        mean[pinned] = scores[pinned]
+    return Prior(row_of_word, scopes, _precision(free_variance), named)
 
 
 def _precision(variance: NDArray[np.floating]) -> NDArray[np.float32]:

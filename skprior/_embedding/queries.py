@@ -1,7 +1,7 @@
-"""What a fitted prior embedding answers, in one time slice or over all of them."""
+"""What a fitted word model answers, in one slice or over all of them."""
 
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,19 +9,20 @@ from sklearn.utils.validation import check_is_fitted
 
 from skprior._base.words import WordQueries
 from skprior._embedding.anchor_report import Report, used_rows
-from skprior._native.pooling import add_pooled
-from skprior._runtime.parallel import run_tasks, split_by_size
-from skprior._runtime.validation import check_option
-from skprior._text.encoded import EncodedCorpus
+from skprior._embedding.partition import WHOLE, Partition
+from skprior._runtime.validation import check_integer, check_option
 
 # The weights of the word vector and of the context vector.
 VECTORS = {"word": (1.0, 0.0), "context": (0.0, 1.0), "mean": (0.5, 0.5)}
-POOLINGS = ("mean", "weighted")
-
-# Under weighted pooling, a word with this share of the text counts half.
-_HALF_WEIGHT_SHARE = 1e-2
 
 Ranking = list[tuple[str, float]]
+Table = dict[str, NDArray[Any]]
+
+_ALL = slice(None)
+_MODEL_WITH = {"time": "DynamicPriorEmbedding", "category": "CategoricalPriorEmbedding"}
+# Rankings trust a word from this count on or, in a corpus too small for that, from this
+# share of a typical token's count.
+_TRUSTED_COUNT, _TRUSTED_SHARE = 20, 0.2
 
 
 class EmbeddingQueries(WordQueries):
@@ -33,8 +34,9 @@ class EmbeddingQueries(WordQueries):
     dimension_names_: list[str]
     anchor_report_: Report
     vectors: str
-    pooling: str
-    n_jobs: int | None
+
+    _partition_kind: ClassVar[str | None] = None
+    _auto_min_count: int
 
     def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
         """Name the columns of ``transform``; named dimensions are the last.
@@ -50,27 +52,91 @@ class EmbeddingQueries(WordQueries):
             The names.
         """
         check_is_fitted(self)
-        n_free = self.context_vectors_.shape[1] - len(self.dimension_names_)
+        n_free = self._named_columns.start
         free = [f"{type(self).__name__.lower()}{i}" for i in range(n_free)]
         return np.array(free + self.dimension_names_, dtype=object)
+
+    def word_table(self, words: str | Iterable[str] | None = None) -> Table:
+        """Tabulate words' scores on every named dimension.
+
+        Parameters
+        ----------
+        words : iterable of str, default=None
+            The words; ``None`` is the whole vocabulary, most frequent first. Unknown
+            ones get NaN, and one warning.
+
+        Returns
+        -------
+        dict of ndarray
+            ``word``, its ``count`` and a column for each dimension. A model with
+            slices gives a row for each word and slice, with the count in that slice
+            and a ``time`` or ``category`` column. Pass it to ``pandas.DataFrame``.
+        """
+        check_is_fitted(self)
+        if words is None:
+            names, rows = list(self.vocabulary_), np.arange(len(self.vocabulary_))
+        else:
+            names = [words] if isinstance(words, str) else list(words)
+            rows = self._find_rows(names)
+        partition = self._partition
+        table: Table = {
+            "word": np.repeat(np.array(names, dtype=object), len(partition)),
+            "count": (self._counts_by_slice[:, rows] * (rows >= 0)).T.ravel(),
+        }
+        if partition.kind is not None:
+            table[partition.kind] = np.tile(partition.names, len(rows))
+        scores = self._query_vectors(_ALL, self._named_columns, rows)
+        scores[:, rows < 0] = np.nan
+        for index, name in enumerate(self.dimension_names_):
+            column = f"{name}_score" if name in table else name
+            table[column] = scores[:, :, index].T.ravel()
+        return table
+
+    @property
+    def _partition(self) -> Partition:
+        return WHOLE
+
+    @property
+    def _counts_by_slice(self) -> NDArray[np.int64]:
+        return self.word_counts_[np.newaxis]
 
     @property
     def _by_slice(self) -> NDArray[np.float32]:
         return self.word_vectors_.reshape(-1, *self.context_vectors_.shape)
+
+    @property
+    def _named_columns(self) -> slice:
+        return slice(self.context_vectors_.shape[1] - len(self.dimension_names_), None)
 
     def _mix(self) -> tuple[float, float]:
         check_option("vectors", self.vectors, VECTORS)
         return VECTORS[self.vectors]
 
     def _query_vectors(
-        self, slice_index: Any = None, columns: Any = slice(None)
+        self, slice_index: Any = None, columns: Any = _ALL, rows: Any = _ALL
     ) -> NDArray[np.float32]:
-        """Give the vectors that ``vectors`` selects."""
+        """Give the vectors that ``vectors`` selects; ``columns`` is no array."""
         check_is_fitted(self)
-        words = self._by_slice[:, :, columns]
+        words = self._by_slice[:, :, columns][:, rows]
         words = words.mean(axis=0) if slice_index is None else words[slice_index]
+        contexts = self.context_vectors_[:, columns][rows]
         word_weight, context_weight = self._mix()
-        return word_weight * words + context_weight * self.context_vectors_[:, columns]
+        return word_weight * words + context_weight * contexts
+
+    def _named_scores(self) -> NDArray[np.float32]:
+        """Give every word's score, as dimensions x slices x words."""
+        check_is_fitted(self)
+        return np.moveaxis(self._query_vectors(_ALL, self._named_columns), -1, 0)
+
+    def _find_slice(self, time: Any = None, category: Any = None) -> int | None:
+        """Give the slice that a query names, or ``None`` if it names none."""
+        check_is_fitted(self)
+        given = {"time": time, "category": category}
+        for kind, value in given.items():
+            if value is not None and kind != self._partition_kind:
+                raise ValueError(f"{kind} needs a {_MODEL_WITH[kind]}; leave it out.")
+        value = given.get(self._partition_kind or "")
+        return None if value is None else self._partition.find(value)
 
     def _find_dimension(self, dimension: str | None) -> tuple[str, int]:
         """Give a dimension's name and column."""
@@ -89,59 +155,39 @@ class EmbeddingQueries(WordQueries):
     ) -> NDArray[np.float32]:
         _, column = self._find_dimension(dimension)
         rows = self._find_rows(words)
-        scores = self._query_vectors(slice_index, column)[..., rows]
+        scores = self._query_vectors(slice_index, column, rows)
         scores[..., rows < 0] = np.nan
         return scores
 
     def _top_words(
-        self, dimension: str | None, n: int, pole: str, slice_index: int | None
+        self,
+        dimension: str | None,
+        n: int,
+        pole: str,
+        min_count: int | str,
+        slice_index: int | None,
     ) -> Ranking:
         check_option("pole", pole, ("positive", "negative"))
         name, column = self._find_dimension(dimension)
         scores = self._query_vectors(slice_index, column)
+        hidden = ~self._trusted_words(min_count)
+        hidden[self._anchor_rows(name)] = True
         key = scores if pole == "positive" else -scores
-        return self._rank(scores, n, key=key, leave_out=self._anchor_rows(name))
+        return self._rank(scores, n, key=key, leave_out=np.flatnonzero(hidden))
+
+    def _trusted_words(self, min_count: int | str = "auto") -> NDArray[np.bool_]:
+        """Mark the words that are frequent enough to stand in a ranking."""
+        check_integer("min_count", min_count, low=0, also=["auto"])
+        if isinstance(min_count, str):
+            min_count = self._auto_min_count
+        return self.word_counts_ >= min_count
 
     def _anchor_rows(self, dimension: str) -> list[int]:
         return used_rows(self.anchor_report_, self.vocabulary_, dimension)
 
-    def _pool(
-        self, text: EncodedCorpus, slices: NDArray[np.int64]
-    ) -> NDArray[np.float32]:
-        """Average each document's vectors, taking word vectors from its slice."""
-        check_option("pooling", self.pooling, POOLINGS)
-        word_weight, context_weight = self._mix()
-        n_words, n_components = self.context_vectors_.shape
-        weight_of = np.ones(n_words, dtype=np.float32)
-        if self.pooling == "weighted":
-            share = self.word_counts_ / self.word_counts_.sum()
-            weight_of[:] = _HALF_WEIGHT_SHARE / (_HALF_WEIGHT_SHARE + share)
-        word_vectors = self.word_vectors_.reshape(-1, n_components)
-        # Pieces keep float32 sums accurate, and tasks short, in any document.
-        pieces, source = text.tokens.cut(20_000)
-        text = text.with_tokens(pieces)
-        sums = np.zeros((len(pieces), n_components), dtype=np.float32)
-        totals = np.zeros((len(pieces), 1), dtype=np.float32)
 
-        def pool(part: slice) -> None:
-            rows, offsets = text.gather(part)
-            weights = weight_of[rows]
-            add_pooled(
-                totals[part], weight_of[:, None], rows, np.ones_like(weights), offsets
-            )
-            if context_weight:
-                add_pooled(sums[part], self.context_vectors_, rows, weights, offsets)
-            if word_weight:
-                if len(word_vectors) > n_words:
-                    first_rows = (slices[source[part]] * n_words).astype(np.int32)
-                    rows = rows + np.repeat(first_rows, np.diff(offsets))
-                add_pooled(sums[part], word_vectors, rows, weights, offsets)
-
-        chunk_size = 30_000_000 // (n_components + 20)
-        run_tasks(pool, split_by_size(text.lengths, chunk_size), self.n_jobs)
-        if len(pieces) > len(slices):
-            firsts = np.searchsorted(source, np.arange(len(slices)))
-            sums, totals = (np.add.reduceat(x, firsts) for x in (sums, totals))
-        totals[totals == 0] = 1
-        sums *= max(word_weight, context_weight) / totals
-        return sums
+def auto_min_count(counts: NDArray[np.int64]) -> int:
+    """Give the count from which rankings trust a word."""
+    falling = np.sort(counts)[::-1]
+    typical = falling[np.searchsorted(np.cumsum(falling), counts.sum() / 2)]
+    return int(min(_TRUSTED_COUNT, _TRUSTED_SHARE * typical))

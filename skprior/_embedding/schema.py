@@ -1,12 +1,14 @@
 """What is stored of the word models, and how older states are brought up to date."""
 
-from skprior._base.stored import Schema
+from skprior._base.stored import Schema, State, is_fitted_state
 from skprior._base.text import TEXT_FITTED, migrate_text_to_2
+from skprior._embedding.pooling import frequency_weights
+
+# What the first step of a fit chooses, and a refit takes over.
+WORD_STATE = (*TEXT_FITTED, "dimension_names_", "anchor_report_")
 
 _FITTED = (
-    *TEXT_FITTED,
-    "dimension_names_",
-    "anchor_report_",
+    *WORD_STATE,
     "word_vectors_",
     "context_vectors_",
     "loss_curve_",
@@ -14,10 +16,22 @@ _FITTED = (
     "validation_scores_",
     "_window",
     "_score_offsets",
+    "_pool_weights",
+    "_auto_min_count",
 )
+_DERIVED = ("_scorer", "_words")
 
-STATIC = Schema(_FITTED, migrations=(migrate_text_to_2,))
+
+def _migrate_to_2(state: State) -> None:
+    migrate_text_to_2(state)
+    if is_fitted_state(state):
+        state["_pool_weights"] = frequency_weights(state["word_counts_"])
+        state["_auto_min_count"] = 0
+
+
+STATIC = Schema(_FITTED, derived=_DERIVED, migrations=(_migrate_to_2,))
 DYNAMIC = Schema(
     (*_FITTED, "times_", "slice_counts_", "_bounds", "_time_labels"),
-    migrations=(migrate_text_to_2,),
+    derived=_DERIVED,
+    migrations=(_migrate_to_2,),
 )

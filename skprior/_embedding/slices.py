@@ -1,12 +1,16 @@
 """Cut time into slices, and find the slice of a time."""
 
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
+from warnings import catch_warnings
 
 import numpy as np
 from numpy.typing import NDArray
 
+from skprior._corpus.corpus import Corpus
+from skprior._embedding.partition import SHARED, Partition
 from skprior._runtime.validation import check_integer
 from skprior._text.times import Times, parse_times
 
@@ -17,27 +21,51 @@ _MICROSECOND = np.timedelta64(1, "us")
 
 
 @dataclass(frozen=True)
-class Slices:
-    """``times`` names each slice. ``bounds`` holds the positions between slices.
+class TimeSlices(Partition):
+    """``names`` holds each slice's time, and ``bounds`` the positions between slices.
 
     A position is a number: the time itself, microseconds for a date, or the rank
     of a category among ``labels``.
+    ``gaps``, known only during a fit, is the gap before each slice over the median gap.
     """
 
-    times: NDArray[Any]
     bounds: NDArray[np.float64]
     labels: list[str] | None
+    gaps: NDArray[np.float64] | None = None
+    kind = "time"
 
-    def locate(self, times: Times) -> NDArray[np.int64]:
+    def locate(self, corpus: Corpus) -> NDArray[np.int64]:
+        return self.locate_times(times_of(corpus))
+
+    def find(self, value: Any) -> int:
+        times = parse_times([value], self.labels, subject="time")
+        return int(self.locate_times(times)[0])
+
+    def match(self, other: "TimeSlices") -> NDArray[np.int64]:
+        found = np.full(len(self), SHARED)
+        for index, time in enumerate(self.names):
+            # A label that the other lacks, or a time of another kind, has no match.
+            with suppress(ValueError), catch_warnings(action="ignore"):
+                found[index] = other.find(time)
+        return found
+
+    def relabel(self, corpus: Corpus, sources: NDArray[np.int64]) -> Corpus:
+        return corpus._with_times(times_of(corpus).select(sources))
+
+    def locate_times(self, times: Times) -> NDArray[np.int64]:
         """Give the slice that holds each time, or the nearest one."""
         if times.labels != self.labels:
             times = parse_times(times.as_array(), self.labels)
-        positions = _positions(_like(times.values, self.times, "The times"))
+        positions = _positions(_like(times.values, self.names, "The times"))
         return np.searchsorted(self.bounds, positions, side="right").astype(np.int64)
 
 
-def make_slices(times: Times, time_bins: Any) -> tuple[Slices, NDArray[np.float64]]:
-    """Give the slices, and the gap before each in units of the median gap."""
+def times_of(corpus: Corpus) -> Times:
+    assert corpus._times is not None  # The estimator's _read has seen to it.
+    return corpus._times
+
+
+def make_slices(times: Times, time_bins: Any) -> TimeSlices:
     positions = _positions(times.values)
     if time_bins is None:
         centres, first = np.unique(positions, return_index=True)
@@ -69,7 +97,7 @@ def make_slices(times: Times, time_bins: Any) -> tuple[Slices, NDArray[np.float6
         centres = _midpoints(edge_positions)
     gaps = np.diff(centres)
     gaps = np.append(1.0, gaps / np.median(gaps)) if len(gaps) else np.ones(1)
-    return Slices(names, bounds, times.labels), gaps
+    return TimeSlices(names, bounds, times.labels, gaps)
 
 
 def _edges(values: NDArray[Any], time_bins: Any) -> NDArray[Any]:

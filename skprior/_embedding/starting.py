@@ -1,6 +1,7 @@
 """Where training starts: random or given vectors, turned to face the anchors."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -8,10 +9,11 @@ from numpy.typing import NDArray
 from scipy.linalg import null_space, polar
 from sklearn.base import BaseEstimator
 
-from skprior._embedding.prior import NEGATIVE, POSITIVE, Prior
+from skprior._base.pretrained import fitted_source, look_up, match_keys
+from skprior._embedding.partition import SHARED, Partition
+from skprior._embedding.prior import AnchorTable, Prior
 from skprior._embedding.weights import Weights
 from skprior._native.arrays import padded_zeros
-from skprior._text.spelling import normalise
 
 _SPREAD = 0.002
 _BATCH = 16_384
@@ -27,64 +29,74 @@ def random_weights(n_words: int, n_components: int, seed: int) -> Weights:
     return Weights(arrays[0], arrays[1], n_components)
 
 
+@dataclass(frozen=True)
+class Earlier:
+    """A fitted word model, whose row ``sources[i]`` is row ``rows[i]`` of a new fit."""
+
+    model: Any
+    rows: NDArray[np.int64]
+    sources: NDArray[np.int64]
+
+    def has_axes(self, names: Sequence[str], anchors: AnchorTable) -> bool:
+        """Tell whether its named dimensions are these, and run the same way."""
+        if self.model.dimension_names_ != list(names):
+            return False
+        given = np.nan_to_num(anchors.scores[self.rows])
+        return bool(((given * self.scores()).sum(axis=0) > 0).all())
+
+    def has_slices(self, partition: Partition) -> bool:
+        return (
+            partition.kind is not None and partition.kind == self.model._partition_kind
+        )
+
+    def scores(self) -> NDArray[np.float32]:
+        """Give the named coordinates of the words in common."""
+        return self.model._query_vectors(None, self.model._named_columns, self.sources)
+
+    def copy_slices(self, by_slice: NDArray[np.float32], partition: Partition) -> None:
+        """Start each slice that the earlier model has from that model's vectors."""
+        vectors = self.model._by_slice
+        for index, source in enumerate(partition.match(self.model._partition)):
+            if source != SHARED:
+                found = vectors[source, self.sources]
+                by_slice[index, self.rows, : vectors.shape[2]] = found
+
+
 def copy_init(
     init: Any, weights: Weights, vocabulary: Mapping[str, int], lowercase: bool
-) -> None:
-    """Overwrite the rows of the words that the ``init`` parameter knows."""
-    if isinstance(init, BaseEstimator):
-        keys, tables = _read_estimator(init)
-    elif hasattr(init, "key_to_index"):  # gensim's KeyedVectors
-        keys, tables = init.key_to_index, [init]
-    elif hasattr(init, "keys"):
-        keys, tables = init.keys(), [init]
-    else:
-        raise TypeError(
-            "init must be a mapping of words to vectors, or a fitted embedding in "
-            f"FrozenEstimator; got {type(init).__name__}."
-        )
-    # An exact spelling beats one that only normalises to the word.
-    sources: dict[str, str] = {}
-    for key in keys:
-        word = normalise(key, lowercase) if isinstance(key, str) else None
-        if word in vocabulary and (word not in sources or word == key):
-            sources[word] = key
-    if not sources:
+) -> Earlier | None:
+    """Overwrite the rows of the words that ``init`` knows; give it if it can resume."""
+    words, n_components = list(vocabulary), weights.n_components
+    model = fitted_source(init, "init") if isinstance(init, BaseEstimator) else None
+    if model is None or not hasattr(model, "context_vectors_"):
+        if hasattr(init, "columns"):  # Unlike pretrained, it has a column a word.
+            init = {column: init[column] for column in init.columns}
+        given = look_up(init, words, lowercase, "init")
+        _check_length(given.vectors, words[given.rows[0]], n_components)
+        weights.words[given.rows, :n_components] = given.vectors
+        return None
+    places = match_keys(model.vocabulary_, words, lowercase)
+    if not places:
         raise ValueError("init has no word in common with the vocabulary.")
-    for array, table in zip((weights.words, weights.contexts), tables, strict=False):
-        for word, key in sources.items():
-            vector = _check_vector(table[key], key, weights.n_components)
-            array[vocabulary[word], : weights.n_components] = vector
+    earlier = Earlier(model, np.array(list(places)), np.array(list(places.values())))
+    for array, vectors in (
+        (weights.words, model._by_slice.mean(axis=0)),
+        (weights.contexts, model.context_vectors_),
+    ):
+        _check_length(vectors, words[earlier.rows[0]], n_components)
+        array[earlier.rows, :n_components] = vectors[earlier.sources]
+    return earlier
 
 
-def _read_estimator(init: Any) -> tuple[list[str], list[Any]]:
-    if not hasattr(init, "word_vectors_"):
+def _check_length(vectors: NDArray[np.float32], word: str, n_components: int) -> None:
+    if vectors.shape[1] != n_components:
         raise ValueError(
-            "init is not a fitted embedding. Fit it, and pass it as "
-            "sklearn.frozen.FrozenEstimator(embedding): clone unfits a bare one."
+            f"init[{word!r}] has shape {vectors.shape[1:]}, but "
+            f"n_components={n_components}. pretrained takes vectors of any length."
         )
-    words = list(init.vocabulary_)
-    vectors = init.word_vectors_
-    matrices = [vectors.mean(axis=0) if vectors.ndim == 3 else vectors]
-    if hasattr(init, "context_vectors_"):
-        matrices.append(init.context_vectors_)
-    return words, [dict(zip(words, matrix, strict=True)) for matrix in matrices]
 
 
-def _check_vector(value: Any, word: str, n_components: int) -> NDArray[np.float64]:
-    try:
-        vector = np.asarray(value, dtype=np.float64)
-    except (TypeError, ValueError):
-        raise TypeError(f"init[{word!r}] is not a vector of numbers.") from None
-    if vector.shape != (n_components,):
-        raise ValueError(
-            f"init[{word!r}] has shape {vector.shape}, but n_components={n_components}."
-        )
-    if not (np.abs(vector) < 1e6).all():
-        raise ValueError(f"init[{word!r}] holds NaN or a huge value.")
-    return vector
-
-
-def face_anchors(weights: Weights, prior: Prior) -> None:
+def face_anchors(weights: Weights, anchors: AnchorTable) -> None:
     """Rotate all vectors so that each named axis runs from pole to pole.
 
     A rotation of both kinds of vector leaves the likelihood as it is. Gradient
@@ -93,7 +105,7 @@ def face_anchors(weights: Weights, prior: Prior) -> None:
     """
     n = weights.n_components
     arrays = (weights.words[:, :n], weights.contexts[:, :n])
-    directions = [_find_axis(arrays, roles) for roles in prior.word_roles.T]
+    directions = [_find_axis(arrays, scores) for scores in anchors.scores.T]
     axes = polar(np.array(directions))[0]
     rotation = np.vstack([null_space(axes).T, axes]).T.astype(np.float32)
     for array in arrays:
@@ -102,11 +114,15 @@ def face_anchors(weights: Weights, prior: Prior) -> None:
 
 
 def _find_axis(
-    arrays: Sequence[NDArray[np.float32]], roles: NDArray[np.int8]
+    arrays: Sequence[NDArray[np.float32]], scores: NDArray[np.float64]
 ) -> NDArray[np.float64]:
     positive, negative = (
-        np.vstack([array[roles == role] for array in arrays]).astype(float).mean(axis=0)
-        for role in (POSITIVE, NEGATIVE)
+        np.average(
+            np.vstack([array[on_side] for array in arrays]).astype(float),
+            axis=0,
+            weights=np.tile(np.abs(scores[on_side]), len(arrays)),
+        )
+        for on_side in (scores > 0, scores < 0)
     )
     direction, middle = _unit(positive - negative), _unit(positive + negative)
     # What the poles have in common (being a person, say) should score 0. With very
@@ -119,11 +135,11 @@ def _unit(vector: NDArray[np.float64]) -> NDArray[np.float64]:
     return vector / (np.linalg.norm(vector) or 1)
 
 
-def move_anchors_to_poles(weights: Weights, prior: Prior) -> None:
-    """Start pole anchors at their prior's mean, or at least within its bounds."""
-    n_free = weights.n_components - prior.roles.shape[1]
-    anchors = np.flatnonzero(prior.row_of_word)
-    _, mean, low, high = np.moveaxis(prior.named[prior.row_of_word[anchors]], -1, 0)
+def move_to_prior(weights: Weights, prior: Prior) -> None:
+    """Start named coordinates at their prior's mean, or at least within its bounds."""
+    n_free = weights.n_components - prior.n_named
+    words = np.flatnonzero(prior.row_of_word)
+    _, mean, low, high = np.moveaxis(prior.named[prior.row_of_word[words]], -1, 0)
     for array in (weights.words, weights.contexts):
         named = array[:, n_free : weights.n_components]
-        named[anchors] = np.where(mean != 0, mean, np.clip(named[anchors], low, high))
+        named[words] = np.where(mean != 0, mean, np.clip(named[words], low, high))

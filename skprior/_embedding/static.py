@@ -7,9 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skprior._base.stored import public
-from skprior._corpus.corpus import Corpus
 from skprior._embedding.base import PriorEmbedding
-from skprior._embedding.queries import Ranking
+from skprior._embedding.queries import Ranking, Table
 from skprior._embedding.schema import STATIC
 
 
@@ -175,36 +174,7 @@ class PriorBernoulliEmbedding(PriorEmbedding):
         verbose: int = 0,
         random_state: Any = None,
     ) -> None:
-        self.n_components = n_components
-        self.anchors = anchors
-        self.prior = prior
-        self.sigma = sigma
-        self.gamma = gamma
-        self.omega = omega
-        self.psi = psi
-        self.window = window
-        self.n_negative = n_negative
-        self.subsample = subsample
-        self.frequency_offset = frequency_offset
-        self.max_iter = max_iter
-        self.learning_rate = learning_rate
-        self.early_stopping = early_stopping
-        self.validation_fraction = validation_fraction
-        self.n_iter_no_change = n_iter_no_change
-        self.tol = tol
-        self.init = init
-        self.vectors = vectors
-        self.pooling = pooling
-        self.lowercase = lowercase
-        self.stop_words = stop_words
-        self.tokenizer = tokenizer
-        self.token_pattern = token_pattern
-        self.min_count = min_count
-        self.max_features = max_features
-        self.text_column = text_column
-        self.n_jobs = n_jobs
-        self.verbose = verbose
-        self.random_state = random_state
+        self._keep_parameters(locals())
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Learn the vocabulary and the vectors.
@@ -237,7 +207,7 @@ class PriorBernoulliEmbedding(PriorEmbedding):
             A named column is the document's position on that dimension. A
             document without known words gets zeros.
         """
-        return self._transform(self._read(X))
+        return self._transform(self._read_fitted(X))
 
     def score(self, X: Any, y: Any = None) -> float:
         """Give the mean log-likelihood of held-out text; higher is better.
@@ -259,8 +229,7 @@ class PriorBernoulliEmbedding(PriorEmbedding):
         float
             Log-likelihood of a token and its negatives.
         """
-        text = self._encode(self._read(X))
-        return self._score(text, np.zeros(len(text), dtype=np.int64))
+        return self._score(X)
 
     def word_scores(
         self, words: str | Iterable[str], dimension: str | None = None
@@ -282,7 +251,12 @@ class PriorBernoulliEmbedding(PriorEmbedding):
         return self._word_scores(words, dimension, 0)
 
     def top_words(
-        self, dimension: str | None = None, n: int = 10, *, pole: str = "positive"
+        self,
+        dimension: str | None = None,
+        n: int = 10,
+        *,
+        pole: str = "positive",
+        min_count: int | str = "auto",
     ) -> Ranking:
         """List the words at one end of a dimension, leaving out its anchors.
 
@@ -294,13 +268,16 @@ class PriorBernoulliEmbedding(PriorEmbedding):
             How many words.
         pole : {"positive", "negative"}, default="positive"
             Which end.
+        min_count : int or "auto", default="auto"
+            Leave out rarer words, whose scores are mostly noise. "auto" is 20, or less
+            in a very small corpus.
 
         Returns
         -------
         list of (str, float)
             Words and their scores, the most extreme first.
         """
-        return self._top_words(dimension, n, pole, 0)
+        return self._top_words(dimension, n, pole, min_count, 0)
 
     def most_similar(self, word: str, n: int = 10) -> Ranking:
         """List a word's nearest neighbours.
@@ -319,15 +296,21 @@ class PriorBernoulliEmbedding(PriorEmbedding):
         """
         return self._most_similar(self._query_vectors(0), word, n)
 
-    def _fit_vectors(self, corpus: Corpus) -> None:
-        self._check_size(1, "Set max_features, or lower n_components.")
-        slices = np.zeros(len(corpus), dtype=np.int64)
-        fitting = self._plan(self._encode(corpus), slices)
-        self._store(fitting, *self._fit_static(fitting))
+    def explain(self, document: Any, dimension: str | None = None) -> Table:
+        """Split a document's score among its words.
 
-    def _transform(self, corpus: Corpus) -> NDArray[np.float32]:
-        return self._pool(self._encode(corpus), np.zeros(len(corpus), dtype=np.int64))
+        Parameters
+        ----------
+        document : str or list of str
+            One document.
+        dimension : str, default=None
+            May be left out if the model has only one.
 
-    def _check_state(self) -> None:
-        super()._check_state()
-        self._check_vectors(())
+        Returns
+        -------
+        dict of ndarray
+            Each known ``word``, its ``count`` and its ``contribution``, the largest
+            first whichever its sign. They sum to the document's column in
+            :meth:`transform`.
+        """
+        return self._explain(document, dimension, 0)

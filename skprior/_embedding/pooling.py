@@ -1,0 +1,141 @@
+"""A document's vector is a weighted mean of its words' vectors."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from skprior._embedding.partition import SHARED
+from skprior._native.pooling import add_pooled
+from skprior._runtime.parallel import run_tasks, split_by_size
+from skprior._text.encoded import EncodedCorpus
+
+# Under the paper's single fit, a word with this share of the text counts half.
+_HALF_WEIGHT_SHARE = 1e-2
+
+
+def frequency_weights(counts: NDArray[np.int64]) -> NDArray[np.float32]:
+    """Discount the most frequent words."""
+    share = counts / counts.sum()
+    return (_HALF_WEIGHT_SHARE / (_HALF_WEIGHT_SHARE + share)).astype(np.float32)
+
+
+@dataclass(frozen=True)
+class Pooling:
+    """How much each word counts; all count alike if ``word_weights`` is ``None``."""
+
+    n_slices: int
+    n_words: int
+    word_weights: NDArray[np.float32] | None
+    n_jobs: int | None
+
+    def pool(
+        self,
+        text: EncodedCorpus,
+        slices: NDArray[np.int64],
+        *,
+        by_slice: NDArray[np.float32] | None,
+        shared: NDArray[np.float32] | None,
+    ) -> NDArray[np.float32]:
+        """Pool the mean of two tables, either of which may be left out.
+
+        ``by_slice`` has a vector for each slice and word, ``shared`` one a word.
+        """
+        tables = [table for table in (by_slice, shared) if table is not None]
+        n_columns = tables[0].shape[-1]
+        # Pieces keep float32 sums accurate, and tasks short, in any document.
+        pieces, source = text.tokens.cut(20_000)
+        text = text.with_tokens(pieces)
+        sums = np.zeros((len(pieces), n_columns), dtype=np.float32)
+        totals = np.zeros((len(pieces), 1), dtype=np.float32)
+
+        def pool_part(part: slice) -> None:
+            rows, bounds = text.gather(part)
+            weights = self._weights_of(rows)
+            places = np.arange(len(rows), dtype=np.int32)
+            ones = np.ones_like(weights)
+            add_pooled(totals[part], weights[:, None], places, ones, bounds)
+            if shared is not None:
+                add_pooled(sums[part], shared, rows, weights, bounds)
+            if by_slice is not None:
+                own = slices[source[part]]
+                _add_by_slice(sums[part], by_slice, own, rows, weights, bounds)
+
+        chunk_size = 30_000_000 // (n_columns + 20)
+        run_tasks(pool_part, split_by_size(text.lengths, chunk_size), self.n_jobs)
+        if len(pieces) > len(slices):
+            firsts = np.searchsorted(source, np.arange(len(slices)))
+            sums, totals = (np.add.reduceat(x, firsts) for x in (sums, totals))
+        totals[totals == 0] = 1
+        sums *= 1 / len(tables) / totals
+        return sums
+
+    def matrix(
+        self, text: EncodedCorpus, slices: NDArray[np.int64]
+    ) -> sparse.csr_array:
+        """Give each document's weights on the words of each slice, slice by slice."""
+        parts = [sparse.csr_array((0, self.n_slices * self.n_words))]
+        for part in split_by_size(text.lengths, 1 << 21):
+            rows, bounds = text.gather(part)
+            weights = self._weights_of(rows).astype(np.float64)
+            shape = (len(bounds) - 1, self.n_words)
+            found = sparse.csr_array((weights, rows, bounds), shape=shape)
+            found.sum_duplicates()
+            found.data /= np.repeat(found.sum(axis=1), np.diff(found.indptr))
+            parts.append(self._spread(found, slices[part]))
+        return sparse.csr_array(sparse.vstack(parts))
+
+    def shares(
+        self, rows: NDArray[np.int32], counts: NDArray[np.int64]
+    ) -> NDArray[np.float64]:
+        """Give the weights of one document's distinct words."""
+        weights = self._weights_of(rows) * counts
+        return weights / (weights.sum() or 1)
+
+    def _weights_of(self, rows: NDArray[np.int32]) -> NDArray[np.float32]:
+        if self.word_weights is None:
+            return np.ones(len(rows), dtype=np.float32)
+        return self.word_weights[rows]
+
+    def _spread(
+        self, found: sparse.csr_array, slices: NDArray[np.int64]
+    ) -> sparse.csr_array:
+        """Move weights to their document's slice, or share them among all."""
+        if self.n_slices == 1:
+            return found
+        entries = found.tocoo()
+        own = slices[entries.row]
+        n_copies = np.where(own == SHARED, self.n_slices, 1)
+        source = np.repeat(np.arange(len(own)), n_copies)
+        copy = np.arange(len(source)) - (np.cumsum(n_copies) - n_copies)[source]
+        columns = (np.maximum(own, 0)[source] + copy) * self.n_words + entries.col[
+            source
+        ]
+        return sparse.csr_array(
+            ((entries.data / n_copies)[source], (entries.row[source], columns)),
+            shape=(found.shape[0], self.n_slices * self.n_words),
+        )
+
+
+def _add_by_slice(
+    out: NDArray[np.float32],
+    vectors: NDArray[np.float32],
+    slices: NDArray[np.int64],
+    rows: NDArray[np.int32],
+    weights: NDArray[np.float32],
+    bounds: NDArray[np.int64],
+) -> None:
+    n_slices, n_words, n_columns = vectors.shape
+    if n_slices > 1:
+        own = np.repeat(slices, np.diff(bounds))
+        if (slices == SHARED).any():
+            words, places = np.unique(rows, return_inverse=True)
+            means = np.zeros((len(words), n_columns), dtype=np.float32)
+            for table in vectors:
+                means += table[words] / n_slices
+            unseen = own == SHARED
+            add_pooled(out, means, places.astype(np.int32), weights * unseen, bounds)
+            weights = weights * ~unseen
+        rows = (rows + np.maximum(own, 0) * n_words).astype(np.int32)
+    add_pooled(out, vectors.reshape(-1, n_columns), rows, weights, bounds)
