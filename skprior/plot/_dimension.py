@@ -8,15 +8,36 @@ from numpy.typing import ArrayLike
 
 from skprior._runtime.validation import check_integer
 
+from ._dots import (
+    as_optional_array,
+    check_shapes,
+    draw_dots,
+    draw_intervals,
+    explain_missing,
+    lacks_interval,
+)
 from ._labels import label_points
-from ._source import Source
-from ._style import COLOURS, LITERAL, ZERO_LINE, label_rows, make_axes, rows_height
+from ._source import Source, check_chosen
+from ._style import (
+    COLOURS,
+    ZERO_LINE,
+    Poles,
+    add_legend,
+    label_axis,
+    label_rows,
+    make_axes,
+    make_key,
+    rows_height,
+    rule_rows,
+)
+from ._text import show_words
 
 
 class DimensionDisplay:
     """Words on one named dimension (a dot plot) or on two (a labelled map).
 
-    Build one with :meth:`from_estimator`.
+    Build one with :meth:`from_estimator`. Read more in the
+    :ref:`User Guide <plots>`.
 
     Parameters
     ----------
@@ -27,7 +48,10 @@ class DimensionDisplay:
     labels : sequence of str
         The axis label of each dimension.
     low, high : array-like, default=None
-        The ends of the intervals, shaped like `scores`.
+        The ends of the intervals, shaped like `scores`. A word whose ends are NaN
+        gets a hollow dot.
+    poles : sequence of (str, str), default=None
+        The names of the negative and the positive end of each dimension.
 
     Attributes
     ----------
@@ -36,7 +60,7 @@ class DimensionDisplay:
     intervals_ : list of matplotlib LineCollection
         The intervals along each dimension; empty without intervals.
     texts_ : list of matplotlib Text
-        The words as drawn.
+        The words as drawn. On a map, those that found no room are invisible.
     ax_ : matplotlib Axes
         The axes drawn on.
     figure_ : matplotlib Figure
@@ -64,12 +88,14 @@ class DimensionDisplay:
         labels: Sequence[str],
         low: ArrayLike | None = None,
         high: ArrayLike | None = None,
+        poles: Sequence[Poles] | None = None,
     ) -> None:
         self.words = list(words)
         self.scores = np.asarray(scores)
         self.labels = list(labels)
-        self.low = None if low is None else np.asarray(low)
-        self.high = None if high is None else np.asarray(high)
+        self.low = as_optional_array(low)
+        self.high = as_optional_array(high)
+        self.poles = poles
 
     @classmethod
     def from_estimator(
@@ -79,7 +105,9 @@ class DimensionDisplay:
         dimension: str | Sequence[str] | None = None,
         *,
         n: int = 10,
+        min_count: int | str = "auto",
         time: Any = None,
+        category: Any = None,
         confidence: float | None = 0.95,
         ax: Any = None,
     ) -> Self:
@@ -87,8 +115,9 @@ class DimensionDisplay:
 
         Parameters
         ----------
-        estimator : fitted embedding or BootstrapEmbedding
-            The model. A :class:`~skprior.BootstrapEmbedding` adds intervals.
+        estimator : fitted word model
+            Bare, frozen, or in a pipeline or search. A
+            :class:`~skprior.BootstrapEmbedding` adds intervals.
         words : iterable of str, default=None
             The words; unknown ones are left out with a warning. By default, those
             at the ends of each dimension.
@@ -97,8 +126,12 @@ class DimensionDisplay:
             model has only one or two.
         n : int, default=10
             How many words to take from each end, if `words` is None.
+        min_count : int or "auto", default="auto"
+            If `words` is None, pass over rarer words, as ``top_words`` does.
         time : number, date or category, default=None
             For a dynamic model, the slice; ``None`` is the mean over slices.
+        category : label, default=None
+            For a categorical model, the category; ``None`` is what all share.
         confidence : float or None, default=0.95
             The level of the intervals; ``None`` hides them.
         ax : matplotlib Axes, default=None
@@ -110,24 +143,26 @@ class DimensionDisplay:
             The display, already drawn.
         """
         check_integer("n", n, low=1)
-        source = Source(estimator, confidence)
+        source = Source(estimator, intervals=confidence is not None)
         names = source.dimensions(dimension, most=2)
-        when = source.time_argument(time)
+        where = source.slice_arguments(time, category)
         if words is None:
-            words = [
-                word
+            ends = [
+                source.model.top_words(name, n, pole=pole, min_count=min_count, **where)
                 for name in names
                 for pole in ("positive", "negative")
-                for word, _ in source.model.top_words(name, n, pole=pole, **when)
             ]
+            words = check_chosen([word for end in ends for word, _ in end])
         words, _ = source.known(words)
         if source.bootstrap is None:
             tables = [
-                {"score": source.model.word_scores(words, d, **when)} for d in names
+                {"score": source.model.word_scores(words, d, **where)} for d in names
             ]
         else:
             tables = [
-                source.bootstrap.word_intervals(words, d, confidence=confidence, **when)
+                source.bootstrap.word_intervals(
+                    words, d, confidence=confidence, **where
+                )
                 for d in names
             ]
         table = tables[0]
@@ -136,9 +171,10 @@ class DimensionDisplay:
         return cls(
             words,
             table["score"],
-            labels=[source.axis_label(name) for name in names],
+            labels=[source.axis_label(name, where) for name in names],
             low=table.get("low"),
             high=table.get("high"),
+            poles=[source.poles(name) for name in names],
         ).plot(ax)
 
     def plot(self, ax: Any = None) -> Self:
@@ -160,6 +196,9 @@ class DimensionDisplay:
                 f"scores must hold one or two values for each of {len(self.words)} "
                 f"words; its shape is {self.scores.shape}."
             )
+        check_shapes(self.scores, low=self.low, high=self.high)
+        if len(self.labels) < self.scores.ndim:
+            raise ValueError("labels must hold one label for each dimension.")
         self.intervals_: list[Any] = []
         ax = self._plot_rows(ax) if self.scores.ndim == 1 else self._plot_map(ax)
         self.ax_, self.figure_ = ax, ax.figure
@@ -169,21 +208,23 @@ class DimensionDisplay:
         ax = make_axes(ax, 5.5, rows_height(len(self.words)) + 0.2)
         order = np.argsort(-self.scores, kind="stable")
         rows = np.arange(len(order))
+        missing = lacks_interval(self.scores, self.low, self.high)[order]
         ax.axvline(0, **ZERO_LINE)
-        ax.grid(axis="y", color="0.92", linewidth=0.6)
-        ax.set_axisbelow(True)
+        rule_rows(ax)
         if self.low is not None and self.high is not None:
             low, high = self.low[order], self.high[order]
-            self.intervals_.append(ax.hlines(rows, low, high, color=COLOURS[0], lw=1.2))
-        self.scatter_ = ax.scatter(self.scores[order], rows, 22, COLOURS[0], zorder=3)
-        label_rows(ax, [self.words[row] for row in order])
-        ax.set_xlabel(self.labels[0], **LITERAL)
+            self.intervals_.append(draw_intervals(ax, rows, low, high))
+        self.scatter_ = draw_dots(ax, self.scores[order], rows, missing)
+        label_rows(ax, show_words(self.words[row] for row in order))
+        self._label_axes(ax.xaxis)
+        add_legend(ax, explain_missing(missing), fontsize="small")
         self.texts_ = ax.get_yticklabels()
         return ax
 
     def _plot_map(self, ax: Any) -> Any:
         ax = make_axes(ax, 6.5, 5.5)
         x, y = self.scores.T
+        missing = np.logical_or(*lacks_interval(self.scores, self.low, self.high).T)
         ax.axvline(0, **ZERO_LINE)
         ax.axhline(0, **ZERO_LINE)
         if self.low is not None and self.high is not None:
@@ -192,9 +233,14 @@ class DimensionDisplay:
                 ax.hlines(y, self.low[:, 0], self.high[:, 0], **style),
                 ax.vlines(x, self.low[:, 1], self.high[:, 1], **style),
             ]
-        self.scatter_ = ax.scatter(x, y, 14, COLOURS[0], zorder=3)
+        self.scatter_ = draw_dots(ax, x, y, missing, size=14)
         ax.margins(0.1)
-        ax.set_xlabel(self.labels[0], **LITERAL)
-        ax.set_ylabel(self.labels[1], **LITERAL)
-        self.texts_ = label_points(ax, self.scores, self.words)
+        self._label_axes(ax.xaxis, ax.yaxis)
+        if missing.any():
+            add_legend(ax, [(make_key(), "no interval")], fontsize="small")
+        self.texts_ = label_points(ax, self.scores, show_words(self.words))
         return ax
+
+    def _label_axes(self, *axes: Any) -> None:
+        for i, axis in enumerate(axes):
+            label_axis(axis, self.labels[i], self.poles[i] if self.poles else None)

@@ -5,97 +5,109 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ._style import LITERAL
+from skprior._runtime.validation import warn
 
-_DIRECTIONS = np.exp(
-    1j * np.radians([0, 180, 90, 270, 45, 135, 315, 225, 20, 160, 340, 200])
-)
-_GAPS = np.array([4, 9, 15, 23, 33, 46, 62])  # in points, nearest first
-_DOT_RADIUS = 3.0
-_PADDING = 1.0
-_ROUNDS = 3
+from ._text import LITERAL
+
+# About as many as a page can hold. Placing one takes time in proportion to the number
+# of points, so without a limit the cost would grow with their square.
+_MOST_LABELS = 150
+# Lengths are in points.
+_CLEARANCE = 1.5
+_NEAREST = 3.0
+_FARTHEST = 90.0
+_LEADER_FROM = 7.0
 _LEADER = {"arrowstyle": "-", "color": "0.6", "lw": 0.5, "shrinkA": 0, "shrinkB": 2}
+_STYLE: dict[str, Any] = {"ha": "center", "va": "center", **LITERAL}
 
 
 def label_points(ax: Any, points: NDArray[Any], words: list[str]) -> list[Any]:
-    """Give each word the nearest free spot; join far ones to their point by a line."""
-    style = {"fontsize": "small", "ha": "center", "va": "center", **LITERAL}
-    probes = [ax.text(0, 0, word, in_layout=False, **style) for word in words]
-    figure = ax.figure.figure
-    figure.draw_without_rendering()  # settles the layout, and so the scale
-    to_points = 72 / figure.dpi
-    halves = np.array([p.get_window_extent().size for p in probes]) * to_points / 2
-    for probe in probes:
-        probe.remove()
-    centres = ax.transData.transform(points) * to_points
-    frame = ax.get_window_extent().get_points() * to_points
-
-    offsets, gaps = _place(centres, halves + _PADDING, frame)
+    """Give each word a free spot nearby, and hide those for which there is none."""
+    try:
+        offsets, gaps = _place(ax, points, words)
+    except ImportError:
+        warn("Labels may overlap. To move them apart, pip install 'skprior[plot]'.")
+        offsets, gaps = np.tile([0, 8.0], (len(words), 1)), np.zeros(len(words))
+    hidden = np.isnan(gaps)
+    if hidden.any():
+        warn(
+            f"{hidden.sum():,} of {len(words):,} words have a dot but no label, for "
+            "lack of room. Plot fewer words, or pass larger axes as ax."
+        )
     return [
         ax.annotate(
             word,
             point,
             xytext=offset,
             textcoords="offset points",
-            arrowprops=_LEADER if gap > _GAPS[0] else None,
+            arrowprops=_LEADER if gap > _LEADER_FROM else None,
             bbox={"pad": 0, "facecolor": ax.get_facecolor(), "lw": 0, "alpha": 0.85},
+            fontsize="small",
+            visible=not np.isnan(gap),
             in_layout=False,
             zorder=2.5,  # over the lines, under the dots
-            **style,
+            **_STYLE,
         )
         for word, point, offset, gap in zip(words, points, offsets, gaps, strict=True)
     ]
 
 
 def _place(
-    centres: NDArray[Any], halves: NDArray[Any], frame: NDArray[Any]
+    ax: Any, points: NDArray[Any], words: list[str]
 ) -> tuple[NDArray[Any], NDArray[Any]]:
-    """Give each label's offset, and its gap from the point.
+    """Give each label's offset and its gap from the point, which is NaN if hidden."""
+    import textalloc
+    from matplotlib.backends.backend_agg import FigureCanvasAgg
+    from matplotlib.figure import Figure
+    from matplotlib.font_manager import FontProperties
 
-    Labels are placed one at a time, from the most crowded point on. Later rounds
-    let each move again, now that it can see all the others.
-    """
-    n = len(centres)
-    directions = np.tile(np.c_[_DIRECTIONS.real, _DIRECTIONS.imag], (len(_GAPS), 1))
-    candidate_gaps = np.repeat(_GAPS, len(_DIRECTIONS))
-    reaches = directions * candidate_gaps[:, None]
-    along = np.linspace(0.2, 1, 8)[:, None]  # where a leader line is sampled
+    figure = ax.figure.figure
+    figure.draw_without_rendering()  # settles the layout, and so the scale
+    frame, to_points = ax.get_window_extent(), 72 / figure.dpi
+    width, height = frame.size * to_points
+    centres = (ax.transData.transform(points) - frame.min) * to_points
+    rows = _choose(centres, width, height)
+    offsets, gaps = np.zeros_like(centres), np.full(len(words), np.nan)
+    if not len(rows):
+        return offsets, gaps
 
-    # The boxes of the dots, then of the labels, which start out empty.
-    lows, highs = (np.r_[centres + r, centres] for r in (-_DOT_RADIUS, _DOT_RADIUS))
-    leaders = np.full((n, len(along), 2), np.nan)
-    offsets, gaps = np.zeros_like(centres), np.zeros(n)
-    crowding = [(np.abs(centres - centre) < 40).all(axis=1).sum() for centre in centres]
-    for i in np.tile(np.argsort(crowding, kind="stable")[::-1], _ROUNDS):
-        lows[n + i] = highs[n + i] = centres[i]
-        leaders[i] = np.nan
-        shifts = reaches + np.clip(2 * directions, -1, 1) * halves[i]
-        low, high = centres[i] + shifts - halves[i], centres[i] + shifts + halves[i]
-        lines = centres[i] + along * reaches[:, None]
-        lines[candidate_gaps == _GAPS[0]] = np.nan
-
-        covered = _overlap(low[:, None], high[:, None], lows, highs).sum(axis=1)
-        outside = 4 * halves[i].prod() - _overlap(low, high, *frame)
-        crossings = _inside(lines, lows[n:], highs[n:]).sum(axis=(1, 2))
-        crossings += _inside(leaders, low, high).sum(axis=(0, 1))
-        best = np.argmin(
-            100 * (covered + outside).round(3) + 20 * crossings + candidate_gaps
-        )
-        offsets[i], gaps[i], leaders[i] = (
-            shifts[best],
-            candidate_gaps[best],
-            lines[best],
-        )
-        lows[n + i], highs[n + i] = low[best], high[best]
+    # textalloc works on a blank copy of the axes that is measured in points. Its result
+    # then holds for any scale or subfigure, and stays beside the dots in a zoom.
+    scratch = Figure((width / 72, height / 72), dpi=figure.dpi)
+    FigureCanvasAgg(scratch)
+    blank = scratch.add_axes((0, 0, 1, 1), xlim=(0, width), ylim=(0, height))
+    blank.set_axis_off()
+    dots = centres[np.isfinite(centres).all(axis=1)]
+    spots, leaders, *_ = textalloc.allocate(
+        blank,
+        *centres[rows].T,
+        [words[row] for row in rows],
+        x_scatter=dots[:, 0],
+        y_scatter=dots[:, 1],
+        textsize=FontProperties(size="small").get_size_in_points(),
+        margin=_CLEARANCE / width,
+        min_distance=_NEAREST / width,
+        max_distance=_FARTHEST / width,
+        nbr_candidates=400,
+        draw_all=False,
+        draw_lines=False,
+        auto_ha=False,
+        **_STYLE,
+    )
+    for row, spot, leader in zip(rows, spots, leaders, strict=True):
+        if spot is not None:
+            offsets[row] = spot[:2] - centres[row]
+            gaps[row] = np.hypot(*np.diff(leader[:2]).ravel()) if leader else 0
     return offsets, gaps
 
 
-def _inside(points: NDArray[Any], lows: Any, highs: Any) -> NDArray[np.bool_]:
-    """Tell, in a new last axis, which boxes hold each point."""
-    x, y = points[..., :1], points[..., 1:]
-    return (lows[:, 0] < x) & (x < highs[:, 0]) & (lows[:, 1] < y) & (y < highs[:, 1])
-
-
-def _overlap(low: Any, high: Any, other_low: Any, other_high: Any) -> NDArray[Any]:
-    sides = np.minimum(high, other_high) - np.maximum(low, other_low)
-    return sides.clip(min=0).prod(axis=-1)
+def _choose(centres: NDArray[Any], width: float, height: float) -> NDArray[np.intp]:
+    """Give the points to label: those in view, in the order in which they choose."""
+    rows = np.flatnonzero(((centres >= 0) & (centres <= (width, height))).all(axis=1))
+    if not len(rows):
+        return rows
+    distances = np.hypot(*(centres[rows] - np.median(centres[rows], axis=0)).T)
+    rows = rows[np.argsort(distances, kind="stable")]
+    # The middle has the least room, so it chooses first. But if some points must go
+    # without a label, the outermost ones say most.
+    return rows if len(rows) <= _MOST_LABELS else rows[::-1][:_MOST_LABELS]

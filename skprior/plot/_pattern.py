@@ -7,9 +7,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
+from skprior._base.unwrap import find_model, find_models
+from skprior._patterns.miner import TPDMiner
 from skprior._runtime.validation import check_integer, check_option
 
-from ._style import COLOURS, LITERAL, label_rows, make_axes, rows_height
+from ._dots import as_optional_array, check_shapes
+from ._style import COLOURS, add_legend, label_axis, label_rows, make_axes, rows_height
+from ._text import show_words
 
 _MEASURES = {
     "statistic": "Test statistic",
@@ -21,7 +25,8 @@ _MEASURES = {
 class PatternDisplay:
     """Bars of the strongest patterns, coloured by their number of words.
 
-    Build one with :meth:`from_estimator`.
+    Build one with :meth:`from_estimator`. Read more in the
+    :ref:`User Guide <plots>`.
 
     Parameters
     ----------
@@ -63,7 +68,7 @@ class PatternDisplay:
     ) -> None:
         self.patterns = list(patterns)
         self.strengths = np.asarray(strengths)
-        self.support = None if support is None else np.asarray(support)
+        self.support = as_optional_array(support)
         self.label = label
 
     @classmethod
@@ -81,7 +86,7 @@ class PatternDisplay:
         Parameters
         ----------
         estimator : fitted TPDMiner, or GlobalPVDBOW with a miner
-            The source of the patterns.
+            Bare, frozen, or in a pipeline or search.
         n : int, default=20
             How many patterns to show.
         order : int, default=None
@@ -97,16 +102,16 @@ class PatternDisplay:
         PatternDisplay
             The display, already drawn.
         """
-        check_is_fitted(estimator)
         check_integer("n", n, low=1)
         check_integer("order", order, low=1, also=[None])
         check_option("by", by, ["auto", *_MEASURES])
-        miner = getattr(estimator, "miner_", estimator)
-        if not hasattr(miner, "patterns_"):
+        if not find_models(estimator, TPDMiner):
+            check_is_fitted(estimator)
             raise TypeError(
                 f"This {type(estimator).__name__} has no patterns. Pass a TPDMiner, "
                 "or a GlobalPVDBOW fitted with a miner."
             )
+        miner = find_model(estimator, TPDMiner, "miner")
         if by == "auto":
             by = "support" if miner.method == "apriori" else "statistic"
         strengths = np.asarray(getattr(miner, f"{by}_"))
@@ -142,28 +147,29 @@ class PatternDisplay:
         self
             This display.
         """
+        if self.strengths.shape != (len(self.patterns),):
+            raise ValueError(
+                f"strengths must hold one value for each of {len(self.patterns)} "
+                f"patterns; its shape is {self.strengths.shape}."
+            )
+        check_shapes(self.strengths, support=self.support)
         ax = make_axes(ax, 6.0, rows_height(len(self.patterns)))
         orders = [len(pattern) for pattern in self.patterns]
         colours = [COLOURS[(order - 2) % len(COLOURS)] for order in orders]
         self.bars_ = ax.barh(range(len(orders)), self.strengths, 0.7, color=colours)
-        label_rows(ax, [" + ".join(pattern) for pattern in self.patterns])
+        label_rows(ax, [" + ".join(show_words(words)) for words in self.patterns])
         label = self.label
         if self.support is not None:
             counts = [f"{count:,}" for count in self.support]
             ax.bar_label(self.bars_, counts, padding=3, fontsize="small", color="0.3")
             ax.margins(x=0.12)
             label += " (beside each bar: documents)"
-        ax.set_xlabel(label, **LITERAL)
+        label_axis(ax.xaxis, label)
         if len(set(orders)) > 1:
-            shown = sorted(set(orders))
-            handles = [self.bars_[orders.index(order)] for order in shown]
-            ax.legend(
-                handles,
-                [f"{order} words" for order in shown],
-                loc="upper left",
-                bbox_to_anchor=(1, 1),
-                frameon=False,
-                fontsize="small",
-            )
+            entries = [
+                (self.bars_[orders.index(order)], f"{order} words")
+                for order in sorted(set(orders))
+            ]
+            add_legend(ax, entries, fontsize="small")
         self.ax_, self.figure_ = ax, ax.figure
         return self

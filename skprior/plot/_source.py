@@ -1,26 +1,35 @@
-"""What the displays of words need from an embedding, bootstrapped or not."""
+"""What the displays need from a word model, however it is wrapped."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
 
-from skprior._base.unwrap import find_model
+from skprior._base.unwrap import find_model, find_models
 from skprior._base.words import name_words
+from skprior._embedding.base import PriorEmbedding
 from skprior._resampling.bootstrap import BootstrapEmbedding
-from skprior._resampling.refit import check_embedding, time_slice
 from skprior._runtime.validation import warn
 
+from ._style import Poles
+from ._text import show_word
+
 _ANCHORS_ON_AXIS = 2
+_LONGEST_ANCHOR = 20
 
 
 class Source:
-    def __init__(self, estimator: Any, confidence: float | None) -> None:
-        self.model = find_model(estimator)
-        check_embedding(self.model)
-        self.bootstrap: Any = None
-        if isinstance(estimator, BootstrapEmbedding) and confidence is not None:
-            self.bootstrap = estimator
+    """A fitted word model, and its bootstrap if it has one and intervals are wanted."""
+
+    def __init__(self, estimator: Any, intervals: bool = True) -> None:
+        self.model = find_model(estimator, PriorEmbedding, "word model")
+        bootstraps = find_models(estimator, BootstrapEmbedding)
+        self.bootstrap: Any = bootstraps[0] if bootstraps and intervals else None
+
+    @property
+    def kind(self) -> str | None:
+        """What the model's slices stand for: "time", "category" or None."""
+        return self.model._partition.kind
 
     def dimensions(self, dimension: str | Sequence[str] | None, most: int) -> list[str]:
         wanted: list[Any] = [dimension]
@@ -30,8 +39,11 @@ class Source:
             wanted = self.model.dimension_names_
         return [self.model._find_dimension(name)[0] for name in wanted]
 
-    def time_argument(self, time: Any) -> dict[str, Any]:
-        return {} if time_slice(self.model, time) is None else {"time": time}
+    def slice_arguments(self, time: Any, category: Any) -> dict[str, Any]:
+        """Give the keyword, if any, that takes a query to this time or category."""
+        self.model._find_slice(time, category)  # refuses one that the model lacks
+        given = {"time": time, "category": category}
+        return {name: value for name, value in given.items() if value is not None}
 
     def known(self, words: str | Iterable[str]) -> tuple[list[str], list[int]]:
         """Give the known words, as the user spelt them, and their rows."""
@@ -45,13 +57,43 @@ class Source:
             warn(f"Not in the vocabulary, so not drawn: {unknown}.")
         return known, [rows[word] for word in known]
 
-    def axis_label(self, dimension: str) -> str:
-        """Name the dimension, and each end by its most frequent anchors."""
+    def first_trusted(
+        self, rank: Callable[[int], list[tuple[str, float]]], n: int
+    ) -> list[str]:
+        """Give the first ``n`` words of a ranking that are not too rare to trust."""
+        trusted, rows = self.model._trusted_words(), self.model.vocabulary_
+        ranking = rank(n + int(np.count_nonzero(~trusted)))
+        return check_chosen([word for word, _ in ranking if trusted[rows[word]]][:n])
+
+    def axis_label(self, dimension: str, where: dict[str, Any]) -> str:
+        """Name the dimension, and the slice that ``slice_arguments`` chose."""
+        if not where:
+            return dimension
+        name = self.model._partition.names[self.model._find_slice(**where)]
+        return f"{dimension} ({show_word(name)})"
+
+    def poles(self, dimension: str) -> Poles:
+        """Name each end of a dimension by the most frequent of its strong anchors."""
         report = self.model.anchor_report_
-        ends = []
-        for pole in ("negative", "positive"):
-            rows = report["used"] & (report["dimension"] == dimension)
-            rows &= report["pole"] == pole
-            order = np.argsort(-report["count"][rows], kind="stable")
-            ends.append(", ".join(report["word"][rows][order[:_ANCHORS_ON_AXIS]]))
-        return f"{dimension}\n← {ends[0]}        {ends[1]} →"
+        used = report["used"] & (report["dimension"] == dimension)
+        pole, words, counts = (report[key][used] for key in ("pole", "word", "count"))
+        places = (pole == "positive").astype(float) - (pole == "negative")
+        if (graded := pole == "graded").any():
+            places[graded] = report["score"][used][graded]
+
+        def name(sign: int) -> str:
+            reach = sign * places
+            rows = np.flatnonzero((reach > 0) & (reach >= reach.max() / 2))
+            rows = rows[np.argsort(-counts[rows], kind="stable")[:_ANCHORS_ON_AXIS]]
+            return ", ".join(show_word(word, _LONGEST_ANCHOR) for word in words[rows])
+
+        return name(-1), name(1)
+
+
+def check_chosen(words: list[str]) -> list[str]:
+    if not words:
+        raise ValueError(
+            "The model has no word to show: all are anchors or too rare. Pass words, "
+            "or lower min_count."
+        )
+    return words

@@ -1,14 +1,20 @@
 """The look that all displays share. No global matplotlib setting is changed."""
 
+from collections.abc import Sequence
 from typing import Any
+
+from ._text import LITERAL, show_label
+
+# What the negative and the positive end of a dimension are called.
+Poles = tuple[str, str]
 
 # Okabe and Ito's palette, which stays distinct for colour-blind readers.
 COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000"]
 # Markers tell series apart in greyscale; with the colours they give 56 styles.
 MARKERS = "os^DvPX<"
-# Words are text even if they look like TeX: "$x$", "a_b", "50%".
-LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}
 ZERO_LINE: dict[str, Any] = {"color": "0.55", "linewidth": 0.8, "zorder": 1}
+
+_LEGEND_ROWS = 16
 
 
 def make_axes(ax: Any, width: float, height: float) -> Any:
@@ -18,11 +24,31 @@ def make_axes(ax: Any, width: float, height: float) -> Any:
             import matplotlib.pyplot as plt
         except ImportError:
             raise ImportError(
-                "Plotting needs matplotlib: pip install matplotlib."
+                "Plotting needs matplotlib: pip install 'skprior[plot]'."
             ) from None
         _, ax = plt.subplots(figsize=(width, height), layout="constrained")
     ax.spines[["top", "right"]].set_visible(False)
     return ax
+
+
+def series_style(number: int) -> dict[str, Any]:
+    return {
+        "color": COLOURS[number % len(COLOURS)],
+        "marker": MARKERS[number % len(MARKERS)],
+    }
+
+
+def label_axis(axis: Any, label: str, poles: Poles | None = None) -> None:
+    """Name an axis and, each on its own side of zero, its two ends."""
+    from ._poles import PoleLabel
+
+    axis.set_label_text(show_label(label), **LITERAL)
+    for earlier in list(axis.axes.texts):  # Several displays may share these axes.
+        if isinstance(earlier, PoleLabel) and earlier.axis is axis:
+            earlier.remove()
+    for sign, name in zip((-1, 1), poles or (), strict=False):
+        if name:
+            axis.axes.add_artist(PoleLabel(axis, sign, show_label(name)))
 
 
 def label_rows(ax: Any, labels: list[str]) -> None:
@@ -32,5 +58,37 @@ def label_rows(ax: Any, labels: list[str]) -> None:
     ax.tick_params(axis="y", length=0)
 
 
-def rows_height(n_rows: int) -> float:
+def rule_rows(ax: Any) -> None:
+    """Lead the eye from each row's label to its dot."""
+    ax.grid(axis="y", color="0.92", linewidth=0.6)
+    ax.set_axisbelow(True)
+
+
+def rows_height(n_rows: float) -> float:
     return max(2.0, 0.9 + 0.21 * n_rows)
+
+
+def make_key(**style: Any) -> Any:
+    """Give a sample for a legend, by default a hollow grey dot."""
+    from matplotlib.lines import Line2D
+
+    style = {"color": "0.35", "marker": "o", "mfc": "white", "ls": "", **style}
+    return Line2D([], [], ms=4.5, **style)
+
+
+def add_legend(ax: Any, entries: Sequence[tuple[Any, str]], **options: Any) -> None:
+    """Put a legend of (sample, label) entries, if any, to the right of the axes."""
+    if not entries:
+        return
+    # The labels are set afterwards: a legend skips those that start with "_".
+    legend = ax.legend(
+        [sample for sample, _ in entries],
+        ["label"] * len(entries),
+        loc="upper left",
+        bbox_to_anchor=(1, 1),
+        ncols=-(-len(entries) // _LEGEND_ROWS),
+        frameon=False,
+        **options,
+    )
+    for text, (_, label) in zip(legend.get_texts(), entries, strict=True):
+        text.set(text=label, **LITERAL)

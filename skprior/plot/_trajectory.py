@@ -4,13 +4,22 @@ from collections.abc import Iterable, Sequence
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
-from skprior._resampling.refit import is_dynamic
 from skprior._runtime.validation import check_integer
 
+from ._dots import as_optional_array, check_shapes, lacks_interval
 from ._source import Source
-from ._style import COLOURS, LITERAL, MARKERS, ZERO_LINE, make_axes
+from ._style import (
+    ZERO_LINE,
+    Poles,
+    add_legend,
+    label_axis,
+    make_axes,
+    make_key,
+    series_style,
+)
+from ._text import LITERAL, show_words
 
 _MOST_CATEGORY_TICKS = 12
 
@@ -20,7 +29,10 @@ class TrajectoryDisplay:
 
     Where a word has too few occurrences in a slice, its score there mostly
     repeats the neighbouring slices. Those slices get a hollow marker and a
-    dotted line. Build a display with :meth:`from_estimator`.
+    dotted line, as do those that lack an interval.
+
+    Build one with :meth:`from_estimator`. Read more in the
+    :ref:`User Guide <plots>`.
 
     Parameters
     ----------
@@ -40,6 +52,8 @@ class TrajectoryDisplay:
         The label of the y axis.
     time_label : str, default="time"
         The label of the x axis.
+    poles : (str, str), default=None
+        The names of the negative and the positive end of the dimension.
 
     Attributes
     ----------
@@ -78,16 +92,18 @@ class TrajectoryDisplay:
         min_count: int = 10,
         label: str = "score",
         time_label: str = "time",
+        poles: Poles | None = None,
     ) -> None:
         self.words = list(words)
         self.times = np.asarray(times)
         self.scores = np.asarray(scores)
-        self.low = None if low is None else np.asarray(low)
-        self.high = None if high is None else np.asarray(high)
-        self.counts = None if counts is None else np.asarray(counts)
+        self.low = as_optional_array(low)
+        self.high = as_optional_array(high)
+        self.counts = as_optional_array(counts)
         self.min_count = min_count
         self.label = label
         self.time_label = time_label
+        self.poles = poles
 
     @classmethod
     def from_estimator(
@@ -104,11 +120,12 @@ class TrajectoryDisplay:
 
         Parameters
         ----------
-        estimator : fitted DynamicPriorEmbedding, or a BootstrapEmbedding of one
-            The model. A :class:`~skprior.BootstrapEmbedding` adds ribbons.
+        estimator : fitted DynamicPriorEmbedding
+            Bare, frozen, or in a pipeline or search. A
+            :class:`~skprior.BootstrapEmbedding` adds ribbons.
         words : iterable of str, default=None
             The words; unknown ones are left out with a warning. By default, the
-            four of ``most_changed``.
+            first four of ``most_changed`` that are not too rare to trust.
         dimension : str, default=None
             May be left out if the model has only one.
         confidence : float or None, default=0.95
@@ -124,16 +141,16 @@ class TrajectoryDisplay:
             The display, already drawn.
         """
         check_integer("min_count", min_count, low=0)
-        source = Source(estimator, confidence)
+        source = Source(estimator, intervals=confidence is not None)
         model = source.model
-        if not is_dynamic(model):
+        if source.kind != "time":
             raise TypeError(
                 "Trajectories need a DynamicPriorEmbedding. For a static model, use "
-                "DimensionDisplay."
+                "DimensionDisplay; for a categorical one, ComparisonDisplay."
             )
         [name] = source.dimensions(dimension, most=1)
         if words is None:
-            words = [word for word, _ in model.most_changed(name, 4)]
+            words = source.first_trusted(lambda n: model.most_changed(name, n), 4)
         words, rows = source.known(words)
         if source.bootstrap is None:
             table = {"score": model.trajectory(words, name)}
@@ -152,8 +169,9 @@ class TrajectoryDisplay:
             high=table.get("high"),
             counts=model.slice_counts_[:, rows].T,
             min_count=min_count,
-            label=source.axis_label(name),
+            label=name,
             time_label=time_label,
+            poles=source.poles(name),
         ).plot(ax)
 
     def plot(self, ax: Any = None) -> Self:
@@ -169,32 +187,48 @@ class TrajectoryDisplay:
         self
             This display.
         """
+        if self.scores.shape != (len(self.words), len(self.times)):
+            raise ValueError(
+                f"scores must have a row for each of {len(self.words)} words and a "
+                f"column for each of {len(self.times)} times; its shape is "
+                f"{self.scores.shape}."
+            )
+        check_shapes(self.scores, low=self.low, high=self.high, counts=self.counts)
         ax = make_axes(ax, 7.0, 4.0)
         x = self._time_axis(ax)
-        is_sparse = np.zeros(self.scores.shape, dtype=bool)
+        missing = lacks_interval(self.scores, self.low, self.high)
+        sparse = np.zeros(self.scores.shape, dtype=bool)
         if self.counts is not None:
-            is_sparse = self.counts < self.min_count
-        self.lines_, self.sparse_markers_, self.ribbons_ = [], [], []
-        for row, (scores, sparse) in enumerate(
-            zip(self.scores, is_sparse, strict=True)
-        ):
-            colour = COLOURS[row % len(COLOURS)]
-            dots = {"color": colour, "marker": MARKERS[row % len(MARKERS)], "ms": 4.5}
-            if self.low is not None and self.high is not None:
-                edges = self.low[row], self.high[row]
-                ribbon = ax.fill_between(x, *edges, color=colour, alpha=0.15, lw=0)
-                self.ribbons_.append(ribbon)
-            ax.plot(x, scores, ":", color=colour, lw=1)
-            self.lines_ += ax.plot(x, np.where(sparse, np.nan, scores), lw=1.6, **dots)
+            sparse = self.counts < self.min_count
+        self.lines_, self.sparse_markers_ = [], []
+        self.ribbons_: list[Any] = []
+        for row, hollow in enumerate(sparse | missing):
+            scores, dots = self.scores[row], {**series_style(row), "ms": 4.5}
+            self._draw_ribbon(ax, x, row, ~missing[row], dots["color"])
+            ax.plot(x, scores, ":", color=dots["color"], lw=1)
+            self.lines_ += ax.plot(x, np.where(hollow, np.nan, scores), lw=1.6, **dots)
             self.sparse_markers_ += ax.plot(
-                x[sparse], scores[sparse], ls="", mfc="white", **dots
+                x[hollow], scores[hollow], ls="", mfc="white", **dots
             )
         ax.axhline(0, **ZERO_LINE)
-        ax.set_xlabel(self.time_label, **LITERAL)
-        ax.set_ylabel(self.label, **LITERAL)
-        self._add_legend(ax, bool(is_sparse.any()))
+        label_axis(ax.xaxis, self.time_label)
+        label_axis(ax.yaxis, self.label, self.poles)
+        self._add_legend(ax, sparse, missing)
         self.ax_, self.figure_ = ax, ax.figure
         return self
+
+    def _draw_ribbon(
+        self, ax: Any, x: NDArray[Any], row: int, known: NDArray[np.bool_], colour: str
+    ) -> None:
+        if self.low is None or self.high is None:
+            return
+        low, high = np.where(known, [self.low[row], self.high[row]], np.nan)
+        style = {"color": colour, "alpha": 0.15}
+        self.ribbons_.append(ax.fill_between(x, low, high, lw=0, **style))
+        # A ribbon over a single slice has no width, so that interval gets a bar.
+        alone = known & ~np.r_[False, known[:-1]] & ~np.r_[known[1:], False]
+        if alone.any():
+            ax.vlines(x[alone], low[alone], high[alone], lw=6, **style)
 
     def _time_axis(self, ax: Any) -> Any:
         """Set the ticks to suit the kind of time, and give the x positions."""
@@ -215,29 +249,23 @@ class TrajectoryDisplay:
         else:
             x = np.arange(len(times))
             step = -(-len(times) // _MOST_CATEGORY_TICKS)
-            labels = times[::step].astype(str).tolist()
+            labels = show_words(times[::step])
             is_crowded = max(map(len, labels)) * len(labels) > 50
             slant = {"rotation": 35, "ha": "right"} if is_crowded else {}
             ax.set_xticks(x[::step], labels, **slant, **LITERAL)
             return x
         return times
 
-    def _add_legend(self, ax: Any, explain_sparse: bool) -> None:
-        from matplotlib.lines import Line2D
-
-        handles, labels = list(self.lines_), list(self.words)
-        if explain_sparse:
-            style: dict[str, Any] = {"marker": "o", "ms": 4.5, "mfc": "white"}
-            handles.append(Line2D([], [], ls=":", lw=1, color="0.35", **style))
-            labels.append(f"under {self.min_count}\noccurrences")
-        # The words are set afterwards: a legend skips labels that start with "_".
-        legend = ax.legend(
-            handles,
-            ["word"] * len(handles),
-            loc="upper left",
-            bbox_to_anchor=(1, 1),
-            ncols=-(-len(handles) // 16),
-            frameon=False,
-        )
-        for text, label in zip(legend.get_texts(), labels, strict=True):
-            text.set(text=label, **LITERAL)
+    def _add_legend(
+        self, ax: Any, sparse: NDArray[np.bool_], missing: NDArray[np.bool_]
+    ) -> None:
+        labels = [
+            f"{word} (no interval)" if lacks.all() else word
+            for word, lacks in zip(show_words(self.words), missing, strict=True)
+        ]
+        entries = list(zip(self.lines_, labels, strict=True))
+        reasons = [f"under {self.min_count}\noccurrences"] if sparse.any() else []
+        reasons += ["no interval"] if missing.any() else []
+        if reasons:
+            entries.append((make_key(ls=":", lw=1), ",\nor ".join(reasons)))
+        add_legend(ax, entries)

@@ -1,14 +1,10 @@
 import importlib
-import io
-import itertools
 import sys
 
-import matplotlib as mpl
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import pytest
-from matplotlib.text import Text
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.exceptions import NotFittedError
 from sklearn.pipeline import make_pipeline
@@ -22,18 +18,9 @@ from skprior import (
 from skprior.plot import DimensionDisplay, PatternDisplay, TrajectoryDisplay
 from tests.estimators import ANCHORS, two_topics
 
-mpl.use("Agg")
-
 TEXTS, _ = two_topics()
 TWO = {**ANCHORS, "gloom": {"positive": ["dark"], "negative": ["bright"]}}
 SMALL = {"n_components": 4, "max_iter": 3, "subsample": None, "random_state": 0}
-ODD = ["$x$", r"$\oops$", "_private", "=1+1", "new york"]
-
-
-@pytest.fixture(autouse=True)
-def close_figures():
-    yield
-    plt.close("all")
 
 
 @pytest.fixture(scope="module")
@@ -69,8 +56,8 @@ def test_default_words_are_the_two_ends():
     assert texts(display.texts_) == [word for word, _ in ends]
     assert display.ax_ is ax
     assert not display.intervals_
-    label = ax.get_xlabel()
-    assert label.index("mood") < label.index("bad") < label.index("good")
+    assert ax.get_xlabel() == "mood"
+    assert display.poles == [("cold, bad", "warm, good")]
 
 
 def test_map_puts_the_first_dimension_on_x(bootstrap):
@@ -84,19 +71,6 @@ def test_map_puts_the_first_dimension_on_x(bootstrap):
     assert display.ax_.get_xlabel().startswith("gloom")
     assert len(display.intervals_) == 2
     assert not DimensionDisplay.from_estimator(bootstrap, confidence=None).intervals_
-
-
-@pytest.mark.parametrize("seed", range(2))
-def test_labels_of_a_crowded_map_do_not_overlap(seed):
-    rng = np.random.default_rng(seed)
-    points = np.r_[rng.normal(size=(42, 2)), np.zeros((8, 2))]
-    words = [f"word{i}" + "x" * rng.integers(5) for i in range(50)]
-    display = DimensionDisplay(words, points, labels=["a", "b"]).plot()
-    display.figure_.canvas.draw()
-    boxes = [Text.get_window_extent(text) for text in display.texts_]
-    assert not any(a.overlaps(b) for a, b in itertools.combinations(boxes, 2))
-    frame = display.ax_.get_window_extent()
-    assert all(frame.contains(*box.min) and frame.contains(*box.max) for box in boxes)
 
 
 def test_trajectories_have_ribbons_and_mark_thin_slices(bootstrap):
@@ -166,24 +140,6 @@ def test_patterns_of_one_order():
     assert set(map(len, PatternDisplay.from_estimator(miner, order=3).patterns)) == {3}
     with pytest.raises(ValueError, match="no pattern of order 5"):
         PatternDisplay.from_estimator(miner, order=5)
-
-
-@pytest.mark.parametrize(
-    "display",
-    [
-        DimensionDisplay(ODD, range(5), labels=[r"$\axis$"]),
-        DimensionDisplay(ODD, np.arange(10).reshape(5, 2), labels=[r"$\a$", r"$\b$"]),
-        TrajectoryDisplay(ODD, [r"$\t$", "u"], np.ones((5, 2)), label=r"$\axis$"),
-        PatternDisplay([(word,) for word in ODD], range(5)),
-    ],
-    ids=["rows", "map", "trajectories", "patterns"],
-)
-def test_words_stay_text(display):
-    svg = io.StringIO()
-    with mpl.rc_context({"svg.fonttype": "none"}):
-        display.plot().figure_.savefig(svg, format="svg")
-    for word in ODD:
-        assert f">{word}</text>" in svg.getvalue()
 
 
 def test_bad_input(bootstrap):

@@ -1,0 +1,377 @@
+"""Categories side by side on a named dimension."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from skprior._runtime.validation import check_flag, check_integer
+
+from ._dots import (
+    as_optional_array,
+    check_shapes,
+    draw_dots,
+    draw_intervals,
+    explain_missing,
+    lacks_interval,
+)
+from ._source import Source
+from ._style import (
+    ZERO_LINE,
+    Poles,
+    add_legend,
+    label_axis,
+    label_rows,
+    make_axes,
+    make_key,
+    rows_height,
+    rule_rows,
+    series_style,
+)
+from ._text import show_word, show_words
+
+# More than this many cannot be told apart by colour and marker.
+_MOST_SERIES = 12
+_MOST_ROWS = 300
+
+
+class ComparisonDisplay:
+    """Dots with intervals by category, such as party or newspaper.
+
+    :meth:`from_documents` compares the mean scores of the categories' documents.
+    :meth:`from_estimator` compares how the categories use the same words. Read more
+    in the :ref:`User Guide <plots>`.
+
+    Parameters
+    ----------
+    categories : sequence
+        The categories.
+    scores : array-like of shape (n_categories,) or (n_words, n_categories)
+        A score for each category, or for each word in each.
+    words : sequence of str, default=None
+        The words, if `scores` has a row for each.
+    low, high : array-like, default=None
+        The ends of the intervals, shaped like `scores`. A score whose ends are NaN
+        gets a hollow dot on a dotted line.
+    counts : array-like, default=None
+        The documents or occurrences behind each score, shaped like `scores`.
+    min_count : int, default=0
+        Scores with a lower count get a hollow dot.
+    sort : bool, default=True
+        Where each category has its own row, put the highest score at the top.
+    label : str, default="score"
+        The label of the x axis.
+    poles : (str, str), default=None
+        The names of the negative and the positive end of the dimension.
+
+    Attributes
+    ----------
+    scatters_ : list of matplotlib PathCollection
+        The dots: one collection a category if the rows are words, else one in all.
+    intervals_ : list of matplotlib LineCollection
+        The intervals, grouped likewise; empty without intervals.
+    texts_ : list of matplotlib Text
+        The labels of the rows, from the top down.
+    ax_ : matplotlib Axes
+        The axes drawn on.
+    figure_ : matplotlib Figure
+        The figure that holds them.
+
+    Examples
+    --------
+    >>> from skprior import BootstrapEmbedding, PriorBernoulliEmbedding
+    >>> from skprior.plot import ComparisonDisplay
+    >>> texts = ["a good warm day", "good sun", "a bad cold day", "bad rain"] * 25
+    >>> papers = ["Sun", "Sun", "Post", "Post"] * 25
+    >>> anchors = {"mood": {"positive": ["good"], "negative": ["bad"]}}
+    >>> model = PriorBernoulliEmbedding(
+    ...     5, anchors=anchors, subsample=None, random_state=0
+    ... )
+    >>> bootstrap = BootstrapEmbedding(model, 5, random_state=0).fit(texts)
+    >>> display = ComparisonDisplay.from_documents(bootstrap, texts, papers)
+    >>> [text.get_text() for text in display.texts_]
+    ['Sun (n = 50)', 'Post (n = 50)']
+    """
+
+    def __init__(
+        self,
+        categories: Sequence[Any],
+        scores: ArrayLike,
+        *,
+        words: Sequence[str] | None = None,
+        low: ArrayLike | None = None,
+        high: ArrayLike | None = None,
+        counts: ArrayLike | None = None,
+        min_count: int = 0,
+        sort: bool = True,
+        label: str = "score",
+        poles: Poles | None = None,
+    ) -> None:
+        self.categories = list(categories)
+        self.scores = np.asarray(scores)
+        self.words = None if words is None else list(words)
+        self.low = as_optional_array(low)
+        self.high = as_optional_array(high)
+        self.counts = as_optional_array(counts)
+        self.min_count = min_count
+        self.sort = sort
+        self.label = label
+        self.poles = poles
+
+    @classmethod
+    def from_documents(
+        cls,
+        estimator: Any,
+        X: Any,
+        by: Any,
+        *,
+        groups: Any = None,
+        dimension: str | None = None,
+        confidence: float = 0.95,
+        sort: bool = True,
+        ax: Any = None,
+    ) -> Self:
+        """Plot the mean score of each category's documents, with its interval.
+
+        Parameters
+        ----------
+        estimator : fitted BootstrapEmbedding
+            Bare, frozen, or in a pipeline or search. It may hold any word model.
+        X : documents
+            In a form that the word model reads.
+        by : array-like of shape (n_documents,), or str
+            The category of each document, or the column of `X` that holds it.
+        groups : array-like of shape (n_documents,), or str, default=None
+            The units that are sampled together, such as speakers.
+        dimension : str, default=None
+            May be left out if the model has only one.
+        confidence : float, default=0.95
+            The level of the intervals.
+        sort : bool, default=True
+            Put the highest score at the top. ``False`` keeps the order of
+            ``document_intervals``, which suits years or ratings.
+        ax : matplotlib Axes, default=None
+            Where to draw; by default on a new figure.
+
+        Returns
+        -------
+        ComparisonDisplay
+            The display, already drawn.
+        """
+        source = Source(estimator)
+        if source.bootstrap is None:
+            raise TypeError(
+                "Intervals for documents need a bootstrap. Pass "
+                "BootstrapEmbedding(model).fit(X) in place of the model."
+            )
+        if by is None:
+            raise ValueError("by must give each document's category; got None.")
+        [name] = source.dimensions(dimension, most=1)
+        table = source.bootstrap.document_intervals(
+            X, by, groups=groups, dimension=name, confidence=confidence
+        )
+        return cls(
+            table["by"],
+            table["score"],
+            low=table["low"],
+            high=table["high"],
+            counts=table["n_documents"],
+            sort=sort,
+            label=f"{name}, mean of documents",
+            poles=source.poles(name),
+        ).plot(ax)
+
+    @classmethod
+    def from_estimator(
+        cls,
+        estimator: Any,
+        words: str | Iterable[str] | None = None,
+        dimension: str | None = None,
+        *,
+        n: int = 8,
+        categories: Iterable[Any] | None = None,
+        confidence: float | None = 0.95,
+        min_count: int = 10,
+        sort: bool = True,
+        ax: Any = None,
+    ) -> Self:
+        """Plot the scores that words have in each category of a categorical model.
+
+        Parameters
+        ----------
+        estimator : fitted CategoricalPriorEmbedding
+            Bare, frozen, or in a pipeline or search. A
+            :class:`~skprior.BootstrapEmbedding` adds intervals.
+        words : str or iterable of str, default=None
+            The words, a row each; unknown ones are left out with a warning. A single
+            word gets a row for each category. By default, the first of
+            ``most_different`` that are not too rare to trust.
+        dimension : str, default=None
+            May be left out if the model has only one.
+        n : int, default=8
+            How many words to take, if `words` is None.
+        categories : iterable, default=None
+            The categories to show; by default all. Several words allow up to 12.
+        confidence : float or None, default=0.95
+            The level of the intervals; ``None`` hides them.
+        min_count : int, default=10
+            Draw a hollow dot where a category uses a word fewer times. That score
+            mostly repeats what the other categories say.
+        sort : bool, default=True
+            For a single word, put the highest score at the top.
+        ax : matplotlib Axes, default=None
+            Where to draw; by default on a new figure.
+
+        Returns
+        -------
+        ComparisonDisplay
+            The display, already drawn.
+        """
+        check_integer("n", n, low=1)
+        check_integer("min_count", min_count, low=0)
+        source = Source(estimator, intervals=confidence is not None)
+        model = source.model
+        if source.kind != "category":
+            raise TypeError(
+                "Words by category need a CategoricalPriorEmbedding. To compare the "
+                "documents of several categories, use ComparisonDisplay.from_documents."
+            )
+        [name] = source.dimensions(dimension, most=1)
+        columns = list(range(len(model.categories_)))
+        if categories is not None:
+            chosen = [categories] if isinstance(categories, str) else categories
+            columns = [model._find_slice(category=category) for category in chosen]
+        if words is None:
+            words = source.first_trusted(lambda n: model.most_different(name, n), n)
+        words, rows = source.known(words)
+        if source.bootstrap is None:
+            table = {"score": model.category_scores(words, name)}
+        else:
+            table = source.bootstrap.category_intervals(
+                words, name, confidence=confidence
+            )
+        table = {key: values[:, columns] for key, values in table.items()}
+        return cls(
+            model.categories_[columns],
+            table["score"],
+            words=words,
+            low=table.get("low"),
+            high=table.get("high"),
+            counts=model._counts_by_slice[np.ix_(columns, rows)].T,
+            min_count=min_count,
+            sort=sort,
+            label=name,
+            poles=source.poles(name),
+        ).plot(ax)
+
+    def plot(self, ax: Any = None) -> Self:
+        """Draw the comparison.
+
+        Parameters
+        ----------
+        ax : matplotlib Axes, default=None
+            Where to draw; by default on a new figure.
+
+        Returns
+        -------
+        self
+            This display.
+        """
+        self._check()
+        missing = lacks_interval(self.scores, self.low, self.high)
+        sparse = np.zeros(self.scores.shape, dtype=bool)
+        if self.counts is not None:
+            sparse = self.counts < self.min_count
+        self.scatters_: list[Any] = []
+        self.intervals_: list[Any] = []
+        label, entries = self.label, []
+        if self.words is not None and len(self.words) > 1:
+            ax = self._plot_words(ax, self.words, sparse | missing)
+            entries = [
+                (make_key(mfc=None, **series_style(column)), category)
+                for column, category in enumerate(show_words(self.categories))
+            ]
+        else:
+            ax = self._plot_categories(ax, sparse | missing)
+            label += f" of “{show_word(self.words[0])}”" if self.words else ""
+        # The categories often differ by far less than their distance from zero, and
+        # stretching the axis to reach it would hide that.
+        limits = ax.get_xlim()
+        if min(limits) < 0 < max(limits):
+            ax.axvline(0, **ZERO_LINE)
+        label_axis(ax.xaxis, label, self.poles)
+        if sparse.any():
+            entries.append((make_key(), f"under {self.min_count}\noccurrences"))
+        add_legend(ax, entries + explain_missing(missing), fontsize="small")
+        self.texts_ = ax.get_yticklabels()
+        self.ax_, self.figure_ = ax, ax.figure
+        return self
+
+    def _check(self) -> None:
+        check_flag("sort", self.sort)
+        n_categories = len(self.categories)
+        n_words = () if self.words is None else (len(self.words),)
+        if self.scores.shape != (*n_words, n_categories):
+            raise ValueError(
+                "scores must hold a value for each category, in a row for each word if "
+                f"there are words: shape {(*n_words, n_categories)}, not "
+                f"{self.scores.shape}."
+            )
+        check_shapes(self.scores, low=self.low, high=self.high, counts=self.counts)
+        if self.scores.size > n_categories > _MOST_SERIES:
+            raise ValueError(
+                f"{n_categories:,} categories are too many to tell apart. Choose up to "
+                f"{_MOST_SERIES} with categories=, or plot one word at a time."
+            )
+        if n_categories > _MOST_ROWS:
+            raise ValueError(
+                f"{n_categories:,} categories are too many for one figure, which has "
+                f"room for {_MOST_ROWS}. Merge some, or plot a part of them."
+            )
+
+    def _plot_categories(self, ax: Any, hollow: NDArray[np.bool_]) -> Any:
+        """Give each category a row."""
+        ax = make_axes(ax, 6.0, rows_height(len(self.categories)) + 0.2)
+        rows = np.arange(len(self.categories))
+        order = np.argsort(-self.scores.ravel(), kind="stable") if self.sort else rows
+        self._draw_series(ax, (..., order), rows, hollow, series_style(0))
+        labels = show_words(self.categories)
+        if self.counts is not None:
+            counts = zip(labels, self.counts.ravel(), strict=True)
+            labels = [f"{label} (n = {count:,})" for label, count in counts]
+        rule_rows(ax)
+        label_rows(ax, [labels[row] for row in order])
+        return ax
+
+    def _plot_words(self, ax: Any, words: list[str], hollow: NDArray[np.bool_]) -> Any:
+        """Give each word a band, and each category a line within it."""
+        n_series = len(self.categories)
+        height = rows_height(len(words) * (0.6 + 0.5 * n_series)) + 0.2
+        ax = make_axes(ax, 6.5, max(height, 1.4 + 0.2 * n_series))
+        rows = np.arange(len(words))
+        for row in rows[::2]:
+            ax.axhspan(row - 0.5, row + 0.5, color="0.5", alpha=0.08, lw=0, zorder=0)
+        for column in range(n_series):
+            lines = rows + (column + 1) / (n_series + 1) - 0.5
+            self._draw_series(ax, (..., column), lines, hollow, series_style(column))
+        label_rows(ax, show_words(words))
+        ax.set_ylim(len(words) - 0.5, -0.5)
+        return ax
+
+    def _draw_series(
+        self,
+        ax: Any,
+        part: Any,
+        rows: NDArray[Any],
+        hollow: NDArray[np.bool_],
+        style: dict[str, Any],
+    ) -> None:
+        """Draw the scores that `part` indexes, one in each of `rows`."""
+        if self.low is not None and self.high is not None:
+            low, high = self.low[part].ravel(), self.high[part].ravel()
+            self.intervals_.append(draw_intervals(ax, rows, low, high, style["color"]))
+        scores = self.scores[part].ravel()
+        self.scatters_.append(
+            draw_dots(ax, scores, rows, hollow[part].ravel(), **style)
+        )
