@@ -202,7 +202,7 @@ class ContributionDisplay:
         for text in self.texts_[len(named) :]:
             text.set_fontstyle("italic")
         total = f"{values.sum():+.3g}".replace("-", "−")
-        label = f"contribution to {self.label}; in all {total}"
+        label = f"contribution to {self.label}, total {total}"
         label_axis(ax.xaxis, label, self.poles)
         self.ax_, self.figure_ = ax, ax.figure
         return self

@@ -6,7 +6,7 @@ from matplotlib.text import Annotation
 
 from ._text import LITERAL
 
-_FROM_ZERO = 6  # in points
+_FROM_ZERO = 8  # in points
 _FROM_LABEL = 2
 
 
