@@ -5,11 +5,11 @@ value of the compiler's -fsanitize) adds that sanitizer.
 """
 
 import os
-import sys
 from pathlib import Path
 
 from Cython.Build import cythonize
 from setuptools import Extension, setup
+from setuptools.command.build_ext import build_ext
 
 PACKAGE = Path("skprior")
 NATIVE = PACKAGE / "_native"
@@ -23,19 +23,34 @@ def make_extension(source: Path) -> Extension:
         # Each variant names its own instruction set, so none needs a flag.
         sources += sorted(NATIVE.glob("variants/*.c"))
         headers = sorted(NATIVE.rglob("*.h"))
-    compile_args = [] if sys.platform == "win32" else ["-O3", "-g0", "-fno-math-errno"]
-    link_args = []
-    if SANITIZE:
-        link_args = [f"-fsanitize={SANITIZE}"]
-        compile_args += [*link_args, "-O1", "-g", "-fno-omit-frame-pointer"]
     return Extension(
         ".".join(source.with_suffix("").parts),
         [path.as_posix() for path in sources],
         depends=[path.as_posix() for path in headers],
         include_dirs=[NATIVE.as_posix()],
-        extra_compile_args=compile_args,
-        extra_link_args=link_args,
     )
+
+
+class BuildWithFlags(build_ext):
+    """Chooses flags once the compiler is known. MSVC's defaults need none."""
+
+    def build_extensions(self) -> None:
+        if self.compiler.compiler_type != "msvc":
+            compile_args, link_args = ["-O3", "-g0", "-fno-math-errno"], []
+            command = " ".join(
+                [self.compiler.compiler_type, *self.compiler.compiler_so]
+            )
+            if "mingw" in command and "clang" not in command:
+                # GCC spills AVX registers with aligned moves, but cannot align the
+                # stack for them on Windows (its bug 54412).
+                compile_args.append("-Wa,-muse-unaligned-vector-move")
+            if SANITIZE:
+                link_args = [f"-fsanitize={SANITIZE}"]
+                compile_args += [*link_args, "-O1", "-g", "-fno-omit-frame-pointer"]
+            for extension in self.extensions:
+                extension.extra_compile_args = compile_args
+                extension.extra_link_args = link_args
+        super().build_extensions()
 
 
 setup(
@@ -50,5 +65,6 @@ setup(
             "cdivision": True,
         },
     ),
+    cmdclass={"build_ext": BuildWithFlags},
     options={"build_ext": {"parallel": os.cpu_count()}},
 )

@@ -25,7 +25,7 @@ class NumbersAsTokens:
     def fit(self, X, y=None):
         documents = self._documents(X, reset=True)
         seen = {k: v for k, v in vars(self).items() if k.endswith("_in_")}
-        super().fit(documents, y)
+        super().fit(documents, y=y)
         vars(self).update(seen)
         return self
 
@@ -60,11 +60,27 @@ class Miner(NumbersAsTokens, skprior.TPDMiner):
     pass
 
 
+class Documents(NumbersAsTokens, skprior.GlobalPVDBOW):
+    pass
+
+
+class Bootstrap(NumbersAsTokens, skprior.BootstrapEmbedding):
+    def _documents(self, X, *, reset):
+        return [["up", *words, "down"] for words in super()._documents(X, reset=reset)]
+
+
 SMALL = {"n_components": 3, "max_iter": 2, "min_count": 1}
+AXIS = {"height": {"positive": ["up"], "negative": ["down"]}}
 
 
 @parametrize_with_checks(
-    [Static(**SMALL), Dynamic(**SMALL), Miner(min_count=1, min_support=1)]
+    [
+        Static(**SMALL),
+        Dynamic(**SMALL),
+        Miner(min_count=1, min_support=1),
+        Documents(**SMALL),
+        Bootstrap(skprior.PriorBernoulliEmbedding(**SMALL, anchors=AXIS), 2),
+    ]
 )
 def test_check(estimator, check):
     check(estimator)

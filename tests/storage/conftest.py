@@ -1,11 +1,11 @@
 import pytest
 
-from tests.storage.models import RECIPES
+from tests.storage.models import RECIPES, fitted
 
 
 @pytest.fixture(params=RECIPES)
 def model(request):
-    return RECIPES[request.param]()
+    return fitted(request.param)
 
 
 @pytest.fixture

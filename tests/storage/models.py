@@ -1,9 +1,14 @@
 """A small model of every kind of stored state, and what each one answers."""
 
+from pathlib import Path
+
 import numpy as np
+from sklearn.base import clone
 
 import skprior
 from tests.estimators import ANCHORS, dense, two_topics
+
+FIXTURES = Path(__file__).parents[1] / "fixtures"
 
 TEXTS, LABELS = two_topics(60)
 DATED = [(text, f"{2000 + row % 3}-06-01") for row, text in enumerate(TEXTS)]
@@ -18,23 +23,63 @@ _QUERIES = [
     "good rain and unknown words",
 ]
 
+
+class Recipe:
+    """An estimator, and the arguments of its fit. Once released, it never changes."""
+
+    def __init__(self, estimator, *data):
+        self.estimator, self.data = estimator, data
+
+
 RECIPES = {
-    "static": lambda: skprior.PriorBernoulliEmbedding(
-        **_SMALL, anchors=_WITH_PHRASE, min_count=1, pooling="weighted"
-    ).fit(TEXTS),
-    "dynamic": lambda: skprior.DynamicPriorEmbedding(**_PRIOR).fit(DATED),
-    "tpd": lambda: skprior.TPDMiner(**_MINED).fit(TEXTS),
-    "apriori": lambda: skprior.TPDMiner(method="apriori", min_support=16).fit(TEXTS),
-    "hierarchical": lambda: skprior.GlobalPVDBOW(
-        **_SMALL, loss="hierarchical", miner=skprior.TPDMiner(**_MINED)
-    ).fit(TEXTS),
-    "negative": lambda: skprior.GlobalPVDBOW(
-        **_SMALL, loss="negative", miner=None, ngram_range=(1, 2), weighting="nb"
-    ).fit(TEXTS, LABELS),
-    "bootstrap": lambda: skprior.BootstrapEmbedding(
-        skprior.DynamicPriorEmbedding(**_PRIOR), 3
-    ).fit(DATED),
+    "static": Recipe(
+        skprior.PriorBernoulliEmbedding(
+            **_SMALL, anchors=_WITH_PHRASE, min_count=1, pooling="weighted"
+        ),
+        TEXTS,
+    ),
+    "dynamic": Recipe(skprior.DynamicPriorEmbedding(**_PRIOR), DATED),
+    "tpd": Recipe(skprior.TPDMiner(**_MINED), TEXTS),
+    "apriori": Recipe(skprior.TPDMiner(method="apriori", min_support=16), TEXTS),
+    "hierarchical": Recipe(
+        skprior.GlobalPVDBOW(
+            **_SMALL, loss="hierarchical", miner=skprior.TPDMiner(**_MINED)
+        ),
+        TEXTS,
+    ),
+    "negative": Recipe(
+        skprior.GlobalPVDBOW(
+            **_SMALL, loss="negative", miner=None, ngram_range=(1, 2), weighting="nb"
+        ),
+        TEXTS,
+        LABELS,
+    ),
+    "bootstrap": Recipe(
+        skprior.BootstrapEmbedding(skprior.DynamicPriorEmbedding(**_PRIOR), 3), DATED
+    ),
 }
+
+_DOCUMENTS = ["A naïve film.", "", "Don't film a film", "हिन्दी"]
+_TIMES = ["2001-04-03", "1999-12-31", "2001-04-03", "2020-02-29"]
+CORPORA = {
+    "corpus": lambda: skprior.Corpus.from_texts(_DOCUMENTS, _TIMES),
+}
+
+
+def releases():
+    """List the folders of fixtures, oldest first."""
+    folders = FIXTURES.glob("[0-9]*")
+    return sorted(folders, key=lambda path: [int(n) for n in path.name.split(".")])
+
+
+def fitted(name):
+    """Fit a recipe."""
+    recipe = RECIPES[name]
+    return clone(recipe.estimator).fit(*recipe.data)
+
+
+def contents(corpus):
+    return list(corpus), corpus.times.tolist()
 
 
 def answers(model):

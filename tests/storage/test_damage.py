@@ -14,7 +14,7 @@ import pytest
 
 import skprior
 from skprior._storage.archive import read_archive, write_archive
-from tests.storage.models import RECIPES, answers
+from tests.storage.models import answers, fitted
 
 ROUNDS = 150 * int(os.environ.get("SKPRIOR_FUZZ", "1"))
 
@@ -56,7 +56,7 @@ def test_a_pickle_is_not_opened(path):
     ("old", "new", "message"),
     [
         ('"version": 1', '"version": 2', "format version 2.*upgrade"),
-        ('state_version": 1', 'state_version": 2', "state version 2.*upgrade"),
+        ('state_version": ', 'state_version": 9', "state version 9.*upgrade"),
         ('"TPDMiner"', '"FutureMiner"', "no estimator named 'FutureMiner'"),
         ('"TPDMiner"', '"load"', "no estimator named 'load'"),
         ('"theta0"', '"theta1"', r"lacks the parameters \['theta0'\]"),
@@ -69,7 +69,7 @@ def test_a_newer_or_wrong_description_is_refused(path, old, new, message):
     def change(members):
         members["model.json"] = members["model.json"].decode().replace(old, new)
 
-    skprior.save(RECIPES["tpd"](), path)
+    skprior.save(fitted("tpd"), path)
     rewrite(path, change)
     with pytest.raises(ValueError, match=message):
         skprior.load(path)
@@ -82,7 +82,7 @@ def test_a_newer_or_wrong_description_is_refused(path, old, new, message):
 def test_an_array_cannot_bring_a_pickle_or_ask_for_terabytes(path, header, message):
     header = {"descr": "<i8", "fortran_order": False, "shape": (1,), **header}
     np.lib.format.write_array_header_1_0(data := io.BytesIO(), header)
-    skprior.save(RECIPES["tpd"](), path)
+    skprior.save(fitted("tpd"), path)
     rewrite(path, lambda members: members.update({"0.npy": data.getvalue() + bytes(8)}))
     with pytest.raises(ValueError, match=message):
         skprior.load(path)
@@ -98,7 +98,7 @@ def test_a_random_generator_cannot_point_outside_its_state(path):
 
 
 def test_resealed_bytes_are_refused_or_harmless(path):
-    model, rng = RECIPES["tpd"](), random.Random(0)
+    model, rng = fitted("tpd"), random.Random(0)
     skprior.save(model, path)
     original, expected, n_refused = path.read_bytes(), answers(model), 0
     for _ in range(ROUNDS * 2):
@@ -146,43 +146,76 @@ JUNK += ["negative", "hierarchical", "pool", "optimize", "apriori"]
 
 
 def alter_description(model, rng):
-    """Walk down from the estimator's state, and change or drop what is there."""
+    """Walk down from the state, change or drop what is there, and give the path."""
     parent = model["estimator"]["state"]
-    key = rng.choice(list(parent))
+    path = [key := rng.choice(list(parent))]
     while isinstance(parent[key], list | dict) and parent[key] and rng.random() < 0.85:
         parent = parent[key]
         key = rng.choice(
             list(parent) if isinstance(parent, dict) else range(len(parent))
         )
+        path.append(key)
     if rng.random() < 0.15:
         del parent[key]
-    else:
-        parent[key] = rng.choice(JUNK)
+        return path, "dropped"
+    parent[key] = rng.choice(JUNK)
+    return path, parent[key]
+
+
+def find_array(node, number):
+    """Give the path to an array in a description."""
+    if node == {"array": number}:
+        return []
+    children = node.items() if isinstance(node, dict) else ()
+    for key, child in enumerate(node) if isinstance(node, list) else children:
+        if (below := find_array(child, number)) is not None:
+            return [key, *below]
+    return None
+
+
+def fault_of(loaded, changed):
+    """Say how a model that was let in fails to work, if it does."""
+    try:
+        found = answers(loaded)
+    except Exception as error:
+        # A valid model can lack a word, or have a parameter set wrongly after its fit.
+        parameters = {name.rpartition("__")[2] for name in loaded.get_params()}
+        causes = parameters.intersection(changed)
+        if "vocabulary_" in changed:
+            causes.add("vocabulary")
+        is_explained = any(cause in str(error) for cause in causes)
+        if isinstance(error, ValueError | TypeError) and is_explained:
+            return None
+        return repr(error)[:200]
+    for name in ["transform", "score", "word_scores"]:
+        if not np.isfinite(found.get(name, 0)).all():
+            return f"{name} is not finite"
+    return None
 
 
 # In a build with bounds checks, a kernel's bad index is an unraisable exception.
 @pytest.mark.filterwarnings("ignore", "error::pytest.PytestUnraisableExceptionWarning")
-def test_resealed_states_are_refused_or_crash_no_kernel(model, path):
+def test_resealed_states_are_refused_or_work(model, path, monkeypatch):
+    monkeypatch.setattr(os, "fsync", lambda descriptor: None)  # for speed
     skprior.save(model, path)
     original, original_arrays = read_archive(path)
-    rng, outcomes = random.Random(0), set()
+    rng, n_refused, faults = random.Random(0), 0, set()
     for _ in range(ROUNDS):
         description, arrays = copy.deepcopy(original), list(original_arrays)
         if rng.random() < 0.5:
             number = rng.randrange(len(arrays))
-            arrays[number] = alter_array(arrays[number], rng)
+            arrays[number] = new = alter_array(arrays[number], rng)
+            changed = find_array(description["model"]["estimator"]["state"], number)
+            value = f"{new.dtype}{list(new.shape)}"
         else:
-            alter_description(description["model"], rng)
+            changed, value = alter_description(description["model"], rng)
         write_archive(path, description, arrays)
         try:
             loaded = skprior.load(path)
         except ValueError:
-            outcomes.add("refused")
-            continue
-        try:
-            answers(loaded)
-            outcomes.add("answered")
-        except Exception as error:
-            if "Out of bounds on buffer access" in str(error):
-                raise
-    assert outcomes == {"refused", "answered"}
+            n_refused += 1
+        else:
+            if fault := fault_of(loaded, changed):
+                faults.add(f"{'.'.join(map(str, changed))} = {value}: {fault}")
+    assert not faults, "\n".join(sorted(faults))
+    assert 0 < n_refused < ROUNDS

@@ -1,17 +1,20 @@
-"""What any release has stored must open, and answer as it did then."""
+"""What any release has stored must open, answer as it did, and work like new."""
 
+import copy
+import functools
 import pickle
-from pathlib import Path
+from inspect import signature
 
 import numpy as np
 import pytest
-from numpy.testing import assert_allclose, assert_array_equal
+from numpy.testing import assert_allclose, assert_array_equal, assert_equal
+from sklearn.base import clone
+from sklearn.exceptions import NotFittedError
+from sklearn.utils.validation import check_is_fitted
 
 import skprior
-from tests.storage.models import RECIPES, answers
-
-FIXTURES = Path(__file__).parents[1] / "fixtures"
-MODELS = sorted(FIXTURES.glob("*/*.skprior"))
+from tests.storage.models import CORPORA, FIXTURES, RECIPES, answers, contents, fitted
+from tests.storage.raw import unpickle_as, unpickle_raw
 
 
 def unpickle(path):
@@ -22,14 +25,14 @@ def name(path):
     return f"{path.parent.name}/{path.stem}"
 
 
-def test_every_kind_of_model_has_a_fixture():
-    assert {path.stem for path in MODELS} >= set(RECIPES)
+MODELS = sorted(FIXTURES.glob("*/*.skprior"))
+FOLDERS = sorted(path.parent for path in FIXTURES.glob("*/*/corpus.json"))
+every_model = pytest.mark.parametrize("stored", MODELS, ids=name)
+every_form = pytest.mark.parametrize("load", [skprior.load, unpickle])
 
 
-@pytest.mark.parametrize("load", [skprior.load, unpickle])
-@pytest.mark.parametrize("stored", MODELS, ids=name)
-def test_a_stored_model_answers_as_it_did(stored, load, simd):
-    found = answers(load(stored))
+def assert_answers_as_stored(model, stored):
+    found = answers(model)
     with np.load(stored.with_suffix(".expected.npz")) as expected:
         for key, values in expected.items():
             if values.dtype.kind == "f":
@@ -38,11 +41,85 @@ def test_a_stored_model_answers_as_it_did(stored, load, simd):
                 assert_array_equal(found[key], values, err_msg=key)
 
 
+@every_form
+@every_model
+def test_a_stored_model_answers_as_it_did(stored, load, simd):
+    assert_answers_as_stored(load(stored), stored)
+
+
+@every_form
+@every_model
+def test_a_stored_model_prints_saves_clones_and_refits(stored, load, path):
+    model, new = load(stored), fitted(stored.stem)
+    optional = set(new._schema.optional)
+    assert set(vars(model)) - optional == set(vars(new)) - optional
+    assert type(model).__name__ in repr(model)
+    assert type(model).__name__ in model._repr_html_()
+    skprior.save(model, path)
+    for again in [skprior.load(path), pickle.loads(pickle.dumps(model))]:
+        assert_equal(answers(again), answers(model))
+    data = RECIPES[stored.stem].data
+    assert_equal(answers(clone(model).fit(*data)), answers(model.fit(*data)))
+
+
+@every_model
+def test_a_stored_model_that_was_never_fitted_opens_and_fits(stored):
+    raw = unpickle_raw(stored.with_suffix(".pickle").read_bytes())
+    cls, expected = getattr(skprior, type(raw).__name__), clone(unpickle(stored))
+    state = {
+        key: getattr(expected, key) if key in ("estimator", "miner") else value
+        for key, value in raw.state.items()
+        if key in signature(cls).parameters or key.startswith("_sk")
+    }
+    model = cls.__new__(cls)
+    model.__setstate__({**state, "note": "mine"})
+    with pytest.raises(NotFittedError):
+        check_is_fitted(model)
+    assert set(vars(model)) == {*vars(expected), "note"}
+    assert repr(model) == repr(expected)
+    check_is_fitted(model.fit(*RECIPES[stored.stem].data))
+
+
+@functools.cache
+def subclass(name):
+    base = getattr(skprior, name)
+    return type(name, (base,), {"mine": lambda self: self.note_})
+
+
+@every_model
+def test_a_users_subclass_opens_and_keeps_its_own_attributes(stored):
+    model = unpickle_as(stored.with_suffix(".pickle").read_bytes(), subclass)
+    assert_answers_as_stored(model, stored)
+    for each in [model, clone(model)]:  # A name that ends in _ makes no fitted model.
+        each.note_ = ["mine"]
+        assert copy.deepcopy(each).mine() == ["mine"]
+
+
+@every_model
+def test_a_users_own_attributes_are_saved(stored, path):
+    for model in [skprior.load(stored), clone(skprior.load(stored))]:
+        model.note_, model.source = ["mine"], "a survey"
+        skprior.save(model, path)
+        loaded = skprior.load(path)
+        assert (loaded.note_, loaded.source) == (["mine"], "a survey")
+
+
+def test_a_pickle_from_which_the_user_cut_a_large_attribute_opens():
+    model = fitted("hierarchical")
+    del model.document_vectors_
+    assert_equal(answers(pickle.loads(pickle.dumps(model))), answers(model))
+
+
 @pytest.mark.parametrize("load", [skprior.Corpus.load, unpickle])
-@pytest.mark.parametrize("stored", sorted(FIXTURES.glob("*/corpus")), ids=name)
-def test_a_stored_corpus_holds_what_it_did(stored, load):
-    corpus = load(stored)
+@pytest.mark.parametrize("stored", FOLDERS, ids=name)
+def test_a_stored_corpus_holds_what_it_did_and_works_like_new(stored, load, tmp_path):
+    corpus, new = load(stored), CORPORA[stored.name]()
     words = [["a", "naïve", "film"], [], ["don't", "film", "a", "film"], ["हिन्दी"]]
     assert list(corpus) == words
     days = ["2001-04-03", "1999-12-31", "2001-04-03", "2020-02-29"]
     assert corpus.times.astype(str).tolist() == days
+    assert repr(corpus) == repr(new)
+    corpus.save(tmp_path)
+    for again in [skprior.Corpus.load(tmp_path), pickle.loads(pickle.dumps(corpus))]:
+        assert contents(again[::-1]) == contents(new[::-1])
+    assert "film" in skprior.TPDMiner(min_count=1).fit(corpus).vocabulary_

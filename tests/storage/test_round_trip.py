@@ -19,7 +19,7 @@ from sklearn.pipeline import make_pipeline
 
 import skprior
 from skprior import Corpus, DynamicPriorEmbedding, PriorBernoulliEmbedding, TPDMiner
-from tests.storage.models import DATED, RECIPES, TEXTS, answers
+from tests.storage.models import DATED, TEXTS, answers, fitted
 
 SMALL = {"n_components": 4, "max_iter": 1, "random_state": 0}
 
@@ -44,12 +44,6 @@ def assert_same(found, expected):
         assert_array_equal(found, expected, strict=True)
     else:
         assert_equal(found, expected)
-
-
-def test_every_estimator_has_a_recipe():
-    public = [getattr(skprior, name) for name in skprior.__all__]
-    estimators = {found for found in public if hasattr(found, "fit")}
-    assert {type(make()) for make in RECIPES.values()} == estimators
 
 
 def test_a_model_comes_back_whole(model, path):
@@ -167,7 +161,7 @@ def keyed_vectors():
         lambda: pd.Series(VECTORS),
         lambda: pd.DataFrame(VECTORS),
         keyed_vectors,
-        lambda: FrozenEstimator(RECIPES["static"]()),
+        lambda: FrozenEstimator(fitted("static")),
     ],
 )
 def test_init_in_any_form(make_init, path):
@@ -214,7 +208,7 @@ def test_a_random_generator_goes_on_from_where_it_was(generator, path):
 
 
 def test_output_and_routing_settings_are_kept(path):
-    model = RECIPES["static"]().set_output(transform="pandas")
+    model = fitted("static").set_output(transform="pandas")
     pd.testing.assert_frame_equal(
         reloaded(model, path).transform(TEXTS), model.transform(TEXTS)
     )
@@ -259,12 +253,12 @@ def test_a_save_that_fails_midway_leaves_the_earlier_file(path, monkeypatch, ste
     path.write_text("earlier")
     monkeypatch.setattr(*step, fail)
     with pytest.raises(OSError, match="No space"):
-        skprior.save(RECIPES["tpd"](), path)
+        skprior.save(fitted("tpd"), path)
     assert [file.read_text() for file in path.parent.iterdir()] == ["earlier"]
 
 
 def test_a_model_that_would_not_load_is_not_saved(path):
-    model = RECIPES["static"]()
+    model = fitted("static")
     model.word_vectors_ = model.word_vectors_[:2]
     with pytest.raises(ValueError, match="word_vectors_"):
         skprior.save(model, path)
