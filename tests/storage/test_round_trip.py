@@ -32,9 +32,9 @@ def reloaded(estimator, path):
 def assert_same(found, expected):
     assert type(found) is type(expected)
     if isinstance(expected, BaseEstimator):
-        assert_same(
-            dict(sorted(vars(found).items())), dict(sorted(vars(expected).items()))
-        )
+        assert set(vars(found)) == set(vars(expected))
+        states = (sorted(each.__getstate__().items()) for each in (found, expected))
+        assert_same(*states)
     elif isinstance(expected, dict):
         assert_same(list(found.items()), list(expected.items()))
     elif isinstance(expected, list | tuple):
