@@ -1,6 +1,7 @@
 """The path from text to vocabulary rows, which all text estimators share."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
 from typing import Any, Self
 
 import numpy as np
@@ -8,22 +9,40 @@ from sklearn.base import TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from skprior._base.stored import State, StoredEstimator
+from skprior._base.stored import State, StoredEstimator, is_fitted_state
 from skprior._corpus.corpus import Corpus
-from skprior._corpus.reading import read_corpus
+from skprior._corpus.reading import (
+    read_categorised_corpus,
+    read_corpus,
+    read_timed_corpus,
+)
+from skprior._corpus.respelling import respell
 from skprior._runtime.parallel import count_threads
-from skprior._runtime.validation import check_flag, check_integer, check_stored_array
-from skprior._text.encoded import EncodedCorpus, Phrase
-from skprior._text.spelling import normalise_stop_words
+from skprior._runtime.validation import check_integer, check_stored_array
+from skprior._text.encoded import DROPPED, EncodedCorpus, Phrase, sort_phrases
+from skprior._text.rules import TextRules
+from skprior._text.spelling import SPELLING, SPELLINGS
+from skprior._text.stop_words import StopWords, find_stop_words
+from skprior._text.times import warn_of_coded_dates
 from skprior._text.vocabulary import build_vocabulary
 
 # The part of a schema that every text estimator has.
-TEXT_FITTED = ("vocabulary_", "word_counts_", "_phrases")
+TEXT_FITTED = (
+    "vocabulary_",
+    "word_counts_",
+    "_phrases",
+    "_spelling",
+    "_corpus_pattern",
+)
 
 
 def migrate_text_to_2(state: State) -> None:
     """Do the part of the migration from version 1 that all text estimators share."""
     state["token_pattern"] = None
+    if is_fitted_state(state):
+        state.update(_spelling=1, _corpus_pattern=None)
+        if "_phrases" in state:
+            state["_phrases"] = sort_phrases(state["_phrases"])
 
 
 class TextEstimator(TransformerMixin, StoredEstimator):
@@ -44,6 +63,11 @@ class TextEstimator(TransformerMixin, StoredEstimator):
     n_jobs: int | None
     verbose: int
 
+    # The version of the spelling rules that made the vocabulary.
+    _spelling: int = SPELLING
+    # The token_pattern of the Corpus that was fitted, which later text needs too.
+    _corpus_pattern: str | None = None
+
     def fit_transform(self, X: Any, y: Any = None, **fit_params: Any) -> Any:
         """Fit and transform the same documents, tokenising them once.
 
@@ -62,8 +86,8 @@ class TextEstimator(TransformerMixin, StoredEstimator):
             The same as ``fit(X).transform(X)``.
         """
         self._check_parameters()
-        corpus = self._read(X)
         with self._fitting():
+            corpus = self._read(X)
             # Not transform: its set_output wrapper would lose the index of X.
             return self.fit(corpus, y, **fit_params)._transform(corpus)
 
@@ -75,21 +99,69 @@ class TextEstimator(TransformerMixin, StoredEstimator):
 
     def _check_parameters(self) -> None:
         """Check the text and running parameters; subclasses add their own."""
-        check_flag("lowercase", self.lowercase)
+        TextRules(self.lowercase, self.tokenizer, self.token_pattern)
         check_integer("min_count", self.min_count, low=1)
         check_integer("max_features", self.max_features, low=1, also=[None])
         if not isinstance(self.verbose, bool):
             check_integer("verbose", self.verbose, low=0)
         count_threads(self.n_jobs)
 
+    @contextmanager
+    def _fitting(self) -> Iterator[None]:
+        with super()._fitting():
+            self._spelling, self._corpus_pattern = SPELLING, None
+            yield
+
+    def _rules(self, corpus: Corpus | None = None) -> TextRules:
+        """Give the rules by which this estimator reads text, or will once fitted.
+
+        An estimator with no tokeniser of its own takes the ``token_pattern`` of the
+        corpus that it was fitted on, or of ``corpus``, which it is being fitted on.
+        """
+        pattern = self.token_pattern
+        if pattern is None and self.tokenizer is None:
+            pattern = self._corpus_pattern
+            if corpus is not None:
+                pattern = corpus._tokenisation.token_pattern
+        return TextRules(self.lowercase, self.tokenizer, pattern, self._spelling)
+
+    def _text_parameters(self) -> dict[str, Any]:
+        """Give the parameters that a nested estimator needs to read text alike."""
+        return {
+            "lowercase": self.lowercase,
+            "tokenizer": self.tokenizer,
+            "token_pattern": self._rules().token_pattern,
+            "text_column": self.text_column,
+        }
+
     def _read(self, X: Any) -> Corpus:
         """Tokenise any accepted form of input, reading it once."""
-        return read_corpus(
-            X,
-            tokenizer=self.tokenizer,
-            lowercase=self.lowercase,
-            text_column=self.text_column,
+        return self._respell(read_corpus(X, self._rules(), self.text_column))
+
+    def _read_timed(
+        self, X: Any, time_column: Any, labels: list[str] | None = None
+    ) -> Corpus:
+        """As ``_read``, with a time for each document; ``labels`` orders names."""
+        corpus = read_timed_corpus(
+            X, self._rules(), self.text_column, time_column, labels
         )
+        if corpus._times is not None and not hasattr(self, "vocabulary_"):
+            warn_of_coded_dates(corpus._times)
+        return self._respell(corpus)
+
+    def _read_categorised(self, X: Any, category_column: Any) -> Corpus:
+        """As ``_read``, with a category for each document."""
+        return self._respell(
+            read_categorised_corpus(X, self._rules(), self.text_column, category_column)
+        )
+
+    def _respell(self, corpus: Corpus) -> Corpus:
+        return respell(corpus, self._spelling, getattr(self, "vocabulary_", {}))
+
+    def _fit_rules(self, corpus: Corpus) -> StopWords:
+        """Note how the training corpus was tokenised, and find its stop words."""
+        self._corpus_pattern = corpus._tokenisation.token_pattern
+        return find_stop_words(self.stop_words, self._rules(), corpus._tokens.types)
 
     def _fit_vocabulary(
         self,
@@ -102,13 +174,15 @@ class TextEstimator(TransformerMixin, StoredEstimator):
         Words in ``keep`` are exempt from ``stop_words`` and ``max_features``.
         Returns their counts, those too rare for the vocabulary included.
         """
+        stop_words = self._fit_rules(corpus)
+        joined = {run for _, run in phrases}
         vocabulary = build_vocabulary(
             corpus._tokens,
             min_count=self.min_count,
             max_features=self.max_features,
-            stop_words=normalise_stop_words(self.stop_words, self.lowercase),
+            stop_words=stop_words.words,
             keep=keep,
-            phrases=phrases,
+            phrases=[*phrases, *(p for p in stop_words.phrases if p[1] not in joined)],
         )
         self.vocabulary_ = vocabulary.rows
         self.word_counts_ = vocabulary.counts
@@ -118,7 +192,9 @@ class TextEstimator(TransformerMixin, StoredEstimator):
     def _encode(self, corpus: Corpus) -> EncodedCorpus:
         """View a corpus as rows of the fitted vocabulary."""
         check_is_fitted(self)
-        return EncodedCorpus(corpus._tokens, self.vocabulary_, self._phrases)
+        return EncodedCorpus.with_sorted_phrases(
+            corpus._tokens, self.vocabulary_, self._phrases
+        )
 
     def _check_state(self) -> None:
         words = self.vocabulary_
@@ -129,8 +205,15 @@ class TextEstimator(TransformerMixin, StoredEstimator):
         ):
             raise ValueError("The model is damaged: vocabulary_ is not in row order.")
         check_stored_array("word_counts_", self.word_counts_, np.int64, (len(words),))
-        if not all(name in words and len(parts) > 1 for name, parts in self._phrases):
+        if not all(
+            (name == DROPPED or name in words) and len(run) > 1
+            for name, run in self._phrases
+        ):
             raise ValueError("The model is damaged: it lists a phrase that it lacks.")
+        if self._spelling not in SPELLINGS or not isinstance(
+            self._corpus_pattern, str | None
+        ):
+            raise ValueError("The model is damaged: it does not say how it reads text.")
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

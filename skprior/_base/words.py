@@ -1,23 +1,21 @@
 """Looking words up in a fitted embedding."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any
+from itertools import islice
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils.validation import check_is_fitted
 
 from skprior._runtime.validation import check_integer, warn
-from skprior._text.spelling import normalise, normalise_entry
-
-_MOST_NAMED = 40
-
-
-def name_words(words: Sequence[str]) -> str:
-    """List words for a message, without letting a dictionary fill the screen."""
-    listed = ", ".join(map(repr, words[:_MOST_NAMED]))
-    n_more = len(words) - _MOST_NAMED
-    return listed + (f" and {n_more:,} more" if n_more > 0 else "")
+from skprior._text.elision import elided_forms, explain_elision, hides_much
+from skprior._text.encoded import Phrase, find_phrase
+from skprior._text.entries import explain_misses, name_some, read_entry
+from skprior._text.frames import plain_values
+from skprior._text.quoting import name_words as name_words
+from skprior._text.quoting import quote
+from skprior._text.rules import TextRules
 
 
 class WordQueries:
@@ -25,7 +23,13 @@ class WordQueries:
 
     vocabulary_: dict[str, int]
     word_vectors_: NDArray[np.float32]
+    word_counts_: NDArray[np.int64]
     lowercase: bool
+    _phrases: list[Phrase]
+
+    if TYPE_CHECKING:  # TextEstimator has it.
+
+        def _rules(self, corpus: Any = None) -> TextRules: ...
 
     def _query_vectors(self) -> NDArray[np.float32]:
         """Give the vector that stands for each word in queries and exports."""
@@ -33,24 +37,66 @@ class WordQueries:
         return self.word_vectors_
 
     def _find_row(self, word: object) -> int:
-        """Give the row of a word, normalised as in ``fit``, or -1."""
+        """Give the row of a word, read as the text was in ``fit``, or -1."""
         check_is_fitted(self)
+        return self._look_up(word, self._rules())
+
+    def _look_up(self, word: object, rules: TextRules) -> int:
         if not isinstance(word, str):
-            raise TypeError(f"A word must be a string; got {word!r}.")
-        row = self.vocabulary_.get(normalise(word, self.lowercase))
-        if row is None:
-            row = self.vocabulary_.get(normalise_entry(word, self.lowercase), -1)
-        return row
+            raise TypeError(f"A word must be a string; got {quote(word)}.")
+        rows = self.vocabulary_
+        if (row := rows.get(rules.normalise(word))) is not None:
+            return row
+        entry = read_entry(word, rules)
+        joined = [find_phrase(self._phrases, run) for run in entry.runs]
+        # Token lists may hold "new york" as one word, or as "new_york".
+        glued = [glue.join(run) for run in entry.runs for glue in " _"]
+        names = [entry.text, entry.bare, *joined, *glued]
+        return next((rows[name] for name in names if name and name in rows), -1)
 
     def _find_rows(self, words: str | Iterable[str]) -> NDArray[np.int64]:
         """Give each word's row, or -1, with one warning for those unknown."""
         check_is_fitted(self)
-        words = [words] if isinstance(words, str) else list(words)
-        rows = np.array([self._find_row(word) for word in words], dtype=np.int64)
-        unknown = list(dict.fromkeys(str(words[i]) for i in np.flatnonzero(rows < 0)))
+        listed = [words] if isinstance(words, str) else list(plain_values(words))
+        rules = self._rules()
+        rows = np.array([self._look_up(word, rules) for word in listed], dtype=np.int64)
+        unknown = list(dict.fromkeys(str(listed[i]) for i in np.flatnonzero(rows < 0)))
+        notes = self._explain_unknown(unknown) + self._note_elisions(listed)
         if unknown:
-            warn(f"Not in the vocabulary, so scored as NaN: {name_words(unknown)}.")
+            names = name_words(unknown)
+            notes.insert(0, f"Not in the vocabulary, so scored as NaN: {names}.")
+        if notes:
+            warn(" ".join(notes))
         return rows
+
+    def _explain_unknown(self, words: Sequence[str]) -> list[str]:
+        """Give a sentence for each cause, other than rarity, of unknown words."""
+        rules = self._rules()
+        entries = [read_entry(word, rules) for word in words]
+        notes = explain_misses(entries, rules)
+        if patterns := [entry.text for entry in entries if entry.is_pattern]:
+            notes.append(
+                f"A query is one word, so the wildcards in {name_some(patterns)} match "
+                "nothing. Name the words themselves."
+            )
+        if split := [e.text for e in entries if e.runs and not e.is_pattern]:
+            notes.append(
+                f"The text holds {name_some(split)}, if at all, split into several "
+                "tokens. To have one word, list it among the anchors, or set a "
+                "token_pattern or tokenizer that keeps it whole."
+            )
+        return notes
+
+    def _note_elisions(self, words: Sequence[str]) -> list[str]:
+        """Point out tokens such as "l'orage" that hide many uses of these words."""
+        rules, rows, counts = self._rules(), self.vocabulary_, self.word_counts_
+        hiders = []
+        for word in map(rules.normalise, words if rules.is_built_in else ()):
+            if forms := elided_forms(word, rows):
+                n_seen = counts[rows[word]] if word in rows else 0
+                if hides_much(sum(counts[rows[form]] for form in forms), n_seen):
+                    hiders += forms
+        return [explain_elision(hiders)] if hiders else []
 
     def _rank(
         self,
@@ -62,9 +108,14 @@ class WordQueries:
     ) -> list[tuple[str, float]]:
         """Pair the ``n`` words of highest ``key`` (or value) with their values."""
         check_integer("n", n, low=0)
-        order = np.argsort(-(values if key is None else key), kind="stable")
-        words = list(self.vocabulary_)
-        best = order[~np.isin(order, leave_out)][:n]
+        costs = -(values if key is None else key)
+        is_ranked = np.ones(len(costs), dtype=bool)
+        is_ranked[np.asarray(leave_out, dtype=np.int64)] = False
+        rows = np.flatnonzero(is_ranked)
+        if n < len(rows):  # Only the best need sorting. NaN goes last.
+            rows = rows[~(costs[rows] > np.partition(costs[rows], n)[n])]
+        best = rows[np.argsort(costs[rows], kind="stable")][:n]
+        words = list(islice(self.vocabulary_, best.max(initial=0) + 1))
         return [(words[row], float(values[row])) for row in best]
 
     def _most_similar(
@@ -72,11 +123,15 @@ class WordQueries:
     ) -> list[tuple[str, float]]:
         """Rank the other words by the cosine of their vectors with this word's."""
         row = self._find_row(word)
+        notes = self._note_elisions([word])
         if row < 0:
-            raise ValueError(
-                f"{word!r} is not in the vocabulary: the training text lacks it, or "
-                "min_count, max_features or stop_words removed it."
+            causes = " ".join(self._explain_unknown([word]) + notes) or (
+                "The training text lacks it, or min_count, max_features or stop_words "
+                "removed it."
             )
+            raise ValueError(f"{quote(word)} is not in the vocabulary. {causes}")
+        if notes:
+            warn(notes[0])
         lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
         lengths[lengths == 0] = 1
         cosines = vectors @ (vectors[row] / lengths[row]) / lengths

@@ -5,7 +5,7 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Sized
 from dataclasses import replace
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,16 +14,21 @@ from skprior._corpus import pickling
 from skprior._corpus.files import FileReader, choose_format, find_files
 from skprior._corpus.folder import open_folder, writing_folder
 from skprior._corpus.packing import pack, pack_in_pieces
+from skprior._corpus.tokenisation import Tokenisation
 from skprior._runtime.atomic import as_path
 from skprior._runtime.parallel import progress_bar
-from skprior._runtime.validation import check_flag
-from skprior._text.documents import find_documents
+from skprior._runtime.public import public
+from skprior._text.categories import Categories, parse_categories
+from skprior._text.documents import find_documents, find_labelled_documents
+from skprior._text.rules import TextRules, Tokenizer
 from skprior._text.times import Times, parse_times
-from skprior._text.tokens import Tokenizer, Tokens, tokenise
+from skprior._text.tokens import Tokens, tokenise
 
 PathLike = str | os.PathLike[str]
+Parsed = TypeVar("Parsed")
 
 
+@public
 class Corpus:
     """Documents tokenised once, accepted as ``X`` by every estimator.
 
@@ -45,16 +50,13 @@ class Corpus:
     <Corpus of 2 documents and 4 tokens>
     """
 
-    __module__ = "skprior"
-
-    _lowercase: bool
-    _tokenizer_name: str | None
+    _tokenisation: Tokenisation
     _origin: pickling.Origin | None = None
 
     def __init__(self) -> None:
         raise TypeError("Build a Corpus with Corpus.from_texts, from_files or load.")
 
-    # These two are plain attributes, except in a corpus unpickled from a path.
+    # These three are plain attributes, except in a corpus unpickled from a path.
     @cached_property
     def _tokens(self) -> Tokens:
         assert self._origin is not None
@@ -65,6 +67,25 @@ class Corpus:
         assert self._origin is not None
         return self._origin.times()
 
+    @cached_property
+    def _categories(self) -> Categories | None:
+        assert self._origin is not None
+        return self._origin.categories()
+
+    @classmethod
+    def _from_parts(
+        cls,
+        tokens: Tokens,
+        times: Times | None,
+        categories: Categories | None,
+        tokenisation: Tokenisation,
+    ) -> "Corpus":
+        _check_one_each(tokens, times, categories)
+        corpus = cls.__new__(cls)
+        corpus._tokens, corpus._times, corpus._categories = tokens, times, categories
+        corpus._tokenisation = tokenisation
+        return corpus
+
     @classmethod
     def _of(
         cls,
@@ -73,11 +94,9 @@ class Corpus:
         lowercase: bool,
         tokenizer_name: str | None,
     ) -> "Corpus":
-        _check_one_time_each(times, tokens)
-        corpus = cls.__new__(cls)
-        corpus._tokens, corpus._times = tokens, times
-        corpus._lowercase, corpus._tokenizer_name = bool(lowercase), tokenizer_name
-        return corpus
+        """Wrap tokens that an estimator has made for its own use."""
+        tokenisation = Tokenisation(bool(lowercase), tokenizer_name)
+        return cls._from_parts(tokens, times, None, tokenisation)
 
     @classmethod
     def from_texts(
@@ -88,6 +107,9 @@ class Corpus:
         lowercase: bool = True,
         *,
         text_column: Any = None,
+        categories: Any = None,
+        category_column: Any = None,
+        token_pattern: str | None = None,
         dir: PathLike | None = None,
         verbose: int = 0,
     ) -> "Corpus":
@@ -95,8 +117,9 @@ class Corpus:
 
         Parameters
         ----------
-        X : iterable of str or of lists of str, or DataFrame
-            The documents. A generator is read once.
+        X : iterable of str or of lists of str, DataFrame or Corpus
+            The documents. A generator is read once. A corpus keeps its tokens, and
+            its times and categories unless others are given.
         times : iterable, default=None
             One time for each document: numbers, dates, ISO strings or an ordered
             categorical. :class:`DynamicPriorEmbedding` needs them.
@@ -107,6 +130,15 @@ class Corpus:
             Whether to lower the case. An estimator must have the same value.
         text_column : str, default=None
             The column to read from a DataFrame that has several of text.
+        categories : iterable, default=None
+            One category for each document, such as a party: all strings, all integers
+            or all booleans. :class:`CategoricalPriorEmbedding` needs them.
+        category_column : str, default=None
+            In place of ``categories``: the column of a DataFrame that holds them.
+        token_pattern : str, default=None
+            A regular expression that matches a token, in place of the built-in
+            tokeniser; see :ref:`inputs`. An estimator that reads the corpus must have
+            this pattern or none.
         dir : path, default=None
             A folder to build into, as for :meth:`save`. The tokens then go to disk as
             they are read, and the result is memory-mapped.
@@ -124,9 +156,27 @@ class Corpus:
         >>> Corpus.from_texts(["War came.", "Peace came."], times=[1939, 1945]).times
         array([1939, 1945])
         """
-        documents = find_documents(X, text_column)
+        if categories is not None and category_column is not None:
+            raise ValueError("Pass categories or category_column, not both.")
+        rules = TextRules(lowercase, tokenizer, token_pattern)
+        if category_column is None:
+            documents = find_documents(X, text_column)
+        else:
+            documents, categories = find_labelled_documents(
+                X, text_column, category_column, "category"
+            )
+        get_times = _parse_when_whole(times, parse_times)
+        get_categories = _parse_when_whole(categories, parse_categories)
+        tokenisation = Tokenisation.of(rules)
+        if isinstance(X, Corpus):
+            X._check_unaltered()
+            tokenisation = X._tokenisation.reread(rules)
+            if times is None:
+                get_times = lambda: X._times  # noqa: E731
+            if categories is None:
+                get_categories = lambda: X._categories  # noqa: E731
         return cls._build(
-            documents, _time_source(times), tokenizer, lowercase, dir, verbose
+            documents, get_times, get_categories, rules, tokenisation, dir, verbose
         )
 
     @classmethod
@@ -139,15 +189,18 @@ class Corpus:
         time_column: str | int | None = None,
         times: Any = None,
         time_format: str | None = None,
+        category_column: str | int | None = None,
+        categories: Any = None,
         delimiter: str | None = None,
         encoding: str | None = None,
         decode_error: str = "strict",
         tokenizer: Tokenizer | None = None,
+        token_pattern: str | None = None,
         lowercase: bool = True,
         dir: PathLike | None = None,
         verbose: int = 0,
     ) -> "Corpus":
-        """Tokenise files in one streaming pass.
+        """Tokenise files in one streaming pass; see :ref:`corpus-files`.
 
         Parameters
         ----------
@@ -155,12 +208,13 @@ class Corpus:
             Files, folders, or patterns such as ``"speeches/*.txt"``. A list is read in
             its order. Folders, with their subfolders but without hidden files, and
             patterns are read in the order of ``sorted`` on their ``Path`` objects.
-            Files may be compressed with gzip, bzip2 or xz.
-        format : {"auto", "text", "lines", "jsonl", "csv"}, default="auto"
-            What makes a document: a file, a line (blank ones too), a JSON object on a
-            line, or a row of a table. ``"auto"`` goes by the suffix: ``.jsonl``,
-            ``.ndjson`` and ``.json``; ``.csv``, ``.tsv`` and ``.tab``. Other files are
-            ``"lines"`` if ``paths`` is the path of one file, and otherwise ``"text"``.
+            Files may be compressed with gzip, bzip2, xz or Zstandard.
+        format : {"auto", "text", "lines", "jsonl", "csv", "parquet", "excel"}
+            What makes a document: a file, a line (blank ones too), a JSON object, or a
+            row of a table. The default, ``"auto"``, goes by the suffix. Files with no
+            suffix of JSON or of a table are ``"lines"`` if ``paths`` is the path of one
+            file, and otherwise ``"text"``. Parquet files and workbooks need the extras
+            ``skprior[parquet]`` and ``skprior[excel]``.
         text_column : str or int, default=None
             The field or column of the documents; by default ``"text"``, or a JSON
             object's only text. A position, from 0, reads a table without a header.
@@ -172,14 +226,20 @@ class Corpus:
         time_format : str, default=None
             A ``strptime`` format such as ``"%d/%m/%Y"``, for times from
             ``time_column`` or a function that are neither numbers nor ISO dates.
+        category_column : str or int, default=None
+            The field or column of the categories.
+        categories : iterable or callable, default=None
+            In place of ``category_column``: one category for each document, or a
+            function from a file's ``Path`` to the category of its documents.
         delimiter : str, default=None
             What separates cells; by default comma, tab, semicolon or bar is detected.
         encoding : str, default=None
-            By default UTF-8, UTF-16 and Windows-1252 are told apart for each file.
+            By default detected for each file, with a warning if it is not Unicode.
         decode_error : {"strict", "replace", "ignore"}, default="strict"
-            What to do with bytes that are not of the encoding, which for the last two
-            is UTF-8 unless it is given or the file is UTF-16.
+            What to do with bytes that are not of the encoding.
         tokenizer : callable, default=None
+            As for :meth:`from_texts`.
+        token_pattern : str, default=None
             As for :meth:`from_texts`.
         lowercase : bool, default=True
             As for :meth:`from_texts`.
@@ -207,6 +267,9 @@ class Corpus:
         """
         if times is not None and time_column is not None:
             raise ValueError("Pass times or time_column, not both.")
+        if categories is not None and category_column is not None:
+            raise ValueError("Pass categories or category_column, not both.")
+        rules = TextRules(lowercase, tokenizer, token_pattern)
         files, is_single = find_files(
             paths, None if dir is None else as_path("dir", dir)
         )
@@ -217,36 +280,54 @@ class Corpus:
             time_column=time_column,
             time_of_file=times if callable(times) else None,
             time_format=time_format,
+            category_column=category_column,
+            category_of_file=categories if callable(categories) else None,
             delimiter=delimiter,
             encoding=encoding,
             decode_error=decode_error,
         )
-        is_given = times is not None and not callable(times)
-        get_times = _time_source(times) if is_given else reader.times
-        return cls._build(reader, get_times, tokenizer, lowercase, dir, verbose)
+        get_times = reader.times
+        if times is not None and not callable(times):
+            get_times = _parse_when_whole(times, parse_times)
+
+        def get_categories() -> Categories | None:
+            found = reader.categories()
+            return None if found is None else parse_categories(found)
+
+        if categories is not None and not callable(categories):
+            get_categories = _parse_when_whole(categories, parse_categories)
+        return cls._build(
+            reader,
+            get_times,
+            get_categories,
+            rules,
+            Tokenisation.of(rules),
+            dir,
+            verbose,
+        )
 
     @classmethod
     def _build(
         cls,
         documents: Iterable[Any],
         get_times: Callable[[], Times | None],
-        tokenizer: Tokenizer | None,
-        lowercase: bool,
+        get_categories: Callable[[], Categories | None],
+        rules: TextRules,
+        tokenisation: Tokenisation,
         dir: PathLike | None,
         verbose: int,
     ) -> "Corpus":
-        check_flag("lowercase", lowercase)
-        name = name_tokenizer(tokenizer)
+        """Tokenise the documents, and only then ask for their times and categories."""
         if verbose:
             documents = _with_progress(documents)
         if dir is None:
-            tokens = tokenise(documents, tokenizer, lowercase)
-            return cls._of(tokens, get_times(), lowercase, name)
+            tokens = tokenise(documents, rules)
+            return cls._from_parts(tokens, get_times(), get_categories(), tokenisation)
         with writing_folder(as_path("dir", dir)) as writer:
-            tokens = tokenise(documents, tokenizer, lowercase, spill=writer.add_ids)
-            times = get_times()
-            _check_one_time_each(times, tokens)
-            writer.finish(tokens, times, lowercase, name)
+            tokens = tokenise(documents, rules, spill=writer.add_ids)
+            times, categories = get_times(), get_categories()
+            _check_one_each(tokens, times, categories)
+            writer.finish(tokens, times, categories, tokenisation)
         del tokens  # The words are about to be read again.
         return cls.load(dir)
 
@@ -278,7 +359,7 @@ class Corpus:
             for piece in pieces:
                 writer.add_ids(piece)
             tokens = replace(self._tokens, types=words)
-            writer.finish(tokens, self._times, self._lowercase, self._tokenizer_name)
+            writer.finish(tokens, self._times, self._categories, self._tokenisation)
         return self.load(dir)
 
     @classmethod
@@ -306,8 +387,8 @@ class Corpus:
         ['a', 'fine', 'film']
         """
         saved = open_folder(as_path("dir", dir))
-        corpus = cls._of(
-            saved.tokens, saved.times, saved.lowercase, saved.tokenizer_name
+        corpus = cls._from_parts(
+            saved.tokens, saved.times, saved.categories, saved.tokenisation
         )
         corpus._origin = pickling.Origin(saved.path, saved.checksum, opened=saved)
         return corpus
@@ -329,13 +410,17 @@ class Corpus:
         (False, True)
         """
         self._check_unaltered()
-        tokens = pack(self._tokens)
-        return self._of(tokens, self._times, self._lowercase, self._tokenizer_name)
+        return self._with_tokens(pack(self._tokens))
 
     @property
     def times(self) -> NDArray[Any] | None:
         """The time of each document, or ``None``."""
         return None if self._times is None else self._times.as_array().copy()
+
+    @property
+    def categories(self) -> NDArray[Any] | None:
+        """The category of each document, or ``None``."""
+        return None if self._categories is None else self._categories.as_array()
 
     @property
     def n_tokens(self) -> int:
@@ -365,6 +450,7 @@ class Corpus:
         selection = copy.copy(self)
         selection._tokens = tokens.select(key)
         selection._times = None if self._times is None else self._times.select(key)
+        selection._categories = self._categories and self._categories.select(key)
         selection._origin = None if self._origin is None else self._origin.select(key)
         return selection
 
@@ -375,6 +461,20 @@ class Corpus:
         if self._origin is not None:
             corpus._origin = replace(self._origin, keeps_times=False)
         return corpus
+
+    def _with_categories(self, categories: Categories | None) -> "Corpus":
+        """Give the same documents with other categories."""
+        corpus = copy.copy(self)
+        corpus._categories = categories
+        if self._origin is not None:
+            corpus._origin = replace(self._origin, keeps_categories=False)
+        return corpus
+
+    def _with_tokens(self, tokens: Tokens) -> "Corpus":
+        """Give the same documents, held in other tokens that are in memory."""
+        return self._from_parts(
+            tokens, self._times, self._categories, self._tokenisation
+        )
 
     def _check_unaltered(self) -> None:
         if self._origin is not None:
@@ -400,21 +500,30 @@ class Corpus:
         return f"<Corpus of {len(self):,} documents and {self.n_tokens:,} tokens>"
 
 
-def _time_source(times: Any) -> Callable[[], Times | None]:
-    """Parse times before a long read if they are all there, and else after it."""
-    if times is None:
+def _parse_when_whole(
+    values: Any, parse: Callable[[Any], Parsed]
+) -> Callable[[], Parsed | None]:
+    """Parse a column before a long read if it is all there, and else after it."""
+    if values is None:
         return lambda: None
-    if isinstance(times, Iterator) or (isinstance(times, Sized) and len(times) == 0):
-        return lambda: parse_times(times)
-    parsed = parse_times(times)
+    if isinstance(values, Iterator) or (isinstance(values, Sized) and len(values) == 0):
+        return lambda: parse(values)
+    parsed = parse(values)
     return lambda: parsed
 
 
-def _check_one_time_each(times: Times | None, tokens: Tokens) -> None:
-    if times is not None and len(times.values) != len(tokens):
-        raise ValueError(
-            f"times has {len(times.values)} entries for {len(tokens)} documents."
-        )
+def _check_one_each(
+    tokens: Tokens, times: Times | None, categories: Categories | None
+) -> None:
+    lengths = {
+        "times": len(tokens if times is None else times.values),
+        "categories": len(tokens if categories is None else categories.codes),
+    }
+    for name, length in lengths.items():
+        if length != len(tokens):
+            raise ValueError(
+                f"{name} has {length} entries for {len(tokens)} documents."
+            )
 
 
 def _with_progress(documents: Iterable[Any]) -> Iterator[Any]:
@@ -423,10 +532,3 @@ def _with_progress(documents: Iterable[Any]) -> Iterator[Any]:
         for document in documents:
             yield document
             advance(1)
-
-
-def name_tokenizer(tokenizer: Tokenizer | None) -> str | None:
-    """Describe a tokenizer in a way that is the same in another process."""
-    if tokenizer is None:
-        return None
-    return str(getattr(tokenizer, "__qualname__", type(tokenizer).__qualname__))

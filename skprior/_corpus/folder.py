@@ -20,15 +20,19 @@ from typing import IO, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from skprior._corpus.packing import unpack_times, unpack_tokens
+from skprior._corpus.packing import unpack_categories, unpack_times, unpack_tokens
+from skprior._corpus.tokenisation import Tokenisation
 from skprior._runtime.atomic import PARTIAL, partial_file, publish, replacing
+from skprior._text.categories import Categories
 from skprior._text.times import Times
 from skprior._text.tokens import Tokens
 
 FORMAT = "skprior corpus"
-VERSION = 1
+VERSION = 2
 MANIFEST = "corpus.json"
-_DATA_FILE = re.compile(r"(ids|offsets|times|words)-[0-9a-f]{16}\.(bin|json)")
+_DATA_FILE = re.compile(
+    r"(ids|offsets|times|categories|words)-[0-9a-f]{16}\.(bin|json)"
+)
 _IDS_PER_STEP = 1 << 20
 _ABANDONED_AFTER_SECONDS = 24 * 3600
 
@@ -41,8 +45,8 @@ class SavedCorpus:
     checksum: str
     tokens: Tokens
     times: Times | None
-    lowercase: bool
-    tokenizer_name: str | None
+    categories: Categories | None
+    tokenisation: Tokenisation
     ids_path: Path
     ids_stamp: tuple[int, ...] | None
 
@@ -79,8 +83,8 @@ class FolderWriter:
         self,
         tokens: Tokens,
         times: Times | None,
-        lowercase: bool,
-        tokenizer_name: str | None,
+        categories: Categories | None,
+        tokenisation: Tokenisation,
     ) -> None:
         """Make this the folder's corpus. Of ``tokens``, the ids are not read."""
         contents: dict[str, Any] = {
@@ -91,6 +95,8 @@ class FolderWriter:
         }
         if times is not None:
             contents["times"] = _little_endian(times.values)
+        if categories is not None:
+            contents["categories"] = _little_endian(categories.codes)
         files = {"ids": self._ids_hash.hexdigest()}
         self._publish(self._ids_file, _file_name("ids", files["ids"]))
         for part, data in contents.items():
@@ -101,10 +107,10 @@ class FolderWriter:
         manifest = {
             "format": FORMAT,
             "version": VERSION,
-            "lowercase": bool(lowercase),
-            "tokenizer": tokenizer_name,
+            **tokenisation.to_entries(),
             "time_dtype": None if times is None else times.values.dtype.name,
             "time_labels": None if times is None else times.labels,
+            "category_labels": categories and categories.labels.tolist(),
             "files": files,
         }
         manifest["sha256"] = _manifest_checksum(manifest)
@@ -226,11 +232,11 @@ def _read_manifest(path: Path) -> dict[str, Any]:
         raise _damaged(path, f"{MANIFEST} is not JSON") from None
     if not isinstance(manifest, dict) or manifest.get("format") != FORMAT:
         raise _damaged(path, f"{MANIFEST} does not describe a corpus")
-    if manifest.get("version") != VERSION:
+    if manifest.get("version") not in range(1, VERSION + 1):
         raise ValueError(
             f"The Corpus at {path} has format version {manifest.get('version')!r}, and "
-            f"this skprior reads version {VERSION}. If it comes from a newer release, "
-            "upgrade skprior."
+            f"this skprior reads versions up to {VERSION}. If it comes from a newer "
+            "release, upgrade skprior."
         )
     if manifest.get("sha256") != _manifest_checksum(manifest):
         raise _damaged(path, f"{MANIFEST} does not match its checksum")
@@ -244,6 +250,8 @@ def _read_manifest(path: Path) -> dict[str, Any]:
 
 
 def _open_files(path: Path, manifest: dict[str, Any]) -> SavedCorpus:
+    if manifest["version"] == 1:
+        manifest = {**manifest, **Tokenisation.NEW_IN_2, "category_labels": None}
     checksums = manifest["files"]
     paths = {part: path / _file_name(part, checksums[part]) for part in checksums}
     for file in paths.values():
@@ -260,7 +268,7 @@ def _open_files(path: Path, manifest: dict[str, Any]) -> SavedCorpus:
         return data
 
     words = json.loads(read("words").decode("utf-8", "surrogatepass"))
-    offsets = np.frombuffer(read("offsets"), "<i8")
+    bounds = np.frombuffer(read("offsets"), "<i8")
     stamp = _stamp(paths["ids"])
     is_empty = paths["ids"].stat().st_size == 0  # An empty file cannot be mapped.
     data = np.empty(0, "u1") if is_empty else np.memmap(paths["ids"], "u1", mode="r")
@@ -268,19 +276,26 @@ def _open_files(path: Path, manifest: dict[str, Any]) -> SavedCorpus:
     for start in range(0, len(data), 4 * _IDS_PER_STEP):
         found.update(data[start : start + 4 * _IDS_PER_STEP].data)
     check_sum("ids", found)
-    tokens = unpack_tokens(data.view("<i4"), offsets[:-1], offsets[1:], words)
+    tokens = unpack_tokens(data.view("<i4"), bounds[:-1], bounds[1:], words)
 
     times = None
     if manifest["time_dtype"] is not None:
         dtype = np.dtype(str(manifest["time_dtype"])).newbyteorder("<")
         values = np.frombuffer(read("times"), dtype)
         times = unpack_times(values, manifest["time_labels"], len(tokens))
-    lowercase, tokenizer = manifest["lowercase"], manifest["tokenizer"]
-    if not isinstance(lowercase, bool) or not isinstance(tokenizer, str | None):
-        raise ValueError("it does not say how it was tokenised")
-    checksum = manifest["sha256"]
+    categories = None
+    if manifest["category_labels"] is not None:
+        codes = np.frombuffer(read("categories"), "<i8")
+        categories = unpack_categories(codes, manifest["category_labels"], len(tokens))
     return SavedCorpus(
-        path, checksum, tokens, times, lowercase, tokenizer, paths["ids"], stamp
+        path=path,
+        checksum=manifest["sha256"],
+        tokens=tokens,
+        times=times,
+        categories=categories,
+        tokenisation=Tokenisation.from_entries(manifest),
+        ids_path=paths["ids"],
+        ids_stamp=stamp,
     )
 
 

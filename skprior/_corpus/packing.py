@@ -1,4 +1,4 @@
-"""Tokens and times on their way out of the process, and back in."""
+"""Tokens, times and categories on their way out of the process, and back in."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skprior._runtime.parallel import split_by_size
+from skprior._text.categories import Categories, parse_categories
 from skprior._text.encoded import EncodedCorpus
 from skprior._text.times import Times
 from skprior._text.tokens import Tokens
@@ -27,14 +28,14 @@ def pack_in_pieces(tokens: Tokens) -> tuple[list[str], Iterator[NDArray[np.int32
 
 def pack(tokens: Tokens) -> Tokens:
     """Copy these documents, and no others, into memory."""
-    offsets = np.append(0, np.cumsum(tokens.lengths))
-    ids = np.empty(offsets[-1], dtype=np.int32)
+    bounds = np.append(0, np.cumsum(tokens.lengths))
+    ids = np.empty(bounds[-1], dtype=np.int32)
     words, pieces = pack_in_pieces(tokens)
     filled = 0
     for piece in pieces:
         ids[filled : filled + len(piece)] = piece
         filled += len(piece)
-    return Tokens(ids, offsets[:-1], offsets[1:], words)
+    return Tokens(ids, bounds[:-1], bounds[1:], words)
 
 
 def unpack_tokens(ids: Any, starts: Any, stops: Any, words: Any) -> Tokens:
@@ -46,8 +47,8 @@ def unpack_tokens(ids: Any, starts: Any, stops: Any, words: Any) -> Tokens:
     ):
         raise ValueError("its words are not distinct strings")
     ids = _native_vector("ids", ids, ["int32"])
-    starts = _native_vector("offsets", starts, ["int64"])
-    stops = _native_vector("offsets", stops, ["int64"])
+    starts = _native_vector("document bounds", starts, ["int64"])
+    stops = _native_vector("document bounds", stops, ["int64"])
     if len(starts) != len(stops) or not np.all(
         (starts >= 0) & (starts <= stops) & (stops <= len(ids))
     ):
@@ -71,6 +72,18 @@ def unpack_times(values: Any, labels: Any, n_documents: int) -> Times:
     ):
         raise ValueError("a time lies outside its categories")
     return Times(values, labels)
+
+
+def unpack_categories(codes: Any, labels: Any, n_documents: int) -> Categories:
+    codes = _native_vector("categories", codes, ["int64"])
+    if not isinstance(labels, list):
+        raise ValueError("its categories have no names")
+    names = parse_categories(labels).labels
+    if names.tolist() != labels:
+        raise ValueError("its categories are not distinct and sorted")
+    if len(codes) != n_documents or not np.all((codes >= 0) & (codes < len(labels))):
+        raise ValueError("a document has no category")
+    return Categories(codes, names)
 
 
 def _native_vector(name: str, array: Any, dtypes: Any) -> NDArray[Any]:

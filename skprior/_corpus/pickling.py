@@ -1,5 +1,6 @@
 """What a pickled Corpus holds: builtins and arrays, or a path and a selection."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -8,11 +9,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skprior._corpus.folder import SavedCorpus, reopen_folder
-from skprior._corpus.packing import pack, unpack_times, unpack_tokens
+from skprior._corpus.packing import pack, unpack_categories, unpack_times, unpack_tokens
+from skprior._corpus.tokenisation import Tokenisation
+from skprior._text.categories import Categories
 from skprior._text.times import Times
 from skprior._text.tokens import Tokens
 
-STATE_VERSION = 1
+STATE_VERSION = 2
 
 
 @dataclass
@@ -27,6 +30,7 @@ class Origin:
     checksum: str
     rows: NDArray[np.int64] | None = None
     keeps_times: bool = True
+    keeps_categories: bool = True
     opened: SavedCorpus | None = None
 
     def open(self) -> SavedCorpus:
@@ -42,22 +46,23 @@ class Origin:
         times = self.open().times
         return times if times is None or self.rows is None else times.select(self.rows)
 
+    def categories(self) -> Categories | None:
+        found = self.open().categories
+        return found if found is None or self.rows is None else found.select(self.rows)
+
     def select(self, key: Any) -> "Origin":
         rows = np.arange(len(self.open().tokens)) if self.rows is None else self.rows
         return replace(self, rows=np.ascontiguousarray(rows[key]))
 
 
 def get_state(corpus: Any) -> dict[str, Any]:
-    state = {
-        "version": STATE_VERSION,
-        "lowercase": corpus._lowercase,
-        "tokenizer": corpus._tokenizer_name,
-    }
+    state = {"version": STATE_VERSION, **corpus._tokenisation.to_entries()}
     origin = corpus._origin
-    if origin is not None and (origin.opened is None or origin.opened.is_on_disk()):
+    by_path = origin is not None and (
+        origin.opened is None or origin.opened.is_on_disk()
+    )
+    if by_path:
         state.update(path=str(origin.path), checksum=origin.checksum, rows=origin.rows)
-        if origin.keeps_times:
-            return state
     else:
         tokens = corpus._tokens
         # Folds keep the shared array, which joblib then sends to its workers once.
@@ -66,36 +71,48 @@ def get_state(corpus: Any) -> dict[str, Any]:
         state.update(
             ids=tokens.ids, starts=tokens.starts, stops=tokens.stops, words=tokens.types
         )
-    times = corpus._times
-    state["times"] = None if times is None else (times.values, times.labels)
+    if not (by_path and origin.keeps_times):
+        times = corpus._times
+        state["times"] = times and (times.values, times.labels)
+    if not (by_path and origin.keeps_categories):
+        found = corpus._categories
+        state["categories"] = found and (found.codes, found.labels.tolist())
     return state
 
 
 def set_state(corpus: Any, state: dict[str, Any]) -> None:
-    if state.get("version") != STATE_VERSION:
+    version = state.get("version")
+    if version not in range(1, STATE_VERSION + 1):
         raise ValueError(
-            f"This Corpus was pickled with state version {state.get('version')!r}, and "
-            f"this skprior reads version {STATE_VERSION}. If it comes from a newer "
-            "release, upgrade skprior."
+            f"This Corpus was pickled with state version {version!r}, and this skprior "
+            f"reads versions up to {STATE_VERSION}. If it comes from a newer release, "
+            "upgrade skprior."
         )
-    corpus._lowercase, corpus._tokenizer_name = state["lowercase"], state["tokenizer"]
-    times = state.get("times")
+    if version == 1:
+        state = {**state, **Tokenisation.NEW_IN_2, "categories": None}
     try:
+        corpus._tokenisation = Tokenisation.from_entries(state)
         if "path" in state:
             corpus._origin = Origin(
                 Path(state["path"]),
                 state["checksum"],
                 state["rows"],
                 keeps_times="times" not in state,
+                keeps_categories="categories" not in state,
             )
         else:
             parts = [state[name] for name in ["ids", "starts", "stops", "words"]]
             corpus._tokens = unpack_tokens(*parts)
-        if times is not None:
-            values, labels = times
-            n_documents = len(state.get("starts", values))
-            corpus._times = unpack_times(values, labels, n_documents)
-        elif "times" in state:
-            corpus._times = None
+        if "times" in state:
+            corpus._times = _unpack(unpack_times, state["times"], state)
+        if "categories" in state:
+            corpus._categories = _unpack(unpack_categories, state["categories"], state)
     except ValueError as error:
         raise ValueError(f"The pickled Corpus is damaged: {error}.") from None
+
+
+def _unpack(unpack: Callable[..., Any], column: Any, state: dict[str, Any]) -> Any:
+    if column is None:
+        return None
+    values, labels = column
+    return unpack(values, labels, len(state.get("starts", values)))

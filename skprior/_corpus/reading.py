@@ -2,54 +2,59 @@
 
 from typing import Any
 
-from skprior._corpus.corpus import Corpus, name_tokenizer
-from skprior._text.documents import find_documents, find_timed_documents
+from skprior._corpus.corpus import Corpus
+from skprior._corpus.tokenisation import Tokenisation
+from skprior._text.categories import parse_categories
+from skprior._text.documents import find_documents, find_labelled_documents
+from skprior._text.rules import TextRules
 from skprior._text.times import parse_times
-from skprior._text.tokens import Tokenizer, tokenise
+from skprior._text.tokens import tokenise
 
 
-def read_corpus(
-    X: Any, *, tokenizer: Tokenizer | None, lowercase: bool, text_column: Any
-) -> Corpus:
+def read_corpus(X: Any, rules: TextRules, text_column: Any) -> Corpus:
     """Tokenise ``X`` as an estimator with these parameters does."""
     if isinstance(X, Corpus):
-        _check_usable(X, tokenizer, lowercase)
+        X._check_unaltered()
+        X._tokenisation.check_readable(rules)
         return X
-    tokens = tokenise(find_documents(X, text_column), tokenizer, lowercase)
-    return Corpus._of(tokens, None, lowercase, name_tokenizer(tokenizer))
+    tokens = tokenise(find_documents(X, text_column), rules)
+    return Corpus._from_parts(tokens, None, None, Tokenisation.of(rules))
 
 
 def read_timed_corpus(
     X: Any,
-    *,
-    tokenizer: Tokenizer | None,
-    lowercase: bool,
-    text_column: Any,
-    time_column: Any,
+    rules: TextRules | None = None,
+    text_column: Any = None,
+    time_column: Any = None,
     labels: list[str] | None = None,
+    **options: Any,
 ) -> Corpus:
     """As ``read_corpus``, with a time for each document."""
+    rules = rules or TextRules(**options)
     if isinstance(X, Corpus):
-        _check_usable(X, tokenizer, lowercase)
         if X._times is None:
             raise ValueError("This Corpus has no times. Pass them when you build it.")
-        return X
-    documents, times = find_timed_documents(X, text_column, time_column)
-    tokens = tokenise(documents, tokenizer, lowercase)
+        return read_corpus(X, rules, text_column)
+    documents, times = find_labelled_documents(X, text_column, time_column, "time")
+    tokens = tokenise(documents, rules)
     parsed = parse_times(times, labels)
-    return Corpus._of(tokens, parsed, lowercase, name_tokenizer(tokenizer))
+    return Corpus._from_parts(tokens, parsed, None, Tokenisation.of(rules))
 
 
-def _check_usable(corpus: Corpus, tokenizer: Tokenizer | None, lowercase: bool) -> None:
-    corpus._check_unaltered()
-    if corpus._lowercase != lowercase:
-        raise ValueError(
-            f"The Corpus was built with lowercase={corpus._lowercase}, but the "
-            f"estimator has lowercase={lowercase}. Give both the same value."
-        )
-    # Without a tokenizer of its own, an estimator takes any tokens as they are.
-    if tokenizer is not None and name_tokenizer(tokenizer) != corpus._tokenizer_name:
-        raise ValueError(
-            f"The Corpus was built with tokenizer={corpus._tokenizer_name}, but the "
-            f"estimator has tokenizer={name_tokenizer(tokenizer)}. Give both the same."
-        )
+def read_categorised_corpus(
+    X: Any, rules: TextRules, text_column: Any, category_column: Any
+) -> Corpus:
+    """As ``read_corpus``, with a category for each document."""
+    if isinstance(X, Corpus):
+        if X._categories is None:
+            raise ValueError(
+                "This Corpus has no categories. Pass categories or category_column "
+                "when you build it."
+            )
+        return read_corpus(X, rules, text_column)
+    documents, categories = find_labelled_documents(
+        X, text_column, category_column, "category"
+    )
+    tokens = tokenise(documents, rules)
+    parsed = parse_categories(categories)
+    return Corpus._from_parts(tokens, None, parsed, Tokenisation.of(rules))

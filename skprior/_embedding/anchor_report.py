@@ -1,4 +1,4 @@
-"""Match anchors to the vocabulary, and say what became of each."""
+"""``anchor_report_``: which word each anchor gave, or why it gave none."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
@@ -6,9 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from skprior._base.words import name_words
-from skprior._embedding.anchor_entries import POLES, Entry, match_pattern
-from skprior._runtime.validation import warn
+from skprior._embedding.anchor_entries import GRADED, Anchor
+from skprior._text.quoting import name_words, quote
+from skprior._text.wildcards import count_fixed
+from skprior.anchors._dimension import POLE_SCORES, SIDES
 
 Report = dict[str, NDArray[Any]]
 
@@ -20,91 +21,98 @@ _COLUMN_TYPES = {
     "count": np.int64,
     "used": bool,
     "reason": str,
+    "score": np.float64,
 }
+_PRECEDENCE = {"positive": 0, "negative": 0, GRADED: 1, "neutral": 2}
+# An array of strings pads every row to the longest.
+_LONGEST_PADDED = 100
 
 
-class _Match(NamedTuple):
-    entry: Entry
+class Match(NamedTuple):
+    anchor: Anchor
     word: str  # empty if a pattern matched nothing
+    count: int
+    is_known: bool  # whether the word is in the vocabulary
 
 
-def report_anchors(
-    entries: Sequence[Entry],
-    vocabulary: Mapping[str, int],
-    word_counts: NDArray[np.int64],
-    entry_counts: Mapping[str, int],
-    min_count: int,
-) -> Report:
-    """Build ``anchor_report_``; warn of lost anchors and refuse an empty pole."""
-    has_patterns = any(entry.is_pattern for entry in entries)
-    sorted_words = sorted(vocabulary) if has_patterns else []
-    matches = []
-    for entry in entries:
-        if entry.is_pattern:
-            words = match_pattern(entry.text, sorted_words) or [""]
+def build_report(matches: Sequence[Match]) -> Report:
+    owners = _settle_claims([match for match in matches if match.is_known])
+    rows = []
+    for anchor, word, count, is_known in matches:
+        if not is_known:
+            reason = _explain_loss(anchor, word, count)
+        elif (owner := owners[anchor.dimension, word]) is anchor:
+            reason = ""
         else:
-            words = [entry.text]
-        matches += [_Match(entry, word) for word in words]
-    owners = _settle_claims([match for match in matches if match.word in vocabulary])
-
-    rows, lost = [], {}
-    for entry, word in matches:
-        if word in vocabulary:
-            count = int(word_counts[vocabulary[word]])
-            owner = owners[entry.dimension, word]
-            reason = "" if owner == entry else f"taken by {owner.pole} {owner.text!r}"
-        else:
-            count = entry_counts.get(word, 0)
-            reason = "below min_count" if count else "absent" if word else "no match"
-            lost[entry.text] = reason
-        rows.append(
-            (entry.dimension, entry.pole, entry.text, word, count, not reason, reason)
-        )
-    report: Report = {
-        name: np.array([row[i] for row in rows], dtype=dtype)
+            reason = f"taken by {owner.pole} {quote(owner.entry.text)}"
+        line = anchor.dimension, anchor.pole, anchor.entry.text
+        rows.append((*line, word, count, not reason, reason, anchor.score))
+    return {
+        name: _column([row[i] for row in rows], dtype)
         for i, (name, dtype) in enumerate(_COLUMN_TYPES.items())
     }
-    _check_poles(report, min_count)
-    if lost:
-        warn(
-            f"Anchors not used: {name_words(list(lost))}. {_explain_loss(min_count)} "
-            "See anchor_report_."
-        )
-    return report
 
 
-def _explain_loss(min_count: int) -> str:
-    return (
-        f"A word must occur min_count={min_count} times outside phrase anchors, and a "
-        "pattern matches only words that stop_words and max_features leave."
-    )
+def _column(values: list[Any], dtype: Any) -> NDArray[Any]:
+    if dtype is str and max(map(len, values), default=0) > _LONGEST_PADDED:
+        dtype = object
+    return np.array(values, dtype=dtype)
 
 
-def _settle_claims(matches: Sequence[_Match]) -> dict[tuple[str, str], Entry]:
-    """Give each word one entry a dimension: exact ones first, then pole ones."""
-    owners: dict[tuple[str, str], Entry] = {}
-    for entry, word in sorted(
-        matches, key=lambda m: (m.entry.is_pattern, POLES.index(m.entry.pole))
-    ):
-        owner = owners.setdefault((entry.dimension, word), entry)
-        if owner.is_pattern and (owner.pole, entry.pole) == ("positive", "negative"):
+def _explain_loss(anchor: Anchor, word: str, count: int) -> str:
+    if count:
+        return "below min_count"
+    if anchor.entry.is_lost:
+        return "dropped by the tokeniser"
+    return "absent" if word else "no match"
+
+
+def _strength(anchor: Anchor) -> tuple[bool, int, int]:
+    """Order claims to a word: exact entries, then longer stems, then poles."""
+    entry = anchor.entry
+    stem = count_fixed(entry.text) if entry.is_pattern else int(entry.bare is None)
+    return entry.is_pattern, -stem, _PRECEDENCE[anchor.pole]
+
+
+def _settle_claims(matches: Sequence[Match]) -> dict[tuple[str, str], Anchor]:
+    """Give each word one anchor a dimension."""
+    owners: dict[tuple[str, str], Anchor] = {}
+    for anchor, word, *_ in sorted(matches, key=lambda m: _strength(m.anchor)):
+        owner = owners.setdefault((anchor.dimension, word), anchor)
+        if owner.score * anchor.score < 0 and _strength(owner) == _strength(anchor):
+            remedy = "List it exactly" if anchor.entry.is_pattern else "Keep it"
             raise ValueError(
-                f"anchors[{entry.dimension!r}] has {word!r} on both poles, through "
-                f"{owner.text!r} and {entry.text!r}. List it exactly on one of them."
+                f"anchors[{anchor.dimension!r}] has {quote(word)} on both poles, "
+                f"through {quote(owner.entry.text)} and {quote(anchor.entry.text)}. "
+                f"{remedy} on one of them."
             )
     return owners
 
 
-def _check_poles(report: Report, min_count: int) -> None:
-    for name in dict.fromkeys(report["dimension"].tolist()):
-        for pole in POLES[:2]:
-            rows = (report["dimension"] == name) & (report["pole"] == pole)
-            if not report["used"][rows].any():
-                raise ValueError(
-                    f"The {pole} pole of {name!r} is left empty: none of the anchors "
-                    f"{name_words(report['anchor'][rows].tolist())} gives it a word. "
-                    f"{_explain_loss(min_count)}"
-                )
+def _on_side(report: Report, dimension: str, side: str) -> NDArray[np.bool_]:
+    on_side: NDArray[np.bool_] = report["score"] * POLE_SCORES[side] > 0
+    return on_side & (report["dimension"] == dimension)
+
+
+def empty_poles(report: Report) -> list[tuple[str, str]]:
+    """List each (dimension, "positive" or "negative") that no used anchor is on."""
+    return [
+        (name, side)
+        for name in dict.fromkeys(report["dimension"].tolist())
+        for side in SIDES
+        if not report["used"][_on_side(report, name, side)].any()
+    ]
+
+
+def check_poles(report: Report, explanation: str = "") -> None:
+    """Require a used anchor of each sign on each dimension."""
+    for name, side in empty_poles(report):
+        anchors = report["anchor"][_on_side(report, name, side)].tolist()
+        raise ValueError(
+            f"The {side} pole of {name!r} is left empty: none of the anchors "
+            f"{name_words(list(dict.fromkeys(anchors)))} gives it a word. "
+            f"{explanation}".rstrip()
+        )
 
 
 def used_rows(
@@ -120,6 +128,14 @@ def used_rows(
     return [vocabulary[word] for word in report["word"][chosen].tolist()]
 
 
+def migrate_report_to_2(report: Report) -> Report:
+    """Give a report of version 1 its ``score`` column."""
+    if "score" in report:
+        return report
+    scores = [POLE_SCORES.get(pole, np.nan) for pole in report["pole"].tolist()]
+    return {**report, "score": np.array(scores, dtype=np.float64)}
+
+
 def is_report(report: object, vocabulary: Mapping[str, int]) -> bool:
     """Tell whether a stored report is whole."""
     return (
@@ -128,5 +144,7 @@ def is_report(report: object, vocabulary: Mapping[str, int]) -> bool:
         and all(isinstance(column, np.ndarray) for column in report.values())
         and len({column.shape for column in report.values()}) == 1
         and report["used"].dtype == bool
+        and report["score"].dtype == np.float64
+        and bool(np.isfinite(report["score"]).all())
         and all(word in vocabulary for word in report["word"][report["used"]].tolist())
     )

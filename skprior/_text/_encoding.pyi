@@ -5,7 +5,7 @@ class Encoder:
     def __init__(
         self,
         rows: NDArray[np.int32],
-        first: NDArray[np.int64],
+        spans: NDArray[np.int32],
         phrases: NDArray[np.int32],
     ) -> None: ...
     def gather(
@@ -15,6 +15,14 @@ class Encoder:
         stops: NDArray[np.int64],
         keep_gaps: bool,
     ) -> tuple[NDArray[np.int32], NDArray[np.int64]]: ...
+    def move_cuts(
+        self,
+        ids: NDArray[np.int32],
+        starts: NDArray[np.int64],
+        stops: NDArray[np.int64],
+        source: NDArray[np.int64],
+        document_stops: NDArray[np.int64],
+    ) -> None: ...
     def count(
         self,
         ids: NDArray[np.int32],

@@ -8,18 +8,18 @@ import numpy as np
 cdef class Encoder:
     """Holds the row of each type (-1: dropped) and the phrases to join.
 
-    The phrases that start with type `t` are `phrases[first[t]:first[t + 1]]`,
+    The phrases that start with type `t` are `phrases[spans[t, 0]:spans[t, 1]]`,
     longest first. Each is a record of its row, its length and its type ids.
     """
 
     cdef const int32_t[::1] rows
-    cdef const int64_t[::1] first
+    cdef const int32_t[:, ::1] spans
     cdef const int32_t[::1] phrases
     cdef bint has_phrases
 
-    def __init__(self, rows, first, phrases):
+    def __init__(self, rows, spans, phrases):
         self.rows = rows
-        self.first = first
+        self.spans = spans
         self.phrases = phrases
         self.has_phrases = len(phrases) > 0
 
@@ -29,8 +29,8 @@ cdef class Encoder:
         cdef int32_t type_id = ids[at[0]], length, matched
         cdef int64_t record
         if self.has_phrases:
-            record = self.first[type_id]
-            while record < self.first[type_id + 1]:
+            record = self.spans[type_id, 0]
+            while record < self.spans[type_id, 1]:
                 length = self.phrases[record + 1]
                 matched = 1
                 while (
@@ -56,9 +56,9 @@ cdef class Encoder:
         cdef int64_t document, at, n_kept = 0
         cdef int32_t row
         out_array = np.empty(np.subtract(stops, starts).sum(), dtype=np.int32)
-        offsets_array = np.zeros(starts.shape[0] + 1, dtype=np.int64)
+        bounds_array = np.zeros(starts.shape[0] + 1, dtype=np.int64)
         cdef int32_t[::1] out = out_array
-        cdef int64_t[::1] offsets = offsets_array
+        cdef int64_t[::1] bounds = bounds_array
         with nogil:
             for document in range(starts.shape[0]):
                 at = starts[document]
@@ -66,8 +66,29 @@ cdef class Encoder:
                     row = self.next_row(&ids[0], &at, stops[document])
                     out[n_kept] = row
                     n_kept += (row >= 0) | keep_gaps
-                offsets[document + 1] = n_kept
-        return out_array[:n_kept], offsets_array
+                bounds[document + 1] = n_kept
+        return out_array[:n_kept], bounds_array
+
+    def move_cuts(
+        self,
+        const int32_t[::1] ids,
+        int64_t[::1] starts,
+        int64_t[::1] stops,
+        const int64_t[::1] source,
+        const int64_t[::1] document_stops,
+    ):
+        """Move each cut between two pieces of one document out of any phrase."""
+        cdef int64_t piece, at
+        if not self.has_phrases:
+            return
+        with nogil:
+            for piece in range(starts.shape[0] - 1):
+                if source[piece] == source[piece + 1]:
+                    at = starts[piece]
+                    while at < stops[piece]:
+                        self.next_row(&ids[0], &at, document_stops[source[piece]])
+                    stops[piece] = at
+                    starts[piece + 1] = at
 
     def count(
         self,

@@ -7,11 +7,11 @@ from cpython.list cimport PyList_GET_ITEM
 from cpython.mem cimport PyMem_Calloc, PyMem_Free
 from cpython.unicode cimport PyUnicode_DATA, PyUnicode_DecodeUTF8
 from libc.stdint cimport INT32_MAX, int32_t, uint8_t, uint32_t, uint64_t
-from libc.string cimport memcmp
+from libc.string cimport memchr, memcmp
 
 import numpy as np
 
-from skprior._text.spelling import character_role, normalise
+from skprior._text.spelling import SPELLING, SPELLINGS, character_role, normalise
 
 
 cdef extern from "Python.h":
@@ -24,14 +24,18 @@ cdef enum:
     UNKNOWN = 0
     SEPARATOR = 1
     JOINER = 2
-    MARK = 3
-    LETTER = 4
-    UNSPACED = 5
+    INVISIBLE = 3
+    MARK = 4
+    LETTER = 5
+    UNSPACED = 6
 
-# Filled as characters are met: classifying all of Unicode would slow the import.
-cdef uint8_t[0x110000] ROLES
+cdef uint8_t[128] ASCII_ROLES
 for _code in range(128):
-    ROLES[_code] = character_role(chr(_code))
+    ASCII_ROLES[_code] = character_role(chr(_code))
+
+# A row for each version of the spelling rules. It is filled as characters are met:
+# classifying all of Unicode would slow the import.
+cdef uint8_t[2][0x110000] ROLES
 
 cdef uint64_t MULTIPLIER = 0x9E3779B97F4A7C15ULL
 
@@ -44,20 +48,28 @@ cdef struct Slot:
     int32_t type_id
 
 
-cdef inline int read_role(const uint8_t* text, int* width) except -1:
+cdef inline int read_role(const uint8_t* text, int* width, int version) except -1:
     """Return the role of the UTF-8 character at `text`, and set its width."""
     cdef uint32_t code = text[0]
     cdef int i
     if code < 0x80:
         width[0] = 1
-        return ROLES[code]
+        return ASCII_ROLES[code]
     width[0] = 2 if code < 0xE0 else 3 if code < 0xF0 else 4
     code &= 0x7F >> width[0]
     for i in range(1, width[0]):
         code = code << 6 | text[i] & 0x3F
-    if ROLES[code] == UNKNOWN:
-        ROLES[code] = character_role(chr(code))
-    return ROLES[code]
+    if ROLES[version - 1][code] == UNKNOWN:
+        ROLES[version - 1][code] = character_role(chr(code), version)
+    return ROLES[version - 1][code]
+
+
+cdef inline int next_visible_role(const uint8_t* text, int version) except -1:
+    cdef int width, role = read_role(text, &width, version)
+    while role == INVISIBLE:
+        text += width
+        role = read_role(text, &width, version)
+    return role
 
 
 cdef class Interner:
@@ -65,9 +77,12 @@ cdef class Interner:
 
     cdef readonly list types
     cdef readonly Py_ssize_t n_tokens
+    # The most words, by spaces, in one new token since the caller last reset this.
+    cdef public Py_ssize_t most_words
     cdef dict type_ids
     cdef list long_spellings
     cdef bint lowercase
+    cdef int version
     cdef Slot* slots
     cdef int slot_bits
     cdef Py_ssize_t n_spellings
@@ -75,8 +90,11 @@ cdef class Interner:
     cdef int32_t* ids
     cdef Py_ssize_t capacity
 
-    def __cinit__(self, bint lowercase):
+    def __cinit__(self, bint lowercase, int spelling=SPELLING):
+        if spelling not in SPELLINGS:
+            raise ValueError(f"There is no version {spelling} of the spelling rules.")
         self.lowercase = lowercase
+        self.version = spelling
         self.types = []
         self.type_ids = {}
         self.long_spellings = []
@@ -106,7 +124,7 @@ cdef class Interner:
             token = tokens[i]
             i += 1
             if not isinstance(token, str):
-                raise TypeError(f"the token {token!r} is not a string")
+                raise TypeError(f"the token {token!r:.60} is not a string")
             if PyUnicode_IS_ASCII(token):
                 self.append(<const uint8_t*> PyUnicode_DATA(token), len(<str> token))
             else:
@@ -123,9 +141,9 @@ cdef class Interner:
 
     cdef Py_ssize_t scan(self, const uint8_t* text, Py_ssize_t length) except -1:
         cdef Py_ssize_t at = 0, start, n_unspaced = 0
-        cdef int role, width, next_width
+        cdef int role, width, version = self.version
         while at < length:
-            role = read_role(text + at, &width)
+            role = read_role(text + at, &width, version)
             if role < LETTER:
                 at += width
                 continue
@@ -134,11 +152,11 @@ cdef class Interner:
                 n_unspaced += role == UNSPACED
                 at += width
                 # Strings end in a NUL, which is a separator: no bounds check needed.
-                while text[at] < 0x80 and ROLES[text[at]] == LETTER:
+                while text[at] < 0x80 and ASCII_ROLES[text[at]] == LETTER:
                     at += 1
-                role = read_role(text + at, &width)
+                role = read_role(text + at, &width, version)
                 if role == SEPARATOR or (
-                    role == JOINER and read_role(text + at + width, &next_width) < MARK
+                    role == JOINER and next_visible_role(text + at + width, version) < MARK
                 ):
                     break
             self.append(text + start, at - start)
@@ -177,7 +195,7 @@ cdef class Interner:
                 break
             index = (index + 1) & mask
         self.ids[self.n_tokens] = slot.type_id
-        self.n_tokens += 1
+        self.n_tokens += slot.type_id >= 0
         if 2 * <size_t> self.n_spellings > mask:
             self.resize_table(self.slot_bits + 1)
         return 0
@@ -198,12 +216,17 @@ cdef class Interner:
             raise ValueError(f"A corpus can hold {INT32_MAX:,} distinct words at most.")
         spelling = PyUnicode_DecodeUTF8(<const char*> word, length, "surrogatepass")
         if not PyUnicode_IS_ASCII(spelling):
-            spelling = normalise(spelling, self.lowercase)
+            spelling = normalise(spelling, self.lowercase, self.version)
         elif self.lowercase:
             spelling = spelling.lower()
-        slot.type_id = self.type_ids.setdefault(spelling, len(self.types))
+        if not spelling and self.version > 1:
+            slot.type_id = -1  # Invisible characters alone make no token.
+        else:
+            slot.type_id = self.type_ids.setdefault(spelling, len(self.types))
         if slot.type_id == len(self.types):
             self.types.append(spelling)
+            if memchr(word, c" ", length) != NULL:
+                self.most_words = max(self.most_words, len(spelling.split()))
         slot.spelling = -1
         if not is_short:
             slot.spelling = len(self.long_spellings)

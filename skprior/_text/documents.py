@@ -1,5 +1,6 @@
-"""Find the documents, and their times, in the containers that users pass."""
+"""Find the documents, and their times or categories, in what users pass as ``X``."""
 
+import numbers
 import os
 from collections.abc import Iterable, Iterator, Mapping, Set
 from typing import Any
@@ -7,7 +8,11 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from skprior._text.frames import Table, as_table, plain_values
+from skprior._text.quoting import name_words, quote
+
 _EXPECTED = "a list, array, Series or iterator of strings or of token lists"
+_ROWS_TO_LOOK_AT = 1000
 
 
 def is_frame(X: object) -> bool:
@@ -16,36 +21,54 @@ def is_frame(X: object) -> bool:
 
 
 def find_documents(X: Any, text_column: Any = None) -> Iterable[Any]:
-    if is_frame(X):
-        X = _text_column(X, text_column)
-    elif isinstance(X, np.ndarray) and X.ndim == 2 and X.shape[1] == 1:
-        X = X[:, 0]
+    table = as_table(X)
+    if table is not None:
+        return _rows(_text_column(table, text_column))
+    if _is_grid(X) and X.shape[1] == 1:
+        return _rows(X[:, 0])
+    if _is_grid(X) and (text_column is not None or not _holds_tokens(X)):
+        return _rows(_text_in_grid(X, text_column))
     return _rows(X)
 
 
-def find_timed_documents(
-    X: Any, text_column: Any, time_column: Any
+def find_labelled_documents(
+    X: Any, text_column: Any, column: Any, what: str
 ) -> tuple[Iterable[Any], Any]:
-    """Give documents and times; the times are whole once the documents are read."""
-    if is_frame(X):
-        times = _column(X, "time_column", time_column)
-        return _rows(_text_column(X, text_column, besides=[time_column])), times
-    times = []
+    """Give the documents, and the "time" or "category" (``what``) of each.
+
+    The second is whole once the documents have been read.
+    """
+    table = as_table(X)
+    # Records of two fields are pairs, whatever the fields are called.
+    if table is not None and (column in table.names or not isinstance(X, np.ndarray)):
+        labels = table.column(f"{what}_column", column)
+        return _rows(_text_column(table, text_column, besides=[column])), labels
+    if _is_grid(X):
+        if isinstance(column, numbers.Integral):
+            labels = _grid_table(X).column(f"{what}_column", column)
+            return _rows(_text_in_grid(X, text_column, besides=[column])), labels
+        if X.shape[1] == 2 and _holds_prose(X[:, 1]) and not _holds_prose(X[:, 0]):
+            raise ValueError(
+                f"The second column of X looks like the text, where (document, "
+                f"{what}) pairs are expected. Swap the columns, or give text_column "
+                f"and {what}_column as positions."
+            )
+    labels = []
 
     def documents() -> Iterator[Any]:
         for row, pair in enumerate(_rows(X)):
             if (
-                not isinstance(pair, tuple | list | np.ndarray | np.record)
+                not isinstance(pair, tuple | list | np.ndarray | np.void)
                 or len(pair) != 2
             ):
                 raise ValueError(
-                    f"Row {row} has no time. Pass (document, time) pairs, or a "
-                    f"DataFrame with a text column and a {time_column!r} column."
+                    f"Row {row} has no {what}. Pass (document, {what}) pairs, or a "
+                    f"DataFrame with a text column and a {quote(column)} column."
                 )
-            times.append(pair[1])
+            labels.append(pair[1])
             yield pair[0]
 
-    return documents(), times
+    return documents(), labels
 
 
 def _rows(X: Any) -> Iterable[Any]:
@@ -61,44 +84,79 @@ def _rows(X: Any) -> Iterable[Any]:
         or not (isinstance(X, Iterable) or hasattr(X, "__getitem__"))
     ):
         raise TypeError(f"X must be {_EXPECTED}; got {type(X).__name__}.")
-    if hasattr(X, "to_pylist"):  # pyarrow, whose rows are not Python strings
-        return X.to_pylist()
-    # Iterating a polars Series of lists would build a Series for every row.
-    return X.to_list() if hasattr(X, "to_list") else X
+    return plain_values(X)
 
 
-def _column(frame: Any, parameter: str, name: Any) -> Any:
-    columns = list(frame.columns)
-    if columns.count(name) != 1:
-        raise ValueError(
-            f"{parameter}={name!r} must name one column of the DataFrame, whose "
-            f"columns are {columns}."
-        )
-    return frame[name]
-
-
-def _text_column(frame: Any, name: Any, besides: Iterable[Any] = ()) -> Any:
+def _text_column(table: Table, name: Any, besides: Iterable[Any] = ()) -> Any:
     if name is None:
-        columns = list(frame.columns)
-        candidates = [column for column in columns if column not in besides]
+        candidates = [column for column in table.names if column not in besides]
         if len(candidates) > 1:
-            candidates = [c for c in candidates if _holds_text(frame[c])]
+            candidates = [c for c in candidates if _holds_text(table.get(c))]
         if len(candidates) != 1:
             raise ValueError(
-                f"Found {len(candidates)} columns of text among {columns}. Name the "
-                "one to read with text_column."
+                f"Found {len(candidates)} columns of text among "
+                f"[{name_words(table.names)}]. Name the one to read with text_column."
             )
         name = candidates[0]
-    return _column(frame, "text_column", name)
+    return table.column("text_column", name)
 
 
 def _holds_text(column: Any) -> bool:
-    for value in column:
-        if isinstance(value, str):
-            return True
-        if isinstance(value, Iterable):
-            for token in value:
-                return isinstance(token, str)
-        elif isinstance(value, int | float) and value == value:
-            return False
+    """Judge a column by its first value that is neither missing nor an empty list."""
+    for start in range(0, len(column), _ROWS_TO_LOOK_AT):
+        for value in plain_values(column[start : start + _ROWS_TO_LOOK_AT]):
+            if isinstance(value, str):
+                return True
+            if isinstance(value, Iterable):
+                for token in value:
+                    return isinstance(token, str)
+            elif isinstance(value, numbers.Number) and value == value:
+                return False
     return False
+
+
+# A two-dimensional array is token lists of one length, or a frame that has lost its
+# column names on its way through scikit-learn.
+
+
+def _is_grid(X: Any) -> bool:
+    return isinstance(X, np.ndarray) and X.ndim == 2
+
+
+def _grid_table(X: Any) -> Table:
+    return Table(list(range(X.shape[1])), lambda position: X[:, position])
+
+
+def _holds_tokens(X: Any) -> bool:
+    if X.dtype.kind not in "OUT" or not X.size:
+        return True  # No column is text, and reading the rows will say so.
+    return all(map(_holds_strings, X.T)) and not any(map(_holds_prose, X.T))
+
+
+def _holds_strings(column: Any) -> bool:
+    return any(isinstance(cell, str) for cell in column[:_ROWS_TO_LOOK_AT])
+
+
+def _holds_prose(column: Any) -> bool:
+    cells = column[:_ROWS_TO_LOOK_AT]
+    is_prose = (
+        len(cell.split(maxsplit=1)) > 1
+        if isinstance(cell, str)
+        else isinstance(cell, list | tuple | np.ndarray)
+        for cell in cells
+    )
+    return 2 * sum(is_prose) > len(cells)
+
+
+def _text_in_grid(X: Any, text_column: Any, besides: Iterable[Any] = ()) -> Any:
+    table = _grid_table(X)
+    if isinstance(text_column, numbers.Integral):
+        return table.column("text_column", text_column)
+    candidates = [i for i in table.names if i not in besides and _holds_text(X[:, i])]
+    if len(candidates) != 1:
+        raise ValueError(
+            f"X is an array with {len(candidates)} columns of text, and no names to "
+            "choose one by. Give text_column as a position, from 0, or pass the "
+            "DataFrame. If each row is a list of tokens, pass X.tolist()."
+        )
+    return X[:, candidates[0]]

@@ -1,8 +1,9 @@
 """A corpus seen through a vocabulary, a few documents at a time."""
 
 import copy
-from collections.abc import Collection, Mapping
-from itertools import repeat
+from bisect import bisect_left
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from itertools import chain, groupby, repeat
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,11 @@ from skprior._text.tokens import Tokens
 
 # A vocabulary word, and the run of tokens that is joined into it.
 Phrase = tuple[str, tuple[str, ...]]
+# In place of the word: the run is a stop word, and is left out.
+DROPPED = ""
+
+# Looking up only the types that occur pays when the tokens are this much fewer.
+_FEW_TOKENS = 4
 
 
 class EncodedCorpus:
@@ -31,10 +37,24 @@ class EncodedCorpus:
     ) -> None:
         self.tokens = tokens
         self.vocabulary = vocabulary
-        rows = np.fromiter(
-            map(vocabulary.get, tokens.types, repeat(-1)), np.int32, len(tokens.types)
+        used, words = _used_types(tokens)
+        rows = np.zeros(len(tokens.types), dtype=np.int32)
+        rows[used] = np.fromiter(map(vocabulary.get, words, repeat(-1)), np.int32)
+        type_ids = dict(zip(words, used.tolist(), strict=True)) if phrases else {}
+        self._encoder = Encoder(
+            rows, *_index_phrases(phrases, type_ids, len(rows), vocabulary)
         )
-        self._encoder = Encoder(rows, *_index_phrases(tokens, vocabulary, phrases))
+
+    @classmethod
+    def with_sorted_phrases(
+        cls, tokens: Tokens, vocabulary: Mapping[str, int], phrases: Sequence[Phrase]
+    ) -> "EncodedCorpus":
+        """Build the same, without visiting every phrase for a few documents."""
+        if phrases and tokens.lengths.sum() < len(phrases):
+            words = _used_types(tokens)[1]
+            if len(words) < len(phrases):
+                phrases = list(_phrases_among(phrases, set(words)))
+        return cls(tokens, vocabulary, phrases)
 
     def __len__(self) -> int:
         return len(self.tokens)
@@ -48,6 +68,15 @@ class EncodedCorpus:
         other = copy.copy(self)
         other.tokens = tokens
         return other
+
+    def cut(self, longest: int) -> tuple["EncodedCorpus", NDArray[np.int64]]:
+        """As ``Tokens.cut``, but a cut inside a phrase moves to the phrase's end."""
+        pieces, source = self.tokens.cut(longest)
+        if len(pieces) > len(self):
+            self._encoder.move_cuts(
+                pieces.ids, pieces.starts, pieces.stops, source, self.tokens.stops
+            )
+        return self.with_tokens(pieces), source
 
     def gather(
         self, documents: Any = slice(None), *, keep_gaps: bool = False
@@ -69,18 +98,68 @@ class EncodedCorpus:
         return counts
 
 
+def sort_phrases(phrases: Collection[Phrase]) -> list[Phrase]:
+    """Put phrases in the order in which a model keeps them, to be searched."""
+    return sorted(phrases, key=_run_of)
+
+
+def find_phrase(phrases: Sequence[Phrase], run: tuple[str, ...]) -> str | None:
+    """Give the word that sorted phrases make of a run of tokens."""
+    at = bisect_left(phrases, run, key=_run_of)
+    return phrases[at][0] if at < len(phrases) and _run_of(phrases[at]) == run else None
+
+
+def _run_of(phrase: Phrase) -> tuple[str, ...]:
+    return tuple(phrase[1])
+
+
+def _phrases_among(phrases: Sequence[Phrase], words: set[str]) -> Iterator[Phrase]:
+    """Yield at least those sorted phrases whose first two tokens are among words."""
+
+    def starting(run: tuple[str, ...]) -> range:
+        after = (*run[:-1], run[-1] + "\0")
+        low = bisect_left(phrases, run, key=_run_of)
+        return range(low, bisect_left(phrases, after, low, key=_run_of))
+
+    for first in words:
+        spans = [starting((first,))]
+        if len(spans[0]) > 16 * len(words):
+            spans = [starting((first, second)) for second in words]
+        yield from (phrases[at] for span in spans for at in span)
+
+
+def _used_types(tokens: Tokens) -> tuple[NDArray[Any], list[str]]:
+    """Give the ids and words of the types to look up: those in use, if they are few."""
+    lengths = tokens.lengths
+    n_tokens = int(lengths.sum())
+    if _FEW_TOKENS * n_tokens >= len(tokens.types):
+        return np.arange(len(tokens.types)), tokens.types
+    shifts = np.repeat(tokens.stops - np.cumsum(lengths), lengths)
+    used = np.unique(tokens.ids[np.arange(n_tokens) + shifts])
+    return used, [tokens.types[type_id] for type_id in used.tolist()]
+
+
 def _index_phrases(
-    tokens: Tokens, vocabulary: Mapping[str, int], phrases: Collection[Phrase]
-) -> tuple[NDArray[np.int64], NDArray[np.int32]]:
-    first = np.zeros(len(tokens.types) + 1 if phrases else 1, dtype=np.int64)
-    type_ids = {word: i for i, word in enumerate(tokens.types)} if phrases else {}
+    phrases: Collection[Phrase],
+    type_ids: Mapping[str, int],
+    n_types: int,
+    vocabulary: Mapping[str, int],
+) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
+    """Lay out the phrases as ``Encoder`` describes."""
     records = [
-        [vocabulary[name], len(parts), *(type_ids[part] for part in parts)]
-        for name, parts in phrases
-        if all(part in type_ids for part in parts)
+        [
+            -1 if name == DROPPED else vocabulary[name],
+            len(run),
+            *(type_ids[part] for part in run),
+        ]
+        for name, run in phrases
+        if all(part in type_ids for part in run)
     ]
     records.sort(key=lambda record: (record[2], -record[1]))
-    for record in records:
-        first[record[2] + 1] += len(record)
-    flat = [number for record in records for number in record]
-    return np.cumsum(first), np.array(flat, dtype=np.int32)
+    spans = np.zeros((n_types if records else 0, 2), dtype=np.int32)
+    flat: list[int] = []
+    for first, group in groupby(records, key=lambda record: record[2]):
+        start = len(flat)
+        flat.extend(chain.from_iterable(group))
+        spans[first] = start, len(flat)
+    return spans, np.array(flat, dtype=np.int32)

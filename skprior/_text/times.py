@@ -4,14 +4,16 @@ import datetime
 import math
 import numbers
 import re
-from collections.abc import Iterable, Mapping, Sequence, Set
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from skprior._text.documents import is_frame
+from skprior._runtime.validation import warn
+from skprior._text.frames import list_column, ordered_categories
+from skprior._text.quoting import name_words, quote
 
 _NUMBER = re.compile(r"[+-]?\d+(\.\d+)?([eE][+-]\d+)?")
 _MONTH = re.compile(r"\d{4}-\d\d")
@@ -43,23 +45,17 @@ def parse_times(
 
     ``subject`` opens an error message, with the position in place of the braces.
     """
-    if isinstance(times, str | bytes) or not isinstance(times, Iterable):
-        raise TypeError(f"times must hold one time for each document; got {times!r}.")
-    if isinstance(times, Mapping | Set) or is_frame(times):
-        raise TypeError(
-            "times must hold one time for each document, in order, as a list, an array "
-            f"or a Series does; got a {type(times).__name__}."
-        )
     if labels is None:
         labels = _ordered_labels(times)
+    times = list_column(times, "times", "time")
     if labels is not None:
         ranks = {label: rank for rank, label in enumerate(labels)}
         values = [str(time) for time in times]
         for row, value in enumerate(values):
             if value not in ranks:
                 raise ValueError(
-                    f"{subject.format(row)} is {value!r}, which is missing or not "
-                    f"among the ordered categories {list(labels)}."
+                    f"{subject.format(row)} is {quote(value)}, which is missing or not "
+                    f"among the ordered categories [{name_words(labels)}]."
                 )
         return Times(np.array([ranks[v] for v in values], np.int64), list(labels))
 
@@ -80,12 +76,38 @@ def parse_times(
     return Times(days if (days == moments).all() else moments)
 
 
+def warn_of_coded_dates(times: Times) -> None:
+    """Warn if the times are numbers that look like dates in one of the usual codes."""
+    values = times.values
+    if times.labels is not None or values.dtype.kind == "M" or not len(values):
+        return
+    low, high = values.min(), values.max()
+    if low >= 1000_01_01 and high <= 2200_12_31 and _are_months(values // 100):
+        code, options = "YYYYMMDD", "format='%Y%m%d'"
+    elif low >= 1000_01 and high <= 2200_12 and _are_months(values):
+        code, options = "YYYYMM", "format='%Y%m'"
+    elif low >= 10_000 and high <= 60_000:  # 1927 to 2064
+        code, options = "spreadsheet serials", "unit='D', origin='1899-12-30'"
+    elif 1e11 <= high <= 5e12:  # 1973 to 2128
+        code, options = "milliseconds since 1970", "unit='ms'"
+    else:
+        return
+    warn(
+        f"Times such as {values[0]} look like dates written as {code}, but are read as "
+        "plain numbers, so slices and the gaps between them ignore the calendar. If "
+        f"they are dates, convert them, as with pandas.to_datetime(times, {options})."
+    )
+
+
+def _are_months(values: NDArray[Any]) -> bool:
+    return bool(np.isin(values % 100, range(1, 13)).all())
+
+
 def _ordered_labels(times: Any) -> list[str] | None:
-    """Give the categories of an ordered pandas categorical or a polars Enum."""
-    dtype: Any = getattr(times, "dtype", None)
-    if not (getattr(dtype, "ordered", False) or type(dtype).__name__ == "Enum"):
+    """Give the categories of an ordered categorical, unless they are real times."""
+    categories = ordered_categories(times)
+    if categories is None:
         return None
-    categories = list(dtype.categories)
     try:
         values = parse_times(categories).values
     except ValueError:
@@ -112,7 +134,7 @@ def _parse_one(time: Any, subject: str, row: int) -> int | float | np.datetime64
         if math.isfinite(value):
             return float(value)
     raise ValueError(
-        f"{subject.format(row)} is {time!r}, which is missing or not a time that can "
+        f"{subject.format(row)} is {quote(time)}, which is missing or not a time that can "
         "be ordered without guessing. Use numbers, dates, ISO strings such as "
         "'2001-04-03', or an ordered categorical."
     )

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 from skprior._runtime.validation import warn
 from skprior._text._tokenizer import Interner
-
-Tokenizer = Callable[[str], Iterable[str]]
+from skprior._text.quoting import quote
+from skprior._text.rules import TextRules
 
 _UNSPACED_SHARE = 0.3
 
@@ -57,8 +57,7 @@ class Tokens:
 
 def tokenise(
     documents: Iterable[Any],
-    tokenizer: Tokenizer | None,
-    lowercase: bool,
+    rules: TextRules,
     spill: Callable[[NDArray[np.int32]], object] | None = None,
 ) -> Tokens:
     """Read strings or token lists in one pass.
@@ -66,69 +65,86 @@ def tokenise(
     With ``spill``, the ids go to that function a few million at a time, and the
     result's ``ids`` is empty.
     """
-    if tokenizer is not None and not callable(tokenizer):
-        raise TypeError(f"tokenizer must be a function or None; got {tokenizer!r}.")
-    interner = Interner(lowercase)
-    offsets, n_spilled = array("q", [0]), 0
-    unspaced_row = None
+    interner, split = Interner(rules.lowercase, rules.spelling), rules.splitter()
+    bounds, n_spilled = array("q", [0]), 0
+    unspaced_row = sentence_row = None
     for row, document in enumerate(documents):
         if not isinstance(document, str):
-            _add_tokens(interner, document, f"Row {row} is")
-            if row == 0 and any(word.count(" ") >= 4 for word in interner.types):
-                warn(
-                    "Row 0 is read as a list of tokens, but holds a whole sentence as "
-                    "one of them. Pass each document as a string; only "
-                    "DynamicPriorEmbedding takes (document, time) pairs."
-                )
-        elif tokenizer is not None:
-            _add_tokens(interner, tokenizer(document), f"For row {row}, tokenizer gave")
+            _add_tokens(interner, document, "Row {} is", row)
+            if interner.most_words and sentence_row is None:
+                n_tokens = n_spilled + interner.n_tokens - bounds[-1]
+                if _is_sentence(interner.most_words, n_tokens, document):
+                    sentence_row = row
+                interner.most_words = 0
+        elif split is not None:
+            _add_tokens(interner, split(document), "For row {}, tokenizer gave", row)
+            interner.most_words = 0
         elif interner.add_text(document) > _UNSPACED_SHARE * len(document):
             unspaced_row = row if unspaced_row is None else unspaced_row
-        offsets.append(n_spilled + interner.n_tokens)
+        bounds.append(n_spilled + interner.n_tokens)
         if spill is not None and interner.n_tokens > 1 << 22:
-            n_spilled = offsets[-1]
+            n_spilled = bounds[-1]
             spill(interner.take_ids())
     if spill is not None:
         spill(interner.take_ids())
+    if sentence_row is not None:
+        warn(
+            f"Row {sentence_row} is read as a list of tokens, but holds a whole "
+            "sentence as one of them. Pass each document as one string. Pairs of a "
+            "document and its time or category are only for DynamicPriorEmbedding "
+            "and CategoricalPriorEmbedding."
+        )
     if unspaced_row is not None:
         warn(
             f"Row {unspaced_row} is in a script that puts no spaces between words, "
             "such as Chinese, Japanese or Thai, so whole clauses will count as words. "
             "Pass a tokenizer for the language (str.split if the text is segmented)."
         )
-    bounds = np.frombuffer(offsets, dtype=np.int64)
-    return Tokens(interner.take_ids(), bounds[:-1], bounds[1:], interner.types)
+    edges = np.frombuffer(bounds, dtype=np.int64)
+    return Tokens(interner.take_ids(), edges[:-1], edges[1:], interner.types)
 
 
-def _add_tokens(interner: Interner, tokens: Any, subject: str) -> None:
+def _is_sentence(n_words: int, n_tokens: int, document: object) -> bool:
+    """Tell a token that is a sentence from one that is a name, like "new york"."""
+    if n_tokens > 2:
+        return n_words >= 5
+    return n_words >= (2 if isinstance(document, tuple) else 3)
+
+
+def _add_tokens(interner: Interner, tokens: Any, subject: str, source: object) -> None:
+    """Add a list of tokens; ``subject.format(source)`` opens an error message."""
     if type(tokens) is not list:
-        if isinstance(tokens, bytes | bytearray):
-            raise TypeError(f"{subject} bytes. Decode it to str first.")
-        if isinstance(tokens, os.PathLike):
-            raise TypeError(f"{subject} a path. Read files with Corpus.from_files.")
-        if isinstance(tokens, str | Set | Mapping):
-            kind = type(tokens).__name__
-            raise TypeError(f"{subject} a {kind}, where a list of tokens is needed.")
-        if not isinstance(tokens, Iterable):
-            raise ValueError(
-                f"{subject} {tokens!r}, which is neither text nor a list of tokens. "
-                "Drop missing rows, or fill them with an empty string."
-            )
-        tokens = list(tokens)
+        tokens = _list_tokens(tokens, subject.format(source))
     try:
         interner.add_tokens(tokens)
     except TypeError as error:
         raise TypeError(
-            f"{subject} a sequence in which {error}. A document is a string or a "
-            "list of strings."
+            f"{subject.format(source)} a sequence in which {error}. A document is a "
+            "string or a list of strings."
         ) from None
 
 
-def split_words(text: str, tokenizer: Tokenizer | None, lowercase: bool) -> list[str]:
+def _list_tokens(tokens: Any, subject: str) -> list[Any]:
+    if isinstance(tokens, bytes | bytearray):
+        raise TypeError(f"{subject} bytes. Decode it to str first.")
+    if isinstance(tokens, os.PathLike):
+        raise TypeError(f"{subject} a path. Read files with Corpus.from_files.")
+    if isinstance(tokens, str | Set | Mapping):
+        kind = type(tokens).__name__
+        raise TypeError(f"{subject} a {kind}, where a list of tokens is needed.")
+    if not isinstance(tokens, Iterable):
+        raise ValueError(
+            f"{subject} {quote(tokens)}, which is neither text nor a list of tokens. "
+            "Drop missing rows, or fill them with an empty string."
+        )
+    return list(tokens)
+
+
+def split_words(text: str, rules: TextRules) -> list[str]:
     """Give the normalised words of one short text."""
-    interner = Interner(lowercase)
-    if tokenizer is None:
+    interner, split = Interner(rules.lowercase, rules.spelling), rules.splitter()
+    if split is None:
         interner.add_text(text)
     else:
-        _add_tokens(interner, tokenizer(text), f"For {text!r}, tokenizer gave")
-    return [interner.types[type_id] for type_id in interner.take_ids()]
+        _add_tokens(interner, split(text), "For {}, tokenizer gave", quote(text))
+    return [interner.types[type_id] for type_id in interner.take_ids().tolist()]

@@ -1,12 +1,12 @@
 """Choose the words that a model knows."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from skprior._text.encoded import EncodedCorpus, Phrase
+from skprior._text.encoded import DROPPED, EncodedCorpus, Phrase, sort_phrases
 from skprior._text.tokens import Tokens
 
 
@@ -29,35 +29,52 @@ def build_vocabulary(
 ) -> Vocabulary:
     """Rank words by count, joining ``phrases`` first.
 
-    Words in ``keep`` need only reach ``min_count``. Ties go by spelling: ranking
-    them by first appearance would let document order leak into the model.
+    Words in ``keep`` need only reach ``min_count``.
     """
     if len(tokens) == 0:
         raise ValueError("X holds no documents; fit needs at least one.")
     index = {word: i for i, word in enumerate(tokens.types)}
     for name, _ in phrases:
-        index.setdefault(name, len(index))
+        if name != DROPPED:
+            index.setdefault(name, len(index))
     counts = EncodedCorpus(tokens, index, phrases).count_words()
     kept_counts = {w: int(counts[index[w]]) if w in index else 0 for w in keep}
     # A phrase too rare to be a word gives its tokens back.
-    joined = [phrase for phrase in phrases if counts[index[phrase[0]]] >= min_count]
+    joined = [
+        (name, run)
+        for name, run in phrases
+        if name == DROPPED or counts[index[name]] >= min_count
+    ]
     if len(joined) < len(phrases):
         counts = EncodedCorpus(tokens, index, joined).count_words()
 
     words = list(index)
-    if "" in index:  # a token of nothing but soft hyphens
-        counts[index[""]] = 0
     frequent = np.flatnonzero(counts >= min_count).tolist()
-    by_spelling = np.array(sorted(frequent, key=words.__getitem__), dtype=np.int64)
-    ranked = by_spelling[np.argsort(-counts[by_spelling], kind="stable")].tolist()
+    ranked = rank_words(frequent, words, counts).tolist()
     chosen = set([i for i in ranked if words[i] not in stop_words][:max_features])
     chosen.update(index[word] for word in keep if word in index)
     ranked = [i for i in ranked if i in chosen]
     if not ranked:
         raise ValueError(_explain_empty(counts, min_count))
     rows = {words[i]: row for row, i in enumerate(ranked)}
-    joined = [phrase for phrase in joined if phrase[0] in rows]
+    joined = keep_phrases(joined, rows)
     return Vocabulary(rows, counts[ranked], joined, kept_counts)
+
+
+def rank_words(
+    rows: Iterable[int], words: Sequence[str], counts: NDArray[np.integer]
+) -> NDArray[np.int64]:
+    """Order these positions in ``words`` by falling count.
+
+    Ties go by spelling: first appearance would let document order into the model.
+    """
+    by_spelling = np.array(sorted(rows, key=words.__getitem__), dtype=np.int64)
+    return by_spelling[np.argsort(-counts[by_spelling], kind="stable")]
+
+
+def keep_phrases(phrases: Iterable[Phrase], words: Collection[str]) -> list[Phrase]:
+    """Give, sorted, the phrases that a model with this vocabulary still needs."""
+    return sort_phrases([p for p in phrases if p[0] == DROPPED or p[0] in words])
 
 
 def _explain_empty(counts: NDArray[np.int64], min_count: int) -> str:

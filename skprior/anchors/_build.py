@@ -2,12 +2,15 @@
 
 import math
 import numbers
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from skprior._runtime.validation import warn
+from skprior._runtime.validation import check_flag, warn
+from skprior._text.frames import as_table, plain_values
+from skprior._text.quoting import quote
 
+from ._dimension import check_dimension
+from ._dimension import shared_words as shared_words
 from ._entries import POLES, Anchors, Poles, clean_word, listing, pole_named
 
 
@@ -38,7 +41,8 @@ def from_pairs(
     {'gender': {'positive': ['she', 'woman'], 'negative': ['he', 'man']}}
     """
     poles: Poles = {"positive": [], "negative": []}
-    named = [pole_named(str(column)) for column in getattr(pairs, "columns", ())]
+    table = as_table(pairs)
+    named = [pole_named(str(column)) for column in (table.names if table else ())]
     is_reversed = named == ["negative", "positive"]
     order = ["negative", "positive"] if is_reversed else ["positive", "negative"]
     for where, *words in _two_columns(pairs, "pairs"):
@@ -58,7 +62,8 @@ def from_scores(
     midpoint: float = 0.0,
     threshold: float = 0.0,
     max_words: int | None = None,
-) -> Anchors:
+    graded: bool = False,
+) -> dict[str, dict[str, Any]]:
     """Build anchors from rated words.
 
     Words above the midpoint are positive, words below it negative, and words
@@ -77,6 +82,9 @@ def from_scores(
         How far from the midpoint a rating must be, at least, to join a pole.
     max_words : int, default=None
         Keep only this many words a pole, those with the strongest ratings.
+    graded : bool, default=False
+        Keep the ratings, as ``{"scores": {word: grade}}``. A grade is the distance
+        from the midpoint, scaled so that the strongest rating is 1 or -1.
 
     Returns
     -------
@@ -88,19 +96,22 @@ def from_scores(
     >>> from skprior.anchors import from_scores
     >>> from_scores({"superb": 5, "okay": 1, "awful": -3}, "sentiment", threshold=2)
     {'sentiment': {'positive': ['superb'], 'negative': ['awful']}}
+    >>> from_scores({"joy": 9, "calm": 6, "grief": 2}, "mood", midpoint=5, graded=True)
+    {'mood': {'scores': {'joy': 1.0, 'calm': 0.25, 'grief': -0.75}}}
     """
     check_score_options(midpoint, threshold, max_words)
+    check_flag("graded", graded)
     rated = []
     for where, word, score in _two_columns(scores, "scores"):
         if score is None:
             score = math.nan
         if not isinstance(score, numbers.Real) or math.isinf(score):
             raise TypeError(
-                f"{where}: the score of {word!r} is {score!r}; give a finite number."
+                f"{where}: the score of {quote(word)} is {quote(score)}; give a finite number."
             )
         rated.append((clean_word(word, where), float(score)))
     notes: list[str] = []
-    poles = split_scores(rated, midpoint, threshold, max_words, notes)
+    poles = split_scores(rated, midpoint, threshold, max_words, notes, graded)
     anchors = {clean_word(name, "name"): finish_poles(poles, name)}
     if notes:
         warn(" ".join(notes))
@@ -108,22 +119,23 @@ def from_scores(
 
 
 def _two_columns(data: Any, argument: str) -> Iterator[tuple[str, Any, Any]]:
+    if table := as_table(data):
+        columns = (plain_values(table.column(argument, name)) for name in table.names)
+        data = zip(*columns, strict=True)
     if isinstance(data, str | bytes) or not isinstance(data, Iterable):
         raise TypeError(
-            f"{argument} must be a mapping or a list of pairs, got {data!r}. "
+            f"{argument} must be a mapping or a list of pairs, got {quote(data)}. "
             "To read a file, use read_anchors."
         )
-    rows: Any = data
-    if hasattr(rows, "columns"):
-        rows = rows.to_numpy()
-    elif hasattr(rows, "items"):
-        rows = rows.items()
+    rows = data.items() if hasattr(data, "items") else data
     for index, row in enumerate(rows):
         where = f"{argument}[{index}]"
         is_row = isinstance(row, Iterable) and not isinstance(row, str | bytes | set)
         cells = list(row) if is_row else []
         if len(cells) != 2:
-            raise ValueError(f"{where} is {row!r}; each entry must hold two values.")
+            raise ValueError(
+                f"{where} is {quote(row)}; each entry must hold two values."
+            )
         yield where, cells[0], cells[1]
 
 
@@ -144,20 +156,21 @@ def split_scores(
     threshold: float,
     max_words: int | None,
     notes: list[str],
-) -> Poles:
-    """Sort rated words into poles, in their given order."""
-    offsets: dict[str, list[float]] = {}
+    graded: bool = False,
+) -> dict[str, Any]:
+    """Sort rated words into poles, or grade them, in their given order."""
+    distances: dict[str, list[float]] = {}
     for word, score in rated:
         if not math.isnan(score):
-            offsets.setdefault(word, []).append(score - midpoint)
-    if unrated := [word for word, _ in rated if word not in offsets]:
+            distances.setdefault(word, []).append(score - midpoint)
+    if unrated := [word for word, _ in rated if word not in distances]:
         notes.append(f"Left out, having no score: {listing(unrated)}.")
     # Published lexicons do contradict themselves: VADER and AFINN-96 both do.
-    if torn := [word for word, seen in offsets.items() if min(seen) < 0 < max(seen)]:
+    if torn := [word for word, seen in distances.items() if min(seen) < 0 < max(seen)]:
         notes.append(f"Left out, being rated on both sides: {listing(torn)}.")
     for word in torn:
-        del offsets[word]
-    means = {word: sum(seen) / len(seen) for word, seen in offsets.items()}
+        del distances[word]
+    means = {word: sum(seen) / len(seen) for word, seen in distances.items()}
     if not means:
         raise ValueError("no word has a usable score; give words and their ratings.")
 
@@ -176,25 +189,20 @@ def split_scores(
         kept = set(sorted(words, key=lambda w: (-strength[w], w))[:max_words])
         poles[pole] = [word for word in words if word in kept]
     poles["neutral"] = [word for word, mean in means.items() if mean == 0][:max_words]
-    return poles
+    if not graded:
+        return poles
+    kept = {word for words in poles.values() for word in words}
+    scale = max(map(abs, means.values()))
+    return {"scores": {word: m / scale for word, m in means.items() if word in kept}}
 
 
-def shared_words(poles: Poles) -> list[str]:
-    """Return the words that stand in more than one pole."""
-    counts = Counter(word for words in poles.values() for word in dict.fromkeys(words))
-    return [word for word, count in counts.items() if count > 1]
-
-
-def finish_poles(poles: Poles, name: str, other_remedy: str = "") -> Poles:
+def finish_poles(
+    poles: dict[str, Any], name: str, other_remedy: str = ""
+) -> dict[str, Any]:
     """Remove repeats, and refuse what no estimator could use."""
-    if shared := shared_words(poles):
-        raise ValueError(
-            f"dimension {name!r} has words on more than one pole: {listing(shared)}. "
-            f"Keep each on one pole{other_remedy}."
-        )
-    for pole in POLES[:2]:
-        if not poles.get(pole):
-            raise ValueError(
-                f"dimension {name!r} has no {pole} words; each pole needs at least one."
-            )
-    return {pole: list(dict.fromkeys(poles[pole])) for pole in POLES if poles.get(pole)}
+    scores = poles.get("scores", {})
+    check_dimension(name, poles, scores.items(), other_remedy)
+    lists = {
+        pole: list(dict.fromkeys(poles[pole])) for pole in POLES if poles.get(pole)
+    }
+    return {**lists, "scores": scores} if scores else lists

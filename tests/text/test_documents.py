@@ -6,7 +6,7 @@ import polars as pl
 import pytest
 from scipy import sparse
 
-from skprior._text.documents import find_documents, find_timed_documents
+from skprior._text.documents import find_documents, find_labelled_documents
 
 TEXTS = ["one text", "another"]
 every_frame = pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame])
@@ -49,14 +49,16 @@ def test_what_is_no_sequence_of_documents_is_refused(X):
 @every_frame
 def test_times_come_from_a_column_that_is_not_taken_for_text(frame):
     X = frame({"time": ["2001-01", "2002-01"], "body": TEXTS})
-    documents, times = find_timed_documents(X, None, "time")
+    documents, times = find_labelled_documents(X, None, "time", "time")
     assert (list(documents), list(times)) == (TEXTS, ["2001-01", "2002-01"])
     with pytest.raises(ValueError, match="time_column='year'"):
-        find_timed_documents(X, None, "year")
+        find_labelled_documents(X, None, "year", "time")
 
 
 def test_times_come_from_pairs_that_are_read_once():
-    documents, times = find_timed_documents(zip(TEXTS, [1, 2], strict=True), None, "t")
+    documents, times = find_labelled_documents(
+        zip(TEXTS, [1, 2], strict=True), None, "t", "time"
+    )
     assert (list(documents), times) == (TEXTS, [1, 2])
     with pytest.raises(ValueError, match="Row 1 has no time"):
-        list(find_timed_documents([("a", 1), "ab"], None, "t")[0])
+        list(find_labelled_documents([("a", 1), "ab"], None, "t", "time")[0])

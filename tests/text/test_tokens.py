@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 from skprior._text._tokenizer import Interner
+from skprior._text.rules import TextRules
 from skprior._text.spelling import normalise, normalise_stop_words
 from skprior._text.tokens import Tokens, split_words, tokenise
 
@@ -52,7 +53,7 @@ def test_random_text_splits_as_in_the_twin(lowercase):
     rng = random.Random(0)
     for _ in range(ROUNDS):
         texts = [random_text(rng) for _ in range(rng.randrange(20))]
-        tokens = tokenise(texts, None, lowercase)
+        tokens = tokenise(texts, TextRules(lowercase))
         assert words_of(tokens) == [twin(text, lowercase) for text in texts]
         assert len(set(tokens.types)) == len(tokens.types)
 
@@ -63,20 +64,20 @@ def test_random_tokens_are_only_normalised(lowercase):
     for _ in range(ROUNDS):
         given = [random_text(rng)[: rng.randrange(12)] for _ in range(40)]
         expected = [normalise(token, lowercase) for token in given if token]
-        assert words_of(tokenise([given], None, lowercase)) == [expected]
+        assert words_of(tokenise([given], TextRules(lowercase))) == [expected]
 
 
 def test_tokenising_the_tokens_changes_nothing():
     rng = random.Random(2)
     words = words_of(
-        tokenise([random_text(rng) for _ in range(ROUNDS * 10)], None, True)
+        tokenise([random_text(rng) for _ in range(ROUNDS * 10)], TextRules())
     )
-    assert words_of(tokenise(words, None, True)) == words
+    assert words_of(tokenise(words, TextRules())) == words
 
 
 def test_real_text_splits_as_in_the_twin(load_data):
     texts = [record["text"] for record in load_data("newsgroups")[::100]]
-    assert words_of(tokenise(texts, None, True)) == [twin(t, True) for t in texts]
+    assert words_of(tokenise(texts, TextRules())) == [twin(t, True) for t in texts]
 
 
 @pytest.mark.parametrize(
@@ -94,20 +95,20 @@ def test_real_text_splits_as_in_the_twin(load_data):
     ],
 )
 def test_words_are_whole_and_spellings_merge(text, words):
-    assert split_words(text, None, True) == words
+    assert split_words(text, TextRules()) == words
 
 
 def test_many_words_that_share_a_prefix_stay_apart():
     words = [f"{prefix}{n}" for prefix in ["", "abcd", "x" * 30] for n in range(20_000)]
-    tokens = tokenise([" ".join(words), words], None, True)
+    tokens = tokenise([" ".join(words), words], TextRules())
     assert tokens.types == words
     np.testing.assert_array_equal(tokens.ids, np.tile(np.arange(len(words)), 2))
 
 
 def test_spilled_ids_are_the_ids():
     texts, pieces = ["a b c " * 500_000, "", "d a"] * 4, []
-    spilled = tokenise(texts, None, True, spill=pieces.append)
-    whole = tokenise(texts, None, True)
+    spilled = tokenise(texts, TextRules(), spill=pieces.append)
+    whole = tokenise(texts, TextRules())
     assert len(pieces) > 1
     np.testing.assert_array_equal(np.concatenate(pieces), whole.ids)
     np.testing.assert_array_equal(spilled.stops, whole.stops)
@@ -115,7 +116,7 @@ def test_spilled_ids_are_the_ids():
 
 def test_string_subclasses_and_any_iterable_of_tokens_are_read():
     documents = [np.str_("é b"), np.array(["é", "b"]), ("é", "b"), iter(["é", "b"])]
-    tokens = tokenise(documents, None, True)
+    tokens = tokenise(documents, TextRules())
     assert words_of(tokens) == [["é", "b"]] * 4
     assert {type(word) for word in tokens.types} == {str}
 
@@ -125,19 +126,19 @@ def test_string_subclasses_and_any_iterable_of_tokens_are_read():
 )
 def test_a_bad_document_is_named(bad):
     with pytest.raises((TypeError, ValueError), match="Row 1"):
-        tokenise(["a", bad], None, True)
+        tokenise(["a", bad], TextRules())
     with pytest.raises((TypeError, ValueError), match="row 0, tokenizer gave"):
-        tokenise(["a"], lambda text: bad, True)
+        tokenise(["a"], TextRules(tokenizer=lambda text: bad))
     with pytest.raises(TypeError):
         Interner(True).add_text(bad)
 
 
 def test_only_mostly_unspaced_text_asks_for_a_tokenizer(recwarn):
-    tokenise(["The word 中文 means Chinese."], None, True)
-    tokenise(["我喜欢这部电影"], list, True)
+    tokenise(["The word 中文 means Chinese."], TextRules())
+    tokenise(["我喜欢这部电影"], TextRules(tokenizer=list))
     assert not recwarn
     with pytest.warns(UserWarning, match="Row 1 .*tokenizer"):
-        tokenise(["a", "我喜欢这部电影"], None, True)
+        tokenise(["a", "我喜欢这部电影"], TextRules())
 
 
 def test_pieces_cover_their_documents_evenly():

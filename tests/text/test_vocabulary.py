@@ -6,12 +6,13 @@ from collections import Counter
 import pytest
 
 from skprior._text.encoded import EncodedCorpus
+from skprior._text.rules import TextRules
 from skprior._text.tokens import tokenise
 from skprior._text.vocabulary import build_vocabulary
 
 
 def tokens_of(*texts):
-    return tokenise(texts, None, True)
+    return tokenise(texts, TextRules())
 
 
 def random_documents(rng):

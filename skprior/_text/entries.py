@@ -1,0 +1,146 @@
+"""Words that users type (anchors, stop words, queries), read as their text is read."""
+
+import itertools
+import math
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from skprior._text.encoded import Phrase
+from skprior._text.quoting import name_words, quote
+from skprior._text.rules import TextRules
+from skprior._text.spelling import normalise_entry
+from skprior._text.tokens import split_words
+from skprior._text.wildcards import WordIndex, has_wildcard
+
+_MOST_PHRASES_PER_PATTERN = 100_000
+_MOST_NAMED_PER_CAUSE = 8
+# Letters that carry a wildcard through a tokeniser, which would drop it.
+_STAND_INS = {"*": "qzanyqz", "?": "qzoneqz"}
+# Punctuation that does not change the word beside it, as the ":" of ":p" would.
+_OPENING = "\"'“”„«»‹›([{¿¡.…-–—_ "
+_CLOSING = "\"'“”„«»‹›)]}.…-–—_,;:! "
+_BLANKED_OUT = re.compile(r"\w\*\*")
+
+
+@dataclass(frozen=True)
+class Entry:
+    """The ways in which something typed may stand in tokenised text.
+
+    It may be the one token ``text``, the one token ``bare`` that the tokeniser makes
+    of it ("etc" of "etc."), or one of the ``runs`` of several tokens. ``is_lost``
+    says that the tokeniser leaves too little of it to go by, as of "#joy" or ":d".
+    """
+
+    text: str
+    bare: str | None = None
+    runs: tuple[tuple[str, ...], ...] = ()
+    is_pattern: bool = False
+    is_lost: bool = False
+
+    @property
+    def is_censored(self) -> bool:
+        return _BLANKED_OUT.search(self.text) is not None
+
+
+def read_entry(typed: str, rules: TextRules) -> Entry:
+    """Take an anchor, a stop word or a query through the text's own tokeniser."""
+    text = normalise_entry(typed, rules.lowercase, rules.spelling)
+    if not text or (rules.is_built_in and text.isalnum()):
+        return Entry(text)
+    is_pattern = has_wildcard(text) and not _BLANKED_OUT.search(text)
+    tokens = _split(text, rules, is_pattern)
+    readings = [tuple(text.split()), tokens]
+    if "_" in text:
+        readings.append(_split(text.replace("_", " "), rules, is_pattern))
+    runs = tuple(run for run in dict.fromkeys(readings) if len(run) > 1)
+    if len(tokens) > 1 or tokens == (text,):
+        return Entry(text, None, runs, is_pattern)
+    if tokens and _is_same_word(text, tokens[0], rules, is_pattern):
+        return Entry(text, tokens[0], runs, is_pattern)
+    return Entry(text, None, runs, is_pattern, is_lost=True)
+
+
+def _split(text: str, rules: TextRules, is_pattern: bool) -> tuple[str, ...]:
+    if not is_pattern:
+        return tuple(split_words(text, rules))
+    tokens = split_words(text.translate(str.maketrans(_STAND_INS)), rules)
+    for wildcard, letters in _STAND_INS.items():
+        tokens = [token.replace(letters, wildcard) for token in tokens]
+        if "".join(tokens).count(wildcard) != text.count(wildcard):
+            return (text,)  # The tokeniser cut a stand-in, so it cannot be asked.
+    return tuple(tokens)
+
+
+def _is_same_word(text: str, token: str, rules: TextRules, is_pattern: bool) -> bool:
+    """Tell whether the tokeniser took only punctuation, or an ending, off ``text``."""
+    core = text.lstrip(_OPENING).rstrip(_CLOSING)
+    if len(core) < 2:
+        return False
+    built_in = TextRules(rules.lowercase, spelling=rules.spelling)
+    return token == core or _split(core, built_in, is_pattern) == (core,)
+
+
+def find_entries(
+    entries: Iterable[Entry], types: WordIndex
+) -> tuple[dict[Entry, list[str]], list[Phrase]]:
+    """Give the words that each entry names in a corpus, and the phrases to join.
+
+    An exact entry names one word, which need not occur. A pattern names only its
+    phrases here; ``match_words`` finds its single words.
+    """
+    words: dict[Entry, list[str]] = {}
+    names: dict[tuple[str, ...], str] = {}
+    for entry in sorted(dict.fromkeys(entries), key=lambda entry: entry.is_pattern):
+        if entry.is_pattern:
+            runs = [each for run in entry.runs for each in _expand(run, entry, types)]
+            found = [names.setdefault(run, " ".join(run)) for run in runs]
+            words[entry] = list(dict.fromkeys(found))
+            continue
+        word = entry.text
+        if (entry.bare or entry.runs) and word not in types:
+            # "well known" is the word that "well-known" has already named.
+            taken = (names[run] for run in entry.runs if run in names)
+            word = entry.bare or next(taken, word)
+        for run in entry.runs:
+            names.setdefault(run, word)
+        words[entry] = [word]
+    return words, [(name, run) for run, name in names.items()]
+
+
+def _expand(
+    run: tuple[str, ...], entry: Entry, types: WordIndex
+) -> Iterable[tuple[str, ...]]:
+    choices = [types.match(part) for part in run]
+    if math.prod(map(len, choices)) > _MOST_PHRASES_PER_PATTERN:
+        raise ValueError(
+            f"The entry {quote(entry.text)} stands for over "
+            f"{_MOST_PHRASES_PER_PATTERN:,} phrases. Spell more of it out."
+        )
+    return itertools.product(*choices)
+
+
+def match_words(entry: Entry, words: WordIndex) -> list[str]:
+    """List the words that fit a pattern."""
+    return words.match(entry.text) or (words.match(entry.bare) if entry.bare else [])
+
+
+def explain_misses(entries: Sequence[Entry], rules: TextRules) -> list[str]:
+    """Give a sentence for each way in which tokenising hides some of these entries."""
+    sentences = []
+    if lost := [e.text for e in entries if e.is_lost and not e.is_censored]:
+        remedy = "Set a token_pattern" if rules.tokenizer is None else "Use a tokenizer"
+        sentences.append(
+            f"Tokenising drops all or part of {name_some(lost)}. {remedy} that keeps "
+            "such hashtags, emoji or punctuation."
+        )
+    if censored := [entry.text for entry in entries if entry.is_censored]:
+        sentences.append(
+            f"The stars in {name_some(censored)} are taken for blanked-out letters. "
+            "For a wildcard, write one star."
+        )
+    return sentences
+
+
+def name_some(words: Sequence[str]) -> str:
+    return name_words(list(dict.fromkeys(words)), _MOST_NAMED_PER_CAUSE)
