@@ -50,17 +50,21 @@ class Corpus:
     <Corpus of 2 documents and 4 tokens>
     """
 
-    _tokenisation: Tokenisation
     _origin: pickling.Origin | None = None
 
     def __init__(self) -> None:
         raise TypeError("Build a Corpus with Corpus.from_texts, from_files or load.")
 
-    # These three are plain attributes, except in a corpus unpickled from a path.
+    # These four are plain attributes, except in a corpus unpickled from a path.
     @cached_property
     def _tokens(self) -> Tokens:
         assert self._origin is not None
         return self._origin.tokens()
+
+    @cached_property
+    def _tokenisation(self) -> Tokenisation:
+        assert self._origin is not None
+        return self._origin.open().tokenisation
 
     @cached_property
     def _times(self) -> Times | None:

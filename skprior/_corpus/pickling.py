@@ -56,7 +56,7 @@ class Origin:
 
 
 def get_state(corpus: Any) -> dict[str, Any]:
-    state = {"version": STATE_VERSION, **corpus._tokenisation.to_entries()}
+    state: dict[str, Any] = {"version": STATE_VERSION}
     origin = corpus._origin
     by_path = origin is not None and (
         origin.opened is None or origin.opened.is_on_disk()
@@ -64,6 +64,7 @@ def get_state(corpus: Any) -> dict[str, Any]:
     if by_path:
         state.update(path=str(origin.path), checksum=origin.checksum, rows=origin.rows)
     else:
+        state.update(corpus._tokenisation.to_entries())
         tokens = corpus._tokens
         # Folds keep the shared array, which joblib then sends to its workers once.
         if origin is not None or 2 * tokens.lengths.sum() < len(tokens.ids):
@@ -91,7 +92,6 @@ def set_state(corpus: Any, state: dict[str, Any]) -> None:
     if version == 1:
         state = {**state, **Tokenisation.NEW_IN_2, "categories": None}
     try:
-        corpus._tokenisation = Tokenisation.from_entries(state)
         if "path" in state:
             corpus._origin = Origin(
                 Path(state["path"]),
@@ -101,6 +101,7 @@ def set_state(corpus: Any, state: dict[str, Any]) -> None:
                 keeps_categories="categories" not in state,
             )
         else:
+            corpus._tokenisation = Tokenisation.from_entries(state)
             parts = [state[name] for name in ["ids", "starts", "stops", "words"]]
             corpus._tokens = unpack_tokens(*parts)
         if "times" in state:

@@ -23,14 +23,12 @@ def read_corpus(X: Any, rules: TextRules, text_column: Any) -> Corpus:
 
 def read_timed_corpus(
     X: Any,
-    rules: TextRules | None = None,
-    text_column: Any = None,
-    time_column: Any = None,
+    rules: TextRules,
+    text_column: Any,
+    time_column: Any,
     labels: list[str] | None = None,
-    **options: Any,
 ) -> Corpus:
     """As ``read_corpus``, with a time for each document."""
-    rules = rules or TextRules(**options)
     if isinstance(X, Corpus):
         if X._times is None:
             raise ValueError("This Corpus has no times. Pass them when you build it.")

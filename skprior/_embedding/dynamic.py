@@ -9,7 +9,6 @@ from sklearn.utils.validation import check_is_fitted
 
 from skprior._base.stored import public
 from skprior._corpus.corpus import Corpus
-from skprior._corpus.reading import read_timed_corpus
 from skprior._embedding.base import PriorEmbedding
 from skprior._embedding.partition import Coupling
 from skprior._embedding.queries import Ranking, Table
@@ -346,14 +345,7 @@ class DynamicPriorEmbedding(PriorEmbedding):
         check_real("sigma_d", self.sigma_d, also=["auto"])
 
     def _read(self, X: Any, labels: list[str] | None = None) -> Corpus:
-        return read_timed_corpus(
-            X,
-            tokenizer=self.tokenizer,
-            lowercase=self.lowercase,
-            text_column=self.text_column,
-            time_column=self.time_column,
-            labels=labels,
-        )
+        return self._read_timed(X, self.time_column, labels)
 
     def _read_fitted(self, X: Any) -> Corpus:
         """Read documents whose times may be plain names of the fitted categories."""

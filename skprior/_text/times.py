@@ -134,9 +134,9 @@ def _parse_one(time: Any, subject: str, row: int) -> int | float | np.datetime64
         if math.isfinite(value):
             return float(value)
     raise ValueError(
-        f"{subject.format(row)} is {quote(time)}, which is missing or not a time that can "
-        "be ordered without guessing. Use numbers, dates, ISO strings such as "
-        "'2001-04-03', or an ordered categorical."
+        f"{subject.format(row)} is {quote(time)}, which is missing or not a time "
+        "that can be ordered without guessing. Use numbers, dates, ISO strings such "
+        "as '2001-04-03', or an ordered categorical."
     )
 
 

@@ -107,7 +107,8 @@ def from_scores(
             score = math.nan
         if not isinstance(score, numbers.Real) or math.isinf(score):
             raise TypeError(
-                f"{where}: the score of {quote(word)} is {quote(score)}; give a finite number."
+                f"{where}: the score of {quote(word)} is {quote(score)}; give a "
+                "finite number."
             )
         rated.append((clean_word(word, where), float(score)))
     notes: list[str] = []

@@ -194,7 +194,7 @@ def test_a_relative_folder_is_found_from_elsewhere(tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("name", "value", "message"),
     [
-        ("version", 2, "upgrade"),
+        ("version", 3, "upgrade"),
         ("words", ["one"], "outside its words"),
         ("ids", np.zeros(3, np.int32), "outside its tokens"),
         ("ids", np.full(54, -1, np.int32), "outside its words"),

@@ -137,8 +137,8 @@ def test_every_cut_change_or_loss_of_a_file_is_refused(path):
 
 
 def test_a_newer_format_or_a_missing_folder_says_so(path):
-    (path / "corpus.json").write_text(json.dumps({**read_manifest(path), "version": 2}))
-    with pytest.raises(ValueError, match=r"version 2.*upgrade"):
+    (path / "corpus.json").write_text(json.dumps({**read_manifest(path), "version": 3}))
+    with pytest.raises(ValueError, match=r"version 3.*upgrade"):
         Corpus.load(path)
     with pytest.raises(FileNotFoundError):
         Corpus.load(path / "nothing")

@@ -17,12 +17,20 @@ pytestmark = pytest.mark.filterwarnings("ignore:Row .* is in a script")
 
 ROUNDS = 300 * int(os.environ.get("SKPRIOR_FUZZ", "1"))
 JOINERS = "'\u2018\u2019\u02bc\uff07\u00ad_\u200c\u200d"
+INVISIBLE = (
+    "\u00ad\u034f\u061c\u200c\u200d\u200e\u200f\u202a\u202b\u202c\u202d\u202e"
+    "\u2060\u2066\u2067\u2068\u2069\ufeff"
+)
 AWKWARD = (
-    JOINERS + "aaabIİıßΣς19 \n\0-.é\u0301\u0307\ufe0fकि्中ก𝐀😀\ud800\udfff\U0010ffff"
+    JOINERS
+    + "\u200e\u200b\ufb01"
+    + "aaabIİıßΣς19 \n\0-.é\u0301\u0307\ufe0fकि्中ก𝐀😀\ud800\udfff\U0010ffff"
 )
 
 
-def kind(character):
+def kind(character, spelling):
+    if spelling == 2 and character in INVISIBLE:
+        return "i"
     if character in JOINERS:
         return "j"
     category = unicodedata.category(character)[0]
@@ -31,9 +39,10 @@ def kind(character):
     return "l" if category in "LN" else " "
 
 
-def twin(text, lowercase):
-    words = re.finditer("l(j?[lm])*", "".join(map(kind, text)))
-    return [normalise(text[word.start() : word.end()], lowercase) for word in words]
+def twin(text, lowercase, spelling=2):
+    kinds = "".join(kind(character, spelling) for character in text)
+    words = re.finditer("l(i|(ji*)?[lm])*", kinds)
+    return [normalise(text[w.start() : w.end()], lowercase, spelling) for w in words]
 
 
 def words_of(tokens):
@@ -49,12 +58,13 @@ def random_text(rng):
 
 
 @pytest.mark.parametrize("lowercase", [True, False])
-def test_random_text_splits_as_in_the_twin(lowercase):
+@pytest.mark.parametrize("spelling", [1, 2])
+def test_random_text_splits_as_in_the_twin(lowercase, spelling):
     rng = random.Random(0)
     for _ in range(ROUNDS):
         texts = [random_text(rng) for _ in range(rng.randrange(20))]
-        tokens = tokenise(texts, TextRules(lowercase))
-        assert words_of(tokens) == [twin(text, lowercase) for text in texts]
+        tokens = tokenise(texts, TextRules(lowercase, spelling=spelling))
+        assert words_of(tokens) == [twin(text, lowercase, spelling) for text in texts]
         assert len(set(tokens.types)) == len(tokens.types)
 
 
@@ -63,7 +73,7 @@ def test_random_tokens_are_only_normalised(lowercase):
     rng = random.Random(1)
     for _ in range(ROUNDS):
         given = [random_text(rng)[: rng.randrange(12)] for _ in range(40)]
-        expected = [normalise(token, lowercase) for token in given if token]
+        expected = [word for token in given if (word := normalise(token, lowercase))]
         assert words_of(tokenise([given], TextRules(lowercase))) == [expected]
 
 
