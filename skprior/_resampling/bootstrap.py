@@ -1,55 +1,47 @@
-"""Confidence intervals for word scores, by refitting on resampled documents."""
+"""Intervals for the scores of words and documents, by refitting on resamples."""
 
 from collections.abc import Iterable
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import stats
-from sklearn.base import MetaEstimatorMixin
+from sklearn.base import MetaEstimatorMixin, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from skprior._base.stored import StoredEstimator, public
 from skprior._base.words import name_words
+from skprior._corpus.corpus import Corpus
 from skprior._embedding.base import PriorEmbedding
-from skprior._resampling.refit import (
-    Refitter,
-    Units,
-    Variation,
-    dimension_index,
-    is_dynamic,
-    named_scores,
-    number_groups,
-    time_slice,
-)
+from skprior._resampling.arguments import lone_argument_is_groups
+from skprior._resampling.design import Design, PooledDesign
+from skprior._resampling.documents import DocumentEstimates
+from skprior._resampling.embeddings import dimension_index, earlier_steps, find_template
+from skprior._resampling.estimates import Table, check_confidence
+from skprior._resampling.labels import as_column, find_label, number_groups, number_sorted
+from skprior._resampling.means import Means
+from skprior._resampling.refit import Refitter, Variation
 from skprior._resampling.schema import SCHEMA
-from skprior._runtime.validation import (
-    check_integer,
-    check_real,
-    check_stored_array,
-    warn,
-)
+from skprior._resampling.sides import find_sides
+from skprior._resampling.units import Units
+from skprior._resampling.words import WordEstimates, list_words
+from skprior._runtime.validation import check_integer, check_stored_array, warn
 
-Intervals = dict[str, NDArray[np.float64]]
-
-# A word in one document or group is missing from 37% of resamples, and in two from
-# 14%. The other resamples repeat the same few contexts, and agree far too well.
-_MOST_MISSING = 0.1
+_LARGER_SLICES = {"time": "Use wider time_bins", "category": "Merge categories"}
 
 
 @public
-class BootstrapEmbedding(MetaEstimatorMixin, StoredEstimator):
-    """Confidence intervals for scores on named dimensions.
+class BootstrapEmbedding(MetaEstimatorMixin, TransformerMixin, StoredEstimator):
+    """Confidence intervals for words and documents on named dimensions.
 
     The embedding is fitted on all documents, and again on each resample of them,
-    with a new seed and the same vocabulary, anchors and time slices. An interval
-    is the first fit's score plus or minus a t quantile times the standard
-    deviation over the resamples. See :ref:`robustness` for what it covers.
+    with a new seed and the same vocabulary, anchors and slices. An interval is the
+    first fit's score plus or minus a t quantile times its standard error. See
+    :ref:`robustness` for what it covers.
 
     Parameters
     ----------
-    estimator : PriorBernoulliEmbedding or DynamicPriorEmbedding
+    estimator : PriorBernoulliEmbedding, or its dynamic or categorical form
         The model, with anchors. It is cloned.
     n_resamples : int, default=20
         The number of refits.
@@ -65,11 +57,11 @@ class BootstrapEmbedding(MetaEstimatorMixin, StoredEstimator):
     estimator_ : estimator
         The fit on all documents.
     resampled_scores_ : ndarray of shape (n_resamples, n_dimensions, n_slices, n_words)
-        All that is kept of the refits. Words are in the order of
-        ``estimator_.vocabulary_``, and NaN where a resample lacks them. A static
-        model has one slice.
+        The refits' word scores; their vectors are not kept. Words are in the order
+        of ``estimator_.vocabulary_``, and NaN where a resample lacks them. A slice
+        is a time or a category, and a static model has one.
     n_units_ : ndarray of shape (n_slices,)
-        How many documents or groups each slice has to draw from.
+        How many documents or groups each slice has.
 
     Examples
     --------
@@ -100,44 +92,100 @@ class BootstrapEmbedding(MetaEstimatorMixin, StoredEstimator):
         self.verbose = verbose
         self.random_state = random_state
 
-    def fit(self, X: Any, groups: Any = None) -> Self:
+    @lone_argument_is_groups
+    def fit(self, X: Any, y: Any = None, *, groups: Any = None) -> Self:
         """Fit the embedding on the documents and on resamples of them.
 
         Parameters
         ----------
         X : documents
             Whatever the estimator accepts. It is tokenised once.
-        groups : array-like of shape (n_documents,), default=None
-            Labels such as speakers, whose documents are drawn together. With time
-            slices, the drawing is done within each slice.
+        y : array-like, default=None
+            Ignored. But ``fit(X, labels)``, with no word about `groups`, takes the
+            labels as groups and warns. Pass ``groups=None`` to prevent that.
+        groups : array-like of shape (n_documents,) or str, default=None
+            Labels such as speakers, whose documents are drawn together, or their
+            column in a DataFrame. Each slice is drawn apart from those with which
+            it shares no group.
 
         Returns
         -------
         self
             The fitted estimator.
         """
-        with self._fitting():
-            check_integer("n_resamples", self.n_resamples, low=2)
-            refitter = Refitter(
-                self.estimator, X, self.random_state, self.n_jobs, self.verbose
-            )
-            group_numbers = number_groups(groups, len(refitter.corpus))
-            self.estimator_ = refitter.fit_reference()
-            units = Units.of(group_numbers, refitter.slices())
-            shape = named_scores(self.estimator_).shape
-            self.n_units_ = np.bincount(units.slices, minlength=shape[1]).astype(
-                np.int64
-            )
-            self._check_units("document" if groups is None else "group")
-
-            variations = (
-                Variation(refitter.new_seed(), units.resample(refitter.generator))
-                for _ in range(self.n_resamples)
-            )
-            self.resampled_scores_ = np.empty((self.n_resamples, *shape), np.float32)
-            for index, scores in enumerate(refitter.run(variations, self.n_resamples)):
-                self.resampled_scores_[index] = scores
+        self._fit(X, groups)
         return self
+
+    @lone_argument_is_groups
+    def fit_transform(self, X: Any, y: Any = None, *, groups: Any = None) -> Any:
+        """Fit and transform the same documents, tokenising them once.
+
+        Parameters
+        ----------
+        X : documents
+            As for :meth:`fit`.
+        y : array-like, default=None
+            As for :meth:`fit`.
+        groups : array-like of shape (n_documents,) or str, default=None
+            As for :meth:`fit`.
+
+        Returns
+        -------
+        ndarray of shape (n_documents, n_components)
+            The same as ``fit(X).transform(X)``.
+        """
+        corpus = self._fit(X, groups)
+        return self.estimator_._transform(corpus)
+
+    def transform(self, X: Any) -> Any:
+        """Give the main fit's document vectors.
+
+        Parameters
+        ----------
+        X : documents
+            Whatever the estimator accepts.
+
+        Returns
+        -------
+        ndarray of shape (n_documents, n_components)
+            The values of ``estimator_.transform(X)``.
+        """
+        check_is_fitted(self)
+        return self.estimator_._transform(self.estimator_._read_fitted(X))
+
+    def score(self, X: Any, y: Any = None) -> float:
+        """Give the main fit's log-likelihood of held-out text.
+
+        Parameters
+        ----------
+        X : documents
+            Whatever the estimator accepts.
+        y : None
+            Ignored.
+
+        Returns
+        -------
+        float
+            The same as ``estimator_.score(X)``.
+        """
+        check_is_fitted(self)
+        return self.estimator_.score(X)
+
+    def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
+        """Name the columns of :meth:`transform`; named dimensions are the last.
+
+        Parameters
+        ----------
+        input_features : None
+            Ignored; present for scikit-learn's sake.
+
+        Returns
+        -------
+        ndarray of str objects, of shape (n_components,)
+            The names.
+        """
+        check_is_fitted(self)
+        return self.estimator_.get_feature_names_out(input_features)
 
     def word_intervals(
         self,
@@ -146,7 +194,8 @@ class BootstrapEmbedding(MetaEstimatorMixin, StoredEstimator):
         *,
         confidence: float = 0.95,
         time: Any = None,
-    ) -> Intervals:
+        category: Any = None,
+    ) -> Table:
         """Give words' scores on a named dimension, with intervals.
 
         Parameters
@@ -160,6 +209,8 @@ class BootstrapEmbedding(MetaEstimatorMixin, StoredEstimator):
         time : number, date or category, default=None
             For a dynamic model: its own or the nearest slice; ``None`` is the mean
             over slices.
+        category : str or number, default=None
+            For a categorical model; ``None`` is the shared score.
 
         Returns
         -------
@@ -168,12 +219,10 @@ class BootstrapEmbedding(MetaEstimatorMixin, StoredEstimator):
             some resamples lack gets a warning; if more than a tenth lack it, its
             interval is NaN.
         """
-        check_is_fitted(self)
-        index = time_slice(self.estimator_, time)
-        scores, resampled = self._gather(words, dimension, confidence)
-        if index is None:
-            return self._intervals(scores.mean(-1), resampled.mean(-1), confidence)
-        return self._intervals(scores[..., index], resampled[..., index], confidence)
+        model, index = self._start_query(dimension, confidence)
+        slice_index = model._find_slice(time, category)
+        found = self._words().in_slice(index, model._find_rows(words), slice_index)
+        return found.intervals(confidence)
 
     def trajectory_intervals(
         self,
@@ -181,7 +230,7 @@ class BootstrapEmbedding(MetaEstimatorMixin, StoredEstimator):
         dimension: str | None = None,
         *,
         confidence: float = 0.95,
-    ) -> Intervals:
+    ) -> Table:
         """Give words' scores in every time slice, with intervals.
 
         Parameters
@@ -198,78 +247,358 @@ class BootstrapEmbedding(MetaEstimatorMixin, StoredEstimator):
         dict of ndarray of shape (n_words, n_slices)
             As for :meth:`word_intervals`. The slices are ``estimator_.times_``.
         """
+        refusal = "Trajectories need a DynamicPriorEmbedding."
+        return self._slice_intervals("time", refusal, words, dimension, confidence)
+
+    def category_intervals(
+        self,
+        words: str | Iterable[str],
+        dimension: str | None = None,
+        *,
+        confidence: float = 0.95,
+    ) -> Table:
+        """Give words' scores in every category, with intervals.
+
+        Parameters
+        ----------
+        words : iterable of str
+            The words. Unknown ones get NaN, and one warning.
+        dimension : str, default=None
+            May be left out if the model has only one.
+        confidence : float, default=0.95
+            The level of each interval, one category at a time.
+
+        Returns
+        -------
+        dict of ndarray of shape (n_words, n_categories)
+            As for :meth:`word_intervals`, in the order of ``estimator_.categories_``.
+        """
+        refusal = "Categories need a CategoricalPriorEmbedding."
+        return self._slice_intervals("category", refusal, words, dimension, confidence)
+
+    def word_table(
+        self,
+        words: str | Iterable[str] | None = None,
+        *,
+        dimension: str | None = None,
+        confidence: float = 0.95,
+    ) -> Table:
+        """Tabulate words' scores with their intervals, in long form.
+
+        Parameters
+        ----------
+        words : iterable of str, default=None
+            The words; ``None`` is the whole vocabulary, most frequent first. Unknown
+            ones get NaN, and one warning.
+        dimension : str, default=None
+            One dimension; ``None`` is all.
+        confidence : float, default=0.95
+            The level of each interval.
+
+        Returns
+        -------
+        dict of ndarray
+            A row for each word, slice and dimension: ``word``, its ``count`` in the
+            slice, ``time`` or ``category`` if the model has them, ``dimension``,
+            and the columns of :meth:`word_intervals`.
+        """
         check_is_fitted(self)
-        if not is_dynamic(self.estimator_):
-            raise ValueError(
-                "Trajectories need a DynamicPriorEmbedding. Use word_intervals."
+        check_confidence(confidence)
+        model, partition = self.estimator_, self.estimator_._partition
+        indices = list(range(len(model.dimension_names_)))
+        if dimension is not None:
+            indices = [dimension_index(model, dimension)]
+        if words is None:
+            words, rows = list(model.vocabulary_), np.arange(len(model.vocabulary_))
+        else:
+            words = list_words(words)
+            rows = model._find_rows(words)
+        table = {
+            "word": np.array(words, dtype=object)[:, None, None],
+            "count": (model._counts_by_slice[:, rows] * (rows >= 0)).T[..., None],
+            **({partition.kind: partition.names[:, None]} if partition.kind else {}),
+            "dimension": np.array(model.dimension_names_, dtype=object)[indices],
+            **self._words().by_slice(indices, rows).intervals(confidence),
+        }
+        shape = table["score"].shape
+        return {k: np.broadcast_to(v, shape).flatten() for k, v in table.items()}
+
+    def word_contrast(
+        self,
+        a: str | Iterable[str],
+        b: str | Iterable[str] | None = None,
+        *,
+        dimension: str | None = None,
+        confidence: float = 0.95,
+        time: Any = None,
+        category: Any = None,
+    ) -> Table:
+        """Compare two words or lists of words, or one word in two slices.
+
+        The difference is taken within each resample, so errors that both sides
+        share cancel.
+
+        Parameters
+        ----------
+        a : str or iterable of str
+            A word, or words whose scores are averaged. Unknown words are left out,
+            with a warning; if none is left, the result is NaN.
+        b : str or iterable of str, default=None
+            The other side; ``None`` is `a` again, in the second slice.
+        dimension : str, default=None
+            May be left out if the model has only one.
+        confidence : float, default=0.95
+            The level of the interval.
+        time : number, date or category, or a pair of them, default=None
+            For a dynamic model: the slice of both sides, or of `a` and of `b`.
+            ``None`` is the mean over slices.
+        category : str or number, or a pair of them, default=None
+            The same for a categorical model. ``None`` is the shared score.
+
+        Returns
+        -------
+        dict of ndarray of shape (1,)
+            ``a`` and ``b`` name the sides, and ``score`` is the first minus the
+            second. It has ``low``, ``high``, ``std`` and a two-sided ``pvalue``.
+
+        Examples
+        --------
+        >>> from skprior import BootstrapEmbedding, PriorBernoulliEmbedding
+        >>> texts = ["a good warm lovely day", "a bad cold dreary day"] * 50
+        >>> anchors = {"mood": {"positive": ["good"], "negative": ["bad"]}}
+        >>> model = PriorBernoulliEmbedding(5, anchors=anchors, subsample=None)
+        >>> bootstrap = BootstrapEmbedding(model, 10, random_state=0).fit(texts)
+        >>> table = bootstrap.word_contrast(["warm", "lovely"], ["cold", "dreary"])
+        >>> bool(table["low"][0] > 0)
+        True
+        """
+        model, index = self._start_query(dimension, confidence)
+        sides = find_sides(model, a, b, time, category)
+        found = self._words().contrast(index, sides.rows, sides.slices)
+        return {**_name_sides(*sides.names), **found.tests(confidence)}
+
+    def document_intervals(
+        self,
+        X: Any,
+        by: Any = None,
+        *,
+        groups: Any = None,
+        dimension: str | None = None,
+        confidence: float = 0.95,
+    ) -> Table:
+        """Give documents' scores, or their mean for each label, with intervals.
+
+        Nothing is refitted. A document's interval carries the model's uncertainty.
+        A mean's also carries the sampling of its documents or groups.
+
+        Parameters
+        ----------
+        X : documents
+            Whatever the estimator accepts: those of ``fit``, or others.
+        by : array-like of shape (n_documents,) or str, default=None
+            Labels such as newspapers, or their column in a DataFrame.
+        groups : array-like of shape (n_documents,) or str, default=None
+            Labels such as speakers, whose documents were sampled together. It
+            matters only with `by`.
+        dimension : str, default=None
+            May be left out if the model has only one.
+        confidence : float, default=0.95
+            The level of each interval.
+
+        Returns
+        -------
+        dict of ndarray
+            ``document``, the row of `X`; or ``by``, the labels in sorted order, and
+            ``n_documents``. Then ``score``, as in :meth:`transform`, with ``low``,
+            ``high`` and ``std``. The interval is NaN, with a warning, for a
+            document without known words and for a mean of one document or group.
+
+        Examples
+        --------
+        >>> from skprior import BootstrapEmbedding, PriorBernoulliEmbedding
+        >>> texts = ["a good warm lovely day", "a bad cold dreary day"] * 50
+        >>> anchors = {"mood": {"positive": ["good"], "negative": ["bad"]}}
+        >>> model = PriorBernoulliEmbedding(5, anchors=anchors, subsample=None)
+        >>> bootstrap = BootstrapEmbedding(model, 10, random_state=0).fit(texts)
+        >>> table = bootstrap.document_intervals(texts, by=["June", "March"] * 50)
+        >>> table["by"].tolist(), bool(table["low"][0] > table["high"][1])
+        (['June', 'March'], True)
+        """
+        documents = self._documents(X, dimension, confidence)
+        if by is None:
+            found = documents.each().intervals(confidence)
+            return {"document": np.arange(len(documents.fits)), **found}
+        labels, means = self._means(documents, X, by, groups)
+        _warn_of_lone_groups(labels, means, range(len(labels)))
+        return {
+            "by": as_column(labels),
+            "n_documents": means.n_documents,
+            **documents.of_means(means).intervals(confidence),
+        }
+
+    def document_contrast(
+        self,
+        X: Any,
+        by: Any,
+        a: Any,
+        b: Any,
+        *,
+        groups: Any = None,
+        dimension: str | None = None,
+        confidence: float = 0.95,
+    ) -> Table:
+        """Compare the mean scores of the documents with two labels.
+
+        Errors that both means share cancel: the model's, and the habits of a group
+        that has documents on both sides. So means whose intervals overlap can differ.
+
+        Parameters
+        ----------
+        X : documents
+            Whatever the estimator accepts: those of ``fit``, or others.
+        by : array-like of shape (n_documents,) or str
+            Labels such as newspapers, or their column in a DataFrame.
+        a, b : object
+            Two of those labels.
+        groups : array-like of shape (n_documents,) or str, default=None
+            Labels such as speakers, whose documents were sampled together.
+        dimension : str, default=None
+            May be left out if the model has only one.
+        confidence : float, default=0.95
+            The level of the interval.
+
+        Returns
+        -------
+        dict of ndarray of shape (1,)
+            ``a``, ``b`` and ``score``, the first mean minus the second, with
+            ``low``, ``high``, ``std`` and a two-sided ``pvalue``.
+        """
+        documents = self._documents(X, dimension, confidence)
+        labels, means = self._means(documents, X, by, groups)
+        first, second = find_label("a", a, labels), find_label("b", b, labels)
+        if first == second:
+            raise ValueError(f"a and b are both {a!r}. Give two different labels.")
+        _warn_of_lone_groups(labels, means, [first, second])
+        found = documents.contrast(means, first, second)
+        return {**_name_sides(a, b), **found.tests(confidence)}
+
+    def _fit(self, X: Any, groups: Any) -> Corpus:
+        with self._fitting():
+            check_integer("n_resamples", self.n_resamples, low=2)
+            template = find_template(self.estimator)
+            if earlier_steps(self.estimator):
+                raise TypeError(
+                    "estimator has steps before its embedding. Put BootstrapEmbedding "
+                    "into the pipeline, in the embedding's place."
+                )
+            refitter = Refitter(
+                template, X, self.random_state, self.n_jobs, self.verbose
             )
-        return self._intervals(*self._gather(words, dimension, confidence), confidence)
+            group_numbers = number_groups(groups, X, len(refitter.corpus))
+            self.estimator_ = refitter.fit_reference()
+            units = Units.find(self.estimator_, refitter.corpus, group_numbers)
+            self.n_units_, self._design = units.per_slice, Design.describe(units)
+            self._has_groups = bool(group_numbers.max() + 1 < len(group_numbers))
+            self._check_units("document" if groups is None else "group")
+
+            variations = (
+                Variation(refitter.new_seed(), units.resample(refitter.generator))
+                for _ in range(self.n_resamples)
+            )
+            n_tables, *shape = _kept_scores(self.estimator_).shape
+            kept = np.empty((n_tables, self.n_resamples, *shape), dtype=np.float32)
+            refits = refitter.run(variations, self.n_resamples, _kept_scores)
+            for index, scores in enumerate(refits):
+                kept[:, index] = scores
+            self.resampled_scores_ = kept[0]
+            self._resampled_pooled = kept[1] if n_tables > 1 else None
+        return refitter.corpus
 
     def _check_units(self, unit: str) -> None:
+        partition = self.estimator_._partition
+        remedy = _LARGER_SLICES.get(partition.kind, "Give more documents")
         if self.n_units_.max() < 2:
             raise ValueError(
-                f"There is nothing to resample: no slice of X has more than one {unit}."
-                " Use wider time_bins, smaller groups or shorter documents."
+                f"There is nothing to resample: no {partition.kind or 'part'} of X has "
+                f"more than one {unit}. {remedy}, or use smaller groups or shorter "
+                "documents."
             )
         if (self.n_units_ == 1).any():
-            times = self.estimator_.times_[self.n_units_ == 1].astype(str).tolist()
+            names = partition.names[self.n_units_ == 1].astype(str).tolist()
             warn(
-                f"The slices {name_words(times)} hold one {unit} each, which every "
-                "resample repeats, so their intervals are too narrow. Use wider "
-                "time_bins."
+                f"The slices {name_words(names)} hold one {unit} each, which shows "
+                f"nothing of how {unit}s vary there, so their intervals are guesses. "
+                f"{remedy}."
             )
 
-    def _gather(
-        self, words: str | Iterable[str], dimension: str | None, confidence: float
-    ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-        """Give the scores as words x slices, and as resamples x words x slices."""
-        check_real("confidence", confidence)
-        if confidence >= 1:
-            raise ValueError(
-                f"confidence must be below 1, like 0.95; got {confidence}."
-            )
-        model = self.estimator_
-        index = dimension_index(model, dimension)
-        rows = model._find_rows(words)
-        scores = named_scores(model)[index][:, rows].T.astype(np.float64)
-        resampled = self.resampled_scores_[:, index][..., rows].astype(np.float64)
-        resampled = resampled.transpose(0, 2, 1)
-        scores[rows < 0] = resampled[:, rows < 0] = np.nan
+    def _start_query(self, dimension: str | None, confidence: float) -> tuple[Any, int]:
+        check_is_fitted(self)
+        check_confidence(confidence)
+        return self.estimator_, dimension_index(self.estimator_, dimension)
 
-        n_missing = np.isnan(resampled[..., 0]).sum(axis=0)
-        lacking = np.flatnonzero((n_missing > 0) & (rows >= 0))
-        if len(lacking):
-            vocabulary = list(model.vocabulary_)
-            names = list(dict.fromkeys(vocabulary[row] for row in rows[lacking]))
-            warn(
-                f"Some resamples lack {name_words(names)}, which occur in few "
-                "documents or groups. Their intervals rest on the other resamples, "
-                f"and are NaN where more than {_MOST_MISSING:.0%} lack the word."
-            )
-        resampled[:, n_missing > _MOST_MISSING * len(resampled)] = np.nan
-        return scores, resampled
+    def _get_design(self) -> Design | PooledDesign:
+        if self._design is None:
+            return PooledDesign(self.n_units_)
+        return Design.restore(self.n_units_, self._design)
 
-    def _intervals(
+    def _words(self) -> WordEstimates:
+        return WordEstimates(
+            self.estimator_, self.resampled_scores_, self._get_design()
+        )
+
+    def _slice_intervals(
         self,
-        scores: NDArray[np.float64],
-        resampled: NDArray[np.float64],
+        kind: str,
+        refusal: str,
+        words: str | Iterable[str],
+        dimension: str | None,
         confidence: float,
-    ) -> Intervals:
-        n_fits = (~np.isnan(resampled)).sum(axis=0)
-        std = np.full(scores.shape, np.nan)
-        std[n_fits > 0] = np.nanstd(resampled[:, n_fits > 0], axis=0, ddof=1)
-        # Drawing n of n understates a variance by (n - 1) / n, and few units
-        # limit the degrees of freedom however many resamples there are.
-        n_units = int(self.n_units_.sum())
-        n_free = n_units - np.count_nonzero(self.n_units_)
-        std *= np.sqrt(n_units / n_free)
-        reach = std * stats.t.ppf((1 + confidence) / 2, np.clip(n_fits - 1, 1, n_free))
-        return {
-            "score": scores,
-            "low": scores - reach,
-            "high": scores + reach,
-            "std": std,
-        }
+    ) -> Table:
+        model, index = self._start_query(dimension, confidence)
+        if model._partition.kind != kind:
+            raise ValueError(f"{refusal} Use word_intervals or word_table.")
+        found = self._words().by_slice([index], model._find_rows(words))
+        return {k: v[..., 0] for k, v in found.intervals(confidence).items()}
+
+    def _documents(
+        self, X: Any, dimension: str | None, confidence: float
+    ) -> DocumentEstimates:
+        model, index = self._start_query(dimension, confidence)
+        resampled = self.resampled_scores_
+        if model._pools_own_scores:
+            if self._resampled_pooled is None:
+                raise ValueError(
+                    "The resamples were fitted with another pooling than estimator_ "
+                    "now has. Fit the bootstrap again."
+                )
+            resampled = self._resampled_pooled
+        documents = DocumentEstimates.of(
+            model, model._read_fitted(X), index, resampled, self._get_design()
+        )
+        if documents.is_empty.any():
+            warn(
+                f"{documents.is_empty.sum():,} of the documents hold no word of the "
+                f"vocabulary; the first is in row {documents.is_empty.argmax()}. They "
+                "score 0, in means too, and have no interval of their own."
+            )
+        return documents
+
+    def _means(
+        self, documents: DocumentEstimates, X: Any, by: Any, groups: Any
+    ) -> tuple[list[Any], Means]:
+        n_documents = len(documents.fits)
+        if not n_documents:
+            raise ValueError("X holds no documents, so there is nothing to average.")
+        labels, codes = number_sorted("by", by, X, n_documents)
+        if groups is None and self._has_groups:
+            warn(
+                "The bootstrap was fitted with groups, but these documents are taken "
+                "as independent. Pass their groups too, or the intervals may be too "
+                "narrow."
+            )
+        return labels, documents.find_means(
+            codes, number_groups(groups, X, n_documents)
+        )
 
     def _check_state(self) -> None:
         model = self.estimator_
@@ -277,15 +606,40 @@ class BootstrapEmbedding(MetaEstimatorMixin, StoredEstimator):
             raise ValueError("The model is damaged: estimator_ is not an embedding.")
         model._check_state()
         shape = (len(model.dimension_names_), *model._by_slice.shape[:2])
-        scores = self.resampled_scores_
+        scores, pooled = self.resampled_scores_, self._resampled_pooled
         check_stored_array("resampled_scores_", scores, np.float32, (None, *shape))
+        if pooled is not None:
+            check_stored_array("the pooled scores", pooled, np.float32, scores.shape)
         check_stored_array("n_units_", self.n_units_, np.int64, shape[1:2])
         if len(scores) < 2 or self.n_units_.min() < 0 or self.n_units_.max() < 2:
             raise ValueError("The model is damaged: it has too few resamples or units.")
+        if not (scores.size and isinstance(self._has_groups, bool)):
+            raise ValueError("The model is damaged: its fitted attributes disagree.")
+        self._get_design()
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.string = True
         tags.input_tags.one_d_array = True
         tags.input_tags.two_d_array = False
+        tags.transformer_tags.preserves_dtype = []
         return tags
+
+
+def _kept_scores(model: Any) -> NDArray[np.float32]:
+    """Give the word scores and, if documents pool other ones, those too."""
+    if model._pools_own_scores:
+        return np.stack([model._named_scores(), model._pooled_scores()])
+    return model._named_scores()[np.newaxis]
+
+
+def _name_sides(a: Any, b: Any) -> Table:
+    return {"a": as_column([a]), "b": as_column([b])}
+
+
+def _warn_of_lone_groups(labels: list[Any], means: Means, used: Iterable[int]) -> None:
+    if lone := [str(labels[index]) for index in used if means.n_groups[index] < 2]:
+        warn(
+            f"No interval for {name_words(lone)}: one document or group shows nothing "
+            "of how they vary. Use smaller groups, or merge values of by."
+        )

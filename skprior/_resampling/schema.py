@@ -1,5 +1,22 @@
 """What is stored of BootstrapEmbedding, and how older states are brought up to date."""
 
-from skprior._base.stored import Schema
+from skprior._base.stored import Schema, State, is_fitted_state
 
-SCHEMA = Schema(("estimator_", "resampled_scores_", "n_units_"))
+
+def _to_version_2(state: State) -> None:
+    if is_fitted_state(state):
+        # Version 1 kept no record of its groups, and keeps its pooled correction.
+        state.update(_design=None, _has_groups=False, _resampled_pooled=None)
+
+
+SCHEMA = Schema(
+    (
+        "estimator_",
+        "resampled_scores_",
+        "n_units_",
+        "_design",
+        "_has_groups",
+        "_resampled_pooled",
+    ),
+    migrations=(_to_version_2,),
+)

@@ -8,8 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.stats import rankdata
 
-from skprior._base.unwrap import find_model
-from skprior._resampling.refit import check_embedding, is_anchor, time_slice
+from skprior._resampling.embeddings import find_fitted, is_anchor
 from skprior._runtime.validation import check_option
 
 
@@ -19,6 +18,7 @@ def dimension_correlation(
     *,
     method: str = "pearson",
     time: Any = None,
+    category: Any = None,
 ) -> dict[str, NDArray[Any]]:
     """Correlate the word scores of each pair of named dimensions.
 
@@ -37,6 +37,8 @@ def dimension_correlation(
         Correlate the scores, or their ranks.
     time : number, date or category, default=None
         For a dynamic model, the slice; ``None`` is the mean over slices.
+    category : str or number, default=None
+        For a categorical model; ``None`` is the shared vectors.
 
     Returns
     -------
@@ -59,9 +61,8 @@ def dimension_correlation(
     True
     """
     check_option("method", method, ("pearson", "spearman"))
-    model = find_model(estimator)
-    check_embedding(model)
-    index = time_slice(model, time)
+    model = find_fitted(estimator)
+    index = model._find_slice(time, category)
     names = model.dimension_names_
     if len(names) < 2:
         raise ValueError(

@@ -1,20 +1,15 @@
 """Which anchors a dimension depends on, and which do not belong."""
 
 from collections.abc import Iterable
+from operator import methodcaller
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from skprior._base.words import name_words
-from skprior._resampling.refit import (
-    Refitter,
-    Variation,
-    dimension_index,
-    is_anchor,
-    is_dynamic,
-    named_scores,
-)
+from skprior._resampling.embeddings import dimension_index, embedding_input, find_template, is_anchor
+from skprior._resampling.refit import Refitter, Variation
 from skprior._runtime.validation import check_integer, warn
 
 
@@ -89,7 +84,7 @@ def anchor_influence(
     ['cold']
     """
     check_integer("max_refits", max_refits, low=2, also=[None])
-    refitter = Refitter(estimator, X, random_state, n_jobs, verbose)
+    refitter = Refitter(find_template(estimator), embedding_input(estimator, X), random_state, n_jobs, verbose)
     model = refitter.fit_reference()
     index = dimension_index(model, dimension)
     name, report = model.dimension_names_[index], model.anchor_report_
@@ -105,13 +100,13 @@ def anchor_influence(
     on_pole &= report["pole"] != "neutral"
     folds = _assign_folds(report, on_pole, max_refits, refitter.generator)
 
-    weights = model.slice_counts_ / model.word_counts_ if is_dynamic(model) else 1
-    reference = (named_scores(model)[index] * weights).sum(axis=0)
+    weights = model._counts_by_slice / model.word_counts_
+    reference = (model._named_scores()[index] * weights).sum(axis=0)
     spread = reference[ordinary].std()
     scores, influence = np.full((2, len(folds)), np.nan)
     n_folds = int(folds.max()) + 1
     variations = (Variation(dropped_anchors=folds == fold) for fold in range(n_folds))
-    for fold, refit in enumerate(refitter.run(variations, n_folds)):
+    for fold, refit in enumerate(refitter.run(variations, n_folds, methodcaller("_named_scores"))):
         without = (refit[index] * weights).sum(axis=0)
         members = folds == fold
         scores[members] = without[model._find_rows(report["word"][members])]

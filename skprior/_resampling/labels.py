@@ -1,0 +1,94 @@
+"""Read arguments that give each document a label, such as ``groups`` and ``by``."""
+
+from collections.abc import Hashable, Iterable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from skprior._base.words import name_words
+from skprior._text.documents import is_frame
+
+
+def number_groups(groups: Any, X: Any, n_documents: int) -> NDArray[np.int64]:
+    """Number the groups by first appearance; by default each document is one."""
+    if groups is None:
+        return np.arange(n_documents)
+    return _number("groups", _find_labels("groups", groups, X), n_documents)[1]
+
+
+def number_sorted(
+    name: str, labels: Any, X: Any, n_documents: int
+) -> tuple[list[Any], NDArray[np.int64]]:
+    """Give the distinct labels in sorted order, and each document's place in it."""
+    labels = _find_labels(name, labels, X)
+    distinct, codes = _number(name, labels, n_documents)
+    keys = distinct
+    if getattr(getattr(labels, "dtype", None), "ordered", False):
+        keys = [labels.dtype.categories.get_loc(label) for label in distinct]
+    try:
+        order = sorted(range(len(keys)), key=keys.__getitem__)
+    except TypeError as error:
+        raise TypeError(
+            f"The values of {name} cannot be sorted ({error}). Make them all strings "
+            "or all numbers."
+        ) from None
+    return [distinct[i] for i in order], np.argsort(order)[codes]
+
+
+def find_label(name: str, label: Any, labels: list[Any]) -> int:
+    if not isinstance(label, Hashable) or label not in labels:
+        raise ValueError(
+            f"{name}={label!r} is not among the values of by: "
+            f"{name_words(as_column(labels).tolist())}."
+        )
+    return labels.index(label)
+
+
+def as_column(labels: list[Any]) -> NDArray[Any]:
+    """Make a table's column, in which a tuple stays one value."""
+    if all(np.isscalar(label) for label in labels):
+        return np.array(labels)
+    return np.fromiter(labels, dtype=object, count=len(labels))
+
+
+def _find_labels(name: str, labels: Any, X: Any) -> Any:
+    if isinstance(labels, str) and is_frame(X):
+        if list(X.columns).count(labels) != 1:
+            raise ValueError(
+                f"{name}={labels!r} must name one column of X, whose columns are "
+                f"{list(X.columns)}."
+            )
+        return X[labels]
+    is_list = isinstance(labels, Iterable) and not isinstance(labels, str | bytes)
+    if not is_list or is_frame(labels) or isinstance(labels, set | dict):
+        got = repr(labels) if not is_list else f"a {type(labels).__name__}"
+        raise TypeError(
+            f"{name} must hold a label for each document, or name a column if X is a "
+            f"DataFrame; got {got}."
+        )
+    return labels
+
+
+def _number(
+    name: str, labels: Iterable[Any], n_documents: int
+) -> tuple[list[Any], NDArray[np.int64]]:
+    numbers: dict[Any, int] = {}
+    codes = []
+    for row, label in enumerate(labels):
+        try:
+            code = numbers.setdefault(label, len(numbers))
+            is_valid = label is not None and bool(label == label)
+        except TypeError:  # unhashable, or pandas' NA
+            is_valid = False
+        if not is_valid:
+            raise ValueError(
+                f"{name} has {label!r} in row {row}. Give each document a label, "
+                "such as a name or a number."
+            )
+        codes.append(code)
+    if len(codes) != n_documents:
+        raise ValueError(
+            f"{name} has {len(codes)} entries for {n_documents} documents."
+        )
+    return list(numbers), np.array(codes, dtype=np.int64)
