@@ -17,7 +17,7 @@ from skprior import (
     PriorBernoulliEmbedding,
     TPDMiner,
 )
-from skprior._resampling.refit import Units
+from skprior._resampling.units import Units
 from tests.estimators import ANCHORS, two_topics
 
 TEXTS, _ = two_topics()

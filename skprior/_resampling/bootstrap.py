@@ -18,7 +18,12 @@ from skprior._resampling.design import Design, PooledDesign
 from skprior._resampling.documents import DocumentEstimates
 from skprior._resampling.embeddings import dimension_index, earlier_steps, find_template
 from skprior._resampling.estimates import Table, check_confidence
-from skprior._resampling.labels import as_column, find_label, number_groups, number_sorted
+from skprior._resampling.labels import (
+    as_column,
+    find_label,
+    number_groups,
+    number_sorted,
+)
 from skprior._resampling.means import Means
 from skprior._resampling.refit import Refitter, Variation
 from skprior._resampling.schema import SCHEMA

@@ -84,7 +84,9 @@ class Design:
         # Groups of unequal size count as fewer, by Kish's effective number.
         variances = sparse.csr_array(by_slice @ strata)
         variances.eliminate_zeros()
-        inverse_degrees = sparse.csr_array((weights @ strata).power(2) * variances.power(-1))
+        inverse_degrees = sparse.csr_array(
+            (weights @ strata).power(2) * variances.power(-1)
+        )
         inverse_degrees.data = 1 / np.maximum(np.round(inverse_degrees.data) - 1, 1)
         return factor, total**2 / (inverse_degrees * variances.power(2)).sum(axis=1)
 

@@ -45,7 +45,7 @@ def difference_test(
     dimension : str, default=None
         May be left out if the model has only one.
     whole_vector : bool, default=False
-        Test for a difference anywhere in the space. This needs no anchors or `dimension`.
+        Test for any difference between the vectors. Needs no anchors or `dimension`.
     groups : array-like of shape (n_documents,) or str, default=None
         Labels such as speakers, or their column in a DataFrame. A group's documents
         in one category move together, and a group that spans categories trades all

@@ -8,7 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skprior._base.words import name_words
-from skprior._resampling.embeddings import dimension_index, embedding_input, find_template, is_anchor
+from skprior._resampling.embeddings import (
+    dimension_index,
+    embedding_input,
+    find_template,
+    is_anchor,
+)
 from skprior._resampling.refit import Refitter, Variation
 from skprior._runtime.validation import check_integer, warn
 
@@ -84,7 +89,13 @@ def anchor_influence(
     ['cold']
     """
     check_integer("max_refits", max_refits, low=2, also=[None])
-    refitter = Refitter(find_template(estimator), embedding_input(estimator, X), random_state, n_jobs, verbose)
+    refitter = Refitter(
+        find_template(estimator),
+        embedding_input(estimator, X),
+        random_state,
+        n_jobs,
+        verbose,
+    )
     model = refitter.fit_reference()
     index = dimension_index(model, dimension)
     name, report = model.dimension_names_[index], model.anchor_report_
@@ -106,7 +117,9 @@ def anchor_influence(
     scores, influence = np.full((2, len(folds)), np.nan)
     n_folds = int(folds.max()) + 1
     variations = (Variation(dropped_anchors=folds == fold) for fold in range(n_folds))
-    for fold, refit in enumerate(refitter.run(variations, n_folds, methodcaller("_named_scores"))):
+    for fold, refit in enumerate(
+        refitter.run(variations, n_folds, methodcaller("_named_scores"))
+    ):
         without = (refit[index] * weights).sum(axis=0)
         members = folds == fold
         scores[members] = without[model._find_rows(report["word"][members])]

@@ -8,7 +8,7 @@ from statsmodels.stats.multitest import multipletests
 from benchmarks.coverage import Language
 from skprior import DynamicPriorEmbedding, PriorBernoulliEmbedding
 from skprior.inspection import drift_test
-from skprior.inspection._drift import standardise
+from skprior.inspection._permutation import standardise
 
 LANGUAGE = Language(n_words=120, n_documents=600, length=25)
 MODEL = DynamicPriorEmbedding(
