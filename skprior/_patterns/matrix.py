@@ -7,8 +7,10 @@ import numpy as np
 from scipy import sparse
 
 from skprior._corpus.corpus import Corpus
-from skprior._text.documents import is_frame
-from skprior._text.spelling import normalise
+from skprior._corpus.tokenisation import Tokenisation
+from skprior._text.frames import as_table
+from skprior._text.quoting import quote
+from skprior._text.rules import TextRules
 from skprior._text.tokens import Tokens
 
 _MAX_COUNT = 2**31
@@ -22,21 +24,24 @@ class MatrixCorpus(Corpus):
     n_columns: int
 
 
-def as_matrix(X: Any) -> Any:
-    """Return `X` as a matrix, or None if it is not a table of numbers."""
-    if sparse.issparse(X):
-        return X
-    if is_frame(X):
-        columns = (np.asarray(X[:0][name]) for name in X.columns)
-        numeric = all(column.dtype.kind in "biuf" for column in columns)
-        if not (numeric and len(X.columns)):
-            return None
-        values = X.to_numpy()
-        if values.dtype == object:  # Mixed or nullable columns of pandas.
-            return X.to_numpy(dtype=float, na_value=np.nan)
-        return values
-    is_table = isinstance(X, np.ndarray) and X.ndim == 2 and X.dtype.kind in "biuf"
-    return X if is_table else None
+def as_matrix(X: Any) -> tuple[Any, list[str] | None]:
+    """Return `X` as a matrix, or None if it is no table of numbers, and its words.
+
+    Only a data frame brings words, as the names of its columns.
+    """
+    table = as_table(X)
+    if table is None:
+        is_array = isinstance(X, np.ndarray) and X.ndim == 2 and X.dtype.kind in "biuf"
+        return (X if is_array or sparse.issparse(X) else None), None
+    kinds = (np.asarray(table.get(name)[:0]).dtype.kind for name in table.names)
+    if not (table.names and all(kind in "biuf" for kind in kinds)):
+        return None, None
+    if not hasattr(X, "to_numpy"):
+        values = np.column_stack([table.get(name) for name in table.names])
+    elif (values := X.to_numpy()).dtype == object:  # Mixed or nullable pandas columns.
+        values = X.to_numpy(dtype=float, na_value=np.nan)
+    is_named = all(isinstance(name, str) for name in table.names)
+    return values, (table.names if is_named else None)
 
 
 def list_words(vocabulary: Any) -> list[str] | None:
@@ -56,7 +61,7 @@ def list_words(vocabulary: Any) -> list[str] | None:
         raise TypeError(f"{wanted}; got {type(vocabulary).__name__}.")
     for word in vocabulary:
         if not isinstance(word, str):
-            raise TypeError(f"{wanted}; it holds {word!r}.")
+            raise TypeError(f"{wanted}; it holds {quote(word)}.")
     return [str(word) for word in vocabulary]
 
 
@@ -72,7 +77,7 @@ def check_width(n_columns: int, n_words: int) -> None:
         )
 
 
-def read_matrix(X: Any, columns: list[str] | None, lowercase: bool) -> MatrixCorpus:
+def read_matrix(X: Any, columns: list[str] | None, rules: TextRules) -> MatrixCorpus:
     if X.ndim != 2 or X.dtype.kind not in "biuf":
         raise ValueError("A document-term matrix must be 2-D and hold real numbers.")
     n_columns = X.shape[1]
@@ -91,12 +96,12 @@ def read_matrix(X: Any, columns: list[str] | None, lowercase: bool) -> MatrixCor
     names = [columns[column] for column in used] if columns else name_columns(used)
     types: dict[str, int] = {}
     type_ids = np.array(
-        [types.setdefault(normalise(name, lowercase), len(types)) for name in names],
+        [types.setdefault(rules.normalise(name), len(types)) for name in names],
         dtype=np.int32,
     )
     ids, offsets = type_ids[places], matrix.indptr.astype(np.int64)
     tokens = Tokens(ids, offsets[:-1], offsets[1:], list(types))
-    corpus = MatrixCorpus._of(tokens, None, lowercase, None)
+    corpus = MatrixCorpus._from_parts(tokens, None, None, Tokenisation.of(rules))
     assert isinstance(corpus, MatrixCorpus)
     # A weight, such as TF-IDF, stands for at least one occurrence.
     counts = np.minimum(np.ceil(matrix.data, dtype=np.float64), _MAX_COUNT)

@@ -12,10 +12,10 @@ from sklearn.utils.validation import check_is_fitted
 from skprior._base.stored import public
 from skprior._corpus.corpus import Corpus
 from skprior._runtime.validation import warn
-from skprior._text.documents import is_frame
 from skprior._text.encoded import EncodedCorpus
-from skprior._text.spelling import normalise, normalise_stop_words
-from skprior._text.vocabulary import build_vocabulary
+from skprior._text.frames import as_table
+from skprior._text.stop_words import find_stop_words
+from skprior._text.vocabulary import build_vocabulary, rank_words
 
 from . import parameters
 from .boilerplate import find_boilerplate
@@ -211,20 +211,24 @@ class TPDMiner(PatternStore):
         """
         self._check_parameters()
         words = list_words(self.vocabulary if vocabulary is None else vocabulary)
-        corpus = self._read(X, words)
         with self._fitting():
+            corpus = self._read(X, words)
+            tokens, stop_words = corpus._tokens, self._fit_rules(corpus)
             if isinstance(corpus, MatrixCorpus):
-                rows = {word: row for row, word in enumerate(corpus._tokens.types)}
-                self._mine(EncodedCorpus(corpus._tokens, rows), counts=corpus.totals)
+                rows = {word: row for row, word in enumerate(tokens.types)}
+                encoded = EncodedCorpus(tokens, rows)
+                self._mine(encoded, stop_words.words, counts=corpus.totals)
                 self._columns, self.n_features_in_ = corpus.columns, corpus.n_columns
             else:
-                rows = build_vocabulary(
-                    corpus._tokens,
+                found = build_vocabulary(
+                    tokens,
                     min_count=self.min_count,
                     max_features=None,  # Applied later, to what max_df leaves.
-                    stop_words=normalise_stop_words(self.stop_words, self.lowercase),
-                ).rows
-                self._mine(EncodedCorpus(corpus._tokens, rows), words)
+                    stop_words=stop_words.words,
+                    phrases=stop_words.phrases,
+                )
+                self._mine(EncodedCorpus(tokens, found.rows, found.phrases), only=words)
+                self._phrases = found.phrases
             if not self.vocabulary_:
                 raise ValueError(
                     f"No word is left after min_count={self.min_count}, max_df="
@@ -253,7 +257,8 @@ class TPDMiner(PatternStore):
         """
         self._check_parameters()
         words = list_words(self.vocabulary if vocabulary is None else vocabulary)
-        return super().fit_transform(self._read(X, words), y, vocabulary=words)
+        with self._fitting():
+            return super().fit_transform(self._read(X, words), y, vocabulary=words)
 
     def transform(self, X: Any, *, vocabulary: Words = None) -> sparse.csr_matrix:
         """Mark the patterns that each document holds.
@@ -289,7 +294,10 @@ class TPDMiner(PatternStore):
         """
         self._check_parameters()
         with self._fitting():
-            self._mine(corpus, list_words(self.vocabulary))
+            stop_words = find_stop_words(
+                self.stop_words, self._rules(), corpus.vocabulary
+            )
+            self._mine(corpus, stop_words.words, list_words(self.vocabulary))
         return self
 
     def _check_parameters(self) -> None:
@@ -308,17 +316,19 @@ class TPDMiner(PatternStore):
     ) -> Corpus:
         if isinstance(X, MatrixCorpus):
             return X
-        matrix = None if is_frame(X) and self.text_column is not None else as_matrix(X)
+        if self.text_column is not None and as_table(X) is not None:
+            return super()._read(X)
+        matrix, names = as_matrix(X)
         if matrix is None:
             return super()._read(X)
         if words is None:
-            named = is_frame(X) and all(isinstance(name, str) for name in X.columns)
-            words = list(X.columns) if named else default_words
-        return read_matrix(matrix, words, self.lowercase)
+            words = names or default_words
+        return read_matrix(matrix, words, self._rules())
 
     def _mine(
         self,
         corpus: EncodedCorpus,
+        stop_words: Collection[str] = (),
         only: list[str] | None = None,
         counts: np.ndarray | None = None,
     ) -> None:
@@ -333,8 +343,7 @@ class TPDMiner(PatternStore):
             corpus, occurrences, supports, counts is None, only is not None
         )
         counts = occurrences if counts is None else counts
-        allowed = None if only is None else {normalise(w, self.lowercase) for w in only}
-        stop_words = normalise_stop_words(self.stop_words, self.lowercase)
+        allowed = None if only is None else set(map(self._rules().normalise, only))
         rows = parameters.choose_words(
             settings, words, counts, supports, len(corpus), stop_words, allowed
         )
@@ -354,7 +363,7 @@ class TPDMiner(PatternStore):
         rows = rows[~boilerplate[rows]]
         plan = parameters.make_plan(settings, len(corpus), len(rows))
         frequent = rows[supports[rows] >= plan.min_support].tolist()
-        rows = parameters.sort_words(frequent, words, supports)
+        rows = rank_words(frequent, words, supports)
         index = build_index(corpus, rows, supports[rows], self.n_jobs, self.verbose)
         self._store(mine(index, plan), [words[row] for row in rows], len(corpus), plan)
 
@@ -381,7 +390,11 @@ class TPDMiner(PatternStore):
 
     def _transform(self, corpus: Corpus) -> sparse.csr_matrix:
         patterns = self._get_patterns()
-        encoded = EncodedCorpus(corpus._tokens, patterns.ranks)
+        # The phrases are stop words of several tokens. A matrix has no such runs.
+        phrases = [] if isinstance(corpus, MatrixCorpus) else self._phrases
+        encoded = EncodedCorpus.with_sorted_phrases(
+            corpus._tokens, patterns.ranks, phrases
+        )
         return match_patterns(encoded, patterns, self.n_jobs, self.verbose)
 
     def __sklearn_tags__(self) -> Tags:

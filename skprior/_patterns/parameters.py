@@ -14,6 +14,7 @@ from skprior._runtime.validation import (
     check_option,
     check_real,
 )
+from skprior._text.vocabulary import rank_words
 
 from ._statistics import HIGHEST_ORDER
 from .index import MAX_DOCUMENTS, MAX_WORDS
@@ -114,13 +115,7 @@ def choose_words(
         for row in chosen.tolist()
         if words[row] not in stop_words and (allowed is None or words[row] in allowed)
     ]
-    return sort_words(rows, words, counts)[: settings.max_features]
-
-
-def sort_words(rows: list[int], words: list[str], counts: np.ndarray) -> np.ndarray:
-    """Order by falling count; ties go by spelling, not by the order of the input."""
-    by_spelling = np.array(sorted(rows, key=words.__getitem__), dtype=np.int64)
-    return by_spelling[np.argsort(-counts[by_spelling], kind="stable")]
+    return rank_words(rows, words, counts)[: settings.max_features]
 
 
 def make_plan(settings: Settings, n_documents: int, n_words: int) -> Plan:

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from skprior._base.unwrap import find_model, find_models
-from skprior._base.words import name_words
 from skprior._embedding.base import PriorEmbedding
 from skprior._resampling.bootstrap import BootstrapEmbedding
 from skprior._runtime.validation import warn
+from skprior._text.quoting import name_words
 
 from ._style import Poles
 from ._text import show_word

@@ -60,6 +60,12 @@ def test_a_frame_of_numbers_names_its_words(table, library):
     ).nnz == 0
 
 
+def test_an_arrow_table_of_numbers_names_its_words(table):
+    columns = dict(zip(table.words, table.presence.T.astype(int), strict=True))
+    arrow = pytest.importorskip("pyarrow").table(columns)
+    assert TPDMiner().fit(arrow).patterns_ == table.mine().patterns_
+
+
 def test_vocabulary_in_fit_and_counts_of_a_matrix():
     texts = [*TEXTS, "rare rare rare rare rare", "rarer"]
     counter = CountVectorizer()
@@ -126,6 +132,26 @@ def test_the_vocabulary_is_narrowed_alike_on_a_hosts_tokens(parameters, words):
     nested._fit_encoded(encoded)
     assert list(miner.vocabulary_) == list(nested.vocabulary_) == words
     assert miner.patterns_ == nested.patterns_
+
+
+def test_token_pattern_decides_the_words():
+    texts = 10 * ["#metoo and c++", "plain words"]
+    pattern = r"[#\w+]+"
+    miner = TPDMiner((2, 2), token_pattern=pattern, stop_words=["and"]).fit(texts)
+    assert sorted(miner.patterns_) == [("#metoo", "c++"), ("plain", "words")]
+    # A miner that is fitted on a corpus reads later text as that corpus was read.
+    corpus = Corpus.from_texts(texts, token_pattern=pattern)
+    for model in (miner, TPDMiner((2, 2), stop_words=["and"]).fit(corpus)):
+        assert model.transform(["C++, #MeToo", "c metoo"]).getnnz(1).tolist() == [1, 0]
+
+
+def test_a_stop_word_of_several_tokens_goes_only_where_it_is_whole():
+    texts = 10 * ["royal mail", "junk e-mail filter", "rain", "sun"]
+    miner = TPDMiner((2, 2), stop_words=["e-mail"]).fit(texts)
+    assert sorted(miner.patterns_) == [("filter", "junk"), ("mail", "royal")]
+    assert miner.transform(["royal e-mail", "mail royal"]).getnnz(1).tolist() == [0, 1]
+    row = miner.transform(np.ones((1, 3)), vocabulary=["royal", "e", "mail"])
+    assert row.nnz == 1
 
 
 def test_pattern_ids_follow_the_patterns(table, tiny_tasks):
