@@ -1,14 +1,14 @@
-"""How often bootstrap intervals cover the mean score of fits on fresh corpora.
+"""Do intervals cover, do tests keep their level, and how much power do they have?
 
-Corpora come from one simulated language, in which each document has a mood and
-each word leans towards one mood by its own amount. The target of a word's interval
-is its mean score over many independent corpora. An interval that is NaN counts as
-a miss.
+The target of an interval is the mean of its estimate over many independent corpora.
+An interval that is NaN counts as a miss. A test's level is measured where slices mean
+nothing, and its power where an effect is planted; see ``_speeches.Language``.
 """
 
 import argparse
 import warnings
-from dataclasses import dataclass
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from joblib import Parallel, delayed
@@ -16,69 +16,152 @@ from numpy.typing import NDArray
 
 from benchmarks._data import load_imdb, load_word_lists
 from benchmarks._measure import print_table
-from skprior import (
-    BootstrapEmbedding,
-    Corpus,
-    DynamicPriorEmbedding,
-    PriorBernoulliEmbedding,
-)
-
-N_TOPICS = 4
-N_ANCHORS = 8
+from benchmarks._speeches import Language, separate_speakers, terms_of_office
+from skprior import BootstrapEmbedding, Corpus, PriorBernoulliEmbedding
+from skprior.inspection import difference_test, drift_test
 
 
-@dataclass(frozen=True)
-class Language:
-    """Zipfian words whose use depends on mood, topic, time and speaker."""
+def speeches(plan: Any, n_slices: int, is_categorical: bool = False) -> Language:
+    return Language(
+        60, length=30, n_slices=n_slices, plan=plan, is_categorical=is_categorical
+    )
 
-    n_words: int = 300
-    n_documents: int = 1200
-    length: int = 40
-    n_slices: int = 1
-    n_speakers: int | None = None
 
-    @property
-    def words(self) -> list[str]:
-        return [f"w{rank}" for rank in range(self.n_words)]
+_UNEQUAL = separate_speakers((12, 16), (6, 16), (3, 16))
+_IN_ALL = tuple((speaker, at, 12) for speaker in range(8) for at in range(3))
+SETTINGS: dict[str, tuple[Language, dict[str, Any]]] = {
+    "static": (speeches(separate_speakers((8, 16), (8, 16)), 1), {}),
+    "two a slice": (speeches(separate_speakers(*[(2, 24)] * 6), 6), {"sigma_d": 1.0}),
+    "terms": (speeches(terms_of_office(16, 6, 3, 8), 6), {}),
+    "unequal": (speeches(_UNEQUAL, 3, True), {}),
+    "prolific": (speeches(separate_speakers((4, 40), (20, 8)), 2, True), {}),
+    "in all": (speeches(_IN_ALL, 3, True), {}),
+}
 
-    @property
-    def anchors(self) -> dict[str, dict[str, list[str]]]:
-        words = self.words[: 2 * N_ANCHORS]
-        return {"mood": {"positive": words[::2], "negative": words[1::2]}}
 
-    @property
-    def ordinary_words(self) -> list[str]:
-        return self.words[2 * N_ANCHORS :]
+def estimates(language: Language, model: Any, X: list, probes: list) -> dict[str, Any]:
+    """Give what each kind of interval is about, from one fit."""
+    labels, scores = language.layout()[1], model.transform(X)[:, -1]
+    means = np.bincount(labels, scores) / np.bincount(labels)
+    words = model.word_table(language.ordinary_words)["mood"]
+    by_word = words.reshape(len(language.ordinary_words), -1).mean(axis=1)
+    return {
+        "word": words,
+        "shared word": by_word,
+        "word contrast": by_word[:-1:4] - by_word[1::4],
+        "document": model.transform(probes)[:, -1],
+        "mean": means,
+        "mean contrast": means[:1] - means[-1:],
+    }
 
-    def sample(self, seed: int) -> tuple[list, NDArray[np.int64]]:
-        """Give a fresh corpus, with fresh speakers, and each document's speaker."""
-        fixed, fresh = np.random.default_rng(0), np.random.default_rng([1, seed])
-        lean, trend = fixed.normal(0, [[0.7], [0.5]], (2, self.n_words))
-        lean[: 2 * N_ANCHORS], trend[: 2 * N_ANCHORS] = [1.2, -1.2] * N_ANCHORS, 0
-        topics = fixed.normal(0, 0.7, (N_TOPICS, self.n_words))
 
-        n = self.n_documents
-        speakers = np.arange(n) % (self.n_speakers or n)
-        times = speakers % self.n_slices
-        lean = lean + np.outer(times / self.n_slices, trend)
-        if self.n_speakers:
-            lean += fresh.normal(0, 0.8, (self.n_speakers, self.n_words))[speakers]
-        logits = fresh.choice([-1, 1], (n, 1)) * lean
-        logits += topics[fresh.integers(N_TOPICS, size=n)]
-        weights = np.exp(logits) / (np.arange(self.n_words) + 10)
-        words = np.array(self.words)
-        documents = [
-            fresh.choice(words, self.length, p=row / row.sum()).tolist()
-            for row in weights
+def try_bootstrap(
+    language: Language, params: dict[str, Any], probes: list, seed: int
+) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Give the intervals that match ``estimates``, and the p-values of contrasts."""
+    X, speakers = language.sample(seed)
+    words, labels = language.ordinary_words, language.layout()[1]
+    fitted = BootstrapEmbedding(language.model(seed, **params)).fit(X, groups=speakers)
+    pairs = [
+        fitted.word_contrast(*p) for p in zip(words[:-1:4], words[1::4], strict=True)
+    ]
+    contrast = fitted.document_contrast(X, labels, 0, labels.max(), groups=speakers)
+    intervals = {
+        "word": fitted.word_table(words),
+        "shared word": fitted.word_intervals(words),
+        "word contrast": {k: np.concatenate([p[k] for p in pairs]) for k in contrast},
+        "document": fitted.document_intervals(probes),
+        "mean": fitted.document_intervals(X, labels, groups=speakers),
+        "mean contrast": contrast,
+    }
+    pvalues = {"document_contrast": contrast["pvalue"]}
+    if language.n_slices > 1:
+        kind = "category" if language.is_categorical else "time"
+        ends: dict[str, Any] = {kind: (0, language.n_slices - 1)}
+        pvalues["word_contrast"] = [
+            fitted.word_contrast(word, **ends)["pvalue"] for word in tested(language)
         ]
-        if self.n_slices > 1:
-            return list(zip(documents, times.tolist(), strict=True)), speakers
-        return documents, speakers
+    elif language.has_effect:
+        pvalues["word_contrast"] = intervals["word contrast"]["pvalue"]
+    else:
+        pvalues["word_contrast"] = fitted.word_contrast(*words[-2:])["pvalue"]
+    return intervals, pvalues
 
-    def model(self, seed: int, **params: object) -> object:
-        params = {"n_components": 10, "max_iter": 5, "subsample": None, **params}
-        kind = DynamicPriorEmbedding if self.n_slices > 1 else PriorBernoulliEmbedding
-        return kind(anchors=self.anchors, min_count=1, random_state=seed, **params)
+
+def tested(language: Language) -> list[str]:
+    return language.planted_words if language.has_effect else language.ordinary_words
+
+
+def try_shuffles(language: Language, params: dict[str, Any], seed: int) -> dict:
+    X, speakers = language.sample(seed)
+    test = difference_test if language.is_categorical else drift_test
+    return {
+        name: test(
+            language.model(seed, **params),
+            X,
+            words=tested(language),
+            whole_vector=whole_vector,
+            groups=speakers,
+            n_permutations=10,
+        )["pvalue"]
+        for name, whole_vector in [("permutation", False), ("whole_vector", True)]
+    }
+
+
+def quietly(function: Any, *arguments: Any) -> Any:
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Some resamples lack|With n_permutations")
+        return function(*arguments)
+
+
+def study(
+    language: Language, params: dict[str, Any], n_trials: int, run: Parallel
+) -> tuple[list[list[Any]], list[list[Any]]]:
+    """Give the rows of the table of intervals, and of that of tests."""
+    probes = language.sample(10**6)[0][::10]
+
+    def fit(seed: int) -> dict[str, Any]:
+        X = language.sample(seed)[0]
+        return estimates(language, language.model(seed, **params).fit(X), X, probes)
+
+    def try_all(language: Language, n: int) -> tuple[list, list]:
+        each = delayed(quietly)
+        found = run(each(try_bootstrap, language, params, probes, s) for s in range(n))
+        pvalues = [pair[1] for pair in found]
+        if language.n_slices > 1:
+            seeds = range(max(n // 2, 2))
+            pvalues += run(each(try_shuffles, language, params, s) for s in seeds)
+        return [pair[0] for pair in found], pvalues
+
+    fits = run(delayed(fit)(n_trials + seed) for seed in range(3 * n_trials))
+    tables, null = try_all(language, n_trials)
+    _, planted = try_all(replace(language, has_effect=True), max(n_trials // 4, 2))
+
+    interval_rows = []
+    for kind in fits[0]:
+        truths = np.array([each[kind] for each in fits])
+        low, high, std = (
+            np.array([t[kind][column] for t in tables])
+            for column in ("low", "high", "std")
+        )
+        target, spread = truths.mean(axis=0), truths.std(axis=0, ddof=1)
+        covered = ((low <= target) & (target <= high)).mean(axis=1)
+        ratio = np.nanmedian(np.sqrt(np.nanmean(std**2, axis=0)) / spread)
+        sure = np.mean((low > 0) | (high < 0))
+        interval_rows.append([kind, *with_error(covered), ratio, sure])
+
+    def rejections(trials: list, name: str) -> list[float]:
+        return [np.mean(np.array(p[name]) <= 0.05) for p in trials if name in p]
+
+    test_rows = [
+        [name, *with_error(rejections(null, name)), np.mean(rejections(planted, name))]
+        for name in {**null[0], **null[-1]}
+    ]
+    return interval_rows, test_rows
+
+
+def with_error(shares: Any) -> tuple[float, float]:
+    return np.mean(shares), np.std(shares, ddof=1) / np.sqrt(len(shares))
 
 
 class Reviews:
@@ -100,7 +183,7 @@ class Reviews:
         rows = np.random.default_rng(seed).integers(len(self.pool), size=3000)
         return self.pool[rows], None
 
-    def model(self, seed: int) -> object:
+    def model(self, seed: int) -> Any:
         # Every sample lacks a few rare anchors. Set here to reach joblib's workers.
         warnings.filterwarnings("ignore", "Anchors not used")
         return PriorBernoulliEmbedding(
@@ -115,20 +198,20 @@ def measure_coverage(
     *,
     use_groups: bool = False,
     n_jobs: int | None = None,
-    **params: object,
+    **params: Any,
 ) -> tuple[NDArray[np.bool_], float]:
     """Tell which 95% intervals cover, and give the standard error over the true one."""
-    words, is_dynamic = language.ordinary_words, language.n_slices > 1
+    words, has_times = language.ordinary_words, language.n_slices > 1
 
     def scores(seed: int) -> NDArray[np.float32]:
         model = language.model(seed, **params).fit(language.sample(seed)[0])
-        return model.trajectory(words) if is_dynamic else model.word_scores(words)
+        return model.trajectory(words) if has_times else model.word_scores(words)
 
     def intervals(seed: int) -> dict[str, NDArray[np.float64]]:
         X, speakers = language.sample(seed)
         bootstrap = BootstrapEmbedding(language.model(seed, **params))
         bootstrap.fit(X, groups=speakers if use_groups else None)
-        if is_dynamic:
+        if has_times:
             return bootstrap.trajectory_intervals(words)
         return bootstrap.word_intervals(words)
 
@@ -143,38 +226,24 @@ def measure_coverage(
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--corpora", type=int, default=40, help="fits in the target")
-    parser.add_argument("--trials", type=int, default=5, help="bootstraps to judge")
+    parser.add_argument("settings", nargs="*", help=f"any of {list(SETTINGS)}")
+    parser.add_argument("--trials", type=int, default=40, help="corpora a setting")
     parser.add_argument("--jobs", type=int, default=None)
     parser.add_argument("--imdb", action="store_true", help="sample real reviews")
     options = parser.parse_args()
 
-    speakers = Language(n_speakers=12)
-    settings = [
-        ("static", Language(), {}),
-        ("static, truncated prior", Language(), {"prior": "truncated"}),
-        (
-            "static, defaults for training",
-            Language(),
-            {"max_iter": "auto", "subsample": 1e-3},
-        ),
-        ("dynamic, 4 slices", Language(n_slices=4), {}),
-        ("12 speakers, with groups", speakers, {"use_groups": True}),
-        ("12 speakers, without groups", speakers, {}),
-    ]
     if options.imdb:
-        settings = [("IMDB reviews", Reviews(), {})]
-    rows = []
-    for name, language, params in settings:
-        covered, ratio = measure_coverage(
-            language, options.corpora, options.trials, n_jobs=options.jobs, **params
+        covered, ratio = measure_coverage(Reviews(), 40, 5, n_jobs=options.jobs)
+        row = [*with_error(covered.mean(axis=1)), ratio]
+        print_table("Words in IMDB reviews", ["coverage", "+-", "std / true"], [row])
+        return
+    for name in options.settings or SETTINGS:
+        intervals, tests = study(
+            *SETTINGS[name], options.trials, Parallel(options.jobs)
         )
-        by_trial = covered.reshape(len(covered), -1).mean(axis=1)
-        error = by_trial.std(ddof=1) / np.sqrt(len(by_trial))
-        common, *_, rare = (x.mean() for x in np.array_split(covered, 4, axis=1))
-        rows.append([name, by_trial.mean(), error, common, rare, ratio])
-    header = ["setting", "coverage", "+-", "commonest 1/4", "rarest 1/4", "std / true"]
-    print_table("Coverage of 95% intervals from 20 resamples", header, rows)
+        header = ["of", "coverage", "+-", "std / true", "excludes 0"]
+        print_table(f"{name}: 95% intervals", header, intervals)
+        print_table(f"{name}: tests at 5%", ["test", "level", "+-", "power"], tests)
 
 
 if __name__ == "__main__":

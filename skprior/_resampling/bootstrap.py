@@ -10,7 +10,6 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from skprior._base.stored import StoredEstimator, public
-from skprior._base.words import name_words
 from skprior._corpus.corpus import Corpus
 from skprior._embedding.base import PriorEmbedding
 from skprior._resampling.arguments import lone_argument_is_groups
@@ -31,6 +30,7 @@ from skprior._resampling.sides import find_sides
 from skprior._resampling.units import Units
 from skprior._resampling.words import WordEstimates, list_words
 from skprior._runtime.validation import check_integer, check_stored_array, warn
+from skprior._text.quoting import name_words
 
 _LARGER_SLICES = {"time": "Use wider time_bins", "category": "Merge categories"}
 

@@ -34,10 +34,9 @@ class Estimates:
         """Take the spread along the first axis, passing over NaN."""
         factor, degrees = correction
         n_fits = (~np.isnan(resampled)).sum(axis=0)
+        known = resampled[:, n_fits > 1].astype(np.float64)
         std = np.full(score.shape, np.nan)
-        std[n_fits > 1] = np.nanstd(
-            resampled[:, n_fits > 1], axis=0, ddof=1, dtype=np.float64
-        )
+        std[n_fits > 1] = np.nanstd(known, axis=0, ddof=1)
         degrees = np.maximum(np.minimum(n_fits - 1, degrees), 1)
         return cls(score.astype(np.float64), std * np.sqrt(factor), degrees)
 

@@ -1,13 +1,13 @@
 """Read arguments that give each document a label, such as ``groups`` and ``by``."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from skprior._base.words import name_words
-from skprior._text.documents import is_frame
+from skprior._text.frames import as_table, list_column, ordered_categories
+from skprior._text.quoting import name_words, quote
 
 
 def number_groups(groups: Any, X: Any, n_documents: int) -> NDArray[np.int64]:
@@ -24,8 +24,8 @@ def number_sorted(
     labels = _find_labels(name, labels, X)
     distinct, codes = _number(name, labels, n_documents)
     keys = distinct
-    if getattr(getattr(labels, "dtype", None), "ordered", False):
-        keys = [labels.dtype.categories.get_loc(label) for label in distinct]
+    if (categories := ordered_categories(labels)) is not None:
+        keys = [categories.index(label) for label in distinct]
     try:
         order = sorted(range(len(keys)), key=keys.__getitem__)
     except TypeError as error:
@@ -39,7 +39,7 @@ def number_sorted(
 def find_label(name: str, label: Any, labels: list[Any]) -> int:
     if not isinstance(label, Hashable) or label not in labels:
         raise ValueError(
-            f"{name}={label!r} is not among the values of by: "
+            f"{name}={quote(label)} is not among the values of by: "
             f"{name_words(as_column(labels).tolist())}."
         )
     return labels.index(label)
@@ -53,29 +53,17 @@ def as_column(labels: list[Any]) -> NDArray[Any]:
 
 
 def _find_labels(name: str, labels: Any, X: Any) -> Any:
-    if isinstance(labels, str) and is_frame(X):
-        if list(X.columns).count(labels) != 1:
-            raise ValueError(
-                f"{name}={labels!r} must name one column of X, whose columns are "
-                f"{list(X.columns)}."
-            )
-        return X[labels]
-    is_list = isinstance(labels, Iterable) and not isinstance(labels, str | bytes)
-    if not is_list or is_frame(labels) or isinstance(labels, set | dict):
-        got = repr(labels) if not is_list else f"a {type(labels).__name__}"
-        raise TypeError(
-            f"{name} must hold a label for each document, or name a column if X is a "
-            f"DataFrame; got {got}."
-        )
+    if isinstance(labels, str) and (table := as_table(X)) is not None:
+        return table.column(name, labels)
     return labels
 
 
 def _number(
-    name: str, labels: Iterable[Any], n_documents: int
+    name: str, labels: Any, n_documents: int
 ) -> tuple[list[Any], NDArray[np.int64]]:
     numbers: dict[Any, int] = {}
     codes = []
-    for row, label in enumerate(labels):
+    for row, label in enumerate(list_column(labels, name, "label")):
         try:
             code = numbers.setdefault(label, len(numbers))
             is_valid = label is not None and bool(label == label)
@@ -83,7 +71,7 @@ def _number(
             is_valid = False
         if not is_valid:
             raise ValueError(
-                f"{name} has {label!r} in row {row}. Give each document a label, "
+                f"{name} has {quote(label)} in row {row}. Give each document a label, "
                 "such as a name or a number."
             )
         codes.append(code)

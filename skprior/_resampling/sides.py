@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from skprior._base.words import name_words
 from skprior._resampling.words import list_words
 from skprior._runtime.validation import warn
+from skprior._text.quoting import name_words
 
 
 @dataclass(frozen=True)

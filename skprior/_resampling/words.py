@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from skprior._base.words import name_words
 from skprior._resampling.design import Design, PooledDesign
 from skprior._resampling.estimates import Estimates
 from skprior._runtime.validation import warn
+from skprior._text.quoting import name_words
 
 # A word in one document or group is missing from 37% of resamples, and in two from
 # 14%. The other resamples repeat the same few contexts, and agree far too well.

@@ -1,8 +1,15 @@
 """Checks of whether a finding holds. Each returns a table: a dict of arrays."""
 
+from ._contexts import contexts
 from ._correlation import dimension_correlation
 from ._difference import difference_test
 from ._drift import drift_test
 from ._influence import anchor_influence
 
-__all__ = ["anchor_influence", "difference_test", "dimension_correlation", "drift_test"]
+__all__ = [
+    "anchor_influence",
+    "contexts",
+    "difference_test",
+    "dimension_correlation",
+    "drift_test",
+]

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from skprior._base.words import name_words
 from skprior._resampling.embeddings import (
     dimension_index,
     embedding_input,
@@ -16,6 +15,7 @@ from skprior._resampling.embeddings import (
 )
 from skprior._resampling.refit import Refitter, Variation
 from skprior._runtime.validation import check_integer, warn
+from skprior._text.quoting import name_words
 
 
 def anchor_influence(
