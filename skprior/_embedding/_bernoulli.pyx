@@ -1,18 +1,18 @@
 """The Bernoulli embedding's loop over a chunk: subsample, draw negatives, step."""
 
-from libc.stdint cimport INT32_MAX, int32_t, int64_t, uint32_t, uint64_t, uintptr_t
+cimport cython
+from libc.stdint cimport INT32_MAX, int32_t, int64_t, uint32_t, uint64_t
 
 import numpy as np
 
 from skprior._native.dispatch cimport active_kernels, sk_kernels
 from skprior._native.random cimport draw_alias, draw_keep
 
-from skprior._native.arrays import padded_zeros
+from skprior._native.arrays import lane_priors, padded_zeros
 
 
 cdef extern from "kernels.h" nogil:
     const int SK_BLOCK, SK_GROUP
-    const float SK_NO_LOGIT
 
     ctypedef struct sk_row_state:
         float squares
@@ -20,39 +20,26 @@ cdef extern from "kernels.h" nogil:
         float offset
         int32_t prior
 
-    ctypedef struct sk_coordinate_prior:
-        pass
+    ctypedef struct sk_row:
+        float* vector
+        sk_row_state* state
 
     ctypedef struct sk_bernoulli_model:
-        float* word_vectors
-        float* context_vectors
-        sk_row_state* word_states
-        sk_row_state* context_states
         const float* free_precision
-        const sk_coordinate_prior* named
+        const float* named
         int width, n_free, n_named, window, n_negative
 
     ctypedef struct sk_bernoulli_block:
-        const int32_t* words
+        const sk_row* words
+        const sk_row* contexts
         const int32_t* first
         const int32_t* stop
         int32_t n_words, begin, end
-        int64_t slice_row
-        const int32_t* negatives
-        const int32_t* next_negatives
+        const sk_row* negatives
+        const sk_row* next_negatives
         float rate
 
-    ctypedef struct sk_bernoulli_scratch:
-        float* zeros
-        float* discard
-        float* sums
-        float* errors
-        float* gradients
-        float* negative_slopes
-        float* logits
-        float* offsets
-        float** rows
-        float** negative_rows
+    size_t sk_bernoulli_scratch_size(const sk_bernoulli_model* model)
 
 
 BLOCK, GROUP = SK_BLOCK, SK_GROUP
@@ -61,45 +48,16 @@ ROW_STATE = np.dtype(
 )
 
 
-cdef class Scratch:
-    """Owns one call's work space, in the sizes that bernoulli_types.h asks for."""
-
-    cdef sk_bernoulli_scratch pointers
-    cdef list arrays
-
-    def __init__(self, int width, int window, int n_negative):
-        self.arrays = []
-        self.pointers.zeros = self.floats(1, width)
-        self.pointers.discard = self.floats(1, width)
-        self.pointers.sums = self.floats(SK_BLOCK, width)
-        self.pointers.errors = self.floats(SK_GROUP + 2 * window, width)
-        self.pointers.gradients = self.floats(SK_GROUP + window + 4, width)
-        self.pointers.negative_slopes = self.floats(n_negative + 4, SK_BLOCK)
-        self.pointers.logits = self.floats(n_negative + 2, SK_GROUP)
-        self.pointers.offsets = self.floats(n_negative + 2, SK_GROUP)
-        for i in range(SK_GROUP):
-            self.pointers.offsets[(n_negative + 1) * SK_GROUP + i] = SK_NO_LOGIT
-        self.pointers.rows = self.addresses(SK_GROUP + 3 * window)
-        self.pointers.negative_rows = self.addresses(n_negative)
-
-    cdef float* floats(self, int n_rows, int width) except NULL:
-        cdef float[:, ::1] array = padded_zeros(1, n_rows * width)
-        self.arrays.append(array)
-        return &array[0, 0]
-
-    cdef float** addresses(self, int n) except NULL:
-        cdef uintptr_t[::1] array = np.zeros(n, dtype=np.uintp)
-        self.arrays.append(array)
-        return <float**> &array[0]
-
-
+@cython.final
 cdef class Kernel:
     """Trains or measures a model, in place, on chunks of documents."""
 
     cdef sk_bernoulli_model model
     cdef const uint32_t[::1] keep
     cdef const uint32_t[:, ::1] noise
-    cdef object arrays
+    cdef float[:, ::1] word_vectors, context_vectors
+    cdef sk_row_state[::1] word_states, context_states
+    cdef const float[::1] free_precision, named
 
     def __init__(
         self,
@@ -115,19 +73,13 @@ cdef class Kernel:
         int window,
         int n_negative,
     ):
-        self.arrays = (
-            word_vectors, context_vectors, word_states, context_states,
-            free_precision, named,
-        )
+        self.word_vectors, self.context_vectors = word_vectors, context_vectors
+        self.word_states, self.context_states = word_states, context_states
+        self.free_precision, self.named = free_precision, lane_priors(named)
         self.keep, self.noise = keep, noise
-        self.model.word_vectors = &word_vectors[0, 0]
-        self.model.context_vectors = &context_vectors[0, 0]
-        self.model.word_states = &word_states[0]
-        self.model.context_states = &context_states[0]
         self.model.free_precision = &free_precision[0]
+        self.model.named = &self.named[0]
         self.model.n_named = named.shape[1]
-        if self.model.n_named > 0:
-            self.model.named = <const sk_coordinate_prior*> &named[0, 0, 0]
         self.model.n_free = n_components - self.model.n_named
         self.model.width = word_vectors.shape[1]
         self.model.window = window
@@ -149,19 +101,33 @@ cdef class Kernel:
         if rows.shape[0] > INT32_MAX // 2:
             raise ValueError("A chunk is too long for 32-bit positions.")
         cdef int n_negative = self.model.n_negative
-        cdef Scratch scratch = Scratch(self.model.width, self.model.window, n_negative)
+        cdef float[:, ::1] scratch = padded_zeros(
+            1, sk_bernoulli_scratch_size(&self.model) // sizeof(float)
+        )
         cdef int32_t[:, ::1] stream = np.empty((4, rows.shape[0] + 1), dtype=np.int32)
         cdef int32_t[:, ::1] negatives = np.empty((2, n_negative), dtype=np.int32)
+        cdef char[:, ::1] row_memory = np.empty(
+            (2 * (rows.shape[0] + n_negative), sizeof(sk_row)), dtype=np.int8
+        )
+        cdef sk_row* words = <sk_row*> &row_memory[0, 0]
+        cdef sk_row* contexts = words + rows.shape[0]
+        cdef sk_row* negative_rows = contexts + rows.shape[0]
         cdef const int32_t* slice_of = &stream[3, 0]
         cdef const sk_kernels* kernels = active_kernels()
         cdef sk_bernoulli_block block
         cdef double loss = 0
-        cdef int32_t limit, time, turn = 0
+        cdef int32_t i, limit, time, turn = 0
 
         with nogil:
             block.n_words = self.subsample(rows, offsets, slices, stream, &seed)
-            block.words, block.first = &stream[0, 0], &stream[1, 0]
-            block.stop = &stream[2, 0]
+            for i in range(block.n_words):
+                words[i] = self.word_row(stream[0, i], slice_of[i])
+                contexts[i].vector = &self.context_vectors[stream[0, i], 0]
+                contexts[i].state = &self.context_states[stream[0, i]]
+            block.words, block.contexts = words, contexts
+            block.first, block.stop = &stream[1, 0], &stream[2, 0]
+            block.negatives = negative_rows
+            block.next_negatives = negative_rows + n_negative
             block.end = 0
             self.draw_negatives(&negatives[0, 0], &seed)
             while block.end < block.n_words:
@@ -171,17 +137,23 @@ cdef class Kernel:
                 time = slice_of[block.begin]
                 while block.end < limit and slice_of[block.end] == time:
                     block.end = min(block.stop[block.end], limit)
-                block.slice_row = time * <int64_t> self.keep.shape[0]
                 block.rate = <float> (
                     first_rate + (last_rate - first_rate) * block.begin / block.n_words
                 )
                 # Drawn a block ahead, so that their rows can be prefetched.
-                block.negatives = &negatives[turn, 0]
+                self.draw_negatives(&negatives[1 - turn, 0], &seed)
+                for i in range(n_negative):
+                    negative_rows[i] = self.word_row(negatives[turn, i], time)
+                    negative_rows[n_negative + i] = self.word_row(
+                        negatives[1 - turn, i], time
+                    )
                 turn = 1 - turn
-                self.draw_negatives(&negatives[turn, 0], &seed)
-                block.next_negatives = &negatives[turn, 0]
-                loss += kernels.bernoulli_block(&self.model, &block, &scratch.pointers)
+                loss += kernels.bernoulli_block(&self.model, &block, &scratch[0, 0])
         return loss, block.n_words
+
+    cdef inline sk_row word_row(self, int32_t word, int64_t time) noexcept nogil:
+        cdef int64_t row = time * self.keep.shape[0] + word
+        return sk_row(&self.word_vectors[row, 0], &self.word_states[row])
 
     cdef int32_t subsample(
         self,

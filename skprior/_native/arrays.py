@@ -22,6 +22,15 @@ def pad(rows: NDArray[np.floating]) -> NDArray[np.float32]:
     return padded
 
 
+def lane_priors(named: NDArray[np.float32]) -> NDArray[np.float32]:
+    """Lay out priors x named dimensions x 4 as ``sk_bernoulli_model.named`` wants.
+
+    The result is never empty, and has a margin in memory before it and after it.
+    """
+    margin = _CACHE_LINE // 4
+    return np.pad(np.swapaxes(named, 1, 2).ravel(), margin)[margin:]
+
+
 def unpad_in_place(padded: NDArray[np.float32], n_columns: int) -> NDArray[np.float32]:
     """Close up the rows within their own memory, which spoils ``padded``."""
     n_rows = len(padded)

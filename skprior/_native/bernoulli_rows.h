@@ -1,76 +1,189 @@
-/* The Bernoulli step's work on single rows: window sums and the update. */
+/* The Bernoulli step's work on whole rows: window sums and updates. */
 
-/* window_sums for the columns from d on, with the running sum in registers. */
-SK_INLINE void window_strip(float *out, float *const *rows, const sk_bernoulli_block *block,
-                            int begin, int end, int window, int width, int d,
+/* Runs `call` with WIDTH equal to width. For the common widths it is a constant, which
+ * unrolls the loops along a row. With short vectors those loops are long anyway. */
+#define WITH_WIDTH(width, call)                                                        \
+    do {                                                                               \
+        if ((width) == DEFAULT_WIDTH) { const int WIDTH = DEFAULT_WIDTH; call; }       \
+        else if (LANES > 4 && (width) == 32) { const int WIDTH = 32; call; }           \
+        else if (LANES > 4 && (width) == 48) { const int WIDTH = 48; call; }           \
+        else if (LANES > 4 && (width) == 64) { const int WIDTH = 64; call; }           \
+        else { const int WIDTH = (width); call; }                                      \
+    } while (0)
+
+/* A dot product for each position of a group, with its lanes not yet added up. */
+typedef struct {
+    vec of[SK_GROUP];
+} lane_sums;
+
+SK_INLINE void add_lanes(float *out, const lane_sums *sums) {
+    for (int i = 0; i < SK_GROUP; i += 4)
+        v_store_sums(out + i, sums->of[i], sums->of[i + 1], sums->of[i + 2], sums->of[i + 3]);
+}
+
+/* Positions begin to end of a block's stream. rows[0] belongs to begin. */
+typedef struct {
+    const sk_bernoulli_block *block;
+    const sk_row *rows;
+    int begin, end, window;
+} window_span;
+
+/* window_sums for n_vectors vectors from column d, with the running sum in registers. */
+SK_INLINE void window_strip(float *out, lane_sums *squares, const sk_row *partners,
+                            lane_sums *products, window_span span, int width, int d,
                             const int n_vectors) {
-    const int origin = begin - window;
-    vec sum[DEFAULT_WIDTH / LANES];
-    for (int i = begin; i < end;) {
-        const int first = block->first[i], stop = block->stop[i];
-        const int last = stop < end ? stop : end;
-        int low = i - window > first ? i - window : first, high = low;
-        UNROLL for (int v = 0; v < n_vectors; v++) sum[v] = v_set(0);
-        for (; i < last; i++, out += width) {
-            for (; high <= i + window && high < stop; high++) {
-                const float *row = rows[high - origin] + d;
-                UNROLL for (int v = 0; v < n_vectors; v++)
-                    sum[v] = v_add(sum[v], v_load(row + v * LANES));
-            }
-            const float *centre = rows[i - origin] + d;
+    const int window = span.window, n = span.end - span.begin;
+    const sk_row *rows = span.rows;
+    vec running[13];
+    for (int i = 0; i < n;) {
+        const int first = span.block->first[span.begin + i] - span.begin;
+        const int stop = span.block->stop[span.begin + i] - span.begin;
+        UNROLL for (int v = 0; v < n_vectors; v++) running[v] = v_set(0);
+        for (int j = i - window > first ? i - window : first; j < i + window && j < stop; j++)
             UNROLL for (int v = 0; v < n_vectors; v++)
-                v_store(out + d + v * LANES, v_sub(sum[v], v_load(centre + v * LANES)));
-            if (low == i - window && i + 1 < last) {
-                const float *row = rows[low++ - origin] + d;
+                running[v] = v_add(running[v], v_load(rows[j].vector + d + v * LANES));
+        for (const int last = stop < n ? stop : n; i < last; i++, out += width) {
+            if (i + window < stop)
                 UNROLL for (int v = 0; v < n_vectors; v++)
-                    sum[v] = v_sub(sum[v], v_load(row + v * LANES));
+                    running[v] = v_add(running[v], v_load(rows[i + window].vector + d + v * LANES));
+            const float *centre = rows[i].vector + d, *partner = products ? partners[i].vector + d : NULL;
+            vec square = d ? squares->of[i] : v_set(0);
+            vec product = d && products ? products->of[i] : v_set(0);
+            UNROLL for (int v = 0; v < n_vectors; v++) {
+                const vec sum = v_sub(running[v], v_load(centre + v * LANES));
+                v_store(out + d + v * LANES, sum);
+                square = v_fma(sum, sum, square);
+                if (products) product = v_fma(sum, v_load(partner + v * LANES), product);
             }
+            squares->of[i] = square;
+            if (products) products->of[i] = product;
+            if (i - window >= first)
+                UNROLL for (int v = 0; v < n_vectors; v++)
+                    running[v] = v_sub(running[v], v_load(rows[i - window].vector + d + v * LANES));
         }
     }
 }
 
-/* out[i - begin] = the sum of the rows within the window of position i, itself left
- * out. rows[0] is position begin - window. */
-SK_APART void window_sums(float *out, float *const *rows, const sk_bernoulli_block *block,
-                          int begin, int end, int window, int width) {
-    if (width == DEFAULT_WIDTH) {
-        window_strip(out, rows, block, begin, end, window, width, 0, DEFAULT_WIDTH / LANES);
-        return;
-    }
+SK_INLINE void window_strips(float *out, lane_sums *squares, const sk_row *partners,
+                             lane_sums *products, window_span span, int width) {
+    enum { WIDE = LANES == 16 ? 7 : 13 };
     int d = 0;
-    for (; d + 4 * LANES <= width; d += 4 * LANES)
-        window_strip(out, rows, block, begin, end, window, width, d, 4);
-    for (; d < width; d += LANES) window_strip(out, rows, block, begin, end, window, width, d, 1);
+#define STRIP(n) window_strip(out, squares, partners, products, span, width, d, n), d += (n) * LANES
+    while (d + WIDE * LANES <= width) STRIP(WIDE);
+    if (LANES == 8 && d + 8 * LANES == width) STRIP(8);
+    if (LANES == 8 && d + 6 * LANES == width) STRIP(6);
+    while (d + 4 * LANES <= width) STRIP(4);
+    if (d + 3 * LANES == width) STRIP(3);
+    if (d + 2 * LANES == width) STRIP(2);
+    if (d < width) STRIP(1);
+#undef STRIP
 }
 
-/* An AdaGrad step against scale * direction, whose squared length is `square`, then
- * the proximal step of the row's prior. With `error`, first adds scale * row to it. */
-SK_INLINE void update_row(const sk_bernoulli_model *model, float *row, sk_row_state *state,
-                          const float *direction, float scale, float square, float rate,
-                          float *error, float *named, int width) {
-    /* Counting this gradient in its own step size would damp the large ones and shift
-     * the optimum by a few percent. It counts only where it would overshoot. */
-    const float squares = state->squares;
-    const float stiffness = sqrtf(squares > square ? squares : square);
-    const float weight = rate * state->share;
-    const float pull = weight * model->free_precision[state->prior];
-    const float inverse = 1 / (stiffness + pull), push = -rate * scale;
-    const int n_named = state->prior ? model->n_named : 0;
-    state->squares = squares + square;
+/* Row i of `out` = the sum of the rows within the window of position begin + i, itself
+ * left out. Also gives each sum's squared length. */
+SK_APART void window_sums(float *out, float *squares, const window_span *span, int width) {
+    lane_sums square_lanes;
+    for (int i = span->end - span->begin; i < SK_GROUP; i++) square_lanes.of[i] = v_set(0);
+    WITH_WIDTH(width, window_strips(out, &square_lanes, NULL, NULL, *span, WIDTH));
+    add_lanes(squares, &square_lanes);
+}
 
-    for (int k = 0; k < n_named; k++) {
-        const sk_coordinate_prior *prior = model->named + state->prior * model->n_named + k;
-        const int d = model->n_free + k;
-        const float named_pull = weight * prior->precision;
-        float x = row[d] + (push * direction[d] + named_pull * (prior->mean - row[d])) /
-                               (stiffness + named_pull);
-        named[k] = x < prior->low ? prior->low : x > prior->high ? prior->high : x;
+/* The same, and each sum's dot product with its row of `partners`. */
+SK_APART void window_sums_and_products(float *out, float *squares, const sk_row *partners,
+                                       float *products, const window_span *span, int width) {
+    lane_sums square_lanes, product_lanes;
+    for (int i = span->end - span->begin; i < SK_GROUP; i++)
+        square_lanes.of[i] = product_lanes.of[i] = v_set(0);
+    WITH_WIDTH(width, window_strips(out, &square_lanes, partners, &product_lanes, *span, WIDTH));
+    add_lanes(squares, &square_lanes);
+    add_lanes(products, &product_lanes);
+}
+
+/* At most SK_GROUP updates. Row i has the gradient scales[i] * directions[i], whose
+ * squared length is squares[i]. Without scales they are 1. */
+typedef struct {
+    const sk_row *rows;
+    int n;
+    const float *directions, *scales, *squares;
+} row_updates;
+
+/* An update makes a free coordinate x into keep * x + step * direction. A named one has
+ * its own precision, and so needs the terms that these two come from. */
+typedef struct {
+    float keep[SK_GROUP], step[SK_GROUP];
+    float stiffness[SK_GROUP], weight[SK_GROUP], push[SK_GROUP];
+    int32_t prior[SK_GROUP];
+} step_sizes;
+
+/* Also adds the gradients to AdaGrad's sums. */
+SK_INLINE void find_step_sizes(step_sizes *sizes, const sk_bernoulli_model *model,
+                               row_updates updates, float rate) {
+    float earlier[SK_GROUP], share[SK_GROUP], precision[SK_GROUP];
+    for (int i = 0; i < updates.n; i++) {
+        sk_row_state *state = updates.rows[i].state;
+        earlier[i] = state->squares;
+        state->squares += updates.squares[i];
+        share[i] = state->share;
+        precision[i] = model->free_precision[sizes->prior[i] = state->prior];
     }
-    const vec keep = v_set(1 - pull * inverse), step = v_set(push * inverse);
-    for (int d = 0; d < width; d += LANES) {
-        vec x = v_load(row + d);
-        if (error) v_store(error + d, v_fma(v_set(scale), x, v_load(error + d)));
-        v_store(row + d, v_fma(step, v_load(direction + d), v_mul(keep, x)));
+    for (int i = updates.n; i % LANES; i++) earlier[i] = share[i] = precision[i] = 1;
+    for (int i = 0; i < updates.n; i += LANES) {
+        /* Counting a gradient in its own step size would damp the large ones and shift
+         * the optimum by a few percent. It counts only where it would overshoot. */
+        const vec stiffness = v_sqrt(v_max(v_load(earlier + i), v_load(updates.squares + i)));
+        const vec weight = v_mul(v_set(rate), v_load(share + i));
+        const vec pull = v_mul(weight, v_load(precision + i));
+        const vec inverse = v_div(v_set(1), v_add(stiffness, pull));
+        const vec push = v_mul(v_set(-rate), updates.scales ? v_load(updates.scales + i) : v_set(1));
+        v_store(sizes->keep + i, v_sub(v_set(1), v_mul(pull, inverse)));
+        v_store(sizes->step + i, v_mul(push, inverse));
+        v_store(sizes->stiffness + i, stiffness);
+        v_store(sizes->weight + i, weight);
+        v_store(sizes->push + i, push);
     }
-    for (int k = 0; k < n_named; k++) row[model->n_free + k] = named[k];
+}
+
+/* Updates x under the priors whose precisions start at `table`. */
+SK_INLINE vec step_named(vec x, vec direction, const float *table, ptrdiff_t n_named,
+                         const step_sizes *sizes, int i) {
+    const vec pull = v_mul(v_set(sizes->weight[i]), v_load(table));
+    const vec force =
+        v_fma(pull, v_sub(v_load(table + n_named), x), v_mul(v_set(sizes->push[i]), direction));
+    x = v_add(x, v_div(force, v_add(v_set(sizes->stiffness[i]), pull)));
+    return v_min(v_load(table + 3 * n_named), v_max(v_load(table + 2 * n_named), x));
+}
+
+SK_INLINE void take_steps(const sk_bernoulli_model *model, row_updates updates,
+                          const step_sizes *sizes, const float *is_named, int width) {
+    const ptrdiff_t n_free = model->n_free, n_named = model->n_named;
+    const float *named = model->named, *direction = updates.directions;
+    for (int i = 0; i < updates.n; i++, direction += width) {
+        float *row = updates.rows[i].vector;
+        const vec keep = v_set(sizes->keep[i]), step = v_set(sizes->step[i]);
+        const int has_own_prior = sizes->prior[i] && n_named;
+        ptrdiff_t d = 0;
+        if (!has_own_prior || n_free >= width - LANES)
+            for (; d < width - LANES; d += LANES)
+                v_store(row + d, v_fma(step, v_load(direction + d), v_mul(keep, v_load(row + d))));
+        for (; d < width; d += LANES) {
+            const vec x = v_load(row + d), along = v_load(direction + d);
+            vec moved = v_fma(step, along, v_mul(keep, x));
+            if (has_own_prior && d + LANES > n_free) {
+                /* Shifted so that the named lanes meet their entries. The others read
+                 * whatever lies beside those, and their results are dropped. */
+                const float *table = named + (sizes->prior[i] * 4 * n_named + d - n_free);
+                moved = v_if_negative(v_load(is_named + d),
+                                      step_named(x, along, table, n_named, sizes, i), moved);
+            }
+            v_store(row + d, moved);
+        }
+    }
+}
+
+/* For each row in turn, an AdaGrad step and then the proximal step of its prior. */
+SK_APART void update_rows(const sk_bernoulli_model *model, const row_updates *updates, float rate,
+                          const float *is_named) {
+    step_sizes sizes;
+    find_step_sizes(&sizes, model, *updates, rate);
+    WITH_WIDTH(model->width, take_steps(model, *updates, &sizes, is_named, WIDTH));
 }

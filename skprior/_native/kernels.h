@@ -45,8 +45,7 @@ typedef struct {
     void (*add_weighted_rows)(float *out, const float *matrix, int n_columns,
                               const int32_t *rows, const float *weights, int64_t n);
     double (*bernoulli_block)(const sk_bernoulli_model *model,
-                              const sk_bernoulli_block *block,
-                              const sk_bernoulli_scratch *scratch);
+                              const sk_bernoulli_block *block, void *scratch);
     /* Runs the steps of a block; returns their loss. */
     double (*document_block)(const sk_document_block *block);
     void (*infer_document)(const sk_inference *problem);

@@ -58,46 +58,6 @@ SK_INLINE void dot_four(float *out, float *const *a, float *const *b, int width)
     v_store_sums(out, sum[0], sum[1], sum[2], sum[3]);
 }
 
-SK_INLINE void combine_tile(float *const *out, float *const *in, int n_in,
-                            const float *weights, int out_step, int in_step, int d,
-                            const int n_vectors) {
-    vec sum[4][4];
-    UNROLL for (int i = 0; i < 4; i++)
-        UNROLL for (int v = 0; v < n_vectors; v++) sum[i][v] = v_set(0);
-    for (int j = 0; j < n_in; j++, weights += in_step) {
-        vec x[4];
-        UNROLL for (int v = 0; v < n_vectors; v++) x[v] = v_load(in[j] + d + v * LANES);
-        UNROLL for (int i = 0; i < 4; i++) {
-            vec weight = v_set(weights[i * out_step]);
-            UNROLL for (int v = 0; v < n_vectors; v++)
-                sum[i][v] = v_fma(weight, x[v], sum[i][v]);
-        }
-    }
-    UNROLL for (int i = 0; i < 4; i++) {
-        float *row = out[i] + d;
-        UNROLL for (int v = 0; v < n_vectors; v++) v_store(row + v * LANES, sum[i][v]);
-    }
-}
-
-/* out[i] = the sum over j of weights[i * out_step + j * in_step] * in[j], for four i. */
-SK_INLINE void combine_four(float *const *out, float *const *in, int n_in,
-                            const float *weights, int out_step, int in_step, int width) {
-    for (int d = 0; d < width;) {
-        int left = (width - d) / LANES, n = left < TILE_VECTORS ? left : TILE_VECTORS;
-        /* A last tile of one vector has too few sums to hide the latency. */
-        if (left == TILE_VECTORS + 1 && n > 2) n--;
-        if (TILE_VECTORS >= 4 && n == 4)
-            combine_tile(out, in, n_in, weights, out_step, in_step, d, 4);
-        else if (TILE_VECTORS >= 3 && n == 3)
-            combine_tile(out, in, n_in, weights, out_step, in_step, d, 3);
-        else if (n == 2)
-            combine_tile(out, in, n_in, weights, out_step, in_step, d, 2);
-        else
-            combine_tile(out, in, n_in, weights, out_step, in_step, d, 1);
-        d += n * LANES;
-    }
-}
-
 static void add_weighted_rows(float *out, const float *matrix, int n_columns,
                               const int32_t *rows, const float *weights, int64_t n) {
     for (int64_t first = 0; first < n; first += 4) {

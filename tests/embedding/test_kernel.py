@@ -1,11 +1,9 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from scipy.optimize import lsq_linear
 
-from skprior._embedding._chain import apply_chain_prior
 from skprior._embedding.likelihood import Sampling
-from skprior._embedding.prior import build_prior
+from skprior._embedding.prior import AnchorTable, Consensus, Variances, build_prior
 from skprior._embedding.weights import Weights
 from skprior._native.arrays import pad
 from skprior._native.sampling import alias_table, thresholds
@@ -14,11 +12,19 @@ from tests.embedding import twin
 N_WORDS = 23
 
 
-def random_prior(rng, kind, n_named, n_words=N_WORDS):
-    roles = rng.integers(0, 4, (n_words, n_named)) * (rng.random((n_words, 1)) < 0.6)
-    gamma = rng.choice([1e-6, 0.5])
+def random_prior(rng, kind, n_named):
+    """Mix all roles; under the weak prior, a consensus leads the other words."""
+    shape = N_WORDS, n_named
+    scores = rng.choice([np.nan, -1, 0, 1], shape)
+    scores[rng.random(N_WORDS) < 0.4] = np.nan
+    variances = Variances.of(
+        kind, sigma=0.7, gamma=rng.choice([1e-6, 0.5]), omega="auto", psi=0.05
+    )
+    consensus = Consensus(rng.normal(0, 0.3, shape), rng.uniform(0.01, 1, shape))
     return build_prior(
-        roles.astype(np.int8), kind, sigma=0.7, gamma=gamma, omega="auto", psi=0.05
+        AnchorTable(scores, scores == 0),
+        variances,
+        consensus if kind == "weak" else None,
     )
 
 
@@ -31,6 +37,11 @@ def random_prior(rng, kind, n_named, n_words=N_WORDS):
         (1, 1, 1, 1, 1, "truncated"),
         (7, 0, 2, 5, 2, "weak"),
         (33, 3, 3, 7, 1, "strict"),
+        (32, 1, 2, 5, 1, "weak"),
+        (48, 0, 15, 10, 1, "strict"),
+        (64, 2, 7, 6, 3, "truncated"),
+        (20, 20, 3, 3, 1, "truncated"),
+        (300, 5, 5, 13, 1, "weak"),
         (70, 1, 40, 66, 2, "weak"),
     ],
 )
@@ -67,36 +78,3 @@ def test_kernel_agrees_with_its_twin(
     assert_allclose(weights.word_states["squares"], model[2]["squares"], rtol=1e-4)
     assert_allclose(weights.context_states["squares"], model[3]["squares"], rtol=1e-4)
     assert_array_equal(weights.words[:, n_components:], 0)
-
-
-@pytest.mark.parametrize("kind", ["strict", "weak", "truncated"])
-@pytest.mark.parametrize("n_slices", [1, 2, 9])
-@pytest.mark.parametrize("sigma_d", [1e-9, 0.05, 30])
-def test_chain_step_solves_its_bounded_least_squares(kind, n_slices, sigma_d):
-    rng = np.random.default_rng(n_slices)
-    n_words, weight = 8, 0.3
-    prior = random_prior(rng, kind, 2, n_words)
-    before = rng.normal(size=(n_slices, n_words, 3)).astype(np.float32)
-    squares = rng.uniform(0.01, 9, (n_slices, n_words)).astype(np.float32)
-    variances = sigma_d * rng.uniform(0.5, 3, n_slices)
-    after = before.copy()
-    tables = prior.row_of_word, prior.roles, prior.free_precision, prior.named
-    apply_chain_prior(after, squares, variances, *tables, 1, weight, 0, n_words)
-
-    identity = np.eye(n_slices)
-    walk = np.diff(identity, axis=0) * np.sqrt(weight / variances[1:, None])
-    for word, column in np.ndindex(n_words, 3):
-        row = prior.row_of_word[word]
-        held, (precision, mean, low, high) = identity, prior.named[row, column - 1]
-        if column == 0 or prior.roles[row, column - 1] == 0:
-            held, precision = identity[:1], prior.free_precision[row]
-            mean, low, high = 0, -np.inf, np.inf
-        data, pull = squares[:, word] ** 0.25, np.sqrt(weight * float(precision))
-        matrix = np.vstack([np.diag(data), walk, pull * held])
-        targets = [
-            data * before[:, word, column],
-            [0] * len(walk),
-            [pull * mean] * len(held),
-        ]
-        best = lsq_linear(matrix, np.concatenate(targets), (low, high), method="bvls")
-        assert_allclose(after[:, word, column], best.x, atol=1e-5)

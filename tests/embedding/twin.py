@@ -59,20 +59,22 @@ def run(model, prior, documents, slices, keep, noise, window, n_negative, seed, 
         negatives = time * len(alpha) + np.array(
             [random.draw(noise) for _ in range(n_negative)]
         )
+        first_negatives = rho[negatives]
         negative_gradients = np.zeros((n_negative, rho.shape[1]))
         for first in range(begin, end, GROUP):
             group = slice(first, min(first + GROUP, end))
             targets = time * len(alpha) + words[group]
             sums = neighbours[group] @ alpha[words]
-            false = sums @ rho[negatives].T + rho_states["offset"][negatives]
+            false = sums @ first_negatives.T + rho_states["offset"][negatives]
             true = np.sum(sums * rho[targets], axis=1) + rho_states["offset"][targets]
             loss += np.logaddexp(0, false).sum() + np.logaddexp(0, -true).sum()
             if rate == 0:
                 continue
             negative_gradients += expit(false).T @ sums
+            slopes = -expit(-true)
             errors[group] = expit(false) @ rho[negatives]
-            for i, (row, slope) in enumerate(zip(targets, -expit(-true), strict=True)):
-                errors[first + i] += slope * rho[row]
+            errors[group] += slopes[:, None] * rho[targets]
+            for i, (row, slope) in enumerate(zip(targets, slopes, strict=True)):
                 update(rho[row], rho_states[row], slope * sums[i], rate, prior)
             while settled < (n if group.stop == n else group.stop - window):
                 row, gradient = words[settled], neighbours[settled] @ errors

@@ -27,6 +27,8 @@ SK_INLINE vec v_mul(vec a, vec b) { return _mm256_mul_ps(a, b); }
 SK_INLINE vec v_div(vec a, vec b) { return _mm256_div_ps(a, b); }
 SK_INLINE vec v_fma(vec a, vec b, vec c) { return _mm256_fmadd_ps(a, b, c); }
 SK_INLINE vec v_max(vec a, vec b) { return _mm256_max_ps(a, b); }
+SK_INLINE vec v_min(vec a, vec b) { return _mm256_min_ps(a, b); }
+SK_INLINE vec v_sqrt(vec a) { return _mm256_sqrt_ps(a); }
 SK_INLINE vec v_abs(vec a) { return _mm256_andnot_ps(v_set(-0.0f), a); }
 SK_INLINE vec v_if_negative(vec x, vec a, vec b) { return _mm256_blendv_ps(b, a, x); }
 SK_INLINE vec v_bits_to_exponent(vec a) {
@@ -40,11 +42,23 @@ SK_INLINE float v_sum(vec a) {
     x = _mm_add_ps(x, _mm_movehl_ps(x, x));
     return _mm_cvtss_f32(_mm_add_ss(x, _mm_movehdup_ps(x)));
 }
-SK_INLINE void v_store_sums(float *p, vec a, vec b, vec c, vec d) {
+SK_INLINE vec v_quad_sums(vec a, vec b, vec c, vec d) {
     vec ab = v_add(_mm256_unpacklo_ps(a, b), _mm256_unpackhi_ps(a, b));
     vec cd = v_add(_mm256_unpacklo_ps(c, d), _mm256_unpackhi_ps(c, d));
-    vec all = v_add(_mm256_shuffle_ps(ab, cd, 0x44), _mm256_shuffle_ps(ab, cd, 0xee));
-    _mm_storeu_ps(p, add_halves(all));
+    return v_add(_mm256_shuffle_ps(ab, cd, 0x44), _mm256_shuffle_ps(ab, cd, 0xee));
+}
+SK_INLINE void v_store_sums(float *p, vec a, vec b, vec c, vec d) {
+    _mm_storeu_ps(p, add_halves(v_quad_sums(a, b, c, d)));
+}
+SK_INLINE vec v_repeat_quad(const float *p) { return _mm256_broadcast_ps((const __m128 *)p); }
+SK_INLINE void v_store_quads(float *p, int stride, vec a) {
+    _mm_storeu_ps(p, _mm256_castps256_ps128(a));
+    _mm_storeu_ps(p + stride, _mm256_extractf128_ps(a, 1));
+}
+SK_INLINE void v_transpose_quads(vec *a) {
+    vec low = _mm256_permute2f128_ps(a[0], a[1], 0x20);
+    a[1] = _mm256_permute2f128_ps(a[0], a[1], 0x31);
+    a[0] = low;
 }
 
 #include "table.h"

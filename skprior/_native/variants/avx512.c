@@ -20,7 +20,7 @@
 
 #define SK_VARIANT avx512
 #define LANES 16
-#define TILE_VECTORS 4
+#define TILE_VECTORS 5
 
 typedef __m512 vec;
 
@@ -33,6 +33,8 @@ SK_INLINE vec v_mul(vec a, vec b) { return _mm512_mul_ps(a, b); }
 SK_INLINE vec v_div(vec a, vec b) { return _mm512_div_ps(a, b); }
 SK_INLINE vec v_fma(vec a, vec b, vec c) { return _mm512_fmadd_ps(a, b, c); }
 SK_INLINE vec v_max(vec a, vec b) { return _mm512_max_ps(a, b); }
+SK_INLINE vec v_min(vec a, vec b) { return _mm512_min_ps(a, b); }
+SK_INLINE vec v_sqrt(vec a) { return _mm512_sqrt_ps(a); }
 SK_INLINE vec v_abs(vec a) { return _mm512_abs_ps(a); }
 SK_INLINE vec v_if_negative(vec x, vec a, vec b) {
     return _mm512_mask_blend_ps(_mm512_cmp_ps_mask(x, v_set(0), _CMP_LT_OQ), b, a);
@@ -50,12 +52,30 @@ SK_INLINE float v_sum(vec a) {
     x = _mm_add_ps(x, _mm_movehl_ps(x, x));
     return _mm_cvtss_f32(_mm_add_ss(x, _mm_movehdup_ps(x)));
 }
-SK_INLINE void v_store_sums(float *p, vec a, vec b, vec c, vec d) {
+SK_INLINE vec v_quad_sums(vec a, vec b, vec c, vec d) {
     vec ab = v_add(_mm512_unpacklo_ps(a, b), _mm512_unpackhi_ps(a, b));
     vec cd = v_add(_mm512_unpacklo_ps(c, d), _mm512_unpackhi_ps(c, d));
     vec low = _mm512_castpd_ps(_mm512_unpacklo_pd(_mm512_castps_pd(ab), _mm512_castps_pd(cd)));
     vec high = _mm512_castpd_ps(_mm512_unpackhi_pd(_mm512_castps_pd(ab), _mm512_castps_pd(cd)));
-    _mm_storeu_ps(p, add_quarters(v_add(low, high)));
+    return v_add(low, high);
+}
+SK_INLINE void v_store_sums(float *p, vec a, vec b, vec c, vec d) {
+    _mm_storeu_ps(p, add_quarters(v_quad_sums(a, b, c, d)));
+}
+SK_INLINE vec v_repeat_quad(const float *p) { return _mm512_broadcast_f32x4(_mm_loadu_ps(p)); }
+SK_INLINE void v_store_quads(float *p, int stride, vec a) {
+    _mm_storeu_ps(p, _mm512_castps512_ps128(a));
+    _mm_storeu_ps(p + stride, _mm512_extractf32x4_ps(a, 1));
+    _mm_storeu_ps(p + 2 * stride, _mm512_extractf32x4_ps(a, 2));
+    _mm_storeu_ps(p + 3 * stride, _mm512_extractf32x4_ps(a, 3));
+}
+SK_INLINE void v_transpose_quads(vec *a) {
+    vec low01 = _mm512_shuffle_f32x4(a[0], a[1], 0x44), high01 = _mm512_shuffle_f32x4(a[0], a[1], 0xee);
+    vec low23 = _mm512_shuffle_f32x4(a[2], a[3], 0x44), high23 = _mm512_shuffle_f32x4(a[2], a[3], 0xee);
+    a[0] = _mm512_shuffle_f32x4(low01, low23, 0x88);
+    a[1] = _mm512_shuffle_f32x4(low01, low23, 0xdd);
+    a[2] = _mm512_shuffle_f32x4(high01, high23, 0x88);
+    a[3] = _mm512_shuffle_f32x4(high01, high23, 0xdd);
 }
 
 #include "table.h"

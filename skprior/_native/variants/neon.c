@@ -21,15 +21,23 @@ SK_INLINE vec v_mul(vec a, vec b) { return vmulq_f32(a, b); }
 SK_INLINE vec v_div(vec a, vec b) { return vdivq_f32(a, b); }
 SK_INLINE vec v_fma(vec a, vec b, vec c) { return vfmaq_f32(c, a, b); }
 SK_INLINE vec v_max(vec a, vec b) { return vmaxq_f32(a, b); }
+SK_INLINE vec v_min(vec a, vec b) { return vminq_f32(a, b); }
+SK_INLINE vec v_sqrt(vec a) { return vsqrtq_f32(a); }
 SK_INLINE vec v_abs(vec a) { return vabsq_f32(a); }
 SK_INLINE vec v_if_negative(vec x, vec a, vec b) { return vbslq_f32(vcltzq_f32(x), a, b); }
 SK_INLINE vec v_bits_to_exponent(vec a) {
     return vreinterpretq_f32_u32(vshlq_n_u32(vreinterpretq_u32_f32(a), 23));
 }
 SK_INLINE float v_sum(vec a) { return vaddvq_f32(a); }
-SK_INLINE void v_store_sums(float *p, vec a, vec b, vec c, vec d) {
-    vst1q_f32(p, vpaddq_f32(vpaddq_f32(a, b), vpaddq_f32(c, d)));
+SK_INLINE vec v_quad_sums(vec a, vec b, vec c, vec d) {
+    return vpaddq_f32(vpaddq_f32(a, b), vpaddq_f32(c, d));
 }
+SK_INLINE void v_store_sums(float *p, vec a, vec b, vec c, vec d) {
+    v_store(p, v_quad_sums(a, b, c, d));
+}
+SK_INLINE vec v_repeat_quad(const float *p) { return v_load(p); }
+SK_INLINE void v_store_quads(float *p, int stride, vec a) { (void)stride, v_store(p, a); }
+SK_INLINE void v_transpose_quads(vec *a) { (void)a; }
 
 #include "table.h"
 #endif
