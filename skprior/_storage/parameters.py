@@ -1,6 +1,8 @@
 """The parameters that a model file holds in another form than the user gave."""
 
+from collections import defaultdict
 from collections.abc import Mapping
+from statistics import fmean
 from typing import Any
 
 from sklearn.base import BaseEstimator
@@ -16,9 +18,14 @@ def storable_anchors(anchors: Any) -> Any:
 
 
 def _with_plain_scores(axis: Any) -> Any:
-    if isinstance(axis, Mapping) and hasattr(axis.get("scores"), "items"):
-        return {**axis, "scores": dict(axis["scores"].items())}
-    return axis
+    if not (isinstance(axis, Mapping) and hasattr(axis.get("scores"), "items")):
+        return axis
+    grades = defaultdict(list)
+    for word, score in axis["scores"].items():
+        grades[word].append(score)
+    # A Series can list a word twice, and a fit then takes the mean.
+    scores = {w: s[0] if len(s) == 1 else fmean(s) for w, s in grades.items()}
+    return {**axis, "scores": scores}
 
 
 def storable_pretrained(source: Any, fitted: Any) -> Any:

@@ -107,7 +107,7 @@ def test_a_search_survives_a_killed_worker(client, corpus, local_scores, tmp_pat
     def score_or_die(pipeline, X, y):
         if pipeline["embed"].sigma == 0.1 and os.getpid() in workers:
             try:
-                with open(victim, "x") as file:
+                with open(victim, "x", encoding="utf-8") as file:
                     file.write(str(os.getpid()))
             except FileExistsError:
                 pass
