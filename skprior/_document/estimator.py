@@ -13,7 +13,12 @@ from skprior._base.stored import public
 from skprior._base.text import TextEstimator
 from skprior._base.words import WordQueries
 from skprior._corpus.corpus import Corpus
-from skprior._document.features import encode_classes, index_features, join_tokens
+from skprior._document.features import (
+    check_ngrams,
+    encode_classes,
+    index_features,
+    join_tokens,
+)
 from skprior._document.fitting import fit_vectors
 from skprior._document.inference import FrozenModel, infer
 from skprior._document.patterns import fit_miner, index_patterns, make_miner
@@ -221,9 +226,7 @@ class GlobalPVDBOW(ClassNamePrefixFeaturesOutMixin, WordQueries, TextEstimator):
             encoded = self._encode(corpus)
             self.miner_ = make_miner(self.miner)
             if self.miner_ is not None:
-                shared = "lowercase", "tokenizer", "text_column"
-                options = {name: getattr(self, name) for name in shared}
-                fit_miner(self.miner_, encoded, settings, options)
+                fit_miner(self.miner_, encoded, settings, self._text_parameters())
             patterns = index_patterns(self.miner_, self.vocabulary_)
             fitted = fit_vectors(
                 settings, encoded, self.word_counts_, patterns, classes
@@ -312,7 +315,7 @@ class GlobalPVDBOW(ClassNamePrefixFeaturesOutMixin, WordQueries, TextEstimator):
                 "used it up, pass a list, or a function that returns the documents."
             )
         tokens = join_tokens(corpus._tokens, more._tokens)
-        return Corpus._of(tokens, None, self.lowercase, None)
+        return Corpus._from_parts(tokens, None, None, corpus._tokenisation)
 
     def _transform(self, corpus: Corpus) -> NDArray[np.float32]:
         check_option("inference", self.inference, INFERENCES)
@@ -332,7 +335,6 @@ class GlobalPVDBOW(ClassNamePrefixFeaturesOutMixin, WordQueries, TextEstimator):
             miner._check_parameters()
 
     def _rebuild(self) -> None:
-        super()._check_state()  # The tables below are built on the vocabulary.
         n_words = len(self.vocabulary_)
         self._features = index_features(n_words, self._ngram_order, self._ngram_keys)
 
@@ -348,7 +350,8 @@ class GlobalPVDBOW(ClassNamePrefixFeaturesOutMixin, WordQueries, TextEstimator):
                 n_patterns = len(self.miner_.patterns_)
         except (TypeError, AttributeError) as error:
             raise ValueError(f"The model is damaged: {error}") from None
-        model.check(self._features.size, words.shape[1])
+        check_ngrams(n_words, self._ngram_order, self._ngram_keys)
+        model.check(n_words + len(self._ngram_keys), words.shape[1])
         for name, n_rows in [("document", None), ("dependence", n_patterns)]:
             name, shape = f"{name}_vectors_", (n_rows, words.shape[1])
             check_stored_array(name, getattr(self, name), np.float32, shape)

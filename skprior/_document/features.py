@@ -52,7 +52,11 @@ class Features(NamedTuple):
 
 
 def index_features(n_words: int, order: int, keys: NDArray[np.int64]) -> Features:
-    """Build the hash table over ``keys``, which may come from a damaged file."""
+    return Features(n_words, order, keys, _ngrams.index_keys(keys))
+
+
+def check_ngrams(n_words: int, order: int, keys: NDArray[np.int64]) -> None:
+    """Raise ValueError unless stored keys spell n-grams of these words."""
     check_stored_array("the n-gram keys", keys, np.int64, (None,))
     # Keys rise, order by order. Repeated ones would make the table slow to build.
     if not (
@@ -65,7 +69,6 @@ def index_features(n_words: int, order: int, keys: NDArray[np.int64]) -> Feature
         and (keys & _LAST_WORD < n_words).all()
     ):
         raise ValueError("The model is damaged: its n-grams are inconsistent.")
-    return Features(n_words, order, keys, _ngrams.index_keys(keys))
 
 
 def find_features(

@@ -34,8 +34,7 @@ def small(**params):
 def restore(state):
     """Take the steps by which skprior.load builds a model."""
     model = GlobalPVDBOW.__new__(GlobalPVDBOW)
-    model.__setstate__(state)
-    model._check_state()
+    model._set_untrusted(state)
 
 
 def accuracy(features, y):
