@@ -6,7 +6,10 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
+from sklearn.frozen import FrozenEstimator
+from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 
 from skprior import (
@@ -15,7 +18,13 @@ from skprior import (
     PriorBernoulliEmbedding,
     TPDMiner,
 )
-from skprior.plot import DimensionDisplay, PatternDisplay, TrajectoryDisplay
+from skprior.plot import (
+    ComparisonDisplay,
+    ContributionDisplay,
+    DimensionDisplay,
+    PatternDisplay,
+    TrajectoryDisplay,
+)
 from tests.estimators import ANCHORS, two_topics
 
 TEXTS, _ = two_topics()
@@ -140,6 +149,52 @@ def test_patterns_of_one_order():
     assert set(map(len, PatternDisplay.from_estimator(miner, order=3).patterns)) == {3}
     with pytest.raises(ValueError, match="no pattern of order 5"):
         PatternDisplay.from_estimator(miner, order=5)
+
+
+def search_over(model):
+    both = np.arange(len(TEXTS))
+    search = GridSearchCV(model, {}, cv=[(both, both)], scoring=lambda *_: 0.0)
+    return search.fit(TEXTS)
+
+
+@pytest.mark.parametrize(
+    "wrap",
+    [
+        lambda model: FrozenEstimator(model.fit(TEXTS)),
+        lambda model: make_pipeline(model, "passthrough").fit(TEXTS),
+        lambda model: search_over(make_pipeline(model)),
+    ],
+    ids=["frozen", "pipeline", "search"],
+)
+def test_a_wrapped_model_draws_the_same(wrap):
+    model = PriorBernoulliEmbedding(anchors=ANCHORS, **SMALL)
+    bare = BootstrapEmbedding(model, 3, random_state=0).fit(TEXTS)
+    wrapped = wrap(clone(bare))
+    by = np.arange(len(TEXTS)) % 2
+    for draw, name in [
+        (DimensionDisplay.from_estimator, "low"),
+        (lambda m: ComparisonDisplay.from_documents(m, TEXTS, by), "low"),
+        (lambda m: ContributionDisplay.from_estimator(m, TEXTS[0]), "contributions"),
+    ]:
+        assert_allclose(getattr(draw(wrapped), name), getattr(draw(bare), name))
+    shown = PatternDisplay.from_estimator(wrap(TPDMiner()), 3).patterns
+    assert shown == TPDMiner().fit(TEXTS).patterns_[:3]
+
+
+def test_default_words_leave_out_the_rare():
+    rng = np.random.default_rng(0)
+    common = [" ".join(f"w{i}" for i in rng.integers(600, size=60)) for _ in range(800)]
+    X = [(text, row % 2) for row, text in enumerate(common + TEXTS)]
+    X += [("good warm fad good warm", 0), ("bad cold fad bad cold", 1)] * 4
+    model = DynamicPriorEmbedding(anchors=ANCHORS, sigma_d=1.0, **SMALL).fit(X)
+    assert "fad" in DimensionDisplay.from_estimator(model, n=400, min_count=0).words[:]
+    assert "fad" not in DimensionDisplay.from_estimator(model, n=400).words
+
+
+def test_graded_anchors_name_the_poles():
+    scores = {"good": 0.9, "the": 0.1, "of": -0.2, "bad": -0.8}
+    model = PriorBernoulliEmbedding(anchors={"mood": {"scores": scores}}, **SMALL)
+    assert DimensionDisplay.from_estimator(model.fit(TEXTS)).poles == [("bad", "good")]
 
 
 def test_bad_input(bootstrap):
