@@ -251,6 +251,7 @@ class ComparisonDisplay:
             table = source.bootstrap.category_intervals(
                 words, name, confidence=confidence
             )
+            table = source.unpin(table, rows, name)
         table = {key: values[:, columns] for key, values in table.items()}
         return cls(
             model.categories_[columns],

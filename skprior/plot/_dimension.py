@@ -153,18 +153,16 @@ class DimensionDisplay:
                 for pole in ("positive", "negative")
             ]
             words = check_chosen([word for end in ends for word, _ in end])
-        words, _ = source.known(words)
-        if source.bootstrap is None:
-            tables = [
-                {"score": source.model.word_scores(words, d, **where)} for d in names
-            ]
-        else:
-            tables = [
-                source.bootstrap.word_intervals(
-                    words, d, confidence=confidence, **where
+        words, rows = source.known(words)
+        tables = []
+        for name in names:
+            if source.bootstrap is None:
+                tables.append({"score": source.model.word_scores(words, name, **where)})
+            else:
+                table = source.bootstrap.word_intervals(
+                    words, name, confidence=confidence, **where
                 )
-                for d in names
-            ]
+                tables.append(source.unpin(table, rows, name))
         table = tables[0]
         if len(names) == 2:
             table = {key: np.c_[table[key], tables[1][key]] for key in table}

@@ -41,6 +41,13 @@ class PoleLabel(Annotation):
         self._place()
         super().update_positions(renderer)
 
+    def get_tightbbox(self, renderer: Any = None) -> Any:
+        # A layout makes room for a name that overhangs the axes, but that moves zero,
+        # and the name with it. The padding keeps it from then leaving the figure.
+        box: Any = super().get_tightbbox(renderer)
+        pad = _FROM_ZERO * self.axis.axes.figure.dpi / 72 if self.get_text() else 0
+        return box.padded(pad, 0) if self.is_x else box.padded(0, pad)
+
     def _place(self) -> None:
         low, high = sorted(self.axis.get_view_interval())
         start = min(max(0.0, low), high)

@@ -7,6 +7,7 @@ import numpy as np
 
 from skprior._base.unwrap import find_model, find_models
 from skprior._embedding.base import PriorEmbedding
+from skprior._embedding.queries import Table
 from skprior._resampling.bootstrap import BootstrapEmbedding
 from skprior._runtime.validation import warn
 from skprior._text.quoting import name_words
@@ -16,6 +17,8 @@ from ._text import show_word
 
 _ANCHORS_ON_AXIS = 2
 _LONGEST_ANCHOR = 20
+# An anchor whose interval is narrower is held by its prior. The poles lie at -1 and 1.
+_PINNED_WIDTH = 0.02
 
 
 class Source:
@@ -64,6 +67,13 @@ class Source:
         trusted, rows = self.model._trusted_words(), self.model.vocabulary_
         ranking = rank(n + int(np.count_nonzero(~trusted)))
         return check_chosen([word for word, _ in ranking if trusted[rows[word]]][:n])
+
+    def unpin(self, table: Table, rows: list[int], dimension: str) -> Table:
+        """Take away the intervals of anchors whose score was set, not estimated."""
+        is_anchor = np.isin(rows, self.model._anchor_rows(dimension))
+        pinned = ((table["high"] - table["low"] < _PINNED_WIDTH).T & is_anchor).T
+        ends = {end: np.where(pinned, np.nan, table[end]) for end in ("low", "high")}
+        return table | ends
 
     def axis_label(self, dimension: str, where: dict[str, Any]) -> str:
         """Name the dimension, and the slice that ``slice_arguments`` chose."""

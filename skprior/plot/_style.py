@@ -52,10 +52,14 @@ def label_axis(axis: Any, label: str, poles: Poles | None = None) -> None:
 
 
 def label_rows(ax: Any, labels: list[str]) -> None:
-    """Write one label a row, the first at the top."""
+    """Write one label a row, the first at the top, over a scale of a few ticks."""
     ax.set_yticks(range(len(labels)), labels, **LITERAL)
     ax.set_ylim(len(labels) - 0.3, -0.7)
     ax.tick_params(axis="y", length=0)
+    if ax.get_xscale() == "linear":  # Long labels leave the scale little room.
+        from matplotlib.ticker import MaxNLocator
+
+        ax.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
 
 
 def rule_rows(ax: Any) -> None:

@@ -158,6 +158,7 @@ class TrajectoryDisplay:
             table = source.bootstrap.trajectory_intervals(
                 words, name, confidence=confidence
             )
+            table = source.unpin(table, rows, name)
         time_label = model.time_column if isinstance(model.time_column, str) else "time"
         if model.time_bins is not None:
             time_label += " (start of slice)"

@@ -57,6 +57,15 @@ def test_rows_pair_each_word_with_its_score_and_interval(bootstrap):
     assert display.ax_.yaxis_inverted()
 
 
+def test_a_pinned_anchor_does_not_pass_for_a_precise_estimate(bootstrap):
+    rows = DimensionDisplay.from_estimator(bootstrap, ["good", "sun"], "mood")
+    assert np.isnan(rows.low).tolist() == [True, False]
+    lines = TrajectoryDisplay.from_estimator(bootstrap, ["good", "sun"], "mood")
+    assert np.isnan(lines.high).tolist() == [[True] * 3, [False] * 3]
+    # On another dimension, the same word is estimated like any other.
+    assert DimensionDisplay.from_estimator(bootstrap, "good", "gloom").low < np.inf
+
+
 def test_default_words_are_the_two_ends():
     model = PriorBernoulliEmbedding(anchors=ANCHORS, **SMALL).fit(TEXTS)
     _, ax = plt.subplots()
