@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from skprior._corpus import pickling
 from skprior._corpus.files import FileReader, choose_format, find_files
-from skprior._corpus.folder import open_folder, writing_folder
+from skprior._corpus.folder import SavedCorpus, open_folder, writing_folder
 from skprior._corpus.packing import pack, pack_in_pieces
 from skprior._corpus.tokenisation import Tokenisation
 from skprior._runtime.atomic import as_path
@@ -331,9 +331,15 @@ class Corpus:
             tokens = tokenise(documents, rules, spill=writer.add_ids)
             times, categories = get_times(), get_categories()
             _check_one_each(tokens, times, categories)
-            writer.finish(tokens, times, categories, tokenisation)
-        del tokens  # The words are about to be read again.
-        return cls.load(dir)
+            return cls._mapped(writer.finish(tokens, times, categories, tokenisation))
+
+    @classmethod
+    def _mapped(cls, saved: SavedCorpus) -> "Corpus":
+        corpus = cls._from_parts(
+            saved.tokens, saved.times, saved.categories, saved.tokenisation
+        )
+        corpus._origin = pickling.Origin(saved.path, saved.checksum, opened=saved)
+        return corpus
 
     def save(self, dir: PathLike) -> "Corpus":
         """Write the documents to a folder.
@@ -342,7 +348,8 @@ class Corpus:
         ----------
         dir : path
             A new or empty folder, or one that holds a saved corpus, which is replaced
-            in one step. If the save fails, the folder stays as it was.
+            in one step. If the save fails, the folder stays as it was. Of saves that
+            run at once, the last to finish stays, and each returns its own corpus.
 
         Returns
         -------
@@ -363,8 +370,9 @@ class Corpus:
             for piece in pieces:
                 writer.add_ids(piece)
             tokens = replace(self._tokens, types=words)
-            writer.finish(tokens, self._times, self._categories, self._tokenisation)
-        return self.load(dir)
+            return self._mapped(
+                writer.finish(tokens, self._times, self._categories, self._tokenisation)
+            )
 
     @classmethod
     def load(cls, dir: PathLike) -> "Corpus":
@@ -390,12 +398,7 @@ class Corpus:
         >>> Corpus.load(folder)[0]
         ['a', 'fine', 'film']
         """
-        saved = open_folder(as_path("dir", dir))
-        corpus = cls._from_parts(
-            saved.tokens, saved.times, saved.categories, saved.tokenisation
-        )
-        corpus._origin = pickling.Origin(saved.path, saved.checksum, opened=saved)
-        return corpus
+        return cls._mapped(open_folder(as_path("dir", dir)))
 
     def to_memory(self) -> "Corpus":
         """Copy these documents, and no others, into a corpus that needs no folder.

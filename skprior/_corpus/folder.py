@@ -2,27 +2,29 @@
 
 Data files are named after their checksums and never written twice. Replacing the
 manifest that lists them therefore swaps one whole corpus for another, and a process
-that has the old one mapped goes on reading it.
+that has the old one mapped goes on reading it. Writers take turns under a lock to
+publish and to clear up. Readers take none, so they need no right to write: one that
+finds a file gone starts again from the new manifest.
 """
 
 import hashlib
 import json
 import os
 import re
-import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
+from filelock import FileLock
 from numpy.typing import NDArray
 
 from skprior._corpus.packing import unpack_categories, unpack_times, unpack_tokens
 from skprior._corpus.tokenisation import Tokenisation
-from skprior._runtime.atomic import PARTIAL, partial_file, publish, replacing
+from skprior._runtime.atomic import partial_file, publish, replacing
 from skprior._text.categories import Categories
 from skprior._text.times import Times
 from skprior._text.tokens import Tokens
@@ -30,11 +32,11 @@ from skprior._text.tokens import Tokens
 FORMAT = "skprior corpus"
 VERSION = 2
 MANIFEST = "corpus.json"
+_LOCK = ".skprior-lock"
 _DATA_FILE = re.compile(
     r"(ids|offsets|times|categories|words)-[0-9a-f]{16}\.(bin|json)"
 )
 _IDS_PER_STEP = 1 << 20
-_ABANDONED_AFTER_SECONDS = 24 * 3600
 
 
 @dataclass(frozen=True)
@@ -72,7 +74,6 @@ class FolderWriter:
         self._path = path
         self._ids_file = ids_file
         self._ids_hash = hashlib.sha256()
-        self.created: list[Path] = []
 
     def add_ids(self, ids: NDArray[np.int32]) -> None:
         data = _little_endian(ids)
@@ -85,8 +86,8 @@ class FolderWriter:
         times: Times | None,
         categories: Categories | None,
         tokenisation: Tokenisation,
-    ) -> None:
-        """Make this the folder's corpus. Of ``tokens``, the ids are not read."""
+    ) -> SavedCorpus:
+        """Make this the folder's corpus, and open it. ``tokens.ids`` is not read."""
         contents: dict[str, Any] = {
             "offsets": _little_endian(np.append(0, np.cumsum(tokens.lengths))),
             "words": json.dumps(tokens.types, ensure_ascii=False).encode(
@@ -98,12 +99,7 @@ class FolderWriter:
         if categories is not None:
             contents["categories"] = _little_endian(categories.codes)
         files = {"ids": self._ids_hash.hexdigest()}
-        self._publish(self._ids_file, _file_name("ids", files["ids"]))
-        for part, data in contents.items():
-            files[part] = hashlib.sha256(data).hexdigest()
-            with partial_file(self._path) as file:
-                file.write(data)
-                self._publish(file, _file_name(part, files[part]))
+        files |= {part: hashlib.sha256(contents[part]).hexdigest() for part in contents}
         manifest = {
             "format": FORMAT,
             "version": VERSION,
@@ -114,12 +110,19 @@ class FolderWriter:
             "files": files,
         }
         manifest["sha256"] = _manifest_checksum(manifest)
-        with replacing(self._path / MANIFEST) as file:
-            file.write(json.dumps(manifest, indent=2).encode() + b"\n")
+        with _taking_turns(self._path):
+            self._publish(self._ids_file, _file_name("ids", files["ids"]))
+            for part, data in contents.items():
+                with partial_file(self._path) as file:
+                    file.write(data)
+                    self._publish(file, _file_name(part, files[part]))
+            with replacing(self._path / MANIFEST) as file:
+                file.write(json.dumps(manifest, indent=2).encode() + b"\n")
+            # Once the lock is free, the folder may hold another writer's corpus.
+            return open_folder(self._path)
 
     def _publish(self, file: IO[bytes], name: str) -> None:
         target = self._path / name
-        self.created.append(target)
         try:
             publish(file, target)
         except PermissionError:
@@ -132,40 +135,52 @@ class FolderWriter:
 def writing_folder(path: Path) -> Iterator[FolderWriter]:
     """Give a writer. Unless it finishes, the folder is left as it was."""
     is_new = not path.exists()
-    earlier = [] if is_new else _replaceable_files(path)
+    if not is_new:
+        _check_replaceable(path)
     path.mkdir(parents=True, exist_ok=True)
-    writer = None
     try:
         with partial_file(path) as ids_file:
-            writer = FolderWriter(path, ids_file)
-            yield writer
-        _remove_unlisted(path, earlier)
+            yield FolderWriter(path, ids_file)
     except BaseException:
-        _remove_unlisted(path, set(writer.created if writer else ()) - set(earlier))
         if is_new:
             with suppress(OSError):
                 path.rmdir()
         raise
 
 
-def _replaceable_files(path: Path) -> list[Path]:
-    """List the files of an earlier corpus, refusing a folder of anything else."""
+@contextmanager
+def _taking_turns(path: Path) -> Iterator[None]:
+    """Keep other writers waiting; then remove the files that the manifest lacks."""
+    with FileLock(path / _LOCK):
+        earlier = _data_files(path)
+        try:
+            yield
+            earlier.clear()
+        finally:
+            # After a failure, what was there stays, even if no manifest lists it.
+            _remove_unlisted(path, _data_files(path) - earlier)
+            # A waiting writer sees that the file has gone, and locks a new one.
+            with suppress(OSError):
+                (path / _LOCK).unlink()
+
+
+def _data_files(path: Path) -> set[Path]:
+    return {entry for entry in path.iterdir() if _DATA_FILE.fullmatch(entry.name)}
+
+
+def _check_replaceable(path: Path) -> None:
+    """Refuse a folder that holds files and no corpus."""
     remedy = "Name a new or empty folder, or one that holds a saved Corpus."
     if not path.is_dir():
         raise ValueError(f"{path} is a file. {remedy}")
-    entries = sorted(path.iterdir())
-    ours = [entry for entry in entries if _DATA_FILE.fullmatch(entry.name)]
-    others = [e.name for e in entries if e not in ours and not e.name.startswith(".")]
-    if others and not (holds_corpus(path) or (ours and others == [MANIFEST])):
+    names = sorted(name for name in os.listdir(path) if not name.startswith("."))
+    others = [name for name in names if not _DATA_FILE.fullmatch(name)]
+    has_data = len(others) < len(names)
+    if others and not (holds_corpus(path) or (has_data and others == [MANIFEST])):
         raise ValueError(f"{path} holds other files, such as {others[0]}. {remedy}")
-    for entry in path.glob(f"{PARTIAL}*"):
-        with suppress(OSError):  # A recent one may belong to a save that is running.
-            if entry.stat().st_mtime < time.time() - _ABANDONED_AFTER_SECONDS:
-                ours.append(entry)
-    return ours
 
 
-def _remove_unlisted(path: Path, candidates: Any) -> None:
+def _remove_unlisted(path: Path, candidates: set[Path]) -> None:
     try:
         files = _read_manifest(path)["files"]
     except (OSError, ValueError):
@@ -188,11 +203,29 @@ def holds_corpus(path: Path) -> bool:
 def open_folder(path: Path) -> SavedCorpus:
     """Check every byte of a saved corpus, and map its ids."""
     path = path.resolve()
-    manifest = _read_manifest(path)
-    try:
-        return _open_files(path, manifest)
-    except (ValueError, TypeError, KeyError, RecursionError) as error:
-        raise _damaged(path, str(error)) from None
+    while True:
+        stamp = _stamp(path / MANIFEST)
+        try:
+            return _open_listed(path, _read_manifest(path))
+        except (OSError, ValueError):
+            if _stamp(path / MANIFEST) == stamp:
+                raise  # No save has finished meanwhile, so the fault is real.
+
+
+def _open_listed(path: Path, manifest: dict[str, Any]) -> SavedCorpus:
+    # All are opened before any is checked, which leaves a save no time to remove one.
+    with ExitStack() as stack:
+        files = {}
+        for part, checksum in manifest["files"].items():
+            name = _file_name(part, checksum)
+            try:
+                files[part] = stack.enter_context(open(path / name, "rb"))
+            except (FileNotFoundError, IsADirectoryError):
+                raise _damaged(path, f"{name} is missing") from None
+        try:
+            return _read_files(path, manifest, files)
+        except (ValueError, TypeError, KeyError, RecursionError) as error:
+            raise _damaged(path, str(error)) from None
 
 
 def reopen_folder(path: Path, checksum: str) -> SavedCorpus:
@@ -249,29 +282,28 @@ def _read_manifest(path: Path) -> dict[str, Any]:
     return manifest
 
 
-def _open_files(path: Path, manifest: dict[str, Any]) -> SavedCorpus:
+def _read_files(
+    path: Path, manifest: dict[str, Any], files: dict[str, IO[bytes]]
+) -> SavedCorpus:
     if manifest["version"] == 1:
         manifest = {**manifest, **Tokenisation.NEW_IN_2, "category_labels": None}
     checksums = manifest["files"]
     paths = {part: path / _file_name(part, checksums[part]) for part in checksums}
-    for file in paths.values():
-        if not file.is_file():
-            raise ValueError(f"{file.name} is missing")
 
     def check_sum(part: str, found: Any) -> None:
         if found.hexdigest() != checksums[part]:
             raise ValueError(f"{paths[part].name} is cut short or altered")
 
     def read(part: str) -> bytes:
-        data = paths[part].read_bytes()
+        data = files[part].read()
         check_sum(part, hashlib.sha256(data))
         return data
 
     words = json.loads(read("words").decode("utf-8", "surrogatepass"))
     bounds = np.frombuffer(read("offsets"), "<i8")
-    stamp = _stamp(paths["ids"])
-    is_empty = paths["ids"].stat().st_size == 0  # An empty file cannot be mapped.
-    data = np.empty(0, "u1") if is_empty else np.memmap(paths["ids"], "u1", mode="r")
+    stamp = _stamp(files["ids"].fileno())
+    is_empty = not files["ids"].read(1)  # An empty file cannot be mapped.
+    data = np.empty(0, "u1") if is_empty else np.memmap(files["ids"], "u1", mode="r")
     found = hashlib.sha256()
     for start in range(0, len(data), 4 * _IDS_PER_STEP):
         found.update(data[start : start + 4 * _IDS_PER_STEP].data)
@@ -312,9 +344,9 @@ def _little_endian(array: NDArray[Any]) -> memoryview:
     return np.ascontiguousarray(array, array.dtype.newbyteorder("<")).view("u1").data
 
 
-def _stamp(path: Path) -> tuple[int, ...] | None:
+def _stamp(file: Path | int) -> tuple[int, ...] | None:
     try:
-        status = os.stat(path)
+        status = os.stat(file)
     except OSError:
         return None
     return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns

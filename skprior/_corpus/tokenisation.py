@@ -62,5 +62,4 @@ class Tokenisation:
     def reread(self, rules: TextRules) -> Self:
         """Describe these tokens once ``rules`` have spelt them anew."""
         own = self if rules.is_built_in else self.of(rules)
-        lowercase = self.lowercase or bool(rules.lowercase)
-        return replace(own, lowercase=lowercase, spelling=rules.spelling)
+        return replace(own, lowercase=bool(rules.lowercase), spelling=rules.spelling)

@@ -105,3 +105,10 @@ def test_bad_pairs(pairs, options, message):
 def test_pairs_follow_the_names_of_their_columns(frame, columns):
     expected = {"positive": ["good"], "negative": ["bad"]}
     assert from_pairs(frame(columns), "tone") == {"tone": expected}
+
+
+def test_grades_are_scaled_about_the_midpoint():
+    ratings = {"joy": 9, "calm": 6, "desk": 5, "dull": 4.5, "grief": 3}
+    assert from_scores(ratings, "mood", midpoint=5, threshold=1, graded=True) == {
+        "mood": {"scores": {"joy": 1, "calm": 0.25, "desk": 0, "grief": -0.5}}
+    }

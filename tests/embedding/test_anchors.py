@@ -131,3 +131,56 @@ def test_truncated_anchors_never_cross_zero(simd, max_iter, n_jobs):
         assert (
             model.word_scores(positive).min() >= 0 >= model.word_scores(negative).max()
         )
+
+
+def test_the_longer_of_two_stems_takes_a_word():
+    texts = [*TEXTS, *["storms stormless"] * 5]
+    model = fit(["good", "stormles*"], ["bad", "storm*"], texts=texts)
+    used = {
+        word: score for word, score, ok in report(model, "word", "score", "used") if ok
+    }
+    assert (used["stormless"], used["storms"]) == (1, -1)
+
+
+@pytest.mark.parametrize("container", [dict, pd.Series])
+def test_grades_reach_the_report_beside_the_poles(container):
+    scores = {"Warm": 0.5, "warm": 0.7, "s??": 0.25, "new york": -2, "good": 0.1}
+    poles = {"positive": ["good"], "neutral": ["the"], "scores": container(scores)}
+    model = fit(anchors={"mood": poles}, texts=[*TEXTS, *["New York"] * 5])
+    assert report(model, "pole", "word", "score", "used") == [
+        ("positive", "good", 1, True),
+        ("neutral", "the", 0, True),
+        ("graded", "warm", 0.6, True),
+        ("graded", "sun", 0.25, True),
+        ("graded", "new york", -2, True),
+        ("graded", "good", 0.1, False),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("poles", "message"),
+    [
+        ({"scores": {"good": 1, "bad": np.nan}}, "'bad' the score nan"),
+        ({"scores": {"good": np.inf, "bad": -1}}, "'good' the score inf"),
+        ({"scores": {"good": "1", "bad": -1}}, "'good' the score '1'"),
+        ({"scores": {"good": True, "bad": -1}}, "'good' the score True"),
+        ({"scores": {"good": 8, "bad": 2}}, "both signs.*midpoint"),
+        ({"scores": {"good": 1, "bad": 0}}, "both signs"),
+        ({"scores": {}}, "empty"),
+        ({"scores": ["good", "bad"]}, "map words to numbers"),
+        ({"scores": {"good": 1, "Good": -1}}, "'good' on both poles"),
+        ({"scores": {"good": -1}, "positive": ["good"]}, "'good' on both poles"),
+        ({"scores": {"good": 1, "zzz": -1}}, "negative pole.*'zzz'"),
+    ],
+)
+def test_bad_grades(poles, message):
+    with pytest.raises((TypeError, ValueError), match=message):
+        fit(anchors={"mood": poles})
+
+
+def test_thousands_of_absent_grades_get_one_short_warning():
+    scores = {f"absent{i}": 0.5 for i in range(5000)} | {"good": 1, "bad": -1}
+    with pytest.warns(UserWarning, match="4,960 more") as caught:
+        fit(anchors={"mood": {"scores": scores}})
+    assert len(caught) == 1
+    assert len(str(caught[0].message)) < 1000

@@ -3,6 +3,7 @@ import json
 import os
 import random
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pandas as pd
@@ -218,3 +219,51 @@ def test_resealed_folders_are_refused_or_safe_to_fit(path):
         assert sum(map(len, corpus)) == corpus.n_tokens
         n_fitted += 1
     assert n_fitted > 10
+
+
+def test_saves_and_loads_at_once_each_see_a_whole_corpus(tmp_path):
+    corpora = [Corpus.from_texts([f"w{n} " * n], [n]) for n in range(1, 4)]
+    corpora[0].save(tmp_path)
+
+    def save(corpus):
+        for _ in range(10):
+            assert list(corpus.save(tmp_path)) == list(corpus)
+
+    with ThreadPoolExecutor(3) as pool:
+        saves = [pool.submit(save, corpus) for corpus in corpora]
+        while not all(each.done() for each in saves):
+            loaded = Corpus.load(tmp_path)
+            assert list(loaded) == list(corpora[loaded.times[0] - 1])
+        for each in saves:
+            each.result()
+    if sys.platform != "win32":  # Windows keeps mapped files.
+        assert len(contents(tmp_path)) == 5
+
+
+def test_a_load_that_a_save_overtakes_gives_the_new_corpus(path, monkeypatch):
+    real = json.loads
+
+    def save_after_reading_the_manifest(data):
+        monkeypatch.setattr(json, "loads", real)
+        Corpus.from_texts(["new"]).save(path)
+        return real(data)
+
+    monkeypatch.setattr(json, "loads", save_after_reading_the_manifest)
+    assert list(Corpus.load(path)) == [["new"]]
+
+
+def test_loading_writes_nothing(path):
+    os.utime(path, (0, 0))
+    Corpus.load(path)
+    assert path.stat().st_mtime == 0
+
+
+@pytest.mark.parametrize(
+    ("labels", "codes"),
+    [(["a"], [0, 1, 0]), (["b", "a"], [0, 1, 0]), (["a"], [0, 0]), ("ab", [0, 1, 0])],
+)
+def test_categories_that_do_not_fit_the_documents_are_refused(path, labels, codes):
+    manifest = {**read_manifest(path), "category_labels": labels}
+    reseal(path, manifest, categories=bytes(np.array(codes, "<i8")))
+    with pytest.raises(ValueError, match=r"damaged.*categor"):
+        Corpus.load(path)

@@ -3,9 +3,11 @@ import datetime
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 from numpy.testing import assert_array_equal
 
+from skprior import DynamicPriorEmbedding
 from skprior._text.times import parse_times
 
 DAYS = np.array(["2001-04-01", "1999-12-01"], "datetime64[D]")
@@ -95,3 +97,29 @@ def test_numbers_and_dates_do_not_mix_and_one_time_is_no_list():
         parse_times([1, 2, "2001-01-01"])
     with pytest.raises(TypeError, match="one time for each"):
         parse_times("2001")
+
+
+def test_arrow_times_and_ordered_dictionaries_are_read():
+    days = [datetime.date(2001, 4, 3), datetime.date(1999, 1, 1)]
+    assert parse_times(pa.array(days)).values.tolist() == days
+    assert parse_times(pa.chunked_array([[3], [1]])).values.tolist() == [3, 1]
+    eras = pa.DictionaryArray.from_arrays([1, 0], ["old", "new"], ordered=True)
+    times = parse_times(eras)
+    assert (times.values.tolist(), times.labels) == ([1, 0], ["old", "new"])
+
+
+@pytest.mark.parametrize(
+    ("times", "code"),
+    [
+        (["20110101", "20120901"], "YYYYMMDD"),
+        ([201101, 201209], "YYYYMM,"),
+        ([40544, 41153.5], "spreadsheet serials"),
+        ([1293840000000, 1346457600000], "milliseconds"),
+    ],
+)
+def test_numbers_that_look_like_dates_get_a_warning_in_fit(times, code, recwarn):
+    model = DynamicPriorEmbedding(2, min_count=1, max_iter=1)
+    model.fit([("a b", 1990), ("b a", 2000)])
+    assert not recwarn
+    with pytest.warns(UserWarning, match=f"dates written as {code}"):
+        model.fit(zip(["a b", "b a"], times, strict=True))

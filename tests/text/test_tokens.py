@@ -7,10 +7,11 @@ import unicodedata
 
 import numpy as np
 import pytest
+from sklearn.feature_extraction.text import CountVectorizer
 
 from skprior._text._tokenizer import Interner
 from skprior._text.rules import TextRules
-from skprior._text.spelling import normalise, normalise_stop_words
+from skprior._text.spelling import normalise
 from skprior._text.tokens import Tokens, split_words, tokenise
 
 pytestmark = pytest.mark.filterwarnings("ignore:Row .* is in a script")
@@ -68,6 +69,7 @@ def test_random_text_splits_as_in_the_twin(lowercase, spelling):
         assert len(set(tokens.types)) == len(tokens.types)
 
 
+@pytest.mark.filterwarnings("ignore:Row 0 is read as a list")
 @pytest.mark.parametrize("lowercase", [True, False])
 def test_random_tokens_are_only_normalised(lowercase):
     rng = random.Random(1)
@@ -159,9 +161,69 @@ def test_pieces_cover_their_documents_evenly():
     assert pieces.stops.tolist() == [13, 17, 21, 0, 7]
 
 
-def test_stop_words_are_normalised_or_refused():
-    assert normalise_stop_words([" The ", "DON’T"], True) == {"the", "don't"}
-    assert "the" in normalise_stop_words("english", True)
-    for bad in ["german", iter(["a"]), [1], 3]:
-        with pytest.raises((TypeError, ValueError), match="stop_words"):
-            normalise_stop_words(bad, True)
+@pytest.mark.parametrize(
+    "written",
+    ["of\ufb01ce", "o\ufb03ce", "of\u200efice", "\u202aoffice\u202c", "of\u2060fice",
+     "\ufeffoffice", "of\u200dfice", "of\u00ad\u00adfice", "office\u200f\u200d"],
+    ids=ascii,
+)  # fmt: skip
+@pytest.mark.parametrize("pattern", [None, r"\w+"])
+def test_ligatures_and_invisible_marks_give_the_plain_word(written, pattern):
+    documents = [f"an {written} desk", ["an", written, "\u200e", "desk"]]
+    tokens = tokenise(documents, TextRules(token_pattern=pattern))
+    assert words_of(tokens) == [["an", "office", "desk"]] * 2
+
+
+def test_a_joiner_stays_where_it_is_part_of_the_spelling():
+    persian, family = "می\u200cخواهم", "👩\u200d👧"
+    assert split_words(f"{persian}\u200c.", TextRules()) == [persian]
+    assert split_words(family, TextRules(token_pattern=r"\S+")) == [family]
+
+
+def test_the_first_spelling_rules_keep_ligatures_and_split_at_marks():
+    words = split_words("\ufb01ne go\u200eod a\u200db", TextRules(spelling=1))
+    assert words == ["\ufb01ne", "go", "od", "a\u200db"]
+
+
+@pytest.mark.parametrize("lowercase", [True, False])
+@pytest.mark.parametrize("pattern", [r"(?u)\b\w\w+\b", r"\S+", r"#(\w+)", r"[a-z]*"])
+def test_a_token_pattern_splits_as_in_count_vectorizer(pattern, lowercase):
+    rng = random.Random(3)
+    split = CountVectorizer(token_pattern=pattern, lowercase=lowercase).build_analyzer()
+    rules = TextRules(lowercase, token_pattern=pattern)
+    for _ in range(100):
+        text = "".join(rng.choices("abAÉé #'-_1", k=30))
+        assert split_words(text, rules) == list(filter(None, split(text)))
+
+
+@pytest.mark.parametrize("pattern", [r"[\w']+", "[\\w’]+", r"[\w\u2019]+"])
+def test_a_token_pattern_sees_the_apostrophe_that_it_names(pattern):
+    rules = TextRules(token_pattern=pattern)
+    assert split_words("Don’t, nai\u0308ve", rules) == ["don't", "naïve"]
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"token_pattern": "("}, "not a regular expression"),
+        ({"token_pattern": "(a)(b)"}, "2 capturing groups"),
+        ({"token_pattern": re.compile("a")}, "as a string"),
+        ({"token_pattern": "a", "tokenizer": str.split}, "not both"),
+        ({"tokenizer": r"\w+"}, "goes in token_pattern"),
+    ],
+)
+def test_bad_rules_are_refused(options, message):
+    with pytest.raises((TypeError, ValueError), match=message):
+        TextRules(**options)
+
+
+@pytest.mark.parametrize(
+    "row",
+    [["a good day"], ("good film", "pos"), ["a", "b", "the cat sat on the mat"]],
+    ids=str,
+)
+def test_sentences_in_place_of_tokens_get_a_warning_in_any_row(row, recwarn):
+    tokenise([["new york", "city"], ["in", "new york city", "  \n  "]], TextRules())
+    assert not recwarn
+    with pytest.warns(UserWarning, match="Row 2 is read as a list of tokens"):
+        tokenise([["Preface"], "some text", row], TextRules())

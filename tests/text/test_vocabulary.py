@@ -5,7 +5,7 @@ from collections import Counter
 
 import pytest
 
-from skprior._text.encoded import EncodedCorpus
+from skprior._text.encoded import DROPPED, EncodedCorpus, sort_phrases
 from skprior._text.rules import TextRules
 from skprior._text.tokens import tokenise
 from skprior._text.vocabulary import build_vocabulary
@@ -111,3 +111,25 @@ def test_an_empty_vocabulary_is_explained(texts, message):
         build_vocabulary(
             tokens_of(*texts), min_count=2, max_features=None, stop_words={"the"}
         )
+
+
+def test_a_few_documents_and_their_pieces_are_encoded_like_the_whole():
+    rng = random.Random(2)
+    letters = "abcdefghijklmnopqrstuvwxyz"
+    filler = [f"w{i}" for i in range(500)]
+    for _ in range(30):
+        runs = {("a", f"w{i}") for i in range(300)}
+        runs |= {tuple(rng.choices("abcz", k=rng.randrange(2, 5))) for _ in range(6)}
+        phrases = [(rng.choice([DROPPED, " ".join(r)]), r) for r in sorted(runs)]
+        words = [*letters, *(name for name, _ in phrases if name != DROPPED)]
+        rows = {word: row for row, word in enumerate(words)}
+        documents = [*random_documents(rng), ["a", "w7"]]
+        tokens = tokens_of(filler, *documents)
+        for i, document in enumerate(documents, 1):
+            expected = [rows.get(w, -1) for w in join_phrases(document, phrases)]
+            encoded = EncodedCorpus.with_sorted_phrases(
+                tokens.select([i]), rows, sort_phrases(phrases)
+            )
+            assert encoded.gather(keep_gaps=True)[0].tolist() == expected
+            pieces, _ = encoded.cut(rng.randrange(1, 5))
+            assert pieces.gather(keep_gaps=True)[0].tolist() == expected

@@ -1,0 +1,76 @@
+import pickle
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
+
+from skprior import Corpus, TPDMiner
+from skprior._text.categories import parse_categories
+
+TEXTS = ["tax cuts", "fair wages", "more trees", "less tax"]
+PARTIES = ["right", "left", "green", "right"]
+
+
+@pytest.mark.parametrize("container", [list, iter, np.array, pd.Series, pd.Categorical,
+                                       pl.Series, pa.array])  # fmt: skip
+@pytest.mark.parametrize("values", [PARTIES, [10, 9, -1, 10], [True, False] * 2])
+def test_labels_are_sorted_and_keep_their_type(container, values):
+    categories = parse_categories(container(values))
+    assert categories.labels.tolist() == sorted(set(values))
+    np.testing.assert_array_equal(categories.as_array(), values, strict=True)
+
+
+@pytest.mark.parametrize(
+    "bad", [None, np.nan, pd.NA, " ", 0.5, np.inf, ["a"], 3], ids=str
+)
+def test_a_missing_or_odd_category_is_named(bad):
+    with pytest.raises(ValueError, match="category in row 1"):
+        Corpus.from_texts(TEXTS[:2], categories=["a", bad])
+
+
+def test_categories_stay_with_their_documents(tmp_path):
+    corpus = Corpus.from_texts(TEXTS, [1, 2, 3, 4], categories=PARTIES)
+    saved = corpus.save(tmp_path / "saved")
+    built = Corpus.from_texts(corpus, dir=tmp_path / "built")
+    for whole in [corpus, saved, built, Corpus.from_texts(saved)]:
+        part = whole[[3, 1]]
+        for same in [part, part.to_memory(), pickle.loads(pickle.dumps(part))]:
+            assert list(same) == [["less", "tax"], ["fair", "wages"]]
+            assert same.categories.tolist() == ["right", "left"]
+            assert same.times.tolist() == [4, 2]
+    assert part._categories.compact().labels.tolist() == ["left", "right"]
+    changed = saved[:2]._with_categories(parse_categories([7, 5]))
+    assert pickle.loads(pickle.dumps(changed)).categories.tolist() == [7, 5]
+    assert Corpus.from_texts(TEXTS).categories is None
+
+
+@pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame, pa.table])
+def test_categories_travel_inside_x(frame):
+    X = frame({"party": PARTIES, "speech": TEXTS})
+    corpus = Corpus.from_texts(X, category_column="party")
+    for given in [X, zip(TEXTS, PARTIES, strict=True), corpus]:
+        read = TPDMiner()._read_categorised(given, "party")
+        assert list(read) == [text.split() for text in TEXTS]
+        assert read.categories.tolist() == PARTIES
+
+
+def test_categories_come_from_a_column_or_a_path(tmp_path):
+    path = tmp_path / "speeches.csv"
+    pd.DataFrame({"text": TEXTS, "party": PARTIES}).to_csv(path, index=False)
+    for options in [{"category_column": "party"}, {"categories": PARTIES}]:
+        assert Corpus.from_files(path, **options).categories.tolist() == PARTIES
+    by_path = Corpus.from_files(path, categories=lambda file: file.stem)
+    assert by_path.categories.tolist() == ["speeches"] * 4
+
+
+def test_categories_that_are_lacking_or_given_twice_are_refused():
+    with pytest.raises(ValueError, match="categories has 2 entries for 4"):
+        Corpus.from_texts(TEXTS, categories=PARTIES[:2])
+    with pytest.raises(ValueError, match="not both"):
+        Corpus.from_texts(TEXTS, categories=PARTIES, category_column="party")
+    with pytest.raises(ValueError, match="Row 0 has no category"):
+        TPDMiner()._read_categorised(TEXTS, "party")
+    with pytest.raises(ValueError, match="Corpus has no categories"):
+        TPDMiner()._read_categorised(Corpus.from_texts(TEXTS), "party")
