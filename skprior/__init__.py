@@ -2,6 +2,7 @@
 
 from skprior._corpus.corpus import Corpus
 from skprior._document.estimator import GlobalPVDBOW
+from skprior._embedding.categorical import CategoricalPriorEmbedding
 from skprior._embedding.dynamic import DynamicPriorEmbedding
 from skprior._embedding.static import PriorBernoulliEmbedding
 from skprior._patterns.miner import TPDMiner
@@ -12,6 +13,7 @@ __version__ = "0.1.0"
 
 __all__ = [
     "BootstrapEmbedding",
+    "CategoricalPriorEmbedding",
     "Corpus",
     "DynamicPriorEmbedding",
     "GlobalPVDBOW",

@@ -28,6 +28,7 @@ from skprior._runtime.validation import (
     check_stored_array,
 )
 from skprior._text.encoded import EncodedCorpus
+from skprior._text.vocabulary import keep_phrases
 
 _MOST_COMPONENTS = 4096
 _WIDEST_WINDOW = 1000
@@ -187,7 +188,7 @@ class PriorEmbedding(DocumentQueries, AnchoredEstimator):
         present = itertools.compress(self.vocabulary_, counts)
         self.vocabulary_ = {word: row for row, word in enumerate(present)}
         self.word_counts_ = counts[counts > 0]
-        self._phrases = [each for each in self._phrases if each[0] in self.vocabulary_]
+        self._phrases = keep_phrases(self._phrases, self.vocabulary_)
         self.anchor_report_ = surviving_anchors(
             self.anchor_report_, self.vocabulary_, dropped_anchors
         )

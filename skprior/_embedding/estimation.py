@@ -1,6 +1,6 @@
 """From encoded text to vectors: the whole of a fit, apart from any estimator."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -71,6 +71,32 @@ def estimate(
     settings: Settings, evidence: Evidence, coupling: Coupling | None
 ) -> Estimate:
     """Fit one slice and then, if there is a ``coupling``, all of them."""
+    order = evidence.partition.training_order(evidence.slices)
+    places = np.argsort(order).astype(np.int64)
+    reordered = replace(
+        evidence,
+        partition=replace(evidence.partition, names=evidence.partition.names[order]),
+        slices=places[evidence.slices],
+        slice_counts=evidence.slice_counts[order],
+    )
+    found = _estimate(settings, reordered, coupling)
+    _move_slices(found.word_vectors, order)
+    _move_slices(found.score_offsets, order)
+    return found
+
+
+def _move_slices(array: NDArray[np.float32], destinations: NDArray[np.int64]) -> None:
+    """Move slice ``i`` to ``destinations[i]``, without a second copy of the model."""
+    destinations = destinations.copy()
+    for index in range(len(array)):
+        while (other := destinations[index]) != index:
+            array[[index, other]] = array[[other, index]]
+            destinations[[index, other]] = destinations[[other, index]]
+
+
+def _estimate(
+    settings: Settings, evidence: Evidence, coupling: Coupling | None
+) -> Estimate:
     stages = _plan_stages(settings, evidence)
     sampling, n_words = stages.optimiser.sampling, len(evidence.word_counts)
     weights = random_weights(n_words, settings.n_components, settings.seed)

@@ -46,8 +46,8 @@ class Scorer:
         """Cut long documents, the more finely the more that a token costs."""
         cost = (n_components + 20) * (85 + self._window // 8)
         longest = min(_LONGEST_PASSAGE, 4 * max(256, 1_400_000_000 // cost))
-        pieces, source = text.tokens.cut(longest)
-        return Passages(text.with_tokens(pieces), slices[source])
+        pieces, source = text.cut(longest)
+        return Passages(pieces, slices[source])
 
     def log_likelihood(
         self,

@@ -52,6 +52,10 @@ class Partition:
         """Give, for each slice, its counterpart in a partition of the same kind."""
         return np.zeros(len(self), dtype=np.int64)
 
+    def training_order(self, slices: NDArray[np.int64]) -> NDArray[np.int64]:
+        """Give the order in which training holds the slices of these documents."""
+        return np.arange(len(self), dtype=np.int64)
+
     def relabel(self, corpus: Corpus, sources: NDArray[np.int64]) -> Corpus:
         """Give document ``i`` the time or category of document ``sources[i]``."""
         return corpus

@@ -45,10 +45,9 @@ class Pooling:
         tables = [table for table in (by_slice, shared) if table is not None]
         n_columns = tables[0].shape[-1]
         # Pieces keep float32 sums accurate, and tasks short, in any document.
-        pieces, source = text.tokens.cut(20_000)
-        text = text.with_tokens(pieces)
-        sums = np.zeros((len(pieces), n_columns), dtype=np.float32)
-        totals = np.zeros((len(pieces), 1), dtype=np.float32)
+        text, source = text.cut(20_000)
+        sums = np.zeros((len(text), n_columns), dtype=np.float32)
+        totals = np.zeros((len(text), 1), dtype=np.float32)
 
         def pool_part(part: slice) -> None:
             rows, bounds = text.gather(part)
@@ -64,7 +63,7 @@ class Pooling:
 
         chunk_size = 30_000_000 // (n_columns + 20)
         run_tasks(pool_part, split_by_size(text.lengths, chunk_size), self.n_jobs)
-        if len(pieces) > len(slices):
+        if len(text) > len(slices):
             firsts = np.searchsorted(source, np.arange(len(slices)))
             sums, totals = (np.add.reduceat(x, firsts) for x in (sums, totals))
         totals[totals == 0] = 1

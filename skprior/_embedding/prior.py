@@ -20,11 +20,6 @@ LIKE_FREE, EVERY_SLICE, LEVEL = range(3)
 _LARGEST_PRECISION = 1e20
 
 
-def given_scores(report: Report) -> NDArray[np.float64]:
-    signs = (report["pole"] == "positive") * 1.0 - (report["pole"] == "negative")
-    return report.get("score", signs)
-
-
 @dataclass(frozen=True)
 class AnchorTable:
     """Each word's given score on each named dimension, or NaN if it has none."""
@@ -41,7 +36,7 @@ class AnchorTable:
         for column, name in enumerate(names):
             chosen = report["used"] & (report["dimension"] == name)
             rows = [vocabulary[word] for word in report["word"][chosen].tolist()]
-            scores[rows, column] = given_scores(report)[chosen]
+            scores[rows, column] = report["score"][chosen]
             is_neutral[rows, column] = report["pole"][chosen] == "neutral"
         return cls(scores, is_neutral)
 

@@ -8,9 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skprior._corpus.corpus import Corpus
-from skprior._embedding.anchor_report import Report
+from skprior._embedding.anchor_report import Report, empty_poles
 from skprior._embedding.partition import Partition
-from skprior._embedding.prior import given_scores
 
 
 @dataclass(frozen=True)
@@ -48,12 +47,10 @@ def surviving_anchors(
     used = report["used"] & [word in vocabulary for word in report["word"].tolist()]
     if dropped is not None:
         used &= ~dropped
-    for name in dict.fromkeys(report["dimension"].tolist()):
-        scores = given_scores(report)[used & (report["dimension"] == name)]
-        for pole, sign in ("positive", 1), ("negative", -1):
-            if not (sign * scores > 0).any():
-                raise ValueError(
-                    f"A resample holds none of the {pole} anchors of {name!r}: they "
-                    "occur in too few documents or groups. Add more common anchors."
-                )
-    return {**report, "used": used}
+    report = {**report, "used": used}
+    for name, side in empty_poles(report):
+        raise ValueError(
+            f"A resample holds none of the {side} anchors of {name!r}: they occur in "
+            "too few documents or groups. Add more common anchors."
+        )
+    return report

@@ -2,6 +2,7 @@
 
 from skprior._base.stored import Schema, State, is_fitted_state
 from skprior._base.text import TEXT_FITTED, migrate_text_to_2
+from skprior._embedding.anchor_report import migrate_report_to_2
 from skprior._embedding.pooling import frequency_weights
 
 # What the first step of a fit chooses, and a refit takes over.
@@ -27,6 +28,7 @@ def _migrate_to_2(state: State) -> None:
     if is_fitted_state(state):
         state["_pool_weights"] = frequency_weights(state["word_counts_"])
         state["_auto_min_count"] = 0
+        state["anchor_report_"] = migrate_report_to_2(state["anchor_report_"])
 
 
 STATIC = Schema(_FITTED, derived=_DERIVED, migrations=(_migrate_to_2,))
@@ -35,3 +37,4 @@ DYNAMIC = Schema(
     derived=_DERIVED,
     migrations=(_migrate_to_2,),
 )
+CATEGORICAL = Schema((*_FITTED, "categories_", "category_counts_"), derived=_DERIVED)

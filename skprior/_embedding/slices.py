@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from skprior._corpus.corpus import Corpus
 from skprior._embedding.partition import SHARED, Partition
-from skprior._runtime.validation import check_integer
+from skprior._runtime.validation import check_integer, warn
 from skprior._text.times import Times, parse_times
 
 MOST_SLICES = 1000
@@ -57,6 +57,15 @@ class TimeSlices(Partition):
         if times.labels != self.labels:
             times = parse_times(times.as_array(), self.labels)
         positions = _positions(_like(times.values, self.names, "The times"))
+        first, last = _positions(self.names[[0, -1]]) if self.labels is None else (0, 0)
+        span = last - first
+        # Twice the span on the right, since the last time may be a bin's left edge.
+        far = (positions < first - span) | (positions > last + 2 * span)
+        if span > 0 and far.any():
+            warn(
+                f"The time {times.values[far][0]} lies far outside the fitted slices, "
+                f"{self.names[0]} to {self.names[-1]}. The nearest one stands in."
+            )
         return np.searchsorted(self.bounds, positions, side="right").astype(np.int64)
 
 
@@ -134,7 +143,7 @@ def _like(values: NDArray[Any], reference: NDArray[Any], what: str) -> NDArray[A
     """Make numbers and dates comparable, where the numbers are years."""
     if (values.dtype.kind == "M") == (reference.dtype.kind == "M") or not len(values):
         return values
-    if _are_years(values):
+    if _are_years(values) and (values % 1 == 0).all():
         return (values.astype(np.int64) - 1970).astype("M8[Y]").astype("M8[D]")
     if _are_years(reference):
         return values.astype("M8[Y]").astype(np.int64) + 1970
@@ -147,7 +156,7 @@ def _like(values: NDArray[Any], reference: NDArray[Any], what: str) -> NDArray[A
 def _are_years(values: NDArray[Any]) -> bool:
     if values.dtype.kind == "M":
         return False
-    return bool(((values >= 100) & (values < 10_000) & (values % 1 == 0)).all())
+    return bool(((values >= 100) & (values < 10_000)).all())
 
 
 def _period_ends(starts: NDArray[Any]) -> NDArray[Any]:
