@@ -41,7 +41,8 @@ def dense(result):
 class Case:
     estimator: type
     params: dict
-    timed: bool = False
+    # "time" or "category", if each document travels with one.
+    column: str | None = None
     # Parameters with which the estimator can fit any text, not just two_topics.
     plain: dict = field(default_factory=dict)
 
@@ -50,14 +51,20 @@ class Case:
 
     def input(self, documents):
         """Give the documents in a form that the estimator takes."""
-        if not self.timed:
+        if self.column is None:
             return documents
         pairs = ((document, 2000 + i % 3) for i, document in enumerate(documents))
         return pairs if isinstance(documents, Iterator) else list(pairs)
 
     def frame(self, texts):
         frame = pd.DataFrame({"text": texts})
-        return frame.assign(time=2000 + frame.index % 3) if self.timed else frame
+        if self.column is not None:
+            frame[self.column] = 2000 + frame.index % 3
+        return frame
+
+    @property
+    def timed(self):
+        return self.column == "time"
 
     def __str__(self):
         return self.estimator.__name__
@@ -65,12 +72,12 @@ class Case:
 
 _SMALL = {"n_components": 6, "max_iter": 10, "subsample": None, "random_state": 0}
 SMALL_PRIOR = {**_SMALL, "anchors": ANCHORS}
+_PLAIN = {"anchors": None}
 
 EMBEDDINGS = [
-    Case(skprior.PriorBernoulliEmbedding, SMALL_PRIOR, plain={"anchors": None}),
-    Case(
-        skprior.DynamicPriorEmbedding, SMALL_PRIOR, timed=True, plain={"anchors": None}
-    ),
+    Case(skprior.PriorBernoulliEmbedding, SMALL_PRIOR, plain=_PLAIN),
+    Case(skprior.DynamicPriorEmbedding, SMALL_PRIOR, "time", _PLAIN),
+    Case(skprior.CategoricalPriorEmbedding, SMALL_PRIOR, "category", _PLAIN),
     Case(skprior.GlobalPVDBOW, _SMALL),
 ]
 CASES = [

@@ -75,7 +75,7 @@ class TestScikitLearn:
 
     def test_column_transformer(self, case):
         frame = case.frame(TEXTS).assign(author="a", size=1.0)
-        columns = ["text", "time"] if case.timed else "text"
+        columns = ["text", case.column] if case.column else "text"
         steps = [("embed", case.make(), columns), ("size", "passthrough", ["size"])]
         table = ColumnTransformer(steps)
         result = dense(table.fit_transform(frame))
@@ -116,7 +116,9 @@ class TestDocuments:
     def test_frames_and_corpus_agree(self, case):
         expected = features(case, case.input(TEXTS))
         frame = case.frame(TEXTS).assign(size=1)
-        corpus = Corpus.from_texts(TEXTS, frame["time"] if case.timed else None)
+        corpus = Corpus.from_texts(
+            TEXTS, frame.get("time"), categories=frame.get("category")
+        )
         for X in (frame, pl.DataFrame(frame.to_dict("list")), corpus):
             assert_array_equal(features(case, X), expected)
         frame["title"] = "x"

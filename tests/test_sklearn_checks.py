@@ -18,7 +18,7 @@ class NumbersAsTokens:
             [f"{kind}{j}_{round(x)}" for j, x in enumerate(row) for kind in "ab"]
             for row in X
         ]
-        if isinstance(self, skprior.DynamicPriorEmbedding):
+        if isinstance(self, Dynamic | Categorical):
             return [(d, int(row[0] > 1)) for d, row in zip(documents, X, strict=True)]
         return documents
 
@@ -56,6 +56,10 @@ class Dynamic(ScoresNumbers, skprior.DynamicPriorEmbedding):
     pass
 
 
+class Categorical(ScoresNumbers, skprior.CategoricalPriorEmbedding):
+    pass
+
+
 class Miner(NumbersAsTokens, skprior.TPDMiner):
     pass
 
@@ -64,9 +68,15 @@ class Documents(NumbersAsTokens, skprior.GlobalPVDBOW):
     pass
 
 
-class Bootstrap(NumbersAsTokens, skprior.BootstrapEmbedding):
+class Bootstrap(ScoresNumbers, skprior.BootstrapEmbedding):
     def _documents(self, X, *, reset):
         return [["up", *words, "down"] for words in super()._documents(X, reset=reset)]
+
+    def fit(self, X, y=None):
+        try:
+            return super().fit(X, y)
+        except ValueError as error:  # The checks look for their own word.
+            raise ValueError(str(error).replace("document", "sample")) from error
 
 
 SMALL = {"n_components": 3, "max_iter": 2, "min_count": 1}
@@ -77,6 +87,7 @@ AXIS = {"height": {"positive": ["up"], "negative": ["down"]}}
     [
         Static(**SMALL),
         Dynamic(**SMALL),
+        Categorical(**SMALL),
         Miner(min_count=1, min_support=1),
         Documents(**SMALL),
         Bootstrap(skprior.PriorBernoulliEmbedding(**SMALL, anchors=AXIS), 2),

@@ -12,9 +12,13 @@ FIXTURES = Path(__file__).parents[1] / "fixtures"
 
 TEXTS, LABELS = two_topics(60)
 DATED = [(text, f"{2000 + row % 3}-06-01") for row, text in enumerate(TEXTS)]
+GROUPED = [(text, ["left", "right"][row % 2]) for row, text in enumerate(TEXTS)]
 _SMALL = {"n_components": 4, "max_iter": 3, "subsample": None, "random_state": 0}
 _PRIOR = {**_SMALL, "anchors": ANCHORS}
 _WITH_PHRASE = {"mood": {"positive": ["good", "sun joy"], "negative": ["ba*"]}}
+_GRADED = {
+    "mood": {"scores": {"good": 1.0, "joy": 0.5, "bad": -0.8}, "neutral": ["of"]}
+}
 _MINED = {"theta0": 0.0, "alpha": 0.5, "min_support": 14}
 # The fixtures hold the answers to these, so they must stay as they are.
 _QUERIES = [
@@ -27,8 +31,11 @@ _QUERIES = [
 class Recipe:
     """An estimator, and the arguments of its fit. Once released, it never changes."""
 
-    def __init__(self, estimator, *data):
-        self.estimator, self.data = estimator, data
+    def __init__(self, estimator, *data, **fit_params):
+        self.estimator, self.data, self.fit_params = estimator, data, fit_params
+
+    def fit(self, estimator):
+        return estimator.fit(*self.data, **self.fit_params)
 
 
 RECIPES = {
@@ -57,12 +64,27 @@ RECIPES = {
     "bootstrap": Recipe(
         skprior.BootstrapEmbedding(skprior.DynamicPriorEmbedding(**_PRIOR), 3), DATED
     ),
+    "categorical": Recipe(skprior.CategoricalPriorEmbedding(**_PRIOR), GROUPED),
+    "graded": Recipe(
+        skprior.PriorBernoulliEmbedding(
+            **_SMALL, anchors=_GRADED, token_pattern=r"\w{2,4}", stop_words=["the"]
+        ),
+        TEXTS,
+    ),
+    "bootstrap_groups": Recipe(
+        skprior.BootstrapEmbedding(skprior.CategoricalPriorEmbedding(**_PRIOR), 3),
+        GROUPED,
+        groups=np.arange(len(TEXTS)) // 3,
+    ),
 }
 
 _DOCUMENTS = ["A naïve film.", "", "Don't film a film", "हिन्दी"]
 _TIMES = ["2001-04-03", "1999-12-31", "2001-04-03", "2020-02-29"]
 CORPORA = {
     "corpus": lambda: skprior.Corpus.from_texts(_DOCUMENTS, _TIMES),
+    "categories": lambda: skprior.Corpus.from_texts(
+        _DOCUMENTS, _TIMES, categories=["b", "a", "b", "c"], token_pattern=r"[^ .]+"
+    ),
 }
 
 
@@ -74,28 +96,52 @@ def releases():
 
 def fitted(name):
     """Fit a recipe."""
-    recipe = RECIPES[name]
-    return clone(recipe.estimator).fit(*recipe.data)
+    return RECIPES[name].fit(clone(RECIPES[name].estimator))
 
 
 def contents(corpus):
-    return list(corpus), corpus.times.tolist()
+    categories = None if corpus.categories is None else list(corpus.categories)
+    return list(corpus), corpus.times.tolist(), categories
+
+
+def _queries(model):
+    if isinstance(model, skprior.DynamicPriorEmbedding):
+        labels = ["2000-06-01", "2001-09-01", "2030-01-01"]
+    elif isinstance(model, skprior.CategoricalPriorEmbedding):
+        labels = ["left", "right", "centre"]
+    else:
+        return _QUERIES
+    return list(zip(_QUERIES, labels, strict=True))
+
+
+def _columns(name, table):
+    """Name a table's columns apart, in types that an .npz file can hold."""
+    return {
+        f"{name}.{key}": values.astype(str) if values.dtype == object else values
+        for key, values in table.items()
+    }
 
 
 def answers(model):
     """Give, as arrays, what the model says to the queries that reach its state."""
-    if hasattr(model, "trajectory_intervals"):
-        return {**answers(model.estimator_), **model.trajectory_intervals(["joy"])}
-    X = _QUERIES
-    if isinstance(model, skprior.DynamicPriorEmbedding):
-        X = list(zip(X, ["2000-06-01", "2001-09-01", "2030-01-01"], strict=True))
+    if isinstance(model, skprior.BootstrapEmbedding):
+        found, X = answers(model.estimator_), _queries(model.estimator_)
+        if isinstance(model.estimator_, skprior.DynamicPriorEmbedding):
+            found.update(model.trajectory_intervals(["joy"]))
+        found.update(_columns("word_table", model.word_table(["joy"])))
+        return found | _columns("documents", model.document_intervals(X))
+    X = _queries(model)
     found = {
         "transform": dense(model.transform(X)),
         "features": model.get_feature_names_out().astype(str),
     }
-    if hasattr(model, "score"):
+    if hasattr(model, "word_scores"):
         found["score"] = np.array(model.score(X))
         found["word_scores"] = model.word_scores(["joy", "pain"])
+        found.update(_columns("words", model.word_table(["joy"])))
+        found["top"] = np.array([score for _, score in model.top_words(n=2)])
+    if hasattr(model, "word_scores") or getattr(model, "supervised", False):
+        found["contributions"] = model.explain(X[0])["contribution"]
     if hasattr(model, "most_similar"):
         found["similarities"] = np.array([s for _, s in model.most_similar("joy", 3)])
     if isinstance(model, skprior.TPDMiner):

@@ -178,11 +178,14 @@ def fault_of(loaded, changed):
     try:
         found = answers(loaded)
     except Exception as error:
-        # A valid model can lack a word, or have a parameter set wrongly after its fit.
+        # A valid model can lack the words or dimensions that are asked for, or have a
+        # parameter that was set wrongly after its fit. The message must then say so.
         parameters = {name.rpartition("__")[2] for name in loaded.get_params()}
         causes = parameters.intersection(changed)
-        if "vocabulary_" in changed:
+        if {"vocabulary_", "token_pattern", "_corpus_pattern"}.intersection(changed):
             causes.add("vocabulary")
+        if "dimension_names_" in changed:
+            causes.add("dimension")
         is_explained = any(cause in str(error) for cause in causes)
         if isinstance(error, ValueError | TypeError) and is_explained:
             return None

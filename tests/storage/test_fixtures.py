@@ -58,8 +58,8 @@ def test_a_stored_model_prints_saves_clones_and_refits(stored, load, path):
     skprior.save(model, path)
     for again in [skprior.load(path), pickle.loads(pickle.dumps(model))]:
         assert_equal(answers(again), answers(model))
-    data = RECIPES[stored.stem].data
-    assert_equal(answers(clone(model).fit(*data)), answers(model.fit(*data)))
+    fit = RECIPES[stored.stem].fit
+    assert_equal(answers(fit(clone(model))), answers(fit(model)))
 
 
 @every_model
@@ -77,7 +77,7 @@ def test_a_stored_model_that_was_never_fitted_opens_and_fits(stored):
         check_is_fitted(model)
     assert set(vars(model)) == {*vars(expected), "note"}
     assert repr(model) == repr(expected)
-    check_is_fitted(model.fit(*RECIPES[stored.stem].data))
+    check_is_fitted(RECIPES[stored.stem].fit(model))
 
 
 @functools.cache
