@@ -1,6 +1,11 @@
+from concurrent.futures import CancelledError
+from threading import Event
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 
+from skprior._runtime._copies import Table
 from skprior._runtime.parallel import count_threads, run_tasks, split_by_size
 from skprior._runtime.training import auto_passes, train
 
@@ -10,12 +15,13 @@ SIZES = np.random.default_rng(0).integers(0, 50, 300)
 def record(**options):
     chunks = []
 
-    def step(chunk):
+    def begin(chunk, lane):
         chunks.append(chunk)
-        return 3.0 * len(chunk.items), len(chunk.items)
+        done = SimpleNamespace(loss=3.0 * len(chunk.items), n_terms=len(chunk.items))
+        return SimpleNamespace(run=lambda *args: done)
 
     settings = {"n_passes": 3, "chunk_size": 200, "seed": 0, "n_jobs": 1, "verbose": 0}
-    curve = train(step, SIZES, **{"parameters": [], **settings, **options})
+    curve = train(begin, SIZES, **{"tables": [], **settings, **options})
     return sorted(chunks, key=lambda chunk: chunk.start), curve
 
 
@@ -26,22 +32,43 @@ def test_each_pass_is_a_new_order_of_all_items(n_jobs):
     assert (np.sort(passes) == np.arange(len(SIZES))).all()
     assert len({tuple(order) for order in passes}) == 3
     assert len({chunk.seed for chunk in chunks}) == len(chunks)
-    assert [c.start for c in chunks] + [1] == [0] + [c.stop for c in chunks]
+    starts, stops = zip(*sorted({(c.start, c.stop) for c in chunks}), strict=True)
+    assert (*starts, 1) == (0, *stops)
+    assert len(starts) * n_jobs == len(chunks)
     assert curve == [3.0] * 3
 
 
-def test_rounds_cover_each_pass_and_a_callback_can_stop():
-    rounds = []
-    chunks, curve = record(n_rounds=4, after_round=rounds.append, after_pass=(2).__eq__)
+def test_stages_cover_each_pass_and_a_callback_can_stop():
+    stages = []
+    chunks, curve = record(n_stages=4, after_stage=stages.append, after_pass=(2).__eq__)
     assert len(curve) == 2
-    assert len(rounds) == 8
-    assert sum(map(len, rounds)) == len(chunks)
+    assert len(stages) == 8
+    assert sum(map(len, stages)) == len(chunks)
+
+
+def test_every_stage_keeps_all_threads_busy():
+    stages = []
+    record(n_stages=4, after_stage=stages.append, n_jobs=3, n_passes=1)
+    assert [len(stage) for stage in stages] == [12] * 4
+
+
+@pytest.mark.parametrize("n_jobs", [1, 2])
+def test_a_signal_stops_the_training(n_jobs):
+    stop, stages = Event(), []
+    with pytest.raises(CancelledError):
+        record(
+            stop=stop,
+            after_pass=lambda n_done: stop.set(),
+            after_stage=stages.append,
+            n_jobs=n_jobs,
+        )
+    assert len(stages) == 1
 
 
 @pytest.mark.parametrize("value", [np.nan, np.inf, -1e20])
 def test_divergence_names_the_learning_rate(value):
     with pytest.raises(ValueError, match="learning_rate"):
-        record(parameters=[np.array([0, value], dtype=np.float32)])
+        record(tables=[Table(np.array([[0, value]], np.float32), np.zeros(1))])
 
 
 def test_an_error_on_a_thread_reaches_the_caller():

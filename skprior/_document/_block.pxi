@@ -28,37 +28,29 @@ cdef enum:
     MOST_PATTERNS = 4  # that count for one token
     LONGEST_PATH = 128  # Huffman's tree is deeper only if weights differ by 1e26
     CACHED_NODES = 128  # at the top of the tree, which need no prefetching
-    PRIVATE_NODES = 1024
-    PRIVATE_VISITS = 32
 
 
 @cython.final
 cdef class Block:
-    """The steps that one thread has planned and not yet run.
-
-    Every token updates the top of the tree, so threads would spend their time passing
-    those rows between their caches. With `threaded`, each works on its own copy of
-    them, and merges a row with the shared one after every few visits.
-    """
+    """The steps that one thread has planned and not yet run."""
 
     cdef const sk_kernels* kernels
     cdef sk_document_block plan
-    cdef int32_t n_inputs, n_outputs, n_members, n_cold, n_due
-    cdef float[:, ::1] output_vectors, mean_rows, private_rows, merged_rows
+    cdef int32_t n_inputs, n_outputs, n_members, n_cold
+    cdef Copies documents, words, dependences, outputs
+    cdef float[:, ::1] mean_rows
     cdef const int32_t[::1] links
     cdef const float[::1] offsets
-    cdef int32_t[::1] visits, due
-    cdef int64_t first_private
     cdef list memory
     cdef double loss
     cdef int64_t n_predictions
 
-    def __init__(self, model, int most_inputs, int longest_pattern):
+    def __init__(self, model, lane, int most_inputs, int longest_pattern):
         self.kernels = active_kernels()
-        self.output_vectors = model.output_vectors
+        self.documents, self.words, self.dependences, self.outputs = lane
         self.links, self.offsets = model.layer.links, model.layer.offsets
         self.memory = []
-        cdef int width = self.output_vectors.shape[1], i
+        cdef int width = self.outputs.width, i
         cdef int most_outputs = max(<int> LONGEST_PATH, model.n_negative + 4)
         cdef int n_inputs = BLOCK_STEPS * most_inputs
         cdef int n_outputs = BLOCK_STEPS * most_outputs + 16
@@ -82,15 +74,6 @@ cdef class Block:
         for i in range(n_outputs):
             plan.outputs[i] = &self.mean_rows[0, 0]
 
-        n_rows = len(self.offsets)
-        has_copies = model.threaded and len(self.links) > 0
-        n_private = min(n_rows, PRIVATE_NODES) if has_copies else 0
-        self.first_private = n_rows - n_private
-        self.private_rows = pad(model.output_vectors[self.first_private:n_rows])
-        self.merged_rows = pad(np.asarray(self.private_rows))
-        self.visits = np.zeros(n_private, dtype=np.int32)
-        self.due = np.zeros(n_private + 1, dtype=np.int32)
-
     cdef void* allocate(self, Py_ssize_t n, Py_ssize_t size) except NULL:
         cdef float[:, ::1] memory = padded_zeros(1, n * size // 4 + 1)
         self.memory.append(memory)
@@ -103,8 +86,9 @@ cdef class Block:
         self.plan.cold[self.n_cold] = row
         self.n_cold += cold
 
-    cdef inline void add_member(self, float* row) noexcept nogil:
-        """Add a row to the mean that the next `add_mean` takes as an input."""
+    cdef inline void add_member(self, int32_t word) noexcept nogil:
+        """Add a word to the mean that the next `add_mean` takes as an input."""
+        cdef float* row = self.words.visit(word).vector
         cdef int d
         self.plan.members[self.n_members] = row
         self.n_members += 1
@@ -119,16 +103,17 @@ cdef class Block:
 
     cdef inline void add_output(self, int64_t row, float sign) noexcept nogil:
         """Predict that this row is right (sign -1) or wrong (sign 1)."""
-        self.plan.outputs[self.n_outputs] = &self.output_vectors[row, 0]
+        cdef float* vector = self.outputs.visit(row).vector
+        self.plan.outputs[self.n_outputs] = vector
         self.plan.signs[self.n_outputs] = sign
         self.plan.biases[self.n_outputs] = sign * self.offsets[row]
         self.n_outputs += 1
-        self.plan.cold[self.n_cold] = &self.output_vectors[row, 0]
+        self.plan.cold[self.n_cold] = vector
         self.n_cold += 1
 
     cdef inline void add_path(self, int64_t feature) noexcept nogil:
         """Predict every turn between a leaf and the root."""
-        cdef int64_t root = self.offsets.shape[0] - 1, row = -1, item = feature, copy
+        cdef int64_t root = self.offsets.shape[0] - 1, row = -1, item = feature
         cdef int32_t link, n_outputs = self.n_outputs, n_cold = self.n_cold
         cdef int32_t limit = n_outputs + LONGEST_PATH
         cdef float sign
@@ -137,13 +122,7 @@ cdef class Block:
             link = self.links[item]
             row, sign = link >> 1, 1 - 2 * (link & 1)
             item = root + 2 + row
-            vector = &self.output_vectors[row, 0]
-            if row >= self.first_private:
-                copy = row - self.first_private
-                vector = &self.private_rows[copy, 0]
-                self.visits[copy] += 1
-                self.due[self.n_due] = <int32_t> copy
-                self.n_due += self.visits[copy] == PRIVATE_VISITS
+            vector = self.outputs.visit(row).vector
             self.plan.outputs[n_outputs] = vector
             self.plan.signs[n_outputs] = sign
             self.plan.biases[n_outputs] = sign * self.offsets[row]
@@ -161,28 +140,11 @@ cdef class Block:
             self.run()
 
     cdef void run(self) noexcept nogil:
-        cdef int i
+        self.documents.fetch()
+        self.words.fetch()
+        self.dependences.fetch()
+        self.outputs.fetch()
         self.loss += self.kernels.document_block(&self.plan)
         self.n_predictions += self.n_inputs
-        for i in range(self.n_due):
-            self.merge(self.due[i])
         self.plan.n_steps = self.plan.n_means = 0
-        self.n_inputs = self.n_outputs = self.n_members = self.n_cold = self.n_due = 0
-
-    cdef void merge(self, int64_t copy) noexcept nogil:
-        cdef float* shared = &self.output_vectors[self.first_private + copy, 0]
-        cdef float* own = &self.private_rows[copy, 0]
-        cdef float* merged = &self.merged_rows[copy, 0]
-        cdef int d
-        for d in range(self.plan.width):
-            own[d] += shared[d] - merged[d]
-        memcpy(shared, own, self.plan.width * sizeof(float))
-        memcpy(merged, own, self.plan.width * sizeof(float))
-        self.visits[copy] = 0
-
-    cdef void finish(self) noexcept nogil:
-        cdef int64_t copy
-        self.run()
-        for copy in range(self.visits.shape[0]):
-            if self.visits[copy]:
-                self.merge(copy)
+        self.n_inputs = self.n_outputs = self.n_members = self.n_cold = 0

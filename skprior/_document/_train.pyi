@@ -2,16 +2,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skprior._document.training import Model
+from skprior._runtime._jobs import Job
+from skprior._runtime.sharing import Lane
 
 PATTERNS_PER_TOKEN: int
 
-class Trainer:
-    def __init__(self, model: Model, seed: int) -> None: ...
-    def train(
+class Trainer(Job):
+    def __init__(
         self,
+        model: Model,
+        lane: Lane,
+        *,
         features: NDArray[np.int32],
         offsets: NDArray[np.int64],
         documents: NDArray[np.int64],
-        first_rate: float,
-        last_rate: float,
-    ) -> tuple[float, int]: ...
+        rates: tuple[float, float],
+        seed: int,
+    ) -> None: ...

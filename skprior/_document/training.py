@@ -4,17 +4,21 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import expit
 
 from skprior._document._train import PATTERNS_PER_TOKEN, Trainer
 from skprior._document.features import Features
 from skprior._document.layer import Layer
 from skprior._document.patterns import PatternIndex
 from skprior._native.arrays import padded_zeros
-from skprior._runtime.training import Chunk, train
+from skprior._runtime._copies import Table
+from skprior._runtime.sharing import Chunk, Lane
+from skprior._runtime.training import train
 from skprior._text.encoded import EncodedCorpus
 
 # Multiply-adds in a chunk of some tens of milliseconds.
 _CHUNK_WORK = 1e9
+_SENSITIVITY = 0.5  # see Table
 
 
 @dataclass(frozen=True)
@@ -34,7 +38,8 @@ class Model:
     first_order: int
     context_weight: float
     pattern_weight: float
-    threaded: bool
+    threaded: bool = False
+    n_components: int = 0
 
     @property
     def has_word_terms(self) -> bool:
@@ -48,7 +53,40 @@ class Model:
             + 2 * PATTERNS_PER_TOKEN * min(1, self.pattern_weight)
         )
         n_outputs = self.layer.trials.sum()
-        return 3 * (n_inputs + 1) * n_outputs * (self.output_vectors.shape[1] + 32)
+        # Not the padded width: chunks must not depend on the instruction set.
+        n_components = self.n_components or self.output_vectors.shape[1]
+        return 3 * (n_inputs + 1) * n_outputs * (n_components + 44)
+
+    def tables(self, order: int, document_rates: NDArray[np.float64]) -> list[Table]:
+        """Give the tables in ``Trainer``'s order, with estimates of their use."""
+        words = self._feature_shares()[: len(self.word_vectors)] * order
+        index = self.patterns
+        n_patterns = np.diff(index.first_pattern)
+        chances = min(1, self.pattern_weight) * words * PATTERNS_PER_TOKEN
+        chances /= np.maximum(n_patterns, PATTERNS_PER_TOKEN)
+        patterns = np.bincount(
+            index.patterns, np.repeat(chances, n_patterns), len(index)
+        ).astype(np.float64)
+        as_member = np.bincount(
+            index.members, np.repeat(patterns, np.diff(index.first_member)), len(words)
+        )
+        as_context = 2 * self.window * min(1, self.context_weight) * words
+        return [
+            Table(vectors, rates, sensitivity=_SENSITIVITY)
+            for vectors, rates in (
+                (self.document_vectors, document_rates),
+                (self.word_vectors, as_context + as_member),
+                (self.dependence_vectors, patterns),
+                (self.output_vectors, self.layer.trials * order),
+            )
+        ]
+
+    def _feature_shares(self) -> NDArray[np.float64]:
+        layer = self.layer
+        if not len(layer.links):
+            return layer.trials - self.n_negative * layer.noise
+        parents, sides = np.divmod(layer.links[: len(self.keep)], 2)
+        return layer.trials[parents] * expit((2 * sides - 1) * layer.offsets[parents])
 
 
 def random_rows(
@@ -73,33 +111,38 @@ def train_model(
     seed: int,
     n_jobs: int | None,
     verbose: int,
+    reproducible: bool = False,
 ) -> list[float]:
     """Train in place, at a rate that falls to zero; give each pass's mean loss."""
-    chunk_size = max(64, int(_CHUNK_WORK / model.work_per_token(features.order)))
+    work = model.work_per_token(features.order)
+    chunk_size = max(64, int(_CHUNK_WORK / work))
     tokens, documents = corpus.tokens.cut(max(chunk_size // 4, 8 * model.window))
     pieces = corpus.with_tokens(tokens)
+    # Only a document in several pieces can be in two threads' hands at once.
+    is_cut = np.bincount(documents, minlength=len(corpus)) > 1
+    document_rates = is_cut * corpus.lengths / max(1, corpus.lengths.sum())
 
-    def step(chunk: Chunk) -> tuple[float, int]:
-        return Trainer(model, chunk.seed).train(
-            *features.gather(pieces, chunk.items),
-            documents[chunk.items],
-            learning_rate * (1 - chunk.start),
-            learning_rate * (1 - chunk.stop),
+    def begin(chunk: Chunk, lane: Lane) -> Trainer:
+        found, offsets = features.gather(pieces, chunk.items)
+        return Trainer(
+            model,
+            lane,
+            features=found,
+            offsets=offsets,
+            documents=documents[chunk.items],
+            rates=(learning_rate * (1 - chunk.start), learning_rate * (1 - chunk.stop)),
+            seed=chunk.seed,
         )
 
     return train(
-        step,
+        begin,
         pieces.lengths,
-        parameters=[
-            model.document_vectors,
-            model.word_vectors,
-            model.dependence_vectors,
-            model.output_vectors,
-        ],
+        tables=model.tables(features.order, document_rates),
         n_passes=n_passes,
         chunk_size=chunk_size,
         seed=seed,
         n_jobs=n_jobs,
         verbose=verbose,
         shuffle=shuffle,
+        reproducible=reproducible,
     )

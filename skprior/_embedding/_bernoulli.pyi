@@ -1,31 +1,27 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from skprior._embedding.likelihood import Sampling
+from skprior._embedding.prior import Prior
+from skprior._runtime._jobs import Job
+from skprior._runtime.sharing import Lane
+
 BLOCK: int
 GROUP: int
 ROW_STATE: np.dtype[np.void]
 
 class Kernel:
     def __init__(
-        self,
-        word_vectors: NDArray[np.float32],
-        context_vectors: NDArray[np.float32],
-        word_states: NDArray[np.void],
-        context_states: NDArray[np.void],
-        free_precision: NDArray[np.float32],
-        named: NDArray[np.float32],
-        keep: NDArray[np.uint32],
-        noise: NDArray[np.uint32],
-        n_components: int,
-        window: int,
-        n_negative: int,
+        self, *, sampling: Sampling, prior: Prior, n_components: int, width: int
     ) -> None: ...
-    def run(
+
+class Trainer(Job):
+    def __init__(
         self,
-        rows: NDArray[np.int32],
-        offsets: NDArray[np.int64],
-        slices: NDArray[np.int64],
+        kernel: Kernel,
+        lane: Lane,
+        *,
+        text: tuple[NDArray[np.int32], NDArray[np.int64], NDArray[np.int64]],
+        rates: tuple[float, float],
         seed: int,
-        first_rate: float,
-        last_rate: float,
-    ) -> tuple[float, int]: ...
+    ) -> None: ...

@@ -7,6 +7,8 @@ import numpy as np
 
 from skprior._native.dispatch cimport active_kernels, sk_kernels
 from skprior._native.random cimport draw_alias, draw_keep
+from skprior._runtime._copies cimport Copies, Row
+from skprior._runtime._jobs cimport Job
 
 from skprior._native.arrays import lane_priors, padded_zeros
 
@@ -15,10 +17,7 @@ cdef extern from "kernels.h" nogil:
     const int SK_BLOCK, SK_GROUP
 
     ctypedef struct sk_row_state:
-        float squares
-        float share
-        float offset
-        int32_t prior
+        pass
 
     ctypedef struct sk_row:
         float* vector
@@ -41,6 +40,8 @@ cdef extern from "kernels.h" nogil:
 
     size_t sk_bernoulli_scratch_size(const sk_bernoulli_model* model)
 
+cdef enum:
+    STRETCH = 64  # blocks whose rows are looked up together
 
 BLOCK, GROUP = SK_BLOCK, SK_GROUP
 ROW_STATE = np.dtype(
@@ -50,134 +51,163 @@ ROW_STATE = np.dtype(
 
 @cython.final
 cdef class Kernel:
-    """Trains or measures a model, in place, on chunks of documents."""
+    """What all chunks of a fit have in common."""
 
     cdef sk_bernoulli_model model
     cdef const uint32_t[::1] keep
     cdef const uint32_t[:, ::1] noise
-    cdef float[:, ::1] word_vectors, context_vectors
-    cdef sk_row_state[::1] word_states, context_states
     cdef const float[::1] free_precision, named
 
-    def __init__(
-        self,
-        float[:, ::1] word_vectors,
-        float[:, ::1] context_vectors,
-        sk_row_state[::1] word_states,
-        sk_row_state[::1] context_states,
-        const float[::1] free_precision,
-        const float[:, :, ::1] named,
-        const uint32_t[::1] keep,
-        const uint32_t[:, ::1] noise,
-        int n_components,
-        int window,
-        int n_negative,
-    ):
-        self.word_vectors, self.context_vectors = word_vectors, context_vectors
-        self.word_states, self.context_states = word_states, context_states
-        self.free_precision, self.named = free_precision, lane_priors(named)
-        self.keep, self.noise = keep, noise
-        self.model.free_precision = &free_precision[0]
+    def __init__(self, *, sampling, prior, int n_components, int width):
+        self.keep, self.noise = sampling.keep_thresholds, sampling.noise_table
+        self.free_precision, self.named = prior.free_precision, lane_priors(prior.named)
+        self.model.free_precision = &self.free_precision[0]
         self.model.named = &self.named[0]
-        self.model.n_named = named.shape[1]
-        self.model.n_free = n_components - self.model.n_named
-        self.model.width = word_vectors.shape[1]
-        self.model.window = window
-        self.model.n_negative = n_negative
+        self.model.n_named = prior.n_named
+        self.model.n_free = n_components - prior.n_named
+        self.model.width = width
+        self.model.window, self.model.n_negative = sampling.window, sampling.n_negative
 
-    def run(
-        self,
-        const int32_t[::1] rows,
-        const int64_t[::1] offsets,
-        const int64_t[::1] slices,
-        uint64_t seed,
-        double first_rate,
-        double last_rate,
-    ):
-        """Return the summed loss and the number of tokens that subsampling kept.
 
-        `slices` holds each document's time slice. A rate of 0 changes nothing.
-        """
-        if rows.shape[0] > INT32_MAX // 2:
+@cython.final
+cdef class Trainer(Job):
+    """The training on one chunk. `lane` leads to the word and the context vectors.
+
+    `text` holds the documents' words, where each begins, and each one's slice.
+    `n_terms` counts the tokens that subsampling kept.
+    """
+
+    cdef Kernel kernel
+    cdef const sk_kernels* kernels
+    cdef Copies words, contexts
+    cdef uint64_t state
+    cdef double first_rate, last_rate
+    cdef sk_bernoulli_block block
+    # For each kept token: its word, its document's bounds and its slice.
+    cdef int32_t[:, ::1] stream
+    cdef float[:, ::1] scratch
+    # The rows of the stretch at hand.
+    cdef char[:, ::1] row_memory
+    cdef sk_row* word_rows
+    cdef sk_row* context_rows
+    cdef sk_row* negative_rows
+
+    def __init__(self, Kernel kernel, lane, *, text, rates, uint64_t seed):
+        super().__init__(lane)
+        cdef const int32_t[::1] tokens = text[0]
+        cdef const int64_t[::1] offsets = text[1], slices = text[2]
+        if tokens.shape[0] > INT32_MAX // 2:
             raise ValueError("A chunk is too long for 32-bit positions.")
-        cdef int n_negative = self.model.n_negative
-        cdef float[:, ::1] scratch = padded_zeros(
-            1, sk_bernoulli_scratch_size(&self.model) // sizeof(float)
-        )
-        cdef int32_t[:, ::1] stream = np.empty((4, rows.shape[0] + 1), dtype=np.int32)
-        cdef int32_t[:, ::1] negatives = np.empty((2, n_negative), dtype=np.int32)
-        cdef char[:, ::1] row_memory = np.empty(
-            (2 * (rows.shape[0] + n_negative), sizeof(sk_row)), dtype=np.int8
-        )
-        cdef sk_row* words = <sk_row*> &row_memory[0, 0]
-        cdef sk_row* contexts = words + rows.shape[0]
-        cdef sk_row* negative_rows = contexts + rows.shape[0]
-        cdef const int32_t* slice_of = &stream[3, 0]
-        cdef const sk_kernels* kernels = active_kernels()
-        cdef sk_bernoulli_block block
-        cdef double loss = 0
-        cdef int32_t i, limit, time, turn = 0
-
+        self.kernel, self.kernels, self.state = kernel, active_kernels(), seed
+        self.words, self.contexts = lane
+        self.first_rate, self.last_rate = rates
+        self.stream = np.empty((4, tokens.shape[0] + 1), dtype=np.int32)
+        self.scratch = padded_zeros(1, sk_bernoulli_scratch_size(&kernel.model) // 4)
+        cdef int64_t n_rows = (STRETCH + 1) * SK_BLOCK + 2 * kernel.model.window
+        cdef int64_t n_negatives = STRETCH * <int64_t> kernel.model.n_negative
+        self.row_memory = np.zeros((2 * n_rows + n_negatives, sizeof(sk_row)), np.int8)
+        self.word_rows = <sk_row*> &self.row_memory[0, 0]
+        self.context_rows = self.word_rows + n_rows
+        self.negative_rows = self.context_rows + n_rows
+        self.block.first, self.block.stop = &self.stream[1, 0], &self.stream[2, 0]
         with nogil:
-            block.n_words = self.subsample(rows, offsets, slices, stream, &seed)
-            for i in range(block.n_words):
-                words[i] = self.word_row(stream[0, i], slice_of[i])
-                contexts[i].vector = &self.context_vectors[stream[0, i], 0]
-                contexts[i].state = &self.context_states[stream[0, i]]
-            block.words, block.contexts = words, contexts
-            block.first, block.stop = &stream[1, 0], &stream[2, 0]
-            block.negatives = negative_rows
-            block.next_negatives = negative_rows + n_negative
-            block.end = 0
-            self.draw_negatives(&negatives[0, 0], &seed)
-            while block.end < block.n_words:
-                block.begin = block.end
-                limit = min(block.begin + SK_BLOCK, block.n_words)
-                # Negatives are rows of one slice, so a block stays within one.
-                time = slice_of[block.begin]
-                while block.end < limit and slice_of[block.end] == time:
-                    block.end = min(block.stop[block.end], limit)
-                block.rate = <float> (
-                    first_rate + (last_rate - first_rate) * block.begin / block.n_words
-                )
-                # Drawn a block ahead, so that their rows can be prefetched.
-                self.draw_negatives(&negatives[1 - turn, 0], &seed)
-                for i in range(n_negative):
-                    negative_rows[i] = self.word_row(negatives[turn, i], time)
-                    negative_rows[n_negative + i] = self.word_row(
-                        negatives[1 - turn, i], time
-                    )
-                turn = 1 - turn
-                loss += kernels.bernoulli_block(&self.model, &block, &scratch[0, 0])
-        return loss, block.n_words
-
-    cdef inline sk_row word_row(self, int32_t word, int64_t time) noexcept nogil:
-        cdef int64_t row = time * self.keep.shape[0] + word
-        return sk_row(&self.word_vectors[row, 0], &self.word_states[row])
+            self.block.n_words = self.subsample(tokens, offsets, slices)
+        self.n_terms = self.block.n_words
 
     cdef int32_t subsample(
         self,
-        const int32_t[::1] rows,
+        const int32_t[::1] tokens,
         const int64_t[::1] offsets,
         const int64_t[::1] slices,
-        int32_t[:, ::1] stream,
-        uint64_t* seed,
     ) noexcept nogil:
-        """Fill in each kept word, its document's bounds and its slice."""
+        cdef const uint32_t* keep = &self.kernel.keep[0]
+        cdef int32_t* words = &self.stream[0, 0]
+        cdef uint64_t state = self.state
         cdef int64_t document, at
         cdef int32_t n = 0, first, i
         for document in range(slices.shape[0]):
             first = n
             for at in range(offsets[document], offsets[document + 1]):
-                stream[0, n] = rows[at]
-                n += draw_keep(seed, self.keep[rows[at]])
+                words[n] = tokens[at]
+                n += draw_keep(&state, keep[tokens[at]])
             for i in range(first, n):
-                stream[1, i] = first
-                stream[2, i] = n
-                stream[3, i] = <int32_t> slices[document]
+                self.stream[1, i] = first
+                self.stream[2, i] = n
+                self.stream[3, i] = <int32_t> slices[document]
+        self.state = state
         return n
 
-    cdef void draw_negatives(self, int32_t* out, uint64_t* seed) noexcept nogil:
-        cdef int k
-        for k in range(self.model.n_negative):
-            out[k] = draw_alias(seed, &self.noise[0, 0], self.noise.shape[0])
+    cdef void advance(self, double share) noexcept nogil:
+        cdef int32_t goal = <int32_t> (share * self.block.n_words)
+        cdef int32_t ends[STRETCH]
+        cdef int32_t begin, end
+        cdef int n_blocks
+        while self.block.end < goal:
+            begin = end = self.block.end
+            n_blocks = 0
+            while n_blocks < STRETCH and end < goal:
+                self.draw_negatives(n_blocks, self.stream[3, end])
+                end = ends[n_blocks] = self.end_of_block(end)
+                n_blocks += 1
+            self.find_rows(begin, end)
+            self.words.fetch()
+            self.contexts.fetch()
+            self.run_blocks(ends, n_blocks)
+
+    cdef inline int32_t end_of_block(self, int32_t begin) noexcept nogil:
+        """Negatives are rows of one slice, so a block stays within one."""
+        cdef int32_t end = begin, limit = min(begin + SK_BLOCK, self.block.n_words)
+        while end < limit and self.stream[3, end] == self.stream[3, begin]:
+            end = min(self.block.stop[end], limit)
+        return end
+
+    cdef inline void draw_negatives(self, int block, int64_t time) noexcept nogil:
+        cdef const uint32_t* noise = &self.kernel.noise[0, 0]
+        cdef int64_t n_words = self.kernel.noise.shape[0], k
+        cdef int64_t n_negative = self.kernel.model.n_negative
+        cdef sk_row* rows = self.negative_rows + block * n_negative
+        cdef uint64_t state = self.state
+        for k in range(n_negative):
+            rows[k] = for_kernel(
+                self.words.visit(time * n_words + draw_alias(&state, noise, n_words))
+            )
+        self.state = state
+
+    cdef void find_rows(self, int32_t begin, int32_t end) noexcept nogil:
+        """Look up the rows of these positions and of their windows."""
+        cdef int64_t n_words = self.kernel.keep.shape[0], i, word, row
+        cdef int64_t window = self.kernel.model.window, first = max(0, begin - window)
+        cdef int64_t stop = min(end + window, <int64_t> self.block.n_words)
+        cdef sk_row* words = self.word_rows - first
+        cdef sk_row* contexts = self.context_rows - first
+        for i in range(first, stop):
+            word = self.stream[0, i]
+            row = self.stream[3, i] * n_words + word
+            words[i] = for_kernel(self.words.visit(row))
+            contexts[i] = for_kernel(self.contexts.visit(word))
+        # The kernel only prefetches these.
+        for i in range(stop, min(stop + SK_BLOCK, <int64_t> self.block.n_words)):
+            word = self.stream[0, i]
+            words[i] = for_kernel(self.words.shared(self.stream[3, i] * n_words + word))
+            contexts[i] = for_kernel(self.contexts.shared(word))
+        self.block.words, self.block.contexts = words, contexts
+
+    cdef void run_blocks(self, const int32_t* ends, int n_blocks) noexcept nogil:
+        cdef sk_bernoulli_block* block = &self.block
+        cdef double decay = (self.last_rate - self.first_rate) / block.n_words
+        cdef int i
+        block.next_negatives = self.negative_rows
+        for i in range(n_blocks):
+            block.begin, block.end = block.end, ends[i]
+            block.negatives = block.next_negatives
+            if i + 1 < n_blocks:
+                block.next_negatives += self.kernel.model.n_negative
+            block.rate = <float> (self.first_rate + decay * block.begin)
+            self.loss += self.kernels.bernoulli_block(
+                &self.kernel.model, block, &self.scratch[0, 0]
+            )
+        self.rate = block.rate
+
+
+cdef inline sk_row for_kernel(Row row) noexcept nogil:
+    return sk_row(row.vector, <sk_row_state*> row.state)

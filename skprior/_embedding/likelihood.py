@@ -7,9 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from skprior._embedding._bernoulli import Kernel
 from skprior._native import sampling
-from skprior._runtime.training import Chunk
 from skprior._text.encoded import EncodedCorpus
 
 # Longer documents are cut, so that Ctrl-C and threads work on them too. A window
@@ -35,6 +33,14 @@ class Sampling:
     @cached_property
     def noise(self) -> NDArray[np.float64]:
         return sampling.noise_distribution(self.counts)
+
+    @cached_property
+    def keep_thresholds(self) -> NDArray[np.uint32]:
+        return sampling.thresholds(self.keep)
+
+    @cached_property
+    def noise_table(self) -> NDArray[np.uint32]:
+        return sampling.alias_table(self.noise)
 
     @property
     def kept_counts(self) -> NDArray[np.float64]:
@@ -82,11 +88,14 @@ class Passages:
     def as_one_slice(self) -> "Passages":
         return replace(self, slices=np.zeros_like(self.slices))
 
-    def run(
-        self, kernel: Kernel, chunk: Chunk, first_rate: float, last_rate: float
-    ) -> tuple[float, int]:
-        """Take a chunk through the kernel, one time slice after another."""
-        items = chunk.items[np.argsort(self.slices[chunk.items], kind="stable")]
-        rows, offsets = self.text.gather(items)
-        slices = self.slices[items]
-        return kernel.run(rows, offsets, slices, chunk.seed, first_rate, last_rate)
+    def gather(
+        self, passages: NDArray[np.int64]
+    ) -> tuple[NDArray[np.int32], NDArray[np.int64], NDArray[np.int64]]:
+        """Give these passages' words, offsets and slices, one slice after another."""
+        if self._has_slices:
+            passages = passages[np.argsort(self.slices[passages], kind="stable")]
+        return *self.text.gather(passages), self.slices[passages]
+
+    @cached_property
+    def _has_slices(self) -> bool:
+        return bool(self.slices.any())

@@ -3,15 +3,18 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from threading import Event
 
 import numpy as np
 from numpy.typing import NDArray
 
-from skprior._embedding._bernoulli import BLOCK
+from skprior._embedding._bernoulli import BLOCK, Kernel, Trainer
+from skprior._embedding._merging import PriorTable
 from skprior._embedding.likelihood import Passages, Sampling
 from skprior._embedding.prior import Prior
 from skprior._embedding.weights import Weights
-from skprior._runtime.training import Chunk, train
+from skprior._runtime.sharing import Chunk, Lane
+from skprior._runtime.training import train
 
 # AdaGrad's sum starts here, so that a tiny first gradient takes a small step.
 _FIRST_SQUARES = 10.0
@@ -24,6 +27,7 @@ _INHERITED_SQUARES = 0.1
 # Past this many passes AdaGrad's sums fade, or steps get too short to leave a plateau.
 _LONG_FIT, _FADING = 100, 0.995
 _COUPLING_STEPS_PER_PASS = 8
+_SENSITIVITY = 0.25  # see PriorTable
 
 
 def rate_schedule(share_done: float) -> float:
@@ -37,7 +41,10 @@ def rate_schedule(share_done: float) -> float:
 
 @dataclass(frozen=True)
 class Optimiser:
-    """The text that one fit trains on, and how it steps through it."""
+    """The text that one fit trains on, and how it steps through it.
+
+    ``reproducible`` and ``stop`` are as for ``train``.
+    """
 
     sampling: Sampling
     passages: Passages
@@ -46,6 +53,8 @@ class Optimiser:
     n_jobs: int | None
     verbose: int
     description: str = "Training"
+    reproducible: bool = False
+    stop: Event | None = None
 
     def start(self, weights: Weights, n_held_out: int = 0) -> None:
         """Spread each row's prior over the updates that it expects in a pass."""
@@ -86,14 +95,20 @@ class Optimiser:
         ``couple`` is called a few times a pass, with the rate times the share of a
         pass since its last call. ``after_pass`` ends the run by returning true.
         """
-        kernel = weights.kernel(self.sampling, prior)
+        kernel = Kernel(
+            sampling=self.sampling,
+            prior=prior,
+            n_components=weights.n_components,
+            width=weights.words.shape[1],
+        )
         rate = self.learning_rate * _STEP_LENGTH
 
-        def step(chunk: Chunk) -> tuple[float, int]:
+        def begin(chunk: Chunk, lane: Lane) -> Trainer:
             rates = rate * schedule(chunk.start), rate * schedule(chunk.stop)
-            return self.passages.run(kernel, chunk, *rates)
+            text = self.passages.gather(chunk.items)
+            return Trainer(kernel, lane, text=text, rates=rates, seed=chunk.seed)
 
-        def end_round(chunks: Sequence[Chunk]) -> None:
+        def end_stage(chunks: Sequence[Chunk]) -> None:
             start, stop = chunks[0].start, chunks[-1].stop
             if couple is not None:
                 share_of_pass = (stop - start) * n_passes
@@ -106,19 +121,43 @@ class Optimiser:
             return after_pass(n_done)
 
         return train(
-            step,
+            begin,
             self.passages.lengths,
-            parameters=(weights.words, weights.contexts),
+            tables=self._tables(weights, prior),
             n_passes=n_passes,
             chunk_size=self._chunk_size(weights),
             seed=self.seed,
             n_jobs=self.n_jobs,
             verbose=self.verbose,
             description=self.description,
-            n_rounds=_COUPLING_STEPS_PER_PASS if couple else 1,
-            after_round=end_round,
+            n_stages=_COUPLING_STEPS_PER_PASS if couple else 1,
+            after_stage=end_stage,
             after_pass=end_pass,
+            reproducible=self.reproducible,
+            stop=self.stop,
         )
+
+    def _tables(self, weights: Weights, prior: Prior) -> list[PriorTable]:
+        sampling, passages = self.sampling, self.passages
+        kept = sampling.kept_counts / sampling.counts.sum()
+        as_negative = kept.sum() / BLOCK * sampling.n_negative * sampling.noise
+        n_slices = len(weights.words) // len(weights.contexts)
+        sizes = np.bincount(passages.slices, passages.lengths, n_slices)
+        word_rates = np.outer(sizes / max(1, sizes.sum()), kept + as_negative).ravel()
+        return [
+            PriorTable(
+                vectors,
+                rates,
+                states=states,
+                sensitivity=_SENSITIVITY,
+                prior=prior,
+                n_components=weights.n_components,
+            )
+            for vectors, states, rates in (
+                (weights.words, weights.word_states, word_rates),
+                (weights.contexts, weights.context_states, kept),
+            )
+        ]
 
     def _chunk_size(self, weights: Weights) -> int:
         # Small corpora need several chunks too, for threads and the coupling's steps.

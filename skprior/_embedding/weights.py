@@ -1,14 +1,14 @@
 """The vectors while kernels work on them, with the optimiser's state."""
 
 from dataclasses import dataclass
+from types import SimpleNamespace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from skprior._embedding._bernoulli import ROW_STATE, Kernel
-from skprior._embedding.likelihood import Sampling
-from skprior._embedding.prior import Prior
-from skprior._native.sampling import alias_table, thresholds
+from skprior._embedding._bernoulli import ROW_STATE, Kernel, Trainer
+from skprior._runtime._copies import Copies, Table
 
 
 @dataclass
@@ -23,18 +23,18 @@ class Weights:
         self.word_states = np.zeros(len(self.words), dtype=ROW_STATE)
         self.context_states = np.zeros(len(self.contexts), dtype=ROW_STATE)
 
-    def kernel(self, sampling: Sampling, prior: Prior | None = None) -> Kernel:
-        """Bind a kernel to these arrays. One that only measures needs no prior."""
-        return Kernel(
-            self.words,
-            self.contexts,
-            self.word_states,
-            self.context_states,
-            np.zeros(1, np.float32) if prior is None else prior.free_precision,
-            np.zeros((1, 0, 4), np.float32) if prior is None else prior.named,
-            thresholds(sampling.keep),
-            alias_table(sampling.noise),
-            self.n_components,
-            sampling.window,
-            sampling.n_negative,
-        )
+    def kernel(self, sampling: Any, prior: Any) -> Any:
+        """Bind a kernel to these arrays."""
+        sizes = {"n_components": self.n_components, "width": self.words.shape[1]}
+        kernel = Kernel(sampling=sampling, prior=prior, **sizes)
+        lane = [
+            Copies(Table(self.words, np.empty(0), states=self.word_states)),
+            Copies(Table(self.contexts, np.empty(0), states=self.context_states)),
+        ]
+
+        def run(*given: Any) -> tuple[float, int]:
+            text, seed, rates = given[:3], given[3], given[4:]
+            job = Trainer(kernel, lane, text=text, rates=rates, seed=seed).run()
+            return job.loss, job.n_terms
+
+        return SimpleNamespace(run=run)

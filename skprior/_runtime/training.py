@@ -1,32 +1,26 @@
 """The one training loop: shuffling, chunks, threads, progress and divergence."""
 
 import math
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from concurrent.futures import CancelledError
+from threading import Event
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils import check_random_state
 
-from skprior._runtime.parallel import progress_bar, split_by_size, task_runner
+from skprior._runtime._copies import Table
+from skprior._runtime.parallel import (
+    count_threads,
+    progress_bar,
+    split_by_size,
+    task_runner,
+)
+from skprior._runtime.sharing import Begin, Chunk, choose_sharing
 
 # Squares and sums of larger values overflow float32 in later arithmetic.
 _LARGEST_PARAMETER = 1e12
-
-
-@dataclass(frozen=True)
-class Chunk:
-    """The work of one kernel call.
-
-    ``start`` and ``stop`` are the shares of the whole training that are done
-    before and after it, for the decay of the learning rate.
-    """
-
-    items: NDArray[np.int64]
-    seed: int
-    start: float
-    stop: float
 
 
 def draw_seed(random_state: Any) -> int:
@@ -55,76 +49,110 @@ def plan_pass(
     index: int = 0,
     n_passes: int = 1,
     shuffle: bool = False,
+    n_lanes: int = 1,
 ) -> list[Chunk]:
-    """Cut pass number ``index`` over items of these sizes into chunks."""
+    """Cut pass number ``index`` over items of these sizes into chunks.
+
+    Each ``n_lanes`` chunks run side by side, so they get the same rates.
+    """
     generator = np.random.default_rng([seed, index])
     order = generator.permutation(len(sizes)) if shuffle else np.arange(len(sizes))
     ordered_sizes = sizes[order]
-    share_done = np.append(0, np.cumsum(ordered_sizes)) / max(1, int(sizes.sum()))
-    return [
-        Chunk(
-            order[part],
-            int(generator.integers(2**63 - 1)),
-            (index + share_done[part.start]) / n_passes,
-            (index + share_done[part.stop]) / n_passes,
-        )
-        for part in split_by_size(ordered_sizes, chunk_size)
-    ]
+    done = np.append(0, np.cumsum(ordered_sizes))
+    shares = (index + done / max(1, done[-1])) / n_passes
+    parts = split_by_size(ordered_sizes, chunk_size)
+    chunks = []
+    for first in range(0, len(parts), n_lanes):
+        batch = parts[first : first + n_lanes]
+        span = float(shares[batch[0].start]), float(shares[batch[-1].stop])
+        for part in batch:
+            size = int(done[part.stop] - done[part.start])
+            chunk_seed = int(generator.integers(2**63 - 1))
+            chunks.append(Chunk(order[part], size, chunk_seed, *span))
+    return chunks
 
 
 def train(
-    step: Callable[[Chunk], tuple[float, int]],
+    begin: Begin,
     sizes: NDArray[np.int64],
     *,
-    parameters: Iterable[NDArray[np.float32]],
+    tables: Sequence[Table],
     n_passes: int,
     chunk_size: int,
     seed: int,
     n_jobs: int | None,
     verbose: int,
+    reproducible: bool = False,
     description: str = "Training",
     shuffle: bool = True,
-    n_rounds: int = 1,
-    after_round: Callable[[Sequence[Chunk]], None] | None = None,
+    n_stages: int = 1,
+    after_stage: Callable[[Sequence[Chunk]], None] | None = None,
     after_pass: Callable[[int], bool | None] | None = None,
+    stop: Event | None = None,
 ) -> list[float]:
-    """Run ``step`` over all items ``n_passes`` times; return each pass's mean loss.
+    """Train ``tables`` on all items ``n_passes`` times; return each pass's mean loss.
 
-    ``sizes`` holds each item's tokens, and ``chunk_size`` the tokens that
-    ``step`` gets through in 20 to 50 ms. It returns its summed loss and the
-    number of terms in the sum, and updates ``parameters`` without locks.
+    ``begin`` makes the job for a chunk. ``sizes`` holds each item's tokens, and
+    ``chunk_size`` the tokens that a job gets through in 20 to 50 ms.
 
-    No step runs during the callbacks. ``after_round`` gets the chunks just done,
-    up to ``n_rounds`` times a pass. ``after_pass`` gets the number of passes
+    No job runs during the callbacks. ``after_stage`` gets the chunks just done,
+    up to ``n_stages`` times a pass. ``after_pass`` gets the number of passes
     done, and ends the training by returning true.
+
+    Ctrl-C reaches only the main thread. Training on another raises CancelledError
+    soon after ``stop`` is set.
     """
+    n_tokens = int(sizes.sum())
+    sharing = choose_sharing(
+        tables, n_tokens, n_stages, chunk_size, count_threads(n_jobs), reproducible
+    )
+    n_lanes = sharing.n_lanes
+    if n_lanes > 1:
+        chunk_size = _even_size(n_tokens + len(sizes), chunk_size, n_lanes * n_stages)
     loss_curve = []
     with (
-        task_runner(n_jobs) as run,
-        progress_bar(n_passes * int(sizes.sum()), verbose, description) as advance,
+        task_runner(sharing.n_threads) as run,
+        progress_bar(n_passes * n_tokens, verbose, description) as advance,
     ):
         for index in range(n_passes):
             chunks = plan_pass(
-                sizes, chunk_size, seed, index=index, n_passes=n_passes, shuffle=shuffle
+                sizes,
+                chunk_size,
+                seed,
+                index=index,
+                n_passes=n_passes,
+                shuffle=shuffle,
+                n_lanes=n_lanes,
             )
             total_loss, total_terms = 0.0, 0
-            per_round = math.ceil(len(chunks) / n_rounds)
-            for first in range(0, len(chunks), per_round):
-                batch = chunks[first : first + per_round]
-                for chunk, (loss, n_terms) in zip(batch, run(step, batch), strict=True):
-                    if not math.isfinite(loss):
+            per_stage = math.ceil(len(chunks) / n_stages / n_lanes) * n_lanes
+            for first in range(0, len(chunks), per_stage):
+                stage = chunks[first : first + per_stage]
+                for progress in sharing.run(begin, stage, run):
+                    if stop is not None and stop.is_set():
+                        raise CancelledError
+                    if not math.isfinite(progress.loss):
                         raise _diverged()
-                    total_loss += loss
-                    total_terms += n_terms
-                    advance(int(sizes[chunk.items].sum()))
-                if after_round is not None:
-                    after_round(batch)
+                    total_loss += progress.loss
+                    total_terms += progress.n_terms
+                    advance(progress.n_tokens)
+                if after_stage is not None:
+                    after_stage(stage)
             loss_curve.append(total_loss / max(1, total_terms))
             if after_pass is not None and after_pass(index + 1):
                 break
-    for array in parameters:
-        check_converged(array)
+        parts = [part for table in tables for part in _split_rows(table.vectors)]
+        list(run(check_converged, parts))
     return loss_curve
+
+
+def _even_size(total: int, largest: int, multiple: int) -> int:
+    """Give a chunk size whose number of chunks is a multiple, so that no lane idles."""
+    return math.ceil(total / (math.ceil(total / largest / multiple) * multiple))
+
+
+def _split_rows(array: NDArray[np.float32]) -> list[NDArray[np.float32]]:
+    return np.array_split(array, 1 + array.size // 2**20)
 
 
 def check_converged(array: NDArray[np.float32]) -> None:

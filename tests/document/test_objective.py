@@ -1,10 +1,11 @@
 """Each term of the objective against a plain NumPy twin."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
-from numpy.testing import assert_allclose
+from numpy.testing import assert_allclose, assert_array_equal
 from scipy.special import expit
 
 from skprior._document._train import Trainer
@@ -13,6 +14,8 @@ from skprior._document.patterns import PatternIndex
 from skprior._document.training import Model
 from skprior._native.arrays import pad
 from skprior._native.sampling import alias_table, thresholds
+from skprior._runtime._copies import Copies
+from skprior._runtime._jobs import Rounds
 
 N_WORDS, N_NEGATIVE, NOISE_WORD = 30, 3, 29
 PATTERNS = [(0, 1), (0, 2, 3), (1, 4, 5, 6), (7, 8)]
@@ -51,7 +54,6 @@ def make_model(loss, n_components, **changes):
         first_order=1,
         context_weight=0.0,
         pattern_weight=0.0,
-        threaded=False,
     )
     return replace(model, **changes)
 
@@ -104,14 +106,27 @@ def twin(model):
     return loss, n_terms, gradients
 
 
+def trainer(model, rate, seed=0, repeats=1, copies=Copies):
+    """Give a copy of the model, and a job that trains it."""
+    trained = replace(model, **{name: pad(getattr(model, name)) for name in NAMES})
+    words, offsets = flatten(DOCUMENTS * repeats)
+    return trained, Trainer(
+        trained,
+        [copies(table) for table in trained.tables(1, np.zeros(len(DOCUMENTS)))],
+        features=words[None],
+        offsets=offsets,
+        documents=np.tile(np.arange(len(DOCUMENTS), dtype=np.int64), repeats),
+        rates=(rate, rate),
+        seed=seed,
+    )
+
+
 def train(model, rate, seed=0):
     """Give the loss, its number of terms, and each matrix's change over the rate."""
-    trained = replace(model, **{name: pad(getattr(model, name)) for name in NAMES})
-    words, offsets = flatten(DOCUMENTS)
-    numbers = np.arange(len(DOCUMENTS), dtype=np.int64)
-    result = Trainer(trained, seed).train(words[None], offsets, numbers, rate, rate)
+    trained, job = trainer(model, rate, seed)
+    job.run()
     changes = {n: (getattr(trained, n) - getattr(model, n)) / rate for n in NAMES}
-    return *result, changes
+    return job.loss, job.n_terms, changes
 
 
 @pytest.mark.parametrize("n_components", [3, 41, 100])
@@ -158,15 +173,34 @@ def test_at_most_four_patterns_count_for_a_token():
     assert_allclose(np.mean(used, axis=0), 4 / 7, atol=0.1)
 
 
-def test_private_copies_of_the_tree_change_nothing_on_one_thread():
-    model = make_model("hierarchical", 20, **TERMS["all"])
-    words, offsets = flatten(DOCUMENTS * 30)
-    numbers = np.tile(np.arange(len(DOCUMENTS), dtype=np.int64), 30)
-    results = []
-    for threaded in False, True:
-        copy = replace(model, **{name: pad(getattr(model, name)) for name in NAMES})
-        trainer = Trainer(replace(copy, threaded=threaded), 0)
-        trainer.train(words[None], offsets, numbers, 0.01, 0.01)
-        results.append(copy.output_vectors)
-    assert np.abs(results[0] - model.output_vectors).max() > 0.1
-    assert_allclose(*results, atol=1e-6)
+@pytest.mark.parametrize("loss", ["hierarchical", "negative"])
+@pytest.mark.parametrize("term", ["document", "context"])
+@pytest.mark.parametrize("n_spells", [1, 7, 1000])
+def test_spells_on_copies_change_nothing_for_a_lone_job(loss, term, n_spells):
+    model = make_model(loss, 20, **TERMS[term])
+    expected, whole = trainer(model, 0.01, repeats=30)
+    whole.run()
+    assert np.abs(expected.output_vectors - model.output_vectors).max() > 0.1
+
+    def every_other_row(table):
+        return Copies(table, private=range(0, len(table.vectors), 2))
+
+    lock_free, job = trainer(model, 0.01, repeats=30, copies=every_other_row)
+    assert job.run(n_spells, 3).n_terms == whole.n_terms
+    on_demand = partial(Copies, on_demand=True)
+    in_rounds, job = trainer(model, 0.01, repeats=30, copies=on_demand)
+    Rounds([job], n_spells, 1).work(0, n_spells)
+    for name in NAMES:
+        assert_array_equal(getattr(lock_free, name), getattr(expected, name))
+        assert_array_equal(getattr(in_rounds, name), getattr(expected, name))
+
+
+@pytest.mark.parametrize("loss", ["hierarchical", "negative"])
+def test_visit_rates_follow_the_frequencies(loss):
+    model = make_model(loss, 4, context_weight=0.5, pattern_weight=0.25)
+    shares = np.arange(1.0, N_WORDS + 1) ** -2
+    shares /= shares.sum()
+    _, words, patterns, _ = model.tables(1, np.zeros(len(DOCUMENTS)))
+    assert_allclose(words.visit_rates[9:], 3 * shares[9:], rtol=1e-5)
+    expected = [0.25 * shares[list(pattern)].sum() for pattern in PATTERNS]
+    assert_allclose(patterns.visit_rates, expected, rtol=1e-5)

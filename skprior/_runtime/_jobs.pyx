@@ -1,0 +1,224 @@
+"""The training on one chunk, taken in spells between which copies are merged."""
+
+cimport cython
+from cpython.pythread cimport (
+    WAIT_LOCK,
+    PyThread_acquire_lock,
+    PyThread_allocate_lock,
+    PyThread_free_lock,
+    PyThread_release_lock,
+    PyThread_type_lock,
+)
+from libc.stdint cimport int32_t, int64_t, uint64_t
+
+import numpy as np
+
+from skprior._runtime._copies cimport STATE_FLOATS, Copies, Row, copy_row, prefetch_row
+
+
+cdef extern from * nogil:
+    """
+    #ifdef _MSC_VER
+    #include <intrin.h>
+    static int lowest_bit(uint64_t x) {
+        unsigned long index;
+        _BitScanForward64(&index, x);
+        return (int)index;
+    }
+    #else
+    #define lowest_bit __builtin_ctzll
+    #endif
+    """
+    int lowest_bit(uint64_t bits)
+
+cdef enum:
+    MOST_JOBS = 32
+    GROUP_ROWS = 64  # the rows of one word of `Copies.copied`
+    AHEAD = 4  # rows, for prefetching
+
+
+cdef class Job:
+    """What a model subclasses. `lane` holds a `Copies` for each of its tables."""
+
+    def __init__(self, lane):
+        self.lane = tuple(lane)
+        if len(self.lane) > MOST_TABLES:
+            raise ValueError("The model has too many tables.")
+        self.n_tables = len(self.lane)
+        for i in range(self.n_tables):
+            self.copies[i] = <void*> <Copies?> self.lane[i]
+
+    cdef void advance(self, double share) noexcept nogil:
+        """Train on until this share of the chunk is done."""
+
+    def run(self, int n_spells=1, int least_visits=1):
+        """Do the whole job; after each spell, merge copies that had enough visits."""
+        cdef int spell, i
+        with nogil:
+            for i in range(self.n_tables):
+                (<Copies> self.copies[i]).forget()
+            for spell in range(1, n_spells + 1):
+                self.advance(<double> spell / n_spells)
+                for i in range(self.n_tables):
+                    (<Copies> self.copies[i]).publish(
+                        least_visits if spell < n_spells else 1, self.rate
+                    )
+        return self
+
+
+cdef struct Update:
+    Row own
+    int32_t n_visits
+    int32_t place  # of the row in its group
+    float rate
+
+
+@cython.final
+cdef class Rounds:
+    """Takes jobs through their spells in step, whichever threads come to `work`.
+
+    In a round's first phase every job trains on copies, while the model stands still.
+    In its second, each part of the model takes in those copies, in the order of the
+    jobs. No two tasks of a phase touch the same row, so their timing changes nothing.
+    """
+
+    cdef tuple owned
+    cdef void* jobs[MOST_JOBS]
+    cdef PyThread_type_lock mutex
+    # An idle thread sleeps on its own alarm, which is otherwise held.
+    cdef PyThread_type_lock alarms[MOST_JOBS]
+    cdef bint is_asleep[MOST_JOBS]
+    cdef int n_jobs, n_spells, n_threads, phase, n_started, n_finished
+
+    def __init__(self, jobs, int n_spells, int n_threads):
+        if max(len(jobs), n_threads) > MOST_JOBS:
+            raise ValueError("A round has too many jobs or threads.")
+        self.owned = tuple(jobs)
+        self.n_jobs, self.n_spells, self.n_threads = len(jobs), n_spells, n_threads
+        for i in range(self.n_jobs):
+            self.jobs[i] = <void*> <Job?> jobs[i]
+        self.mutex = new_lock()
+        for i in range(n_threads):
+            self.alarms[i] = new_lock()
+            PyThread_acquire_lock(self.alarms[i], WAIT_LOCK)
+
+    def __dealloc__(self):
+        for i in range(self.n_threads):
+            if self.alarms[i] != NULL:
+                PyThread_release_lock(self.alarms[i])
+                PyThread_free_lock(self.alarms[i])
+        if self.mutex != NULL:
+            PyThread_free_lock(self.mutex)
+
+    def work(self, int thread, int n_rounds):
+        """Take tasks until `n_rounds` are done. Each caller is another `thread`."""
+        cdef int phase, task
+        width = max([(<Copies> each).width for each in (<Job> self.jobs[0]).lane])
+        cdef float[::1] starts = np.empty(GROUP_ROWS * (width + STATE_FLOATS), "f4")
+        with nogil:
+            PyThread_acquire_lock(self.mutex, WAIT_LOCK)
+            while self.phase < 2 * min(n_rounds, self.n_spells):
+                phase, task = self.phase, self.n_started
+                if task == self.n_tasks():
+                    self.sleep(thread)
+                    continue
+                self.n_started += 1
+                PyThread_release_lock(self.mutex)
+                if phase % 2 == 0:
+                    self.train(task, phase // 2 + 1)
+                else:
+                    self.merge(task, &starts[0])
+                PyThread_acquire_lock(self.mutex, WAIT_LOCK)
+                self.n_finished += 1
+                if self.n_finished == self.n_tasks():
+                    self.start_next_phase()
+            PyThread_release_lock(self.mutex)
+
+    cdef int n_tasks(self) noexcept nogil:
+        return self.n_jobs if self.phase % 2 == 0 else 4 * self.n_threads
+
+    cdef void sleep(self, int thread) noexcept nogil:
+        self.is_asleep[thread] = True
+        PyThread_release_lock(self.mutex)
+        PyThread_acquire_lock(self.alarms[thread], WAIT_LOCK)
+        PyThread_acquire_lock(self.mutex, WAIT_LOCK)
+
+    cdef void start_next_phase(self) noexcept nogil:
+        cdef int thread
+        self.phase += 1
+        self.n_started = self.n_finished = 0
+        for thread in range(self.n_threads):
+            if self.is_asleep[thread]:
+                self.is_asleep[thread] = False
+                PyThread_release_lock(self.alarms[thread])
+
+    cdef void train(self, int job, int spell) noexcept nogil:
+        cdef int i
+        for i in range((<Job> self.jobs[job]).n_tables):
+            (<Copies> (<Job> self.jobs[job]).copies[i]).forget()
+        (<Job> self.jobs[job]).advance(<double> spell / self.n_spells)
+
+    cdef void merge(self, int part, float* starts) noexcept nogil:
+        cdef void* copies[MOST_JOBS]
+        cdef int i, job
+        cdef int64_t group
+        for i in range((<Job> self.jobs[0]).n_tables):
+            for job in range(self.n_jobs):
+                copies[job] = (<Job> self.jobs[job]).copies[i]
+            # Frequent rows lie together, so the parts are interleaved.
+            group = part
+            while group * GROUP_ROWS < (<Copies> copies[0]).table.n_rows:
+                self.merge_group(<Copies> copies[0], copies, group, starts)
+                group += 4 * self.n_threads
+
+    cdef void merge_group(
+        self, Copies first, void** copies, int64_t group, float* starts
+    ) noexcept nogil:
+        cdef Update updates[MOST_JOBS * GROUP_ROWS]
+        cdef Update* update
+        cdef uint64_t bits, seen = 0, contested = 0
+        cdef int64_t first_row = group * GROUP_ROWS
+        cdef int32_t slot
+        cdef int job, i, n = 0
+        cdef Row shared, start
+        for job in range(self.n_jobs):
+            bits = (<Copies> copies[job]).copied[group]
+            contested |= seen & bits
+            seen |= bits
+            while bits:
+                update = &updates[n]
+                update.place = lowest_bit(bits)
+                slot = (<Copies> copies[job]).slots[first_row + update.place]
+                update.own = (<Copies> copies[job]).own(slot)
+                update.n_visits = (<Copies> copies[job]).visits[slot]
+                update.rate = <float> (<Job> self.jobs[job]).rate
+                bits &= bits - 1
+                n += 1
+        seen = 0
+        for i in range(n):
+            if i + AHEAD < n:
+                prefetch_row(updates[i + AHEAD].own, first.width)
+                prefetch_row(
+                    first.shared(first_row + updates[i + AHEAD].place), first.width
+                )
+            update = &updates[i]
+            bits = <uint64_t> 1 << update.place
+            shared = first.shared(first_row + update.place)
+            start.vector = starts + update.place * (first.width + STATE_FLOATS)
+            start.state = start.vector + first.width
+            if seen & bits:
+                first.table.merge(
+                    shared, update.own, start, update.n_visits, update.rate
+                )
+                continue
+            if contested & bits:
+                copy_row(start, shared, first.table)
+            copy_row(shared, update.own, first.table)
+            seen |= bits
+
+
+cdef PyThread_type_lock new_lock() except NULL:
+    cdef PyThread_type_lock lock = PyThread_allocate_lock()
+    if lock == NULL:
+        raise MemoryError
+    return lock

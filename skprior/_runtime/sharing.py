@@ -1,0 +1,141 @@
+"""How the threads of one fit share its model. doc/contributing.rst has the design."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from skprior._runtime._copies import Copies, Table
+from skprior._runtime._jobs import Job, Rounds
+
+# A row is private to each thread if a chunk is expected to update it this often,
+_PRIVATE_VISITS = 128
+# and is merged once it has had this many updates, which is checked after each spell.
+_MERGE_VISITS = 8
+_SPELLS_PER_CHUNK = 64
+_MOST_SHARDS = 16
+_ROUNDS_PER_CHUNK = 16
+_LEAST_ROUNDS_PER_PASS = 32
+_LEAST_SPELL = 512  # tokens
+_LEAST_CHUNK = 4096  # tokens; less does not repay a thread
+
+
+@dataclass(frozen=True)
+class Chunk:
+    """The items of one job, which hold ``size`` tokens.
+
+    ``start`` and ``stop`` are the shares of the whole training that are done
+    before and after it, for the decay of the learning rate.
+    """
+
+    items: NDArray[np.int64]
+    size: int
+    seed: int
+    start: float
+    stop: float
+
+
+class Progress(NamedTuple):
+    """What was done since the last report."""
+
+    loss: float = 0.0
+    n_terms: int = 0
+    n_tokens: int = 0
+
+
+# One thread's way to each of the model's tables.
+Lane = Sequence[Copies]
+Begin = Callable[[Chunk, Lane], Job]
+Map = Callable[..., Iterator]
+
+
+class LockFree:
+    """Threads update rare rows in place, and frequent ones in copies of their own."""
+
+    def __init__(
+        self, tables: Sequence[Table], chunk_size: int, n_threads: int
+    ) -> None:
+        self.n_lanes = self.n_threads = n_threads
+        self._tables = tables
+        least_rate = _PRIVATE_VISITS / chunk_size if n_threads > 1 else np.inf
+        self._private = [np.flatnonzero(t.visit_rates >= least_rate) for t in tables]
+        self._idle: list[Lane] = []
+
+    def run(
+        self, begin: Begin, chunks: Sequence[Chunk], run: Map
+    ) -> Iterator[Progress]:
+        return run(partial(self._run_chunk, begin), chunks)
+
+    def _run_chunk(self, begin: Begin, chunk: Chunk) -> Progress:
+        try:
+            lane = self._idle.pop()
+        except IndexError:
+            pairs = zip(self._tables, self._private, strict=True)
+            lane = [Copies(table, private=rows) for table, rows in pairs]
+        n_spells = _SPELLS_PER_CHUNK if self.n_lanes > 1 else 1
+        job = begin(chunk, lane).run(n_spells, _MERGE_VISITS)
+        self._idle.append(lane)
+        return Progress(job.loss, job.n_terms, chunk.size)
+
+
+class InRounds:
+    """A number of shards that depends only on the text, each working on copies."""
+
+    def __init__(
+        self, tables: Sequence[Table], chunk_size: int, n_threads: int, n_tokens: int
+    ) -> None:
+        self.n_lanes = count_shards(n_tokens)
+        self.n_threads = min(n_threads, self.n_lanes)
+        self._spell = min(
+            math.ceil(chunk_size / _ROUNDS_PER_CHUNK),
+            n_tokens // (self.n_lanes * _LEAST_ROUNDS_PER_PASS),
+        )
+        self._lanes = [
+            [Copies(table, on_demand=True) for table in tables]
+            for _ in range(self.n_lanes)
+        ]
+
+    def run(
+        self, begin: Begin, chunks: Sequence[Chunk], run: Map
+    ) -> Iterator[Progress]:
+        for first in range(0, len(chunks), self.n_lanes):
+            batch = chunks[first : first + self.n_lanes]
+            jobs = list(run(begin, batch, self._lanes))
+            n_rounds = 1 + max(chunk.size for chunk in batch) // self._spell
+            rounds = Rounds(jobs, n_rounds, self.n_threads)
+            # Threads come back after about two chunks' work each, for Ctrl-C.
+            at_once = math.ceil(2 * _ROUNDS_PER_CHUNK * self.n_threads / self.n_lanes)
+            for n_done in range(0, n_rounds, at_once):
+                work = partial(rounds.work, n_rounds=n_done + at_once)
+                list(run(work, range(self.n_threads)))
+                yield Progress()
+            for lane in self._lanes:
+                for copies in lane:
+                    copies.check()
+            for job, chunk in zip(jobs, batch, strict=True):
+                yield Progress(job.loss, job.n_terms, chunk.size)
+
+
+def count_shards(n_tokens: int) -> int:
+    """Give a power of two, which divides evenly among the usual numbers of cores."""
+    most = max(1, n_tokens // (_LEAST_ROUNDS_PER_PASS * _LEAST_SPELL))
+    return min(_MOST_SHARDS, 1 << most.bit_length() - 1)
+
+
+def choose_sharing(
+    tables: Sequence[Table],
+    n_tokens: int,
+    n_stages: int,
+    chunk_size: int,
+    n_threads: int,
+    reproducible: bool,
+) -> LockFree | InRounds:
+    """A text that is too short to keep its threads busy gets fewer of them."""
+    if reproducible and count_shards(n_tokens) > 1:
+        return InRounds(tables, chunk_size, n_threads, n_tokens)
+    most = 1 if reproducible else n_tokens // (n_stages * min(chunk_size, _LEAST_CHUNK))
+    return LockFree(tables, chunk_size, max(1, min(n_threads, most)))
