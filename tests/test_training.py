@@ -1,3 +1,4 @@
+import _thread
 from concurrent.futures import CancelledError
 from threading import Event
 from types import SimpleNamespace
@@ -6,7 +7,12 @@ import numpy as np
 import pytest
 
 from skprior._runtime._copies import Table
-from skprior._runtime.parallel import count_threads, run_tasks, split_by_size
+from skprior._runtime.parallel import (
+    count_threads,
+    interruptible,
+    run_tasks,
+    split_by_size,
+)
 from skprior._runtime.training import auto_passes, train
 
 SIZES = np.random.default_rng(0).integers(0, 50, 300)
@@ -74,6 +80,23 @@ def test_divergence_names_the_learning_rate(value):
 def test_an_error_on_a_thread_reaches_the_caller():
     with pytest.raises(ZeroDivisionError):
         run_tasks(lambda n: 1 / n, [3, 2, 0, 1], n_jobs=2)
+
+
+def test_a_long_call_gives_its_result_its_error_or_way_to_ctrl_c():
+    assert interruptible(divmod, 7, 2) == (3, 1)
+    with pytest.raises(ZeroDivisionError):
+        interruptible(divmod, 7, 0)
+    release, finished = Event(), Event()
+
+    def deaf():
+        _thread.interrupt_main()
+        release.wait(30)
+        finished.set()
+
+    with pytest.raises(KeyboardInterrupt):
+        interruptible(deaf)
+    assert not finished.is_set()
+    release.set()
 
 
 def test_splits_cover_everything_in_bounded_parts():

@@ -6,10 +6,11 @@ between them, and nothing is left over that could hang after a fork.
 """
 
 import numbers
+import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import joblib
 import numpy as np
@@ -63,6 +64,30 @@ def run_tasks(
     """Apply ``function`` to every task and return the results in order."""
     with task_runner(n_jobs) as run:
         return list(run(function, tasks))
+
+
+def interruptible(function: Callable[..., Result], *args: Any) -> Result:
+    """Make one long library call, such as a large ``eigh``, answer to Ctrl-C.
+
+    The call must release the GIL and change nothing: after Ctrl-C it runs to its end
+    in the background, and its result is dropped.
+    """
+    results: list[Result] = []
+    errors: list[BaseException] = []
+
+    def call() -> None:
+        try:
+            results.append(function(*args))
+        except BaseException as error:
+            errors.append(error)
+
+    thread = threading.Thread(target=call, name="skprior", daemon=True)
+    thread.start()
+    while thread.is_alive():
+        thread.join(0.1)  # On Windows, Ctrl-C does not end an open-ended wait.
+    if errors:
+        raise errors[0]
+    return results[0]
 
 
 @contextmanager
