@@ -1,39 +1,38 @@
 /* One step of the Bernoulli embedding on a block of positions.
  *
- * The positions share their negatives, which turns the work into three small
- * matrix products. They go through in groups, small enough for their rows to stay in
- * the first-level cache; the negatives are updated once, at the end of the block.
- * A position's error (the gradient of its context sum) waits in a ring until its
- * neighbours have theirs, so each token updates its context vector just once. */
+ * The positions share their negatives, which turns the work into three small matrix
+ * products. All gradients are taken before any vector of the block moves.
+ *
+ * A position's error is the gradient of its context sum. It waits in a ring until its
+ * neighbours have theirs, so that each token updates its context vector just once. */
 
 #include "bernoulli_products.h"
 #include "bernoulli_rows.h"
-#ifndef PF
-#define PF 1
-#endif
+
+/* Fills the places past a short block's end: it gives no loss and no gradient. */
+#define NO_LOGIT -1e30f
 
 typedef struct {
     const sk_bernoulli_model *model;
     const sk_bernoulli_block *block;
     sk_bernoulli_scratch scratch;
-    int n_bundles;
+    const sk_row *words; /* from the block's first position */
+    int n;
+    float word_slopes[SK_BLOCK]; /* the true words' logits, and later the slopes at them */
+    float squares[SK_BLOCK];     /* of the context sums, and later of the words' gradients */
 } block_step;
-
-typedef struct {
-    int begin, n;
-    float *sums, *slopes; /* the group's part of the block's */
-    float word_slopes[SK_GROUP], squares[SK_GROUP];
-} position_group;
-
-SK_INLINE int at_most(int a, int b) { return a < b ? a : b; }
 
 SK_INLINE void prefetch_each(const sk_row *rows, int n, int width) {
     for (int i = 0; i < n; i++) {
-        prefetch_row(rows[i].vector, width);
-        sk_prefetch_to_write(rows[i].state);
+        for (int d = 0; d < width; d += 16) sk_prefetch(rows[i].vector + d);
+        if (LANES < 8 && width % 16) sk_prefetch(rows[i].vector + width - 1);
+        sk_prefetch(rows[i].state);
     }
 }
 
+/* The next block's rows are fetched a few at a time between tiles, since a burst of
+ * requests would stall, and only as far as the second-level cache, since they would push
+ * this block out of the first. */
 SK_APART void prefetch_rows(const sk_row *rows, int n, int width) {
     WITH_WIDTH(width, prefetch_each(rows, n, WIDTH));
 }
@@ -42,157 +41,161 @@ SK_INLINE void prefetch_four(const block_step *step, const sk_row *stream, int b
     if (begin + 4 <= step->block->n_words) prefetch_rows(stream + begin, 4, step->model->width);
 }
 
-/* Turns the group's logits into the loss's slopes at them. */
-SK_APART void find_slopes(const block_step *step, position_group *group, loss_sum *total) {
-    const sk_bernoulli_model *model = step->model;
-    const sk_row *words = step->block->words + group->begin, *negatives = step->block->negatives;
-    const int n = group->n, n_negative = model->n_negative;
-    float offsets[SK_GROUP];
-    loss_sum loss = *total;
-
-    for (int i = 0; i < n; i++) {
-        const sk_row_state *state = words[i].state;
-        offsets[i] = state->offset;
-        if (state->prior) {
-            const float *named = model->named + (int64_t)state->prior * 4 * model->n_named;
-            sk_prefetch(named);
-            sk_prefetch(named + 4 * model->n_named);
-            sk_prefetch(model->free_precision + state->prior);
-        }
-    }
-    for (int i = n; i % LANES; i++) {
-        offsets[i] = -SK_NO_LOGIT;
-        for (int k = 0; k < n_negative; k++) group->slopes[k * SK_BLOCK + i] = SK_NO_LOGIT;
-    }
-    for (int k = 0; k < n_negative; k++) {
-        const vec offset = v_set(negatives[k].state->offset);
-        float *row = group->slopes + k * SK_BLOCK;
-        for (int i = 0; i < n; i += LANES)
-            v_store(row + i, v_logistic(v_add(v_load(row + i), offset), &loss));
-    }
-    for (int i = 0; i < n; i += LANES) {
-        const vec logit = v_add(v_load(group->word_slopes + i), v_load(offsets + i));
-        const vec miss = v_logistic(v_sub(v_set(0), logit), &loss);
-        v_store(group->word_slopes + i, v_sub(v_set(0), miss));
-        v_store(group->squares + i, v_mul(v_mul(miss, miss), v_load(group->squares + i)));
-    }
-    *total = loss;
-}
-
-SK_INLINE void predict(const block_step *step, position_group *group, loss_sum *loss) {
+SK_INLINE void find_logits(block_step *step) {
     const sk_bernoulli_model *model = step->model;
     const sk_bernoulli_block *block = step->block;
-    const int window = model->window, width = model->width;
-    const int begin = group->begin, end = begin + group->n;
-    const window_span span = {block, block->contexts + begin, begin, end, window};
+    const sk_bernoulli_scratch *scratch = &step->scratch;
+    const window_span span = {block, block->contexts + block->begin, block->begin, block->end,
+                              model->window};
 
-    window_sums_and_products(group->sums, group->squares, block->words + begin, group->word_slopes,
-                             &span, width);
-    for (int i = 0; i < group->n; i += 4) {
-        if (PF == 1) prefetch_four(step, block->words, end + i);
-        multiply_logits(group->slopes + i, group->sums + i * width, step->scratch.packed,
-                        step->n_bundles, model->n_free + model->n_named, width);
-    }
-    find_slopes(step, group, loss);
-}
-
-/* Points rows[0], rows[1], ... at the ring's rows for n positions from `begin`. */
-SK_INLINE void find_errors(sk_row *rows, int begin, int n, const block_step *step) {
-    const int n_slots = SK_GROUP + 2 * step->model->window + 4;
-    const size_t width = step->model->width;
-    float *ring = step->scratch.errors, *row = ring + (begin + n_slots) % n_slots * width;
-    for (int i = 0; i < n; i++) {
-        rows[i].vector = row;
-        row = row + width < ring + n_slots * width ? row + width : ring;
-    }
-}
-
-SK_INLINE void update_words(const block_step *step, const position_group *group) {
-    const sk_bernoulli_model *model = step->model;
-    const sk_row *words = step->block->words + group->begin;
-    sk_row errors[SK_GROUP], last_words[4];
-
-    find_errors(errors, group->begin, SK_GROUP, step);
-    for (int i = 0; i < group->n; i += 4) {
-        if (PF == 1) prefetch_four(step, step->block->contexts, group->begin + group->n + model->window + i);
-        const int is_whole = i + 4 <= group->n;
-        if (!is_whole)
-            for (int j = 0; j < 4; j++) last_words[j] = words[at_most(i + j, group->n - 1)];
-        multiply_errors(errors + i, is_whole ? words + i : last_words, group->word_slopes + i,
-                        step->scratch.negative_rows, group->slopes + i, model->n_negative,
+    window_sums_and_products(scratch->sums, step->squares, step->words, step->word_slopes, &span,
+                             model->width);
+    pack_rows(scratch->negatives, block->negatives, model->n_negative, model->width);
+    for (int i = 0; i < step->n; i += 4) {
+        prefetch_four(step, block->words, block->end + i);
+        multiply_logits(scratch->slopes + i, scratch->sums + i * model->width, scratch->negatives,
+                        count_bundles(model->n_negative), model->n_free + model->n_named,
                         model->width);
     }
-    const row_updates updates = {words, group->n, group->sums, group->word_slopes, group->squares};
-    update_rows(model, &updates, step->block->rate, step->scratch.is_named);
 }
 
-/* Updates the context vectors whose windows this group has completed. */
-SK_INLINE void update_contexts(const block_step *step, const position_group *group) {
+SK_INLINE void prefetch_prior(const sk_bernoulli_model *model, int64_t prior) {
+    sk_prefetch(model->named + prior * 4 * model->n_named);
+    sk_prefetch(model->named + (prior + 1) * 4 * model->n_named);
+    sk_prefetch(model->free_precision + prior);
+}
+
+/* Turns the logits into the loss's slopes at them, and returns the loss. */
+SK_APART double find_slopes(block_step *step) {
+    const sk_row *negatives = step->block->negatives;
+    const int n = step->n, n_negative = step->model->n_negative;
+    float offsets[SK_BLOCK], *slopes = step->scratch.slopes;
+    loss_sum loss = loss_start();
+
+    for (int i = 0; i < n; i++) {
+        const sk_row_state *state = step->words[i].state;
+        offsets[i] = state->offset;
+        if (state->prior) prefetch_prior(step->model, state->prior);
+    }
+    for (int i = n; i < SK_BLOCK; i++) {
+        offsets[i] = -NO_LOGIT;
+        for (int k = 0; k < n_negative; k++) slopes[k * SK_BLOCK + i] = NO_LOGIT;
+    }
+    for (int k = 0; k < n_negative; k++, slopes += SK_BLOCK) {
+        const vec offset = v_set(negatives[k].state->offset);
+        for (int i = 0; i < SK_BLOCK; i += LANES)
+            v_store(slopes + i, v_logistic(v_add(v_load(slopes + i), offset), &loss));
+    }
+    for (int i = 0; i < SK_BLOCK; i += LANES) {
+        const vec logit = v_add(v_load(step->word_slopes + i), v_load(offsets + i));
+        const vec miss = v_logistic(v_sub(v_set(0), logit), &loss);
+        v_store(step->word_slopes + i, v_sub(v_set(0), miss));
+        v_store(step->squares + i, v_mul(v_mul(miss, miss), v_load(step->squares + i)));
+    }
+    return loss_total(&loss);
+}
+
+/* Gives the ring's rows in order, as an array in which 0 is the block's first position. */
+SK_INLINE const sk_row *unroll_ring(const block_step *step) {
+    const int n_slots = (int)sk_error_slots(step->model);
+    const int oldest = (step->block->begin + SK_BLOCK) % n_slots;
+    const size_t width = step->model->width;
+    sk_row *rows = step->scratch.error_rows;
+    float *ring = step->scratch.errors;
+    for (int slot = oldest; slot < n_slots; slot++) rows++->vector = ring + slot * width;
+    for (int slot = 0; slot < oldest; slot++) rows++->vector = ring + slot * width;
+    return rows - SK_BLOCK;
+}
+
+SK_INLINE void find_errors(const block_step *step, const sk_row *errors) {
     const sk_bernoulli_model *model = step->model;
     const sk_bernoulli_block *block = step->block;
-    const int window = model->window, done = group->begin + group->n;
-    const int stop = done == block->n_words ? done : done - window;
-    sk_row *errors = step->scratch.error_rows;
-    float squares[SK_GROUP];
+    const float *slopes = step->scratch.slopes;
 
-    for (int begin = group->begin - at_most(group->begin, window); begin < stop; begin += SK_GROUP) {
-        const int n = at_most(SK_GROUP, stop - begin);
-        find_errors(errors, begin - window, n + 2 * window, step);
-        const window_span span = {block, errors + window, begin, begin + n, window};
-        window_sums(step->scratch.gradients, squares, &span, model->width);
-        const row_updates updates = {block->contexts + begin, n, step->scratch.gradients, NULL, squares};
-        update_rows(model, &updates, block->rate, step->scratch.is_named);
+    for (int i = 0; i < step->n; i += 4) {
+        const sk_row *words = step->words + i;
+        sk_row last_words[4];
+        if (i + 4 > step->n) {
+            for (int j = 0; j < 4; j++) last_words[j] = step->words[at_most(i + j, step->n - 1)];
+            words = last_words;
+        }
+        prefetch_four(step, block->contexts, block->end + model->window + i);
+        multiply_errors(errors + i, words, step->word_slopes + i, block->negatives, slopes + i,
+                        model->n_negative, model->width);
     }
+}
+
+SK_INLINE void find_negative_gradients(const block_step *step) {
+    const sk_bernoulli_scratch *scratch = &step->scratch;
+    const int n_negative = step->model->n_negative;
+    const ptrdiff_t width = step->model->width;
+
+    for (int k = 0, n_rows; k < n_negative; k += n_rows) {
+        n_rows = tile_size(n_negative - k, 4);
+        prefetch_rows(step->block->next_negatives + k, n_rows, (int)width);
+        multiply_gradients(scratch->negatives + k * width, n_rows, scratch->sums,
+                           scratch->slopes + k * SK_BLOCK, step->n, (int)width);
+    }
+}
+
+SK_INLINE void update_words(const block_step *step) {
+    const row_updates updates = {step->words, step->n, step->scratch.sums, step->word_slopes,
+                                 step->squares};
+    update_rows(step->model, &updates, step->block->rate, step->scratch.is_named);
 }
 
 SK_INLINE void update_negatives(const block_step *step) {
     const sk_bernoulli_model *model = step->model;
-    const sk_bernoulli_block *block = step->block;
-    const int width = model->width;
-    float *gradients = step->scratch.gradients, squares[SK_GROUP] = {0};
+    const ptrdiff_t width = model->width;
+    float squares[SK_BLOCK] = {0};
 
-    for (int first = 0; first < model->n_negative; first += SK_GROUP) {
-        const int n = at_most(SK_GROUP, model->n_negative - first);
-        for (int k = 0, n_rows; k < n; k += n_rows) {
-            n_rows = tile_size(n - k, 4);
-            if (PF) prefetch_rows(block->next_negatives + first + k, n_rows, width);
-            multiply_gradients(gradients + k * width, n_rows, step->scratch.sums,
-                               step->scratch.slopes + (first + k) * SK_BLOCK,
-                               block->end - block->begin, width);
-        }
+    for (int first = 0; first < model->n_negative; first += SK_BLOCK) {
+        const int n = at_most(SK_BLOCK, model->n_negative - first);
+        float *gradients = step->scratch.negatives + first * width;
         for (int k = 0; k < n; k += 4) {
             float *rows[4];
             for (int j = 0; j < 4; j++) rows[j] = gradients + (k + j) * width;
-            dot_four(squares + k, rows, rows, width);
+            dot_four(squares + k, rows, rows, model->width);
         }
-        const row_updates updates = {block->negatives + first, n, gradients, NULL, squares};
+        const row_updates updates = {step->block->negatives + first, n, gradients, NULL, squares};
+        update_rows(model, &updates, step->block->rate, step->scratch.is_named);
+    }
+}
+
+/* Updates the context vectors whose windows this block has completed. */
+SK_INLINE void update_contexts(const block_step *step, const sk_row *errors) {
+    const sk_bernoulli_model *model = step->model;
+    const sk_bernoulli_block *block = step->block;
+    const int window = model->window, first = block->begin - at_most(block->begin, window);
+    const int stop = block->end == block->n_words ? block->end : block->end - window;
+    float squares[SK_BLOCK], *gradients = step->scratch.sums;
+
+    for (int begin = first; begin < stop; begin += SK_BLOCK) {
+        const int n = at_most(SK_BLOCK, stop - begin);
+        const window_span span = {block, errors + (begin - block->begin), begin, begin + n, window};
+        window_sums(gradients, squares, &span, model->width);
+        const row_updates updates = {block->contexts + begin, n, gradients, NULL, squares};
         update_rows(model, &updates, block->rate, step->scratch.is_named);
     }
 }
 
 static double bernoulli_block(const sk_bernoulli_model *model, const sk_bernoulli_block *block,
                               void *scratch) {
-    const int width = model->width, n_negative = model->n_negative;
-    const block_step step = {model, block, sk_divide_scratch(model, scratch),
-                             (n_negative + QUADS - 1) / QUADS};
-    loss_sum loss = loss_start();
-
+    block_step step;
+    step.model = model;
+    step.block = block;
+    step.scratch = sk_divide_scratch(model, scratch);
+    step.words = block->words + block->begin;
+    step.n = block->end - block->begin;
     for (int k = 0; k < model->n_named; k++) step.scratch.is_named[model->n_free + k] = -1;
-    for (int k = 0; k < step.n_bundles * QUADS; k++)
-        step.scratch.negative_rows[k] = block->negatives[k < n_negative ? k : 0].vector;
-    pack_rows(step.scratch.packed, step.scratch.negative_rows, step.n_bundles, width);
-    for (int done = 0; block->begin + done < block->end; done += SK_GROUP) {
-        position_group group;
-        group.begin = block->begin + done;
-        group.n = at_most(SK_GROUP, block->end - group.begin);
-        group.sums = step.scratch.sums + done * width;
-        group.slopes = step.scratch.slopes + done;
-        predict(&step, &group, &loss);
-        if (block->rate > 0) {
-            update_words(&step, &group);
-            update_contexts(&step, &group);
-        }
-    }
-    if (block->rate > 0) update_negatives(&step);
-    return loss_total(&loss);
+
+    const sk_row *errors = unroll_ring(&step);
+    find_logits(&step);
+    const double loss = find_slopes(&step);
+    find_negative_gradients(&step);
+    find_errors(&step, errors);
+    update_words(&step);
+    update_negatives(&step);
+    update_contexts(&step, errors);
+    return loss;
 }

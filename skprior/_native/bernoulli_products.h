@@ -1,8 +1,13 @@
-/* The Bernoulli step's three matrix products, in register tiles. */
+/* The Bernoulli step's three matrix products, in register tiles.
+ * A tile holds the totals for up to four rows by TILE_VECTORS vectors. */
 
 enum { QUADS = LANES / 4 };
 
-/* The vectors across the next tile, when `left` remain. The last two tiles share
+SK_INLINE int at_most(int a, int b) { return a < b ? a : b; }
+
+SK_INLINE int count_bundles(int n_rows) { return (n_rows + QUADS - 1) / QUADS; }
+
+/* The size of the next tile, when `left` remain. The last two tiles share
  * evenly, since a narrow one has too few sums to hide the multiply-add's latency. */
 SK_INLINE int tile_size(int left, int most) {
     return left <= most ? left : left < 2 * most ? (left + 1) / 2 : most;
@@ -18,27 +23,32 @@ SK_INLINE int tile_size(int left, int most) {
         else { enum { N = 1 }; call; }                                                 \
     } while (0)
 
-/* Interleaves each QUADS rows, four columns at a time. A vector of the result belongs
- * to several rows, so a dot product ends in a sum of four lanes instead of all. */
-SK_APART void pack_rows(float *packed, float *const *rows, int n_bundles, int width) {
-    for (int bundle = 0; bundle < n_bundles; bundle++, rows += QUADS)
-        for (int d = 0; d < width; d += LANES) {
+/* Interleaves the rows in bundles of QUADS, so that a vector holds four columns of each
+ * row of a bundle. A dot product then ends in a sum of four lanes instead of all, and
+ * skips the padding. The result is ordered by columns, then by bundle. */
+SK_APART void pack_rows(float *packed, const sk_row *rows, int n_rows, ptrdiff_t width) {
+    const ptrdiff_t stride = count_bundles(n_rows) * LANES;
+    for (int first = 0; first < n_rows; first += QUADS, packed += LANES) {
+        const float *bundle[QUADS];
+        UNROLL for (int q = 0; q < QUADS; q++) bundle[q] = rows[at_most(first + q, n_rows - 1)].vector;
+        float *out = packed;
+        for (ptrdiff_t d = 0; d < width; d += LANES) {
             vec x[QUADS];
-            UNROLL for (int q = 0; q < QUADS; q++) x[q] = v_load(rows[q] + d);
+            UNROLL for (int q = 0; q < QUADS; q++) x[q] = v_load(bundle[q] + d);
             v_transpose_quads(x);
-            UNROLL for (int q = 0; q < QUADS; q++)
-                v_store(packed + ((size_t)(d / 4 + q) * n_bundles + bundle) * LANES, x[q]);
+            UNROLL for (int q = 0; q < QUADS; q++, out += stride) v_store(out, x[q]);
         }
+    }
 }
 
 SK_INLINE void logit_tile(float *logits, const float *sums, const float *packed, int n_bundles,
                           int n_columns, ptrdiff_t width, const int n_vectors) {
-    vec total[4][5];
+    vec total[4][TILE_VECTORS];
     UNROLL for (int i = 0; i < 4; i++)
         UNROLL for (int v = 0; v < n_vectors; v++) total[i][v] = v_set(0);
     const float *end = sums + n_columns;
     do {
-        vec negatives[5];
+        vec negatives[TILE_VECTORS];
         UNROLL for (int v = 0; v < n_vectors; v++) negatives[v] = v_load(packed + v * LANES);
         UNROLL for (int i = 0; i < 4; i++) {
             const vec x = v_repeat_quad(sums + i * width);
@@ -63,16 +73,16 @@ SK_APART void multiply_logits(float *logits, const float *sums, const float *pac
 }
 
 SK_INLINE void error_tile(const sk_row *errors, const sk_row *words, const float *word_slopes,
-                          float *const *negatives, const float *slopes, int n_negative,
+                          const sk_row *negatives, const float *slopes, int n_negative,
                           ptrdiff_t d, const int n_vectors) {
-    vec total[4][5];
+    vec total[4][TILE_VECTORS];
     UNROLL for (int i = 0; i < 4; i++)
         UNROLL for (int v = 0; v < n_vectors; v++)
             total[i][v] = v_mul(v_set(word_slopes[i]), v_load(words[i].vector + d + v * LANES));
-    float *const *end = negatives + n_negative;
+    const sk_row *end = negatives + n_negative;
     do {
-        vec x[5];
-        UNROLL for (int v = 0; v < n_vectors; v++) x[v] = v_load(*negatives + d + v * LANES);
+        vec x[TILE_VECTORS];
+        UNROLL for (int v = 0; v < n_vectors; v++) x[v] = v_load(negatives->vector + d + v * LANES);
         UNROLL for (int i = 0; i < 4; i++) {
             const vec slope = v_set(slopes[i]);
             UNROLL for (int v = 0; v < n_vectors; v++) total[i][v] = v_fma(slope, x[v], total[i][v]);
@@ -88,7 +98,7 @@ SK_INLINE void error_tile(const sk_row *errors, const sk_row *words, const float
 /* errors[i] = word_slopes[i] * words[i] + the sum over k of
  * slopes[k * SK_BLOCK + i] * negatives[k], for four i. */
 SK_APART void multiply_errors(const sk_row *errors, const sk_row *words, const float *word_slopes,
-                              float *const *negatives, const float *slopes, int n_negative,
+                              const sk_row *negatives, const float *slopes, int n_negative,
                               int width) {
     for (int d = 0, n; d < width; d += n * LANES) {
         n = tile_size((width - d) / LANES, TILE_VECTORS);
@@ -98,12 +108,12 @@ SK_APART void multiply_errors(const sk_row *errors, const sk_row *words, const f
 
 SK_INLINE void gradient_tile(float *gradients, const float *sums, const float *slopes, int n_sums,
                              ptrdiff_t width, const int n_rows, const int n_vectors) {
-    vec total[4][5];
+    vec total[4][TILE_VECTORS];
     UNROLL for (int k = 0; k < n_rows; k++)
         UNROLL for (int v = 0; v < n_vectors; v++) total[k][v] = v_set(0);
     const float *end = slopes + n_sums;
     do {
-        vec x[5];
+        vec x[TILE_VECTORS];
         UNROLL for (int v = 0; v < n_vectors; v++) x[v] = v_load(sums + v * LANES);
         UNROLL for (int k = 0; k < n_rows; k++) {
             const vec slope = v_set(slopes[k * SK_BLOCK]);

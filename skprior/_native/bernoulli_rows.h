@@ -11,13 +11,13 @@
         else { const int WIDTH = (width); call; }                                      \
     } while (0)
 
-/* A dot product for each position of a group, with its lanes not yet added up. */
+/* A dot product for each position of a block, with its lanes not yet added up. */
 typedef struct {
-    vec of[SK_GROUP];
+    vec of[SK_BLOCK];
 } lane_sums;
 
 SK_INLINE void add_lanes(float *out, const lane_sums *sums) {
-    for (int i = 0; i < SK_GROUP; i += 4)
+    for (int i = 0; i < SK_BLOCK; i += 4)
         v_store_sums(out + i, sums->of[i], sums->of[i + 1], sums->of[i + 2], sums->of[i + 3]);
 }
 
@@ -83,7 +83,7 @@ SK_INLINE void window_strips(float *out, lane_sums *squares, const sk_row *partn
  * left out. Also gives each sum's squared length. */
 SK_APART void window_sums(float *out, float *squares, const window_span *span, int width) {
     lane_sums square_lanes;
-    for (int i = span->end - span->begin; i < SK_GROUP; i++) square_lanes.of[i] = v_set(0);
+    for (int i = span->end - span->begin; i < SK_BLOCK; i++) square_lanes.of[i] = v_set(0);
     WITH_WIDTH(width, window_strips(out, &square_lanes, NULL, NULL, *span, WIDTH));
     add_lanes(squares, &square_lanes);
 }
@@ -92,14 +92,14 @@ SK_APART void window_sums(float *out, float *squares, const window_span *span, i
 SK_APART void window_sums_and_products(float *out, float *squares, const sk_row *partners,
                                        float *products, const window_span *span, int width) {
     lane_sums square_lanes, product_lanes;
-    for (int i = span->end - span->begin; i < SK_GROUP; i++)
+    for (int i = span->end - span->begin; i < SK_BLOCK; i++)
         square_lanes.of[i] = product_lanes.of[i] = v_set(0);
     WITH_WIDTH(width, window_strips(out, &square_lanes, partners, &product_lanes, *span, WIDTH));
     add_lanes(squares, &square_lanes);
     add_lanes(products, &product_lanes);
 }
 
-/* At most SK_GROUP updates. Row i has the gradient scales[i] * directions[i], whose
+/* At most SK_BLOCK updates. Row i has the gradient scales[i] * directions[i], whose
  * squared length is squares[i]. Without scales they are 1. */
 typedef struct {
     const sk_row *rows;
@@ -110,15 +110,15 @@ typedef struct {
 /* An update makes a free coordinate x into keep * x + step * direction. A named one has
  * its own precision, and so needs the terms that these two come from. */
 typedef struct {
-    float keep[SK_GROUP], step[SK_GROUP];
-    float stiffness[SK_GROUP], weight[SK_GROUP], push[SK_GROUP];
-    int32_t prior[SK_GROUP];
+    float keep[SK_BLOCK], step[SK_BLOCK];
+    float stiffness[SK_BLOCK], weight[SK_BLOCK], push[SK_BLOCK];
+    int32_t prior[SK_BLOCK];
 } step_sizes;
 
 /* Also adds the gradients to AdaGrad's sums. */
 SK_INLINE void find_step_sizes(step_sizes *sizes, const sk_bernoulli_model *model,
                                row_updates updates, float rate) {
-    float earlier[SK_GROUP], share[SK_GROUP], precision[SK_GROUP];
+    float earlier[SK_BLOCK], share[SK_BLOCK], precision[SK_BLOCK];
     for (int i = 0; i < updates.n; i++) {
         sk_row_state *state = updates.rows[i].state;
         earlier[i] = state->squares;

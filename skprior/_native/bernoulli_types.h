@@ -1,21 +1,16 @@
 /* What the Bernoulli block operation works on. */
 
-/* Positions that share their negatives, and those that go through together. */
-#ifndef SK_BLOCK
+/* The positions that share their negatives. It shapes the result, so it is the same for
+ * every instruction set. Twice as many are about 5% faster, but fit less well. */
 #define SK_BLOCK 32
-#endif
-#ifndef SK_GROUP
-#define SK_GROUP 32
-#endif
-/* Fills unused places: it gives no loss and no gradient. */
-#define SK_NO_LOGIT -1e30f
+#define SK_GROUP SK_BLOCK
 
 /* The optimiser's state for one vector. */
 typedef struct {
     float squares; /* AdaGrad's sum of squared gradients */
     float share;   /* the part of the prior that one update applies */
     float offset;  /* added to the word's logit */
-    int32_t prior; /* which prior; 0 is that of words that are no anchors */
+    int32_t prior; /* which prior; 0 treats the named coordinates like the free ones */
 } sk_row_state;
 
 typedef struct {
@@ -23,6 +18,7 @@ typedef struct {
     sk_row_state *state;
 } sk_row;
 
+/* A vector has n_free coordinates, then n_named, then zeros up to `width`. */
 typedef struct {
     const float *free_precision; /* by prior */
     /* For each prior, the named coordinates' precisions, then their means, lower bounds
@@ -31,29 +27,35 @@ typedef struct {
     int width, n_free, n_named, window, n_negative;
 } sk_bernoulli_model;
 
-/* Positions begin to end of a stream of words. Position i lies in a document that
- * runs from first[i] to stop[i]. Rows more than `window` positions outside the block are
- * only prefetched, as are next_negatives, so those may point anywhere. */
+/* Positions begin to end of a stream of n_words; a stream's blocks come in order.
+ * Position i lies in a document that runs from first[i] to stop[i].
+ *
+ * The rows of the `window` positions on either side of the block are used too. Those of
+ * the SK_BLOCK positions after that, and next_negatives, are only prefetched, and so may
+ * point anywhere. */
 typedef struct {
     const sk_row *words, *contexts;
     const int32_t *first, *stop;
     int32_t n_words, begin, end;
     const sk_row *negatives, *next_negatives;
-    float rate; /* 0 only measures the loss */
+    float rate;
 } sk_bernoulli_block;
 
-/* The parts of one thread's work space. */
+/* The parts of one thread's work space. Only `errors` carries over between blocks. */
 typedef struct {
-    float *is_named;   /* a row: -1 on the named coordinates */
-    float *sums;       /* the block's context sums */
-    float *errors;     /* a ring of rows, kept from block to block */
-    float *gradients;  /* of the rows that are about to be updated */
-    float *packed;     /* the negatives, in the order of pack_rows */
-    float *slopes;     /* SK_BLOCK for each negative */
-    float **negative_rows;
+    float *is_named;  /* a row with -1 on the named coordinates */
+    float *sums;      /* a window sum for each position */
+    float *errors;    /* a ring of sk_error_slots rows */
+    float *negatives; /* their packed vectors, and later their gradients */
+    float *slopes;    /* for each negative, the logit and later the slope at each position */
     sk_row *error_rows;
     size_t size;
 } sk_bernoulli_scratch;
+
+/* A context's gradient is summed `window` positions late, and reaches as far back again. */
+SK_INLINE size_t sk_error_slots(const sk_bernoulli_model *model) {
+    return SK_BLOCK + 2 * (size_t)model->window;
+}
 
 SK_INLINE void *sk_take(void *memory, size_t *used, size_t n_bytes) {
     void *part = (void *)((uintptr_t)memory + *used);
@@ -62,18 +64,16 @@ SK_INLINE void *sk_take(void *memory, size_t *used, size_t n_bytes) {
 }
 
 SK_INLINE sk_bernoulli_scratch sk_divide_scratch(const sk_bernoulli_model *model, void *memory) {
-    const size_t row = model->width * sizeof(float), window = model->window;
+    const size_t row = model->width * sizeof(float), n_slots = sk_error_slots(model);
     const size_t n_negative = ((size_t)model->n_negative + 3) / 4 * 4;
     sk_bernoulli_scratch s;
     s.size = 0;
     s.is_named = (float *)sk_take(memory, &s.size, row);
     s.sums = (float *)sk_take(memory, &s.size, SK_BLOCK * row);
-    s.errors = (float *)sk_take(memory, &s.size, (SK_GROUP + 2 * window + 4) * row);
-    s.gradients = (float *)sk_take(memory, &s.size, SK_GROUP * row);
-    s.packed = (float *)sk_take(memory, &s.size, n_negative * row);
+    s.errors = (float *)sk_take(memory, &s.size, n_slots * row);
+    s.negatives = (float *)sk_take(memory, &s.size, n_negative * row);
     s.slopes = (float *)sk_take(memory, &s.size, n_negative * sizeof(float[SK_BLOCK]));
-    s.error_rows = (sk_row *)sk_take(memory, &s.size, (SK_GROUP + 2 * window) * sizeof(sk_row));
-    s.negative_rows = (float **)sk_take(memory, &s.size, n_negative * sizeof(float *));
+    s.error_rows = (sk_row *)sk_take(memory, &s.size, n_slots * sizeof(sk_row));
     return s;
 }
 

@@ -19,7 +19,12 @@
 #else
 #define SK_INLINE static __forceinline
 #define SK_APART static __declspec(noinline)
+#ifdef SK_X86
+#include <xmmintrin.h>
+#define sk_prefetch(address) _mm_prefetch((const char *)(address), _MM_HINT_T1)
+#else
 #define sk_prefetch(address) ((void)(address))
+#endif
 #endif
 
 /* For data that will be changed. Taking its cache line from other cores now spares a
@@ -44,6 +49,7 @@ typedef struct {
     /* out += the sum of weights[i] * matrix[rows[i]], on rows without padding. */
     void (*add_weighted_rows)(float *out, const float *matrix, int n_columns,
                               const int32_t *rows, const float *weights, int64_t n);
+    /* Trains on a block; returns its loss before the step. */
     double (*bernoulli_block)(const sk_bernoulli_model *model,
                               const sk_bernoulli_block *block, void *scratch);
     /* Runs the steps of a block; returns their loss. */

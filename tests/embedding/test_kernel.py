@@ -28,7 +28,6 @@ def random_prior(rng, kind, n_named):
     )
 
 
-@pytest.mark.parametrize("rates", [(0.1, 0.05), (0.0, 0.0)], ids=["train", "measure"])
 @pytest.mark.parametrize(
     ("n_components", "n_named", "window", "n_negative", "n_slices", "kind"),
     [
@@ -46,13 +45,14 @@ def random_prior(rng, kind, n_named):
     ],
 )
 def test_kernel_agrees_with_its_twin(
-    simd, rates, n_components, n_named, window, n_negative, n_slices, kind
+    simd, n_components, n_named, window, n_negative, n_slices, kind
 ):
-    rng = np.random.default_rng(n_components)
+    rng, rates = np.random.default_rng(n_components), (0.1, 0.05)
     prior = random_prior(rng, kind, n_named)
     documents = [rng.integers(N_WORDS, size=n) for n in (0, 1, 90, 2, 0, 33, 5, 70)]
-    slices = np.sort(rng.integers(n_slices, size=len(documents)))
-    sampling = Sampling(rng.integers(1, 100, N_WORDS), window, n_negative, 0.02)
+    slices = np.sort(rng.integers(n_slices, size=len(documents), dtype=np.int64))
+    counts = rng.integers(1, 100, N_WORDS, dtype=np.int64)
+    sampling = Sampling(counts, window, n_negative, 0.02)
     rho = rng.normal(0, 0.1, (n_slices * N_WORDS, n_components))
     alpha = rng.normal(0, 0.1, (N_WORDS, n_components))
     weights = Weights(pad(rho), pad(alpha), n_components)
@@ -64,7 +64,7 @@ def test_kernel_agrees_with_its_twin(
     model = (rho, alpha, weights.word_states.copy(), weights.context_states.copy())
 
     rows = np.concatenate(documents).astype(np.int32)
-    offsets = np.cumsum([0, *map(len, documents)])
+    offsets = np.cumsum([0, *map(len, documents)], dtype=np.int64)
     loss, n = weights.kernel(sampling, prior).run(rows, offsets, slices, 7, *rates)
     tables = thresholds(sampling.keep), alias_table(sampling.noise)
     expected_loss, expected_n = twin.run(

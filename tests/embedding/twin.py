@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import expit
 
-from skprior._embedding._bernoulli import BLOCK, GROUP
+from skprior._embedding._bernoulli import BLOCK
 
 
 class SplitMix:
@@ -59,29 +59,19 @@ def run(model, prior, documents, slices, keep, noise, window, n_negative, seed, 
         negatives = time * len(alpha) + np.array(
             [random.draw(noise) for _ in range(n_negative)]
         )
-        first_negatives = rho[negatives]
-        negative_gradients = np.zeros((n_negative, rho.shape[1]))
-        for first in range(begin, end, GROUP):
-            group = slice(first, min(first + GROUP, end))
-            targets = time * len(alpha) + words[group]
-            sums = neighbours[group] @ alpha[words]
-            false = sums @ first_negatives.T + rho_states["offset"][negatives]
-            true = np.sum(sums * rho[targets], axis=1) + rho_states["offset"][targets]
-            loss += np.logaddexp(0, false).sum() + np.logaddexp(0, -true).sum()
-            if rate == 0:
-                continue
-            negative_gradients += expit(false).T @ sums
-            slopes = -expit(-true)
-            errors[group] = expit(false) @ rho[negatives]
-            errors[group] += slopes[:, None] * rho[targets]
-            for i, (row, slope) in enumerate(zip(targets, slopes, strict=True)):
-                update(rho[row], rho_states[row], slope * sums[i], rate, prior)
-            while settled < (n if group.stop == n else group.stop - window):
-                row, gradient = words[settled], neighbours[settled] @ errors
-                update(alpha[row], alpha_states[row], gradient, rate, prior)
-                settled += 1
-        for row, gradient in zip(negatives, negative_gradients, strict=True):
-            if rate > 0:
-                update(rho[row], rho_states[row], gradient, rate, prior)
+        targets = time * len(alpha) + words[begin:end]
+        sums = neighbours[begin:end] @ alpha[words]
+        false = sums @ rho[negatives].T + rho_states["offset"][negatives]
+        true = np.sum(sums * rho[targets], axis=1) + rho_states["offset"][targets]
+        loss += np.logaddexp(0, false).sum() + np.logaddexp(0, -true).sum()
+        slopes = -expit(-true)[:, None]
+        errors[begin:end] = expit(false) @ rho[negatives] + slopes * rho[targets]
+        gradients = [*slopes * sums, *expit(false).T @ sums]
+        for row, gradient in zip([*targets, *negatives], gradients, strict=True):
+            update(rho[row], rho_states[row], gradient, rate, prior)
+        while settled < (n if end == n else end - window):
+            row, gradient = words[settled], neighbours[settled] @ errors
+            update(alpha[row], alpha_states[row], gradient, rate, prior)
+            settled += 1
         begin = end
     return loss, n

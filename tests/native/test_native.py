@@ -16,7 +16,7 @@ from skprior._native.sampling import alias_table, keep_probabilities
 def test_pooling_is_a_weighted_sum(simd, n_columns):
     rng = np.random.default_rng(n_columns)
     vectors = rng.normal(size=(9, n_columns)).astype(np.float32)
-    offsets = np.cumsum([0, 0, 1, 4, 0, 7, 30, 0])
+    offsets = np.cumsum([0, 0, 1, 4, 0, 7, 30, 0], dtype=np.int64)
     rows = rng.integers(9, size=offsets[-1], dtype=np.int32)
     weights = rng.random(len(rows), dtype=np.float32)
     out = np.ones((len(offsets) - 1, n_columns), dtype=np.float32)
