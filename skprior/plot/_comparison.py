@@ -259,7 +259,7 @@ class ComparisonDisplay:
             words=words,
             low=table.get("low"),
             high=table.get("high"),
-            counts=model._counts_by_slice[np.ix_(columns, rows)].T,
+            counts=model.category_counts_[np.ix_(columns, rows)].T,
             min_count=min_count,
             sort=sort,
             label=name,

@@ -21,7 +21,7 @@ from ._style import (
     make_axes,
     rows_height,
 )
-from ._text import show_words
+from ._text import show_word, show_words
 
 _REST_COLOUR = "0.7"
 
@@ -142,7 +142,7 @@ class ContributionDisplay:
             _refuse_unused(model, dimension=dimension, time=time, category=category)
             table = model.explain(document, label)
             words = table["feature"]
-            options = _name_class_column(model, label)
+            options = _name_class_column(model, table["label"][0]) if len(words) else {}
         else:
             _refuse_unused(model, label=label)
             source = Source(model)
@@ -231,4 +231,10 @@ def _refuse_unused(model: Any, **arguments: Any) -> None:
 
 
 def _name_class_column(model: GlobalPVDBOW, label: Any) -> dict[str, Any]:
-    return {}
+    """Name the score of a class or a numeric target, and its two ends."""
+    name, classes = show_word(label), getattr(model, "classes_", None)
+    if classes is None:
+        return {"label": name, "poles": ("lower", "higher")}
+    others = [other for other in classes if other != label]
+    opposite = show_word(others[0]) if len(others) == 1 else "other classes"
+    return {"label": f"class {name}", "poles": (opposite, name)}
