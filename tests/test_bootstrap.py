@@ -7,8 +7,12 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import stats
+from sklearn import config_context
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import cross_validate
+from sklearn.pipeline import make_pipeline
 
 from benchmarks.coverage import Language, measure_coverage
 from skprior import (
@@ -17,10 +21,10 @@ from skprior import (
     PriorBernoulliEmbedding,
     TPDMiner,
 )
-from skprior._resampling.units import Units
+from skprior._embedding.refits import RefitPlan
 from tests.estimators import ANCHORS, two_topics
 
-TEXTS, _ = two_topics()
+TEXTS, LABELS = two_topics()
 TIMED = [(text, 2000 + row % 3) for row, text in enumerate(TEXTS)]
 WORDS = ["sun", "rain"]
 SMALL = {"n_components": 4, "anchors": ANCHORS, "max_iter": 4, "subsample": None}
@@ -38,14 +42,14 @@ def dynamic(n_resamples=5, **params):
 
 @pytest.fixture
 def fits(monkeypatch):
-    """Record every fitted dynamic model, with its corpus."""
-    seen, fit = [], DynamicPriorEmbedding._fit_vectors
+    """Record every refit, with its corpus."""
+    seen, fit = [], RefitPlan.fit
 
-    def recording_fit(self, X):
-        fit(self, X)
-        seen.append((self, X))
+    def recording_fit(plan, corpus, *arguments):
+        seen.append((fit(plan, corpus, *arguments), corpus))
+        return seen[-1][0]
 
-    monkeypatch.setattr(DynamicPriorEmbedding, "_fit_vectors", recording_fit)
+    monkeypatch.setattr(RefitPlan, "fit", recording_fit)
     return seen
 
 
@@ -77,7 +81,7 @@ def test_interval_is_a_t_interval_around_the_full_fit():
 
 
 def test_few_groups_limit_the_degrees_of_freedom():
-    table = static(10).fit(TEXTS, np.arange(len(TEXTS)) % 3).word_intervals(WORDS)
+    table = static(10).fit(TEXTS, groups=np.arange(120) % 3).word_intervals(WORDS)
     assert_allclose(
         table["high"] - table["score"], stats.t.ppf(0.975, 2) * table["std"]
     )
@@ -129,10 +133,10 @@ def test_text_is_tokenised_once():
     assert [text for text in calls if " " in text] == TEXTS
 
 
-def test_only_named_scores_are_kept():
+def test_no_vectors_are_kept_of_the_refits():
     small, large = (static(n, n_components=100).fit(TEXTS) for n in (2, 12))
     growth = len(pickle.dumps(large)) - len(pickle.dumps(small))
-    assert growth < 10 * 4 * len(large.estimator_.vocabulary_) + 20
+    assert growth < 10 * 2 * 4 * len(large.estimator_.vocabulary_) + 20
     restored = pickle.loads(pickle.dumps(large))
     restored._check_state()
     assert_array_equal(
@@ -146,14 +150,13 @@ def test_only_named_scores_are_kept():
 @pytest.mark.parametrize("start", [0.5, 1990, np.datetime64("2001-01-01")], ids=str)
 def test_resamples_keep_the_slices(fits, start):
     X = [(text, start + row) for row, text in enumerate(TEXTS)]
-    dynamic(8, time_bins=7).fit(X)
-    (reference, corpus), *refits = fits
-    sizes = np.bincount(reference._slices.locate(corpus._times))
-    assert any(resample.times.min() > start for _, resample in refits)
-    for model, resample in refits:
+    reference = dynamic(8, time_bins=7).fit(X).estimator_
+    sizes = np.bincount(reference._partition.locate(reference._read(X)))
+    assert any(resample.times.min() > start for _, resample in fits)
+    for model, resample in fits:
         assert_array_equal(model.times_, reference.times_)
-        assert_array_equal(np.bincount(model._slices.locate(resample._times)), sizes)
-        assert resample._tokens.ids is corpus._tokens.ids
+        assert_array_equal(np.bincount(model._partition.locate(resample)), sizes)
+        assert resample._tokens.ids is fits[0][1]._tokens.ids
 
 
 def test_categories_and_empty_slices():
@@ -168,22 +171,64 @@ def test_categories_and_empty_slices():
 def test_resamples_keep_words_phrases_and_wildcards(fits):
     X = TIMED + [("good warm sunny fair play joy borderline", 2000)] * 12
     poles = {"positive": ["good", "sunn*", "fair play"], "negative": ["bad"]}
-    dynamic(8, anchors={"mood": poles}, min_count=12).fit(X)
-    (reference, _), *refits = fits
-    assert any(model.word_counts_.min() < 12 for model, _ in refits)
-    for model, _ in refits:
+    reference = dynamic(8, anchors={"mood": poles}, min_count=12).fit(X).estimator_
+    assert any(model.word_counts_.min() < 12 for model, _ in fits)
+    for model, _ in fits:
         assert model.vocabulary_ == reference.vocabulary_
         assert_allclose(model.word_scores(["sunny", "fair play"]), 1, atol=0.01)
 
 
-def test_groups_are_drawn_whole_and_within_slices():
-    rng = np.random.default_rng(0)
-    groups, slices = rng.integers(6, size=200), rng.integers(3, size=200)
-    draws = np.bincount(Units.of(groups, slices).resample(rng), minlength=200)
-    cells = pd.Series(draws).groupby([slices, groups])
-    assert (cells.nunique() == 1).all()
-    assert cells.first().groupby(level=0).sum().tolist() == [6, 6, 6]
-    assert draws.min() == 0
+def test_two_groups_a_slice_leave_each_one_degree_of_freedom():
+    bootstrap = dynamic(10).fit(TIMED, groups=np.arange(120) % 6)
+    table = bootstrap.trajectory_intervals("sun")
+    row = bootstrap.estimator_.vocabulary_["sun"]
+    spread = bootstrap.resampled_scores_[:, 0, :, row].std(axis=0, ddof=1)
+    reach = stats.t.ppf(0.975, 1) * np.sqrt(2) * spread
+    assert_allclose((table["high"] - table["score"])[0], reach, rtol=1e-5)
+
+
+def test_a_lone_second_argument_is_groups_and_warns():
+    speakers = np.arange(120) % 12
+    with pytest.warns(UserWarning, match="groups=.*groups=None") as caught:
+        assert static(2).fit(TEXTS, speakers).n_units_ == 12
+    assert caught[0].filename == __file__
+    with pytest.warns(UserWarning, match="as groups"):
+        assert (
+            make_pipeline(static(2), "passthrough").fit(TEXTS, speakers)[0].n_units_
+            == 12
+        )
+    with warnings.catch_warnings(action="error"):
+        assert static(2).fit(TEXTS, LABELS, groups=speakers).n_units_ == 12
+        assert static(2).fit(TEXTS, LABELS, groups=None).n_units_ == 120
+        assert static(2).fit(TEXTS, y=LABELS).n_units_ == 120
+
+
+@pytest.mark.filterwarnings("error::UserWarning")
+def test_groups_reach_it_in_a_pipeline_and_by_routing():
+    speakers = np.arange(120) % 12
+    pipeline = make_pipeline(static(2), LogisticRegression())
+    pipeline.fit(TEXTS, LABELS, bootstrapembedding__groups=speakers)
+    assert pipeline[0].n_units_ == 12
+    assert pipeline.score(TEXTS, LABELS) > 0.9
+    with config_context(enable_metadata_routing=True):
+        pipeline[0].set_fit_request(groups=True)
+        options = {"params": {"groups": speakers}, "cv": 2, "return_estimator": True}
+        folds = cross_validate(pipeline, TEXTS, LABELS, **options)["estimator"]
+        assert [fold[0].n_units_[0] for fold in folds] == [12, 12]
+        pipeline[0].set_fit_request(groups=False)
+        assert pipeline.fit(TEXTS, LABELS)[0].n_units_ == 120
+
+
+def test_transform_and_score_are_the_main_fits():
+    bootstrap = static(2, random_state=3)
+    model = clone(bootstrap.estimator).fit(TEXTS)
+    assert_array_equal(bootstrap.fit_transform(iter(TEXTS)), model.transform(TEXTS))
+    assert bootstrap.score(TEXTS) == model.score(TEXTS)
+    texts = pd.Series(TEXTS, index=range(5, 125))
+    pd.testing.assert_frame_equal(
+        bootstrap.set_output(transform="pandas").transform(texts),
+        model.set_output(transform="pandas").transform(texts),
+    )
 
 
 def test_words_missing_from_resamples_are_reported():
@@ -219,7 +264,7 @@ def test_a_lost_anchor_is_reported_once():
 def test_a_slice_with_one_group_is_reported():
     groups = ["solo" if time == 2001 else row for row, (_, time) in enumerate(TIMED)]
     with pytest.warns(UserWarning, match="'2001' hold one group"):
-        dynamic().fit(TIMED, groups)
+        dynamic().fit(TIMED, groups=groups)
 
 
 @pytest.mark.parametrize(
@@ -245,7 +290,7 @@ def test_a_bad_fit_names_the_cause_and_changes_nothing(params, groups, message):
     bootstrap = static(10).fit(TEXTS)
     before = bootstrap.resampled_scores_
     with pytest.raises((ValueError, TypeError), match=message):
-        bootstrap.set_params(**params).fit(TEXTS, groups)
+        bootstrap.set_params(**params).fit(TEXTS, groups=groups)
     assert bootstrap.resampled_scores_ is before
 
 

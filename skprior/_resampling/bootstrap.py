@@ -17,6 +17,7 @@ from skprior._resampling.design import Design, PooledDesign
 from skprior._resampling.documents import DocumentEstimates
 from skprior._resampling.embeddings import dimension_index, earlier_steps, find_template
 from skprior._resampling.estimates import Table, check_confidence
+from skprior._resampling.kept import collect_kept, list_kept, pack_kept
 from skprior._resampling.labels import (
     as_column,
     find_label,
@@ -510,13 +511,9 @@ class BootstrapEmbedding(MetaEstimatorMixin, TransformerMixin, StoredEstimator):
                 Variation(refitter.new_seed(), units.resample(refitter.generator))
                 for _ in range(self.n_resamples)
             )
-            n_tables, *shape = _kept_scores(self.estimator_).shape
-            kept = np.empty((n_tables, self.n_resamples, *shape), dtype=np.float32)
-            refits = refitter.run(variations, self.n_resamples, _kept_scores)
-            for index, scores in enumerate(refits):
-                kept[:, index] = scores
-            self.resampled_scores_ = kept[0]
-            self._resampled_pooled = kept[1] if n_tables > 1 else None
+            refits = refitter.run(variations, self.n_resamples, pack_kept)
+            kept = collect_kept(self.estimator_, refits, self.n_resamples)
+            self.resampled_scores_, self._resampled_pooling = kept.pop("scores"), kept
         return refitter.corpus
 
     def _check_units(self, unit: str) -> None:
@@ -569,14 +566,19 @@ class BootstrapEmbedding(MetaEstimatorMixin, TransformerMixin, StoredEstimator):
         self, X: Any, dimension: str | None, confidence: float
     ) -> DocumentEstimates:
         model, index = self._start_query(dimension, confidence)
-        resampled = self.resampled_scores_
-        if model._pools_own_scores:
-            if self._resampled_pooled is None:
-                raise ValueError(
-                    "The resamples were fitted with another pooling than estimator_ "
-                    "now has. Fit the bootstrap again."
-                )
-            resampled = self._resampled_pooled
+        resampled = {"scores": self.resampled_scores_, **self._resampled_pooling}
+        lacking = set(list_kept(model)) - set(resampled)
+        if lacking == {"weights"} and self._design is None:
+            warn(
+                "This bootstrap was stored by an earlier release, without the weights "
+                "that its resamples gave to words. Intervals of documents leave their "
+                "error out, and may be too narrow. Fit it again."
+            )
+        elif lacking:
+            raise ValueError(
+                "The resamples were fitted with another pooling than estimator_ now "
+                "has. Fit the bootstrap again."
+            )
         documents = DocumentEstimates.of(
             model, model._read_fitted(X), index, resampled, self._get_design()
         )
@@ -611,10 +613,13 @@ class BootstrapEmbedding(MetaEstimatorMixin, TransformerMixin, StoredEstimator):
             raise ValueError("The model is damaged: estimator_ is not an embedding.")
         model._check_state()
         shape = (len(model.dimension_names_), *model._by_slice.shape[:2])
-        scores, pooled = self.resampled_scores_, self._resampled_pooled
+        scores, pooling = self.resampled_scores_, self._resampled_pooling
         check_stored_array("resampled_scores_", scores, np.float32, (None, *shape))
-        if pooled is not None:
-            check_stored_array("the pooled scores", pooled, np.float32, scores.shape)
+        shapes = {"pooled": scores.shape, "weights": (len(scores), shape[-1])}
+        if not isinstance(pooling, dict) or not set(pooling) <= set(shapes):
+            raise ValueError("The model is damaged: it lacks its resamples' pooling.")
+        for name, array in pooling.items():
+            check_stored_array(f"the resampled {name}", array, np.float32, shapes[name])
         check_stored_array("n_units_", self.n_units_, np.int64, shape[1:2])
         if len(scores) < 2 or self.n_units_.min() < 0 or self.n_units_.max() < 2:
             raise ValueError("The model is damaged: it has too few resamples or units.")
@@ -629,13 +634,6 @@ class BootstrapEmbedding(MetaEstimatorMixin, TransformerMixin, StoredEstimator):
         tags.input_tags.two_d_array = False
         tags.transformer_tags.preserves_dtype = []
         return tags
-
-
-def _kept_scores(model: Any) -> NDArray[np.float32]:
-    """Give the word scores and, if documents pool other ones, those too."""
-    if model._pools_own_scores:
-        return np.stack([model._named_scores(), model._pooled_scores()])
-    return model._named_scores()[np.newaxis]
 
 
 def _name_sides(a: Any, b: Any) -> Table:

@@ -31,21 +31,37 @@ class DocumentEstimates:
         model: Any,
         corpus: Corpus,
         dimension: int,
-        resampled: NDArray[np.float32],
+        resampled: dict[str, NDArray[np.float32]],
         design: Design | PooledDesign,
     ) -> Self:
-        """Score the documents, whose scores are linear in those of their words."""
+        """Score the documents as each fit's ``transform`` would.
+
+        A score is a weighted mean of word scores. A resample has its own scores, and
+        its own weights, which are the main fit's times a ratio for each word.
+        """
         main = model._pooled_scores()[dimension]
-        table = np.empty((main.size, 1 + len(resampled)))
-        table[:, 0] = main.ravel()
-        table[:, 1:] = resampled[:, dimension].reshape(len(resampled), -1).T
-        # A resample that lacks a word knows nothing of it, which the prior scores 0.
-        table[np.isnan(table)] = 0
-        fits = np.empty((len(corpus), table.shape[1]))
+        scores = resampled["pooled" if model._pools_own_scores else "scores"]
+        # Words are rows and fits are columns, as a sparse product wants them.
+        products = np.empty((*main.shape, 1 + len(scores)))
+        products[..., 0] = main
+        products[..., 1:] = np.moveaxis(scores[:, dimension], 0, -1)
+        ratios = np.ones_like(products)
+        main_weights = model._get_pooling().word_weights
+        if main_weights is not None and "weights" in resampled:
+            own_weights = resampled["weights"].T
+            ratios[..., 1:] = own_weights / np.maximum(main_weights, 1e-30)[:, None]
+        is_absent = np.isnan(products)
+        products[is_absent] = ratios[is_absent] = 0
+        products *= ratios
+
+        fits = np.empty((len(corpus), 1 + len(scores)))
         is_empty = np.empty(len(corpus), dtype=bool)
         for part in split_by_size(corpus._tokens.lengths, _TOKENS_AT_ONCE):
             weights = model._pooling_matrix(corpus[part])
-            fits[part], is_empty[part] = weights @ table, np.diff(weights.indptr) == 0
+            totals = weights @ ratios.reshape(main.size, -1)
+            sums = weights @ products.reshape(main.size, -1)
+            fits[part] = sums * totals[:, :1] / np.where(totals > 0, totals, 1)
+            is_empty[part] = np.diff(weights.indptr) == 0
         own = model._partition.locate(corpus)
         seen = np.flatnonzero(own >= 0)
         slices = sparse.csr_array(

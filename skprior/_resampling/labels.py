@@ -13,7 +13,7 @@ from skprior._text.quoting import name_words, quote
 def number_groups(groups: Any, X: Any, n_documents: int) -> NDArray[np.int64]:
     """Number the groups by first appearance; by default each document is one."""
     if groups is None:
-        return np.arange(n_documents)
+        return np.arange(n_documents, dtype=np.int64)
     return _number("groups", _find_labels("groups", groups, X), n_documents)[1]
 
 
@@ -33,7 +33,7 @@ def number_sorted(
             f"The values of {name} cannot be sorted ({error}). Make them all strings "
             "or all numbers."
         ) from None
-    return [distinct[i] for i in order], np.argsort(order)[codes]
+    return [distinct[i] for i in order], np.argsort(order).astype(np.int64)[codes]
 
 
 def find_label(name: str, label: Any, labels: list[Any]) -> int:

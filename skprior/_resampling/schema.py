@@ -6,7 +6,7 @@ from skprior._base.stored import Schema, State, is_fitted_state
 def _to_version_2(state: State) -> None:
     if is_fitted_state(state):
         # Version 1 kept no record of its groups, and keeps its pooled correction.
-        state.update(_design=None, _has_groups=False, _resampled_pooled=None)
+        state.update(_design=None, _has_groups=False, _resampled_pooling={})
 
 
 SCHEMA = Schema(
@@ -16,7 +16,7 @@ SCHEMA = Schema(
         "n_units_",
         "_design",
         "_has_groups",
-        "_resampled_pooled",
+        "_resampled_pooling",
     ),
     migrations=(_to_version_2,),
 )

@@ -32,7 +32,7 @@ class Units:
         n_slices: int,
     ) -> Self:
         """Find the units, given each document's group, slice and length."""
-        keys = slices * len(groups) + groups
+        keys = slices.astype(np.int64) * len(groups) + groups
         _, firsts, of_document = np.unique(keys, return_index=True, return_inverse=True)
         sizes = np.maximum(np.bincount(of_document, lengths), 1.0)
         return cls(of_document, firsts, groups[firsts], slices[firsts], sizes, n_slices)

@@ -130,7 +130,7 @@ def _search(
         lengths = chosen.lengths
         documents = np.repeat(np.arange(len(tokens))[part], lengths)
         shifts = np.repeat(chosen.stops - np.cumsum(lengths), lengths)
-        everywhere = np.arange(len(documents)) + shifts
+        everywhere = np.arange(len(documents), dtype=np.int64) + shifts
         for length, names in by_length.items():
             fits = everywhere + length <= tokens.stops[documents]
             owners, starts = documents[fits], everywhere[fits]

@@ -1,0 +1,101 @@
+"""Drawing and shuffling groups, and the corrections for few or unequal ones."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+
+from benchmarks._speeches import separate_speakers, terms_of_office
+from skprior._resampling.design import Design
+from skprior._resampling.imbalance import chance_spreads, excess_spread
+from skprior._resampling.units import Units
+
+
+def units_of(plan, n_slices=None):
+    speakers, slices, sizes = np.transpose(plan)
+    return Units.of(speakers, slices, sizes, n_slices or slices.max() + 1)
+
+
+def correct(units, weights):
+    design = Design.restore(units.per_slice, Design.describe(units))
+    return design.correct(np.array(weights, dtype=float))
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_groups_are_drawn_whole_and_within_the_slices_they_link(seed):
+    rng = np.random.default_rng(seed)
+    groups = rng.permutation(np.arange(200) % 10)
+    slices = np.where(groups < 4, 0, rng.integers(1, 4, size=200))
+    units = Units.of(groups, slices, np.ones(200, dtype=np.int64), 4)
+    draws = pd.Series(np.bincount(units.resample(rng), minlength=200)).groupby(groups)
+    assert (draws.nunique() == 1).all()
+    assert [draws.first()[:4].sum(), draws.first()[4:].sum()] == [4, 6]
+    assert draws.first().min() == 0
+
+
+def test_a_shuffle_keeps_the_pattern_of_shared_groups():
+    units, rng = units_of(terms_of_office(16, 6, 3, 1)), np.random.default_rng(0)
+
+    def terms(units):
+        return sorted(sorted(units.slices[units.groups == g]) for g in range(16))
+
+    shuffles = [units.moved(units.shuffle(rng)) for _ in range(600)]
+    assert all(terms(each) == terms(units) for each in shuffles[:20])
+    # Each unit of a full term is equally likely to take the place of any such unit.
+    is_full = np.bincount(units.groups)[units.groups] == 3
+    expected = np.bincount(units.slices[is_full]) / is_full.sum()
+    for taken in np.array([each.slices[is_full] for each in shuffles]).T:
+        assert_allclose(np.bincount(taken) / 600, expected, atol=0.07)
+
+
+def test_groups_in_every_slice_are_shuffled_within_themselves():
+    units = units_of([(speaker, at, 1) for speaker in range(6) for at in range(3)])
+    moved = units.moved(units.shuffle(np.random.default_rng(0)))
+    assert len({tuple(moved.slices[units.groups == g]) for g in range(6)}) > 2
+
+
+def test_each_slice_has_its_own_correction():
+    factor, degrees = correct(units_of(separate_speakers(*[(2, 5)] * 6)), np.eye(6))
+    assert_allclose([factor, degrees], [[2] * 6, [1] * 6])
+    units = units_of(separate_speakers((3, 1), (300, 1)), n_slices=3)
+    factor, degrees = correct(units, np.eye(3))
+    assert_allclose(factor, [3 / 2, 300 / 299, 1], rtol=0.01)
+    assert_allclose(degrees, [2, 299, 301], rtol=0.01)
+
+
+def test_a_difference_of_slices_has_welchs_degrees_unless_it_is_paired():
+    _, degrees = correct(units_of(separate_speakers((4, 1), (9, 1))), [[1, -1]])
+    assert_allclose(degrees, (1 / 4 + 1 / 9) ** 2 / (1 / 16 / 3 + 1 / 81 / 8))
+    paired = units_of([(speaker, at, 1) for speaker in range(5) for at in range(2)])
+    assert_allclose(correct(paired, [[1, -1]])[1], 4)
+
+
+def test_a_dominant_group_leaves_few_degrees_of_freedom():
+    units = units_of([(0, 0, 100), *((speaker, 0, 1) for speaker in range(1, 30))])
+    assert_allclose(correct(units, [[1]])[1], 1)
+
+
+@pytest.mark.parametrize(
+    ("plan", "low", "high"),
+    [
+        (separate_speakers((12, 5), (3, 5)), 1, 1 + 1e-9),
+        (terms_of_office(16, 6, 3, 5), 1, 1 + 1e-9),
+        ([(speaker, at, 5) for speaker in range(6) for at in range(3)], 1, 1 + 1e-9),
+        (separate_speakers((10, 90), (10, 10)), 2, 3),
+    ],
+)
+def test_only_sizes_that_differ_by_slice_discount_the_data(plan, low, high):
+    units, rng = units_of(plan), np.random.default_rng(0)
+    shuffled = [chance_spreads(units.moved(units.shuffle(rng))) for _ in range(20)]
+    assert low <= excess_spread(chance_spreads(units), shuffled) <= high
+
+
+def test_chance_spread_agrees_with_a_simulation():
+    units, rng = units_of([(0, 0, 9), (0, 1, 2), (1, 1, 4), (2, 2, 1)]), 0
+    habits = np.random.default_rng(rng).normal(size=(100_000, 3))
+    means = habits @ np.array([[1, 1 / 3, 0], [0, 2 / 3, 0], [0, 0, 1]])
+    sizes = units.slice_sizes
+    kept = sizes / (sizes + sizes.mean())
+    scores = kept * (means - (means @ kept / kept.sum())[:, None])
+    expected = 3 * scores.var(axis=1).mean()
+    assert chance_spreads(units)[1, 3] == pytest.approx(expected, rel=0.02)
