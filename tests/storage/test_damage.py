@@ -148,7 +148,9 @@ JUNK += ["negative", "hierarchical", "pool", "optimize", "apriori"]
 def alter_description(model, rng):
     """Walk down from the state, change or drop what is there, and give the path."""
     parent = model["estimator"]["state"]
-    path = [key := rng.choice(list(parent))]
+    # Parameters are many, but fitted state is what reaches the kernels.
+    weights = [4 if "_" in (name[0], name[-1]) else 1 for name in parent]
+    path = [key := rng.choices(list(parent), weights)[0]]
     while isinstance(parent[key], list | dict) and parent[key] and rng.random() < 0.85:
         parent = parent[key]
         key = rng.choice(
@@ -173,24 +175,31 @@ def find_array(node, number):
     return None
 
 
+# With these changed, a model can be valid and lack what the queries ask for.
+SUBJECTS = {
+    "vocabulary_": "vocabulary",
+    "token_pattern": "vocabulary",
+    "_corpus_pattern": "vocabulary",
+    "dimension_names_": "dimension",
+    "times_": "times",
+    "categories_": "categor",
+}
+
+
 def fault_of(loaded, changed):
     """Say how a model that was let in fails to work, if it does."""
     try:
         found = answers(loaded)
     except Exception as error:
-        # A valid model can lack the words or dimensions that are asked for, or have a
-        # parameter that was set wrongly after its fit. The message must then say so.
+        # Parameters are checked when they are used, as after set_params.
         parameters = {name.rpartition("__")[2] for name in loaded.get_params()}
         causes = parameters.intersection(changed)
-        if {"vocabulary_", "token_pattern", "_corpus_pattern"}.intersection(changed):
-            causes.add("vocabulary")
-        if "dimension_names_" in changed:
-            causes.add("dimension")
+        causes.update(SUBJECTS[name] for name in changed if name in SUBJECTS)
         is_explained = any(cause in str(error) for cause in causes)
         if isinstance(error, ValueError | TypeError) and is_explained:
             return None
         return repr(error)[:200]
-    for name in ["transform", "score", "word_scores"]:
+    for name in ["transform", "score", "word_scores", "contributions"]:
         if not np.isfinite(found.get(name, 0)).all():
             return f"{name} is not finite"
     return None
