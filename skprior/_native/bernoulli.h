@@ -59,12 +59,6 @@ SK_INLINE void find_logits(block_step *step) {
     }
 }
 
-SK_INLINE void prefetch_prior(const sk_bernoulli_model *model, int64_t prior) {
-    sk_prefetch(model->named + prior * 4 * model->n_named);
-    sk_prefetch(model->named + (prior + 1) * 4 * model->n_named);
-    sk_prefetch(model->free_precision + prior);
-}
-
 /* Turns the logits into the loss's slopes at them, and returns the loss. */
 SK_APART double find_slopes(block_step *step) {
     const sk_row *negatives = step->block->negatives;
@@ -82,7 +76,9 @@ SK_APART double find_slopes(block_step *step) {
         for (int k = 0; k < n_negative; k++) slopes[k * SK_BLOCK + i] = NO_LOGIT;
     }
     for (int k = 0; k < n_negative; k++, slopes += SK_BLOCK) {
-        const vec offset = v_set(negatives[k].state->offset);
+        const sk_row_state *state = negatives[k].state;
+        const vec offset = v_set(state->offset);
+        if (state->prior) prefetch_prior(step->model, state->prior);
         for (int i = 0; i < SK_BLOCK; i += LANES)
             v_store(slopes + i, v_logistic(v_add(v_load(slopes + i), offset), &loss));
     }

@@ -124,7 +124,8 @@ SK_INLINE void find_step_sizes(step_sizes *sizes, const sk_bernoulli_model *mode
         earlier[i] = state->squares;
         state->squares += updates.squares[i];
         share[i] = state->share;
-        precision[i] = model->free_precision[sizes->prior[i] = state->prior];
+        precision[i] = model->free_precision[state->prior];
+        sizes->prior[i] = state->prior;
     }
     for (int i = updates.n; i % LANES; i++) earlier[i] = share[i] = precision[i] = 1;
     for (int i = 0; i < updates.n; i += LANES) {
@@ -143,38 +144,49 @@ SK_INLINE void find_step_sizes(step_sizes *sizes, const sk_bernoulli_model *mode
     }
 }
 
-/* Updates x under the priors whose precisions start at `table`. */
-SK_INLINE vec step_named(vec x, vec direction, const float *table, ptrdiff_t n_named,
-                         const step_sizes *sizes, int i) {
-    const vec pull = v_mul(v_set(sizes->weight[i]), v_load(table));
-    const vec force =
-        v_fma(pull, v_sub(v_load(table + n_named), x), v_mul(v_set(sizes->push[i]), direction));
-    x = v_add(x, v_div(force, v_add(v_set(sizes->stiffness[i]), pull)));
-    return v_min(v_load(table + 3 * n_named), v_max(v_load(table + 2 * n_named), x));
+/* Where a prior's table would have the precision of column d. Only the named columns
+ * have one: a vector loaded here holds, in its other lanes, whatever lies beside them. */
+SK_INLINE const float *find_precision(const sk_bernoulli_model *model, ptrdiff_t prior,
+                                      ptrdiff_t d) {
+    return model->named + (prior * 4 * model->n_named + d - model->n_free);
 }
 
+SK_INLINE void prefetch_prior(const sk_bernoulli_model *model, ptrdiff_t prior) {
+    const float *table = find_precision(model, prior, model->n_free & -LANES);
+    sk_prefetch(table);
+    sk_prefetch(table + LANES - 1);
+    sk_prefetch(table + LANES - 1 + 3 * model->n_named);
+    sk_prefetch(model->free_precision + prior);
+}
+
+/* Gives update i's result for the vector at column d, were all its lanes named. */
+SK_INLINE vec step_named(const sk_bernoulli_model *model, const step_sizes *sizes, int i,
+                         ptrdiff_t d, vec x, vec direction) {
+    const ptrdiff_t n = model->n_named;
+    const float *precision = find_precision(model, sizes->prior[i], d);
+    const float *mean = precision + n, *low = mean + n, *high = low + n;
+    const vec pull = v_mul(v_set(sizes->weight[i]), v_load(precision));
+    const vec force = v_fma(pull, v_sub(v_load(mean), x), v_mul(v_set(sizes->push[i]), direction));
+    x = v_add(x, v_div(force, v_add(v_set(sizes->stiffness[i]), pull)));
+    return v_min(v_load(high), v_max(v_load(low), x));
+}
+
+/* Named coordinates lie in the vectors from column first_named on. */
 SK_INLINE void take_steps(const sk_bernoulli_model *model, row_updates updates,
-                          const step_sizes *sizes, const float *is_named, int width) {
-    const ptrdiff_t n_free = model->n_free, n_named = model->n_named;
-    const float *named = model->named, *direction = updates.directions;
+                          const step_sizes *sizes, const float *is_named, ptrdiff_t first_named,
+                          ptrdiff_t width) {
+    const float *direction = updates.directions;
     for (int i = 0; i < updates.n; i++, direction += width) {
         float *row = updates.rows[i].vector;
         const vec keep = v_set(sizes->keep[i]), step = v_set(sizes->step[i]);
-        const int has_own_prior = sizes->prior[i] && n_named;
-        ptrdiff_t d = 0;
-        if (!has_own_prior || n_free >= width - LANES)
-            for (; d < width - LANES; d += LANES)
-                v_store(row + d, v_fma(step, v_load(direction + d), v_mul(keep, v_load(row + d))));
-        for (; d < width; d += LANES) {
+        for (ptrdiff_t d = 0; d < first_named; d += LANES)
+            v_store(row + d, v_fma(step, v_load(direction + d), v_mul(keep, v_load(row + d))));
+        for (ptrdiff_t d = first_named; d < width; d += LANES) {
             const vec x = v_load(row + d), along = v_load(direction + d);
             vec moved = v_fma(step, along, v_mul(keep, x));
-            if (has_own_prior && d + LANES > n_free) {
-                /* Shifted so that the named lanes meet their entries. The others read
-                 * whatever lies beside those, and their results are dropped. */
-                const float *table = named + (sizes->prior[i] * 4 * n_named + d - n_free);
+            if (sizes->prior[i])
                 moved = v_if_negative(v_load(is_named + d),
-                                      step_named(x, along, table, n_named, sizes, i), moved);
-            }
+                                      step_named(model, sizes, i, d, x, along), moved);
             v_store(row + d, moved);
         }
     }
@@ -185,5 +197,10 @@ SK_APART void update_rows(const sk_bernoulli_model *model, const row_updates *up
                           const float *is_named) {
     step_sizes sizes;
     find_step_sizes(&sizes, model, *updates, rate);
-    WITH_WIDTH(model->width, take_steps(model, *updates, &sizes, is_named, WIDTH));
+    /* A local copy stays in registers, since no store to a row can change it. */
+    const sk_bernoulli_model own = *model;
+    if (own.n_free >= own.width - LANES)
+        WITH_WIDTH(own.width, take_steps(&own, *updates, &sizes, is_named, WIDTH - LANES, WIDTH));
+    else
+        take_steps(&own, *updates, &sizes, is_named, own.n_free & -LANES, own.width);
 }

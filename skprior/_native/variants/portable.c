@@ -1,5 +1,4 @@
-/* Plain C, for any CPU. Compilers map these four-float loops to SIMD themselves.
- * This file also defines what each vector operation means. */
+/* Plain C, for any CPU. This file also defines what each vector operation means. */
 #include <math.h>
 #include <string.h>
 
@@ -9,36 +8,43 @@
 #define LANES 4
 #define TILE_VECTORS 2
 
+#define LANEWISE(expression)                                                           \
+    vec r = {0};                                                                       \
+    for (int i = 0; i < LANES; i++) LANE(r, i) = (expression);                         \
+    return r
+
+#if defined(__GNUC__)
+/* Given plain loops, these compilers often vectorise the wrong one. */
+typedef float vec __attribute__((vector_size(16)));
+#define LANE(a, i) (a)[i]
+#define ARITHMETIC(a, operator, b) return a operator b
+#else
 typedef struct {
     float lane[LANES];
 } vec;
+#define LANE(a, i) (a).lane[i]
+#define ARITHMETIC(a, operator, b) LANEWISE(LANE(a, i) operator LANE(b, i))
+#endif
 
-#define LANEWISE(expression)                                                           \
-    vec r;                                                                             \
-    for (int i = 0; i < LANES; i++) r.lane[i] = (expression);                          \
-    return r
-
-SK_INLINE vec v_load(const float *p) { LANEWISE(p[i]); }
-SK_INLINE void v_store(float *p, vec a) {
-    for (int i = 0; i < LANES; i++) p[i] = a.lane[i];
+SK_INLINE vec v_load(const float *p) {
+    vec r;
+    memcpy(&r, p, sizeof r);
+    return r;
 }
+SK_INLINE void v_store(float *p, vec a) { memcpy(p, &a, sizeof a); }
 SK_INLINE vec v_set(float x) { LANEWISE(x); }
-SK_INLINE vec v_add(vec a, vec b) { LANEWISE(a.lane[i] + b.lane[i]); }
-SK_INLINE vec v_sub(vec a, vec b) { LANEWISE(a.lane[i] - b.lane[i]); }
-SK_INLINE vec v_mul(vec a, vec b) { LANEWISE(a.lane[i] * b.lane[i]); }
-SK_INLINE vec v_div(vec a, vec b) { LANEWISE(a.lane[i] / b.lane[i]); }
-SK_INLINE vec v_fma(vec a, vec b, vec c) { LANEWISE(a.lane[i] * b.lane[i] + c.lane[i]); }
+SK_INLINE vec v_add(vec a, vec b) { ARITHMETIC(a, +, b); }
+SK_INLINE vec v_sub(vec a, vec b) { ARITHMETIC(a, -, b); }
+SK_INLINE vec v_mul(vec a, vec b) { ARITHMETIC(a, *, b); }
+SK_INLINE vec v_div(vec a, vec b) { ARITHMETIC(a, /, b); }
+SK_INLINE vec v_fma(vec a, vec b, vec c) { return v_add(v_mul(a, b), c); }
 /* In these two, a NaN in b comes through. */
-SK_INLINE vec v_max(vec a, vec b) {
-    LANEWISE(a.lane[i] > b.lane[i] ? a.lane[i] : b.lane[i]);
-}
-SK_INLINE vec v_min(vec a, vec b) {
-    LANEWISE(a.lane[i] < b.lane[i] ? a.lane[i] : b.lane[i]);
-}
-SK_INLINE vec v_sqrt(vec a) { LANEWISE(sqrtf(a.lane[i])); }
-SK_INLINE vec v_abs(vec a) { LANEWISE(fabsf(a.lane[i])); }
+SK_INLINE vec v_max(vec a, vec b) { LANEWISE(LANE(a, i) > LANE(b, i) ? LANE(a, i) : LANE(b, i)); }
+SK_INLINE vec v_min(vec a, vec b) { LANEWISE(LANE(a, i) < LANE(b, i) ? LANE(a, i) : LANE(b, i)); }
+SK_INLINE vec v_sqrt(vec a) { LANEWISE(sqrtf(LANE(a, i))); }
+SK_INLINE vec v_abs(vec a) { LANEWISE(fabsf(LANE(a, i))); }
 SK_INLINE vec v_if_negative(vec x, vec a, vec b) {
-    LANEWISE(x.lane[i] < 0 ? a.lane[i] : b.lane[i]);
+    LANEWISE(LANE(x, i) < 0 ? LANE(a, i) : LANE(b, i));
 }
 /* Moves the lowest nine bits of each float into its sign and exponent. */
 SK_INLINE vec v_bits_to_exponent(vec a) {
@@ -48,7 +54,7 @@ SK_INLINE vec v_bits_to_exponent(vec a) {
     memcpy(&a, bits, sizeof bits);
     return a;
 }
-SK_INLINE float v_sum(vec a) { return (a.lane[0] + a.lane[2]) + (a.lane[1] + a.lane[3]); }
+SK_INLINE float v_sum(vec a) { return (LANE(a, 0) + LANE(a, 2)) + (LANE(a, 1) + LANE(a, 3)); }
 SK_INLINE void v_store_sums(float *p, vec a, vec b, vec c, vec d) {
     p[0] = v_sum(a), p[1] = v_sum(b), p[2] = v_sum(c), p[3] = v_sum(d);
 }
@@ -57,8 +63,9 @@ SK_INLINE void v_store_sums(float *p, vec a, vec b, vec c, vec d) {
 
 /* Gives in each quad the sums of that quad of a, b, c and d. */
 SK_INLINE vec v_quad_sums(vec a, vec b, vec c, vec d) {
-    vec r = {{v_sum(a), v_sum(b), v_sum(c), v_sum(d)}};
-    return r;
+    float sums[4];
+    v_store_sums(sums, a, b, c, d);
+    return v_load(sums);
 }
 /* Loads the same four floats into every quad. */
 SK_INLINE vec v_repeat_quad(const float *p) { return v_load(p); }
