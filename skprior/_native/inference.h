@@ -17,7 +17,12 @@ SK_INLINE void sum_tile(float *out, float *const *rows, const float *weights, in
 SK_INLINE void sum_rows(float *out, float *const *rows, const float *weights, int n, int width) {
     int d = 0;
     for (; d + 13 * LANES <= width; d += 13 * LANES) sum_tile(out, rows, weights, n, d, 13);
+    if (d + 7 * LANES == width) {
+        sum_tile(out, rows, weights, n, d, 7);
+        return;
+    }
     for (; d + 6 * LANES <= width; d += 6 * LANES) sum_tile(out, rows, weights, n, d, 6);
+    for (; d + 2 * LANES <= width; d += 2 * LANES) sum_tile(out, rows, weights, n, d, 2);
     for (; d < width; d += LANES) sum_tile(out, rows, weights, n, d, 1);
 }
 
