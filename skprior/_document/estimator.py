@@ -9,13 +9,17 @@ from sklearn.base import ClassNamePrefixFeaturesOutMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
+from skprior._base.pretrained import OutsideVectors, look_up
 from skprior._base.stored import public
 from skprior._base.text import TextEstimator
 from skprior._base.words import WordQueries
 from skprior._corpus.corpus import Corpus
+from skprior._document import explanation
+from skprior._document.blending import SAMPLE_SIZE, Blend, fit_blend
+from skprior._document.columns import ClassColumns, StoredColumns, fit_columns
+from skprior._document.explanation import Table
 from skprior._document.features import (
     check_ngrams,
-    encode_classes,
     index_features,
     join_tokens,
 )
@@ -23,9 +27,14 @@ from skprior._document.fitting import fit_vectors
 from skprior._document.inference import FrozenModel, infer
 from skprior._document.patterns import fit_miner, index_patterns, make_miner
 from skprior._document.schema import SCHEMA
-from skprior._document.settings import INFERENCES, Settings
+from skprior._document.settings import Settings, check_inference
+from skprior._document.targets import Target, encode_classes, read_target
 from skprior._patterns.miner import TPDMiner
-from skprior._runtime.validation import check_option, check_stored_array, warn
+from skprior._runtime.training import draw_seed
+from skprior._runtime.validation import check_integer, check_stored_array, warn
+from skprior._text.encoded import EncodedCorpus
+from skprior._text.frames import as_table
+from skprior._text.vocabulary import build_vocabulary
 
 
 @public
@@ -34,7 +43,9 @@ class GlobalPVDBOW(ClassNamePrefixFeaturesOutMixin, WordQueries, TextEstimator):
 
     Each word is predicted from its document's vector, from its neighbours, and from
     the dependence patterns that it belongs to (Xing et al., 2015). ``transform``
-    infers a vector from the frozen weights, the same one on every call.
+    infers a vector from the frozen weights, the same one on every call. With
+    ``supervised=True`` it appends columns that the labels have trained, which is the
+    setting for classification and regression.
 
     Read more in the :ref:`User Guide <documents>`.
 
@@ -42,6 +53,16 @@ class GlobalPVDBOW(ClassNamePrefixFeaturesOutMixin, WordQueries, TextEstimator):
     ----------
     n_components : int, default=100
         The length of the vectors, up to 4,096.
+    supervised : bool, default=False
+        Let ``y`` train named columns, which follow the ``n_components``: one for two
+        classes or a numeric target, else one for each class. Each is a linear model of
+        the words, n-grams, patterns and dense vector. Keep such a model inside
+        cross-validation.
+    pretrained : mapping, DataFrame, embedding, callable or None, default=None
+        Word vectors of any length, to be pooled and blended into the
+        ``n_components``: a mapping, gensim's ``KeyedVectors``, a DataFrame with a row
+        for each word, a frozen embedding, or a function from a list of words to an
+        array, such as a sentence encoder's ``encode``. Only ``fit`` reads it.
     miner : {"tpd", "apriori"}, TPDMiner or None, default="tpd"
         Finds the patterns. It is cloned, and fitted on this model's tokens and
         vocabulary. ``"tpd"`` stands for ``TPDMiner()``, and ``"apriori"`` for
@@ -56,7 +77,8 @@ class GlobalPVDBOW(ClassNamePrefixFeaturesOutMixin, WordQueries, TextEstimator):
         The negatives for each prediction, with ``loss="negative"``.
     ngram_range : tuple of (int, int), default=(1, 1)
         The shortest and longest runs of words, up to 10, that a document predicts.
-        ``min_count`` applies to them as to words.
+        ``min_count`` applies to them as to words. Class columns read runs of up to the
+        longest, and always words and pairs.
     weighting : {None, "nb"}, default=None
         ``"nb"`` uses ``y`` to give up to five times the weight to words and n-grams
         that tell the classes apart. Keep such a model inside cross-validation.
@@ -69,6 +91,7 @@ class GlobalPVDBOW(ClassNamePrefixFeaturesOutMixin, WordQueries, TextEstimator):
         ``"optimize"`` fits a document's vector to the frozen weights. ``"pool"``
         sums a vector for each of its words and n-grams. ``"auto"`` pools, which
         classifies better with either loss. It can be changed without a new fit.
+        Class columns always pool, and ``pretrained`` cannot go with ``"optimize"``.
     shuffle : bool, default=True
         Shuffle the documents on every pass. ``False`` lets their order leak into
         ``document_vectors_``, and exists to study that effect.
@@ -90,7 +113,8 @@ class GlobalPVDBOW(ClassNamePrefixFeaturesOutMixin, WordQueries, TextEstimator):
         A regular expression that matches one token, in place of the built-in
         tokeniser. Unlike a ``tokenizer``, it can be saved.
     min_count : int, default=5
-        Leave out words and n-grams that occur fewer times.
+        Leave out words and n-grams that occur fewer times. Class columns and
+        ``pretrained`` use the rarer words too.
     max_features : int or None, default=None
         Keep only this many of the most frequent words, and n-grams of those.
     text_column : str or None, default=None
@@ -112,6 +136,9 @@ class GlobalPVDBOW(ClassNamePrefixFeaturesOutMixin, WordQueries, TextEstimator):
         pooled documents.
     dependence_vectors_ : ndarray of shape (n_patterns, n_components)
         A vector for each of ``miner_.patterns_``.
+    classes_ : ndarray of shape (n_classes,)
+        With ``supervised=True`` and class labels: the labels, sorted. The one column
+        of two classes is positive for the second.
     miner_ : TPDMiner or None
         The fitted miner, which reads text as this model does.
     vocabulary_ : dict of str to int
@@ -136,6 +163,10 @@ class GlobalPVDBOW(ClassNamePrefixFeaturesOutMixin, WordQueries, TextEstimator):
     >>> wine, fish, law = model.transform(["red wine", "fish", "a senate law"])
     >>> bool(wine @ fish > wine @ law)
     True
+    >>> labels = 20 * ["food", "food", "law", "law"]
+    >>> model = GlobalPVDBOW(8, supervised=True, random_state=0).fit(texts, labels)
+    >>> model.get_feature_names_out()[-2:].tolist()
+    ['globalpvdbow7', 'law']
     """
 
     _schema = SCHEMA
@@ -144,6 +175,8 @@ class GlobalPVDBOW(ClassNamePrefixFeaturesOutMixin, WordQueries, TextEstimator):
         self,
         n_components: int = 100,
         *,
+        supervised: bool = False,
+        pretrained: Any = None,
         miner: str | TPDMiner | None = "tpd",
         window: int = 10,
         loss: str = "hierarchical",
@@ -169,6 +202,8 @@ class GlobalPVDBOW(ClassNamePrefixFeaturesOutMixin, WordQueries, TextEstimator):
         random_state: Any = None,
     ) -> None:
         self.n_components = n_components
+        self.supervised = supervised
+        self.pretrained = pretrained
         self.miner = miner
         self.window = window
         self.loss = loss
@@ -201,7 +236,9 @@ class GlobalPVDBOW(ClassNamePrefixFeaturesOutMixin, WordQueries, TextEstimator):
         X : documents
             Strings, token lists, a DataFrame or a :class:`Corpus`.
         y : array-like of shape (n_documents,), default=None
-            Class labels, used only with ``weighting="nb"``.
+            Class labels or numbers for ``supervised=True``, or class labels for
+            ``weighting="nb"``; otherwise ignored. Floats are numbers, unless they are
+            whole and take at most 20 values.
         unlabeled : documents or callable, default=None
             More text to learn from, or a function without arguments that returns
             it. Pass a function in cross-validation, which slices any fit parameter
@@ -214,31 +251,30 @@ class GlobalPVDBOW(ClassNamePrefixFeaturesOutMixin, WordQueries, TextEstimator):
         """
         self._check_parameters()
         settings = Settings.from_parameters(vars(self))
-        corpus = self._read(X)
-        n_documents = len(corpus)
-        if n_documents == 0:
-            raise ValueError("X holds no documents; fit needs at least one.")
-        classes = encode_classes(y, n_documents) if self.weighting else None
-        if unlabeled is not None:
-            corpus = self._add_unlabeled(corpus, unlabeled)
         with self._fitting():
+            corpus = self._read(X)
+            n_documents = len(corpus)
+            if n_documents == 0:
+                raise ValueError("X holds no documents; fit needs at least one.")
+            target = read_target(y, n_documents) if self.supervised else None
+            classes = encode_classes(y, n_documents) if self.weighting else None
+            if unlabeled is not None:
+                corpus = self._add_unlabeled(corpus, unlabeled)
             self._fit_vocabulary(corpus)
-            encoded = self._encode(corpus)
-            self.miner_ = make_miner(self.miner)
-            if self.miner_ is not None:
-                fit_miner(self.miner_, encoded, settings, self._text_parameters())
-            patterns = index_patterns(self.miner_, self.vocabulary_)
-            fitted = fit_vectors(
-                settings, encoded, self.word_counts_, patterns, classes
-            )
-            self.document_vectors_ = fitted.document_vectors[:n_documents]
-            self.word_vectors_ = fitted.word_vectors
-            self.dependence_vectors_ = fitted.dependence_vectors
-            self.loss_curve_, self.n_iter_ = fitted.loss_curve, len(fitted.loss_curve)
-            self._features = fitted.features
-            self._ngram_order = fitted.features.order
-            self._ngram_keys = fitted.features.keys
-            self._frozen = fitted.frozen._asdict()
+            if self.supervised or self.pretrained is not None:
+                self._fit_rare_words(corpus)
+            outside = None
+            if self.pretrained is not None:  # A bad source fails before the training.
+                words = self._pretrained_words()
+                outside = look_up(self.pretrained, words, self.lowercase)
+            seed = draw_seed(self.random_state)
+            self._fit_vectors(settings, self._encode(corpus), classes, seed)
+            self.document_vectors_ = self.document_vectors_[:n_documents]
+            if outside is not None:
+                self._fit_blend(outside, self._encode_all(corpus))
+            if target is not None:
+                labelled = self._encode_all(corpus[:n_documents])
+                self._fit_columns(settings, labelled, target, seed)
         return self
 
     def transform(self, X: Any) -> NDArray[np.float32]:
@@ -251,11 +287,101 @@ class GlobalPVDBOW(ClassNamePrefixFeaturesOutMixin, WordQueries, TextEstimator):
 
         Returns
         -------
-        ndarray of shape (n_documents, n_components)
-            Rows of length 1, or zeros for a document with no known word.
+        ndarray of shape (n_documents, n_components + n_class_columns)
+            A vector of length 1, or zeros for a document with no known word. Then any
+            class columns: positive for the class, or the predicted number.
         """
         check_is_fitted(self)
         return self._transform(self._read(X))
+
+    def explain(self, document: Any, label: Any = None) -> Table:
+        """Split a document's class column among its words, n-grams and patterns.
+
+        Parameters
+        ----------
+        document : str or list of str
+            One document.
+        label : class label, default=None
+            The class to explain. ``None`` is the only column, or of several the one
+            that is highest for this document.
+
+        Returns
+        -------
+        dict of ndarray
+            Each ``feature``, its ``kind`` and its ``contribution`` towards ``label``,
+            the largest first whichever its sign, and last the ``<baseline>`` that an
+            empty document scores. They include what a word adds through the dense
+            vector, and sum to the column in :meth:`transform`: to minus that for the
+            first of two classes.
+        """
+        sides, columns = self._list_sides("explain"), self._class_columns
+        is_table = isinstance(document, Corpus) or as_table(document) is not None
+        corpus = self._read(document if is_table else [document])
+        if len(corpus) != 1:
+            raise ValueError(f"explain takes one document; got {len(corpus):,}.")
+        if label is not None:
+            side = explanation.find_side(sides, label)
+        elif len(sides) > 2:
+            side = sides[self._transform(corpus)[0, -len(sides) :].argmax()]
+        else:
+            side = sides[-1]
+        encoded = self._encode_all(corpus)
+        through_vector = explanation.vector_shares(
+            columns.stored.dense_weights[:, side.column],
+            FrozenModel(**self._frozen),
+            self._features,
+            Blend(**self._blend) if hasattr(self, "_blend") else None,
+            encoded,
+            columns.terms.words,
+        )
+        direct = explanation.term_shares(columns, encoded, side.column)
+        intercept = float(columns.stored.intercepts[side.column])
+        return explanation.tabulate_shares([*direct, *through_vector], intercept, side)
+
+    def top_features(self, label: Any = None, n: int = 10) -> Table:
+        """List the words, n-grams and patterns that weigh most in a class column.
+
+        Parameters
+        ----------
+        label : class label, default=None
+            The class that the features speak for. ``None`` lists the strongest of
+            either sign if there is one column, and else ``n`` for every class.
+        n : int, default=10
+            The number of features.
+
+        Returns
+        -------
+        dict of ndarray
+            Each ``feature``, its ``kind``, its own ``weight`` towards ``label``, and
+            the ``count`` of labelled documents that hold it; the strongest first.
+        """
+        sides = self._list_sides("top_features")
+        check_integer("n", n, low=0)
+        either_sign = label is None and len(sides) <= 2
+        if label is not None:
+            sides = [explanation.find_side(sides, label)]
+        elif either_sign:
+            sides = sides[-1:]
+        return explanation.tabulate_top(self._class_columns, sides, n, either_sign)
+
+    def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
+        """Name the columns of :meth:`transform`.
+
+        Parameters
+        ----------
+        input_features : array-like of str, default=None
+            Ignored.
+
+        Returns
+        -------
+        ndarray of str
+            ``globalpvdbow0`` and so on. A class column is named after its class, and
+            that of a numeric target after the Series, or else ``target``.
+        """
+        names = super().get_feature_names_out(input_features).tolist()
+        if hasattr(self, "_columns"):
+            names += self._columns["names"]
+        return np.array(names, dtype=object)
 
     def most_similar(self, word: str, n: int = 10) -> list[tuple[str, float]]:
         """Find the words whose vectors are nearest to a word's.
@@ -317,26 +443,120 @@ class GlobalPVDBOW(ClassNamePrefixFeaturesOutMixin, WordQueries, TextEstimator):
         tokens = join_tokens(corpus._tokens, more._tokens)
         return Corpus._from_parts(tokens, None, None, corpus._tokenisation)
 
-    def _transform(self, corpus: Corpus) -> NDArray[np.float32]:
-        check_option("inference", self.inference, INFERENCES)
-        return infer(
+    def _fit_rare_words(self, corpus: Corpus) -> None:
+        """List the words that only ``min_count`` keeps out of the vocabulary."""
+        stop_words = self._fit_rules(corpus)
+        words = build_vocabulary(
+            corpus._tokens,
+            min_count=1,
+            max_features=self.max_features,
+            stop_words=stop_words.words,
+            phrases=self._phrases,
+        ).rows
+        self._rare_words = [word for word in words if word not in self.vocabulary_]
+        self._index_words()
+
+    def _fit_vectors(
+        self,
+        settings: Settings,
+        corpus: EncodedCorpus,
+        classes: NDArray[np.intp] | None,
+        seed: int,
+    ) -> None:
+        self.miner_ = make_miner(self.miner)
+        if self.miner_ is not None:
+            fit_miner(self.miner_, corpus, settings, self._text_parameters())
+        patterns = index_patterns(self.miner_, self.vocabulary_)
+        fitted = fit_vectors(
+            settings, corpus, self.word_counts_, patterns, classes, seed
+        )
+        self.document_vectors_ = fitted.document_vectors
+        self.word_vectors_ = fitted.word_vectors
+        self.dependence_vectors_ = fitted.dependence_vectors
+        self.loss_curve_, self.n_iter_ = fitted.loss_curve, len(fitted.loss_curve)
+        self._features = fitted.features
+        self._ngram_order = fitted.features.order
+        self._ngram_keys = fitted.features.keys
+        self._frozen = fitted.frozen._asdict()
+
+    def _fit_blend(self, outside: OutsideVectors, corpus: EncodedCorpus) -> None:
+        step = -(-len(corpus) // SAMPLE_SIZE)
+        sample = corpus.with_tokens(corpus.tokens.select(slice(None, None, step)))
+        self._blend = fit_blend(outside, self._infer(sample), sample)._asdict()
+
+    def _fit_columns(
+        self, settings: Settings, corpus: EncodedCorpus, target: Target, seed: int
+    ) -> None:
+        vectors = self._infer(corpus)
+        stored = fit_columns(
+            settings, corpus, self._lexicon, self.miner_, vectors, target, seed
+        )
+        self._columns = dict(vars(stored))
+        self._class_columns = ClassColumns(self._columns, self._lexicon, self.miner_)
+        if target.classes is not None:
+            self.classes_ = target.classes
+
+    def _pretrained_words(self) -> list[str]:
+        return [*self.vocabulary_, *getattr(self, "_rare_words", ())]
+
+    def _index_words(self) -> None:
+        self._lexicon = {word: i for i, word in enumerate(self._pretrained_words())}
+
+    def _encode_all(self, corpus: Corpus) -> EncodedCorpus:
+        """As ``_encode``, with any rare words numbered after the vocabulary's."""
+        lexicon = getattr(self, "_lexicon", self.vocabulary_)
+        return EncodedCorpus.with_sorted_phrases(corpus._tokens, lexicon, self._phrases)
+
+    def _infer(
+        self, corpus: EncodedCorpus, optimize: bool = False
+    ) -> NDArray[np.float32]:
+        vectors = infer(
             FrozenModel(**self._frozen),
             self._features,
-            self._encode(corpus),
-            optimize=self.inference == "optimize",
+            corpus,
+            optimize=optimize,
             n_jobs=self.n_jobs,
             verbose=self.verbose,
         )
+        if hasattr(self, "_blend"):
+            Blend(**self._blend).apply(vectors, corpus, self.n_jobs)
+        return vectors
+
+    def _transform(self, corpus: Corpus) -> NDArray[np.float32]:
+        check_inference(self.inference, is_blended=hasattr(self, "_blend"))
+        encoded, optimize = self._encode_all(corpus), self.inference == "optimize"
+        vectors = self._infer(encoded, optimize)
+        if not hasattr(self, "_columns"):
+            return vectors
+        pooled = self._infer(encoded) if optimize else vectors
+        return self._class_columns.append(vectors, pooled, encoded, self.n_jobs)
+
+    def _list_sides(self, method: str) -> list[explanation.Side]:
+        check_is_fitted(self)
+        if not hasattr(self, "_columns"):
+            raise ValueError(
+                f"{method} describes class columns, and this model has none. Fit it "
+                "with supervised=True and labels."
+            )
+        classes = getattr(self, "classes_", None)
+        return explanation.list_sides(classes, self._columns["names"])
 
     def _check_parameters(self) -> None:
         super()._check_parameters()
         Settings.from_parameters(vars(self))
+        check_inference(self.inference, is_blended=self.pretrained is not None)
         if (miner := make_miner(self.miner)) is not None:
             miner._check_parameters()
 
     def _rebuild(self) -> None:
         n_words = len(self.vocabulary_)
         self._features = index_features(n_words, self._ngram_order, self._ngram_keys)
+        if hasattr(self, "_rare_words"):
+            self._index_words()
+        if hasattr(self, "_columns"):
+            self._class_columns = ClassColumns(
+                self._columns, self._lexicon, self.miner_
+            )
 
     def _check_state(self) -> None:
         super()._check_state()
@@ -355,8 +575,26 @@ class GlobalPVDBOW(ClassNamePrefixFeaturesOutMixin, WordQueries, TextEstimator):
         for name, n_rows in [("document", None), ("dependence", n_patterns)]:
             name, shape = f"{name}_vectors_", (n_rows, words.shape[1])
             check_stored_array(name, getattr(self, name), np.float32, shape)
+        if any(hasattr(self, name) for name in self._schema.optional):
+            try:
+                self._check_optional_state()
+            except (TypeError, AttributeError) as error:
+                raise ValueError(f"The model is damaged: {error}") from None
+
+    def _check_optional_state(self) -> None:
+        n_words = len(self.vocabulary_) + len(self._rare_words)
+        n_components, words = self.word_vectors_.shape[1], self._pretrained_words()
+        if len(set(words)) != n_words or not all(isinstance(w, str) for w in words):
+            raise ValueError("The model is damaged: its rare words are inconsistent.")
+        if hasattr(self, "_blend"):
+            Blend(**self._blend).check(n_words, n_components)
+        if hasattr(self, "_columns"):
+            classes = getattr(self, "classes_", None)
+            StoredColumns(**self._columns).check(
+                n_words, n_components, self.miner_, classes
+            )
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.target_tags.required = self.weighting == "nb"
+        tags.target_tags.required = bool(self.supervised) or self.weighting == "nb"
         return tags

@@ -1,11 +1,10 @@
 """What a document predicts: its words and n-grams, each with a weight."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.utils.multiclass import type_of_target
 
 from skprior._document import _ngrams
 from skprior._runtime.parallel import split_by_size
@@ -25,12 +24,16 @@ Batch = tuple[NDArray[np.int32], NDArray[np.int64]]
 
 
 class Features(NamedTuple):
-    """Numbers words by their rows, and the n-gram of ``keys[i]`` as ``n_words + i``."""
+    """Numbers words by their rows, and the n-gram of ``keys[i]`` as ``n_words + i``.
+
+    With ``edges``, the last word number stands for a document's start and end.
+    """
 
     n_words: int
     order: int
     keys: NDArray[np.int64]
     slots: NDArray[np.int32]
+    edges: bool
 
     @property
     def size(self) -> int:
@@ -39,6 +42,10 @@ class Features(NamedTuple):
     def gather(self, corpus: EncodedCorpus, documents: Any) -> Batch:
         """Give the n-gram that ends at each token (or -1), a row for each order."""
         words, offsets = corpus.gather(documents, keep_gaps=True)
+        if self.edges:
+            words, offsets = _mark_edges(words, offsets, self.n_words - 1)
+        elif len(corpus.vocabulary) > self.n_words:
+            words[words >= self.n_words] = -1  # rare words, which have no vectors
         features = np.empty((self.order, len(words)), dtype=np.int32)
         features[0] = words
         for row in range(1, self.order):
@@ -50,9 +57,34 @@ class Features(NamedTuple):
         for part in split_by_size(corpus.lengths, _BATCH_TOKENS):
             yield self.gather(corpus, part)
 
+    def describe(self, feature: int, words: Sequence[str]) -> tuple[str, str]:
+        """Give a feature's text, and its kind."""
+        rows = [feature]
+        while rows[0] >= self.n_words:
+            rows[:1] = divmod(int(self.keys[rows[0] - self.n_words]), 2**32)
+        edge = self.n_words - 1 if self.edges else -1
+        parts = [
+            ("<end>" if place else "<start>") if row == edge else words[row]
+            for place, row in enumerate(rows)
+        ]
+        return " ".join(parts), "word" if len(rows) == 1 else "n-gram"
 
-def index_features(n_words: int, order: int, keys: NDArray[np.int64]) -> Features:
-    return Features(n_words, order, keys, _ngrams.index_keys(keys))
+
+def _mark_edges(
+    words: NDArray[np.int32], offsets: NDArray[np.int64], edge: int
+) -> Batch:
+    bounds = offsets + 2 * np.arange(len(offsets), dtype=np.int64)
+    is_word = np.ones(bounds[-1], dtype=bool)
+    is_word[bounds[:-1]] = is_word[bounds[1:] - 1] = False
+    marked = np.full(len(is_word), edge, dtype=np.int32)
+    marked[is_word] = words
+    return marked, bounds
+
+
+def index_features(
+    n_words: int, order: int, keys: NDArray[np.int64], *, edges: bool = False
+) -> Features:
+    return Features(n_words, order, keys, _ngrams.index_keys(keys), edges)
 
 
 def check_ngrams(n_words: int, order: int, keys: NDArray[np.int64]) -> None:
@@ -72,19 +104,15 @@ def check_ngrams(n_words: int, order: int, keys: NDArray[np.int64]) -> None:
 
 
 def find_features(
-    corpus: EncodedCorpus,
-    word_counts: NDArray[np.int64],
-    order: int,
-    min_count: int,
+    corpus: EncodedCorpus, min_counts: Sequence[int], *, edges: bool = False
 ) -> tuple[Features, list[NDArray[np.int64]]]:
-    """Find the frequent n-grams up to ``order``; also give each order's counts.
+    """Find the bigrams, trigrams and so on that reach ``min_counts``, and count them.
 
     N-grams are numbered by their keys, so the order of the documents plays no part.
     """
-    keys = np.empty(0, dtype=np.int64)
-    features = index_features(len(word_counts), 1, keys)
-    counts = [word_counts]
-    for n in range(2, order + 1):
+    n_words, keys = len(corpus.vocabulary) + edges, np.empty(0, dtype=np.int64)
+    features, counts = index_features(n_words, 1, keys, edges=edges), []
+    for n, min_count in enumerate(min_counts, start=2):
         counter = _ngrams.KeyCounter()
         for found, offsets in features.batches(corpus):
             counter.add(_ngrams.make_keys(found[-1], found[0], offsets))
@@ -95,41 +123,9 @@ def find_features(
                 "min_count or narrow ngram_range."
             )
         keys = np.concatenate([keys, new_keys])
-        features = index_features(len(word_counts), n, keys)
+        features = index_features(n_words, n, keys, edges=edges)
         counts.append(new_counts)
     return features, counts
-
-
-def encode_classes(y: Any, n_documents: int) -> NDArray[np.intp]:
-    """Number the classes of ``y``, for ``weighting="nb"``."""
-    if y is None:
-        raise ValueError(
-            "weighting='nb' requires y to be passed, but the target y is None."
-        )
-    labels = np.asarray(y)
-    if labels.dtype.kind == "U":  # NumPy would spell a missing label "nan".
-        labels = np.asarray(y, dtype=object)
-    if labels.shape not in [(n_documents,), (n_documents, 1)]:
-        raise ValueError(
-            f"weighting='nb' needs one label in y for each of the {n_documents:,} "
-            f"documents; y has shape {labels.shape}."
-        )
-    try:
-        with np.errstate(invalid="ignore"):
-            kind = type_of_target(labels.ravel(), input_name="y")
-        names, classes = np.unique(labels.ravel(), return_inverse=True)
-    except (TypeError, ValueError) as error:
-        raise ValueError(
-            "weighting='nb' needs labels of one type in y, with none missing; pass "
-            f"documents without a label as unlabeled. ({error})"
-        ) from None
-    if kind == "continuous" or len(names) < 2:
-        found = "continuous values" if kind == "continuous" else "one class"
-        raise ValueError(
-            f"weighting='nb' needs at least two classes, but y holds {found}. Pass "
-            "class labels, or use weighting=None."
-        )
-    return classes
 
 
 def naive_bayes_weights(

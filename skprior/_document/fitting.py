@@ -19,7 +19,7 @@ from skprior._document.training import Model, random_rows, train_model
 from skprior._native.arrays import padded_zeros, unpad_in_place
 from skprior._native.sampling import alias_table, keep_probabilities, thresholds
 from skprior._runtime.parallel import count_threads
-from skprior._runtime.training import auto_passes, draw_seed
+from skprior._runtime.training import auto_passes
 from skprior._runtime.validation import check_fits_in_memory
 from skprior._text.encoded import EncodedCorpus
 
@@ -39,12 +39,12 @@ def fit_vectors(
     word_counts: NDArray[np.int64],
     patterns: PatternIndex,
     classes: NDArray[np.intp] | None,
+    seed: int,
 ) -> Fitted:
     """Train all vectors. ``classes`` belong to the first documents of the corpus."""
     features, counts, weights, n_skipped = _weigh_features(
         settings, corpus, word_counts, classes
     )
-    seed = draw_seed(settings.random_state)
     model = _start_model(
         settings,
         len(corpus),
@@ -105,7 +105,8 @@ def _weigh_features(
     """Give the features, their counts and chances to be kept in training, and the
     number of them that are shorter than ``ngram_range`` asks for."""
     low, high = settings.ngram_range
-    features, by_order = find_features(corpus, word_counts, high, settings.min_count)
+    features, by_order = find_features(corpus, [settings.min_count] * (high - 1))
+    by_order.insert(0, word_counts)
     counts, n_skipped = np.concatenate(by_order), sum(map(len, by_order[: low - 1]))
     if len(counts) == n_skipped:
         raise ValueError(

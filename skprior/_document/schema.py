@@ -6,6 +6,7 @@ from skprior._base.text import TEXT_FITTED, migrate_text_to_2
 
 def _migrate_to_2(state: State) -> None:
     migrate_text_to_2(state)
+    state.update(supervised=False, pretrained=None)
     # Version 1 also stored the hash table of the n-grams.
     if isinstance(features := state.pop("_features", None), dict):
         state["_ngram_order"] = features.get("order")
@@ -25,6 +26,8 @@ SCHEMA = Schema(
         "_ngram_keys",
         "_frozen",
     ),
-    derived=("_features",),
+    # The first is set with pretrained or supervised, the second with pretrained.
+    optional=("_rare_words", "_blend", "_columns", "classes_"),
+    derived=("_features", "_lexicon", "_class_columns"),
     migrations=(_migrate_to_2,),
 )

@@ -12,8 +12,6 @@ from skprior._runtime.validation import (
     check_real,
 )
 
-INFERENCES = ["auto", "optimize", "pool"]
-
 
 @dataclass(frozen=True)
 class Settings:
@@ -25,9 +23,9 @@ class Settings:
     n_negative: int
     ngram_range: tuple[int, int]
     weighting: str | None
+    supervised: bool
     context_weight: float
     pattern_weight: float
-    inference: str
     shuffle: bool
     subsample: float | None
     max_iter: int | str
@@ -35,7 +33,6 @@ class Settings:
     min_count: int
     n_jobs: int | None
     verbose: int
-    random_state: Any
 
     @classmethod
     def from_parameters(cls, parameters: Mapping[str, Any]) -> Self:
@@ -50,11 +47,20 @@ class Settings:
         check_option("weighting", self.weighting, [None, "nb"])
         check_real("context_weight", self.context_weight, include_low=True)
         check_real("pattern_weight", self.pattern_weight, include_low=True)
-        check_option("inference", self.inference, INFERENCES)
+        check_flag("supervised", self.supervised)
         check_flag("shuffle", self.shuffle)
         check_real("subsample", self.subsample, high=1, include_low=True, also=[None])
         check_integer("max_iter", self.max_iter, low=1, also=["auto"])
         check_real("learning_rate", self.learning_rate)
+
+
+def check_inference(inference: object, is_blended: bool) -> None:
+    check_option("inference", inference, ["auto", "optimize", "pool"])
+    if is_blended and inference == "optimize":
+        raise ValueError(
+            "inference='optimize' cannot use pretrained vectors, which are pooled. "
+            "Use inference='auto', or fit without pretrained."
+        )
 
 
 def _check_ngram_range(bounds: object) -> None:

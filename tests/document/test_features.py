@@ -22,7 +22,8 @@ def prepare(documents, order, min_count):
     tokens = Corpus.from_texts(documents)._tokens
     words = build_vocabulary(tokens, min_count=min_count, max_features=None)
     corpus = EncodedCorpus(tokens, words.rows)
-    features, counts = find_features(corpus, words.counts, order, min_count)
+    features, counts = find_features(corpus, [min_count] * (order - 1))
+    counts.insert(0, words.counts)
     names = [(word,) for word in words.rows]
     for key in features.keys.tolist():
         names.append(names[key >> 32] + names[key & 0xFFFFFFFF])

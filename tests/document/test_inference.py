@@ -114,7 +114,7 @@ def test_leaf_vectors_are_whitened_sums_of_their_documents(simd):
     documents = [rng.integers(N_WORDS, size=rng.integers(1, 20)) for _ in range(200)]
     tokens = Corpus.from_texts([list(map(str, each)) for each in documents])._tokens
     corpus = EncodedCorpus(tokens, {str(word): word for word in range(N_WORDS)})
-    features, model = find_features(corpus, COUNTS, 1, 1)[0], frozen(layer, 9)
+    features, model = find_features(corpus, [])[0], frozen(layer, 9)
 
     bags = np.array([bag(model, document) for document in documents])
     trials, successes = turns(layer, N_WORDS)

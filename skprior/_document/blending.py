@@ -1,0 +1,136 @@
+"""Blend the vectors learnt from the corpus with pooled pretrained ones."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from threadpoolctl import threadpool_limits
+
+from skprior._base.pretrained import OutsideVectors
+from skprior._document._linear import list_terms
+from skprior._document.products import multiply_rows, normalise_rows
+from skprior._native.pooling import add_pooled
+from skprior._runtime.parallel import run_tasks, split_by_size
+from skprior._runtime.validation import check_stored_array
+from skprior._text.encoded import EncodedCorpus
+
+# The pretrained side's share of the variance, before both are cut to n_components.
+_PRETRAINED_SHARE = 0.55
+_WHITENING = 0.15
+_BATCH_TOKENS = 1 << 17
+_BATCH_ROWS = 2048
+# The axes of the blend are estimated from about this many documents.
+SAMPLE_SIZE = 20_000
+
+
+class Blend(NamedTuple):
+    """An estimator stores these fields as a dict.
+
+    A document's row is its own vector times ``rotation``, plus the sum of its words'
+    ``word_vectors`` brought to ``length``; then it is brought to length 1.
+    """
+
+    rotation: NDArray[np.float32]
+    word_vectors: NDArray[np.float32]
+    length: float
+
+    def check(self, n_words: int, n_components: int) -> None:
+        for array, n_rows in (
+            (self.rotation, n_components),
+            (self.word_vectors, n_words),
+        ):
+            check_stored_array("the blend", array, np.float32, (n_rows, n_components))
+            if not np.isfinite(array).all():
+                raise ValueError("The model is damaged: its blend is not finite.")
+        if not (type(self.length) is float and 0 <= self.length < 1e6):
+            raise ValueError("The model is damaged: its blend has no length.")
+
+    def apply(
+        self, vectors: NDArray[np.float32], corpus: EncodedCorpus, n_jobs: int | None
+    ) -> None:
+        """Blend the documents' own ``vectors`` in place."""
+
+        def blend(part: slice) -> None:
+            pooled = pool(self.word_vectors, *list_words(corpus, part))
+            normalise_rows(pooled)
+            rows = multiply_rows(vectors[part], self.rotation) + self.length * pooled
+            normalise_rows(rows)
+            vectors[part] = rows
+
+        sizes = corpus.lengths + len(self.rotation)
+        run_tasks(blend, split_by_size(sizes, _BATCH_TOKENS), n_jobs)
+
+
+def list_words(
+    corpus: EncodedCorpus, part: slice
+) -> tuple[NDArray[np.int32], NDArray[np.int64]]:
+    """Give each document's distinct words, and where each document's begin."""
+    words, offsets = corpus.gather(part)
+    no_patterns = words[:0], np.zeros_like(offsets)
+    return list_terms(words[np.newaxis], offsets, *no_patterns, len(corpus.vocabulary))
+
+
+def pool(
+    table: NDArray[np.float32], words: NDArray[np.int32], offsets: NDArray[np.int64]
+) -> NDArray[np.float32]:
+    sums = np.zeros((len(offsets) - 1, table.shape[1]), dtype=np.float32)
+    add_pooled(sums, table, words, np.ones(len(words), dtype=np.float32), offsets)
+    return sums
+
+
+def fit_blend(
+    outside: OutsideVectors, vectors: NDArray[np.float32], sample: EncodedCorpus
+) -> Blend:
+    """Find the main axes of the sample's own ``vectors`` and its pooled words."""
+    n_components = vectors.shape[1]
+    parts = split_by_size(sample.lengths + 64, _BATCH_TOKENS)
+    batches = [list_words(sample, part) for part in parts]
+    table = _weigh_words(outside, [words for words, _ in batches], sample)
+    shares = np.sqrt(
+        np.repeat(
+            [1 - _PRETRAINED_SHARE, _PRETRAINED_SHARE], [n_components, table.shape[1]]
+        )
+    )
+    moments = np.zeros((len(shares),) * 2)
+    # BLAS rounds differently on different numbers of threads.
+    with threadpool_limits(1, "blas"):
+        for part, batch in zip(parts, batches, strict=True):
+            pooled = pool(table, *batch)
+            normalise_rows(pooled)
+            joined = np.hstack([vectors[part], pooled]) * shares
+            moments += joined.T @ joined
+        spreads, axes = np.linalg.eigh(moments)
+        spreads = np.maximum(spreads[::-1][:n_components], 0)
+        gains = (spreads / (spreads.mean() or 1) + 0.01) ** -_WHITENING
+        axes = axes[:, ::-1][:, :n_components] * gains * shares[:, np.newaxis]
+        own, pretrained = axes[:n_components], axes[n_components:]
+        # The mean square length of a pooled vector of length 1, on the new axes.
+        pooled_moments = moments[n_components:, n_components:] / _PRETRAINED_SHARE
+        kept = (pretrained * (pooled_moments @ pretrained)).sum() / len(sample)
+        word_vectors = np.empty((len(table), n_components), dtype=np.float32)
+        for first in range(0, len(table), _BATCH_ROWS):
+            rows = slice(first, first + _BATCH_ROWS)
+            word_vectors[rows] = table[rows] @ pretrained
+    length = float(np.sqrt(max(kept, 0)))
+    return Blend(np.ascontiguousarray(own, dtype=np.float32), word_vectors, length)
+
+
+def _weigh_words(
+    outside: OutsideVectors, batches: list[NDArray[np.int32]], sample: EncodedCorpus
+) -> NDArray[np.float32]:
+    """Give each word its centred direction times the root of its IDF, or zeros."""
+    counts = np.zeros(len(sample.vocabulary), dtype=np.int64)
+    for words in batches:
+        np.add.at(counts, words, 1)
+    counts = counts[outside.rows]
+    weights = np.sqrt(1 + np.log((1 + len(sample)) / (1 + counts))).astype(np.float32)
+    directions = outside.vectors.copy()
+    for first in range(0, len(directions), _BATCH_ROWS):
+        normalise_rows(directions[first : first + _BATCH_ROWS])
+    uses = counts * weights
+    # As if there were one more use, at zero, or a lone word would cancel itself.
+    directions -= np.einsum("i,ij->j", uses / (uses.sum() + 1), directions)
+    directions *= weights[:, np.newaxis]
+    table = np.zeros((len(sample.vocabulary), directions.shape[1]), dtype=np.float32)
+    table[outside.rows] = directions
+    return table

@@ -1,0 +1,210 @@
+"""Fit one class column: a linear model with a prior for each term."""
+
+from collections.abc import Iterator
+from threading import Event
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.stats import rankdata
+
+from skprior._document._linear import Descent
+from skprior._runtime.parallel import split_by_size
+
+# The share of the terms' prior variance that goes by their naive Bayes ratios.
+_RATIO_SHARE = 0.7
+# The spread of the scores that the prior's means alone give; margins are at 1.
+_MEAN_SPREAD = 0.3
+_CLASS_NOISE = 0.4
+_NUMBER_NOISE = 1.0
+_TOLERANCE = 0.05
+_MOST_ROUNDS = 15
+_SWEEPS_A_ROUND = 4
+# A class is set against no more documents than this, or than a multiple of its own.
+_MOST_RIVALS = 4096
+_RIVALS_A_MEMBER = 16
+_BATCH_SIZE = 1 << 21
+
+
+class Held(NamedTuple):
+    """Document ``i`` holds ``terms[offsets[i]:offsets[i + 1]]``.
+
+    ``scales[i]`` brings the values of these terms to length 1.
+    """
+
+    terms: NDArray[np.int32]
+    offsets: NDArray[np.int64]
+    scales: NDArray[np.float32]
+
+    def batches(self, documents: NDArray[np.int64]) -> Iterator[NDArray[np.int64]]:
+        """Cut a list of documents into runs short enough for Ctrl-C to get through."""
+        sizes = self.offsets[documents + 1] - self.offsets[documents]
+        return (documents[part] for part in split_by_size(sizes + 64, _BATCH_SIZE))
+
+    def gather(
+        self, documents: NDArray[np.int64]
+    ) -> tuple[NDArray[np.int32], NDArray[np.int64]]:
+        """Give the terms of these documents, end to end, and how many each holds."""
+        stops = self.offsets[documents + 1]
+        sizes = stops - self.offsets[documents]
+        places = np.repeat(stops - np.cumsum(sizes), sizes)
+        return self.terms[places + np.arange(len(places))], sizes
+
+
+class Problem(NamedTuple):
+    """What all columns of a model are fitted on."""
+
+    held: Held
+    document_counts: NDArray[np.int64]
+    squares: NDArray[np.float32]
+    vectors: NDArray[np.float32]
+    dense_variance: float
+    seed: int
+    cancelled: Event
+
+
+class Column(NamedTuple):
+    terms: NDArray[np.int32]
+    weights: NDArray[np.float32]
+    dense_weights: NDArray[np.float32]
+    intercept: float
+
+
+def fit_numbers(problem: Problem, values: NDArray[np.float64]) -> Column:
+    documents = np.arange(len(values), dtype=np.int64)
+    # For the prior, a document belongs to the high side in proportion to its rank.
+    shares = (rankdata(values) - 1) / (len(values) - 1)
+    terms, inside = _count_terms(problem, documents, shares)
+    table = _make_prior(problem, documents, terms, inside, 0.0)
+    mean, spread = float(values.mean()), float(values.std())
+    targets = (values - mean) / spread
+    _, weights, dense, intercept = _solve(
+        problem, documents, targets, terms, table, hinge=False
+    )
+    return Column(terms, weights * spread, dense * spread, intercept * spread + mean)
+
+
+def fit_one_of_two(problem: Problem, is_member: NDArray[np.bool_]) -> Column:
+    documents = np.arange(len(is_member), dtype=np.int64)
+    terms, inside = _count_terms(problem, documents, is_member)
+    table = _make_prior(problem, documents, terms, inside, _MEAN_SPREAD)
+    return _solve(problem, documents, 2 * is_member - 1, terms, table, hinge=True)
+
+
+def fit_one_of_many(problem: Problem, is_member: NDArray[np.bool_]) -> Column:
+    """Set a class against the rest, at a cost that goes with the size of the class.
+
+    Only the terms of its own documents get weights.
+    """
+    members = np.flatnonzero(is_member).astype(np.int64)
+    terms, inside = _count_terms(problem, members, is_member)
+    documents = np.concatenate([members, _choose_rivals(problem.vectors, is_member)])
+    table = _make_prior(problem, members, terms, inside, _MEAN_SPREAD)
+    return _solve(problem, documents, 2 * is_member - 1, terms, table, hinge=True)
+
+
+def _choose_rivals(
+    vectors: NDArray[np.float32], is_member: NDArray[np.bool_]
+) -> NDArray[np.int64]:
+    """Give the other documents; of too many, the nearest and a sample of the rest."""
+    others = np.flatnonzero(~is_member).astype(np.int64)
+    half = max(_MOST_RIVALS, _RIVALS_A_MEMBER * int(is_member.sum())) // 2
+    if len(others) <= 2 * half:
+        return others
+    # Unlike BLAS, einsum gives the same bits on any number of threads.
+    likeness = np.einsum("ij,j->i", vectors, vectors[is_member].sum(axis=0))[others]
+    is_chosen = np.zeros(len(others), dtype=bool)
+    is_chosen[np.argpartition(likeness, -half)[-half:]] = True
+    is_chosen[np.linspace(0, len(others) - 1, half).astype(np.int64)] = True
+    return others[is_chosen]
+
+
+def _count_terms(
+    problem: Problem, documents: NDArray[np.int64], shares: NDArray[np.generic]
+) -> tuple[NDArray[np.int32], NDArray[np.float64]]:
+    """Give the terms of these documents, and sum ``shares`` over each one's holders."""
+    totals = np.zeros(len(problem.squares))
+    is_held = np.zeros(len(totals), dtype=bool)
+    for batch in problem.held.batches(documents):
+        terms, sizes = problem.held.gather(batch)
+        is_held[terms] = True
+        np.add.at(totals, terms, np.repeat(shares[batch].astype(np.float64), sizes))
+    terms = np.flatnonzero(is_held).astype(np.int32)
+    terms = terms[problem.squares[terms] > 0]
+    return terms, totals[terms]
+
+
+def _make_prior(
+    problem: Problem,
+    documents: NDArray[np.int64],
+    terms: NDArray[np.int32],
+    inside: NDArray[np.float64],
+    spread: float,
+) -> NDArray[np.float32]:
+    """Give every term's prior mean and variance, which are 0 but for ``terms``.
+
+    Both grow with the term's naive Bayes ratio. They are scaled on ``documents``, so
+    that a score's prior variance is about 1 whatever the length of the texts.
+    """
+    held = problem.held
+    table = np.zeros((len(problem.squares), 2), dtype=np.float32)
+    n_inside = max(1.0, inside.sum())
+    n_outside = max(1.0, len(held.terms) - n_inside)
+    outside = problem.document_counts[terms] - inside
+    smoothing = (n_inside * n_outside) ** -0.5
+    ratios = np.log((inside / n_inside + smoothing) / (outside / n_outside + smoothing))
+    squares = problem.squares[terms]
+    table[terms, 0], table[terms, 1] = ratios, squares * ratios**2
+
+    mean_square = variance = 0.0
+    for batch in held.batches(documents):
+        found, sizes = held.gather(batch)
+        owners, scales = np.repeat(np.arange(len(batch)), sizes), held.scales[batch]
+        means, variances = (
+            np.bincount(owners, table[found, i], len(batch)) for i in (0, 1)
+        )
+        mean_square += np.square(means * scales).sum() / len(documents)
+        variance += (variances * scales**2).sum() / len(documents)
+    table[terms, 0] = ratios * (spread / (mean_square**0.5 or 1))
+    table[terms, 1] = squares * (
+        1 - _RATIO_SHARE + _RATIO_SHARE * ratios**2 / (variance or 1)
+    )
+    return table
+
+
+def _solve(
+    problem: Problem,
+    documents: NDArray[np.int64],
+    targets: NDArray[np.generic],
+    terms: NDArray[np.int32],
+    table: NDArray[np.float32],
+    hinge: bool,
+) -> Column:
+    """Fit the targets of these documents under the prior ``table``, which changes."""
+    descent = Descent(
+        problem.held,
+        problem.vectors,
+        targets.astype(np.float32),
+        table,
+        problem.dense_variance,
+        _CLASS_NOISE if hinge else _NUMBER_NOISE,
+        hinge,
+    )
+    generator, duals = np.random.default_rng(problem.seed), np.asarray(descent.duals)
+
+    def sweep(chosen: NDArray[np.int64]) -> float:
+        batches = problem.held.batches(generator.permutation(chosen))
+        return max(
+            (descent.sweep(b) for b in batches if not problem.cancelled.is_set()),
+            default=0.0,
+        )
+
+    for _ in range(_MOST_ROUNDS):
+        if sweep(documents) < _TOLERANCE:
+            break
+        # Documents beyond the margin seldom come back, so most sweeps skip them.
+        for _ in range(_SWEEPS_A_ROUND):
+            if sweep(documents[duals[documents] != 0]) < _TOLERANCE:
+                break
+    dense_weights = np.asarray(descent.dense_weights)
+    return Column(terms, table[terms, 0], dense_weights, descent.intercept)
