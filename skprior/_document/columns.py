@@ -23,7 +23,7 @@ from skprior._runtime.validation import check_fits_in_memory, check_stored_array
 from skprior._text.encoded import EncodedCorpus
 
 # The prior variance of the dense vector's part in a score; the terms' part has 1.
-_DENSE_VARIANCE = 0.15
+_DENSE_VARIANCE = 0.12
 _LEAST_ORDER = 2
 
 
@@ -152,13 +152,16 @@ def fit_columns(
     found, offsets, counts = _find_all(terms, corpus, settings.n_jobs)
     squares = terms.squared_values(counts, len(corpus))
     held = Held(found, offsets, find_scales(found, offsets, squares))
-    problem = Problem(held, counts, squares, vectors, _DENSE_VARIANCE, seed, Event())
+    sample = regression.draw_sample(held, seed)
+    problem = Problem(
+        held, sample, counts, squares, vectors, _DENSE_VARIANCE, seed, Event()
+    )
 
     if target.classes is None:
         names, fitted = [target.name], [regression.fit_numbers(problem, target.values)]
     elif len(target.classes) == 2:
         names = [str(target.classes[1])]
-        fitted = [regression.fit_one_of_two(problem, target.values == 1)]
+        fitted = [regression.fit_class(problem, target.values == 1, alone=True)]
     else:
         names = list(map(str, target.classes))
         fitted = _fit_each_class(problem, target.values, len(names), settings)
@@ -202,7 +205,7 @@ def _fit_each_class(
     problem: Problem, codes: NDArray[np.intp], n_classes: int, settings: Settings
 ) -> list[Column]:
     def fit(code: int) -> Column:
-        return regression.fit_one_of_many(problem, codes == code)
+        return regression.fit_class(problem, codes == code, alone=False)
 
     fitted = []
     with (

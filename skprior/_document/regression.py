@@ -23,7 +23,12 @@ _SWEEPS_A_ROUND = 4
 # A class is set against no more documents than this, or than a multiple of its own.
 _MOST_RIVALS = 4096
 _RIVALS_A_MEMBER = 16
+# A class that lacks a term weighs it only if this many of its documents should hold it.
+_LEAST_EXPECTED = 0.5
 _BATCH_SIZE = 1 << 21
+_SAMPLE_TERMS = 1 << 17
+# Keeps the prior in bounds where no term tells the classes apart.
+_TINY = 0.01
 
 
 class Held(NamedTuple):
@@ -51,10 +56,27 @@ class Held(NamedTuple):
         return self.terms[places + np.arange(len(places))], sizes
 
 
+class Sample(NamedTuple):
+    """Some documents, their terms, and each term's place among those documents."""
+
+    documents: NDArray[np.int64]
+    terms: NDArray[np.int32]
+    owners: NDArray[np.intp]
+
+
+def draw_sample(held: Held, seed: int) -> Sample:
+    n_documents = len(held.scales)
+    size = max(32, _SAMPLE_TERMS * n_documents // (len(held.terms) + 1))
+    documents = np.random.default_rng(seed).permutation(n_documents)[:size]
+    terms, sizes = held.gather(documents)
+    return Sample(documents, terms, np.repeat(np.arange(len(documents)), sizes))
+
+
 class Problem(NamedTuple):
     """What all columns of a model are fitted on."""
 
     held: Held
+    sample: Sample
     document_counts: NDArray[np.int64]
     squares: NDArray[np.float32]
     vectors: NDArray[np.float32]
@@ -74,8 +96,8 @@ def fit_numbers(problem: Problem, values: NDArray[np.float64]) -> Column:
     documents = np.arange(len(values), dtype=np.int64)
     # For the prior, a document belongs to the high side in proportion to its rank.
     shares = (rankdata(values) - 1) / (len(values) - 1)
-    terms, inside = _count_terms(problem, documents, shares)
-    table = _make_prior(problem, documents, terms, inside, 0.0)
+    inside = _count_terms(problem, documents, shares)
+    terms, table = _make_prior(problem, inside, None, 0.0)
     mean, spread = float(values.mean()), float(values.std())
     targets = (values - mean) / spread
     _, weights, dense, intercept = _solve(
@@ -84,22 +106,23 @@ def fit_numbers(problem: Problem, values: NDArray[np.float64]) -> Column:
     return Column(terms, weights * spread, dense * spread, intercept * spread + mean)
 
 
-def fit_one_of_two(problem: Problem, is_member: NDArray[np.bool_]) -> Column:
-    documents = np.arange(len(is_member), dtype=np.int64)
-    terms, inside = _count_terms(problem, documents, is_member)
-    table = _make_prior(problem, documents, terms, inside, _MEAN_SPREAD)
-    return _solve(problem, documents, 2 * is_member - 1, terms, table, hinge=True)
+def fit_class(problem: Problem, is_member: NDArray[np.bool_], alone: bool) -> Column:
+    """Set a class against the rest.
 
-
-def fit_one_of_many(problem: Problem, is_member: NDArray[np.bool_]) -> Column:
-    """Set a class against the rest, at a cost that goes with the size of the class.
-
-    Only the terms of its own documents get weights.
+    Unless its column is ``alone``, the cost goes with the size of the class: it meets
+    only some of the other documents, and gives no weight to rare terms that it lacks.
     """
     members = np.flatnonzero(is_member).astype(np.int64)
-    terms, inside = _count_terms(problem, members, is_member)
-    documents = np.concatenate([members, _choose_rivals(problem.vectors, is_member)])
-    table = _make_prior(problem, members, terms, inside, _MEAN_SPREAD)
+    inside = _count_terms(problem, members, is_member)
+    if alone:
+        documents, is_used = np.arange(len(is_member), dtype=np.int64), None
+    else:
+        documents = np.concatenate(
+            [members, _choose_rivals(problem.vectors, is_member)]
+        )
+        least = int(_LEAST_EXPECTED * len(is_member) / len(members))
+        is_used = (inside > 0) | (problem.document_counts > least)
+    terms, table = _make_prior(problem, inside, is_used, _MEAN_SPREAD)
     return _solve(problem, documents, 2 * is_member - 1, terms, table, hinge=True)
 
 
@@ -121,55 +144,46 @@ def _choose_rivals(
 
 def _count_terms(
     problem: Problem, documents: NDArray[np.int64], shares: NDArray[np.generic]
-) -> tuple[NDArray[np.int32], NDArray[np.float64]]:
-    """Give the terms of these documents, and sum ``shares`` over each one's holders."""
+) -> NDArray[np.float64]:
+    """Sum ``shares`` over those of these documents that hold each term."""
     totals = np.zeros(len(problem.squares))
-    is_held = np.zeros(len(totals), dtype=bool)
     for batch in problem.held.batches(documents):
         terms, sizes = problem.held.gather(batch)
-        is_held[terms] = True
         np.add.at(totals, terms, np.repeat(shares[batch].astype(np.float64), sizes))
-    terms = np.flatnonzero(is_held).astype(np.int32)
-    terms = terms[problem.squares[terms] > 0]
-    return terms, totals[terms]
+    return totals
 
 
 def _make_prior(
     problem: Problem,
-    documents: NDArray[np.int64],
-    terms: NDArray[np.int32],
     inside: NDArray[np.float64],
+    is_used: NDArray[np.bool_] | None,
     spread: float,
-) -> NDArray[np.float32]:
-    """Give every term's prior mean and variance, which are 0 but for ``terms``.
+) -> tuple[NDArray[np.int32], NDArray[np.float32]]:
+    """Give the terms in use, and every term's prior mean and variance (0 if unused).
 
-    Both grow with the term's naive Bayes ratio. They are scaled on ``documents``, so
-    that a score's prior variance is about 1 whatever the length of the texts.
+    Both grow with the term's naive Bayes ratio. They are scaled on a sample of the
+    documents, so that a score's prior variance is about 1 for texts of any length.
     """
-    held = problem.held
-    table = np.zeros((len(problem.squares), 2), dtype=np.float32)
+    terms = np.flatnonzero(problem.squares if is_used is None else is_used)
+    terms = terms[problem.squares[terms] > 0].astype(np.int32)
+    held, inside, squares = problem.held, inside[terms], problem.squares[terms]
+    outside = problem.document_counts[terms] - inside
     n_inside = max(1.0, inside.sum())
     n_outside = max(1.0, len(held.terms) - n_inside)
-    outside = problem.document_counts[terms] - inside
     smoothing = (n_inside * n_outside) ** -0.5
     ratios = np.log((inside / n_inside + smoothing) / (outside / n_outside + smoothing))
-    squares = problem.squares[terms]
+    table = np.zeros((len(problem.squares), 2), dtype=np.float32)
     table[terms, 0], table[terms, 1] = ratios, squares * ratios**2
 
-    mean_square = variance = 0.0
-    for batch in held.batches(documents):
-        found, sizes = held.gather(batch)
-        owners, scales = np.repeat(np.arange(len(batch)), sizes), held.scales[batch]
-        means, variances = (
-            np.bincount(owners, table[found, i], len(batch)) for i in (0, 1)
-        )
-        mean_square += np.square(means * scales).sum() / len(documents)
-        variance += (variances * scales**2).sum() / len(documents)
-    table[terms, 0] = ratios * (spread / (mean_square**0.5 or 1))
-    table[terms, 1] = squares * (
-        1 - _RATIO_SHARE + _RATIO_SHARE * ratios**2 / (variance or 1)
+    sample, found, owners = problem.sample
+    means, variances = (
+        np.bincount(owners, table[found, i], len(sample)) for i in (0, 1)
     )
-    return table
+    scales = held.scales[sample]
+    table[terms, 0] = ratios * (spread / ((means * scales).std() + _TINY))
+    by_ratio = ratios**2 / ((variances * scales**2).mean() + _TINY)
+    table[terms, 1] = squares * (1 - _RATIO_SHARE + _RATIO_SHARE * by_ratio)
+    return terms, table
 
 
 def _solve(

@@ -18,7 +18,7 @@ _BATCH_SIZE = 1 << 18  # tokens times orders
 _MATCHING_WORK = 1 << 20
 # A long document holds patterns by the thousand, which would drown its words.
 _MOST_PATTERNS = 10_000
-_PATTERN_SHARE = 0.25
+_PATTERN_SHARE = 0.1
 
 
 class Terms:
