@@ -1,36 +1,40 @@
 """Find the files that users name, and stream their documents."""
 
-import datetime
 import glob
 import numbers
 import os
+import re
+import sys
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Set
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from skprior._corpus import records
 from skprior._corpus.folder import holds_corpus
-from skprior._readers.decoding import check_encoding, read_lines
-from skprior._readers.records import (
-    Column,
-    Record,
-    choose_delimiters,
-    read_json_lines,
-    read_table,
-)
+from skprior._readers import tables
+from skprior._readers.json_values import json_values
+from skprior._readers.source import Source, check_encoding, unpacked
 from skprior._runtime.atomic import as_path
 from skprior._runtime.validation import check_option, warn
 from skprior._text.times import Times, parse_times
 
-_COMPRESSED = (".gz", ".bz2", ".xz")
 _FORMATS = {
     **dict.fromkeys([".jsonl", ".ndjson", ".json"], "jsonl"),
     **dict.fromkeys([".csv", ".tsv", ".tab"], "csv"),
+    **dict.fromkeys(tables.WORKBOOKS, "excel"),
+    ".parquet": "parquet",
 }
-_CLUTTER = {"thumbs.db", "desktop.ini", "__macosx"}
+_CLUTTER = {"thumbs.db", "desktop.ini", "__macosx", "_success"}
+_PLAIN = ["text", "lines"]
+_TABLES = ["csv", "jsonl", "parquet", "excel"]
+_FORMATS_OF_OPTION = {f"{x}_column": _TABLES for x in ["text", "time", "category"]}
+_FORMATS_OF_OPTION |= {"delimiter": ["csv"], "sheet": ["excel"]}
 _TIMES_PER_BATCH = 1 << 14
 
 
@@ -39,17 +43,13 @@ def find_files(paths: Any, besides: Path | None) -> tuple[list[Path], bool]:
     if isinstance(paths, str | os.PathLike):
         path = as_path("paths", paths)
         return _expand(path, besides), path.exists() and not path.is_dir()
-    if (
-        not isinstance(paths, Iterable)
-        or isinstance(paths, bytes)
-        or hasattr(paths, "read")
-    ):
+    is_list = isinstance(paths, Iterable) and not isinstance(paths, bytes)
+    if not is_list or hasattr(paths, "read"):
         raise TypeError(
             f"paths must be a path or a list of paths; got a {type(paths).__name__}. "
             "Read an open file with Corpus.from_texts."
         )
-    given = [as_path("Each of paths", path) for path in paths]
-    if not given:
+    if not (given := [as_path("Each of paths", path) for path in paths]):
         raise ValueError("paths is empty. Name at least one file or folder.")
     given = sorted(given) if isinstance(paths, Set) else given
     return [file for path in given for file in _expand(path, besides)], False
@@ -59,8 +59,7 @@ def _expand(path: Path, besides: Path | None) -> list[Path]:
     if os.path.isdir(path):
         if holds_corpus(path):
             raise ValueError(f"{path} is a saved Corpus. Open it with Corpus.load.")
-        files = list(_walk(path, besides and besides.resolve()))
-        if not files:
+        if not (files := list(_walk(path, besides and besides.resolve()))):
             raise ValueError(f"The folder {path} holds no files.")
         return files
     if os.path.exists(path):
@@ -76,7 +75,7 @@ def _expand(path: Path, besides: Path | None) -> list[Path]:
 
 def _walk(folder: Path, besides: Path | None) -> Iterator[Path]:
     for path in sorted(folder.iterdir()):
-        if path.name.startswith(".") or path.name.lower() in _CLUTTER:
+        if path.name.startswith((".", "~$")) or path.name.lower() in _CLUTTER:
             continue
         if not path.is_dir():
             yield path
@@ -88,17 +87,12 @@ def _walk(folder: Path, besides: Path | None) -> Iterator[Path]:
             yield from _walk(path, besides)
 
 
-def _suffix(path: Path) -> str:
-    suffix = path.suffix.lower()
-    return Path(path.stem).suffix.lower() if suffix in _COMPRESSED else suffix
-
-
 def choose_format(format: str, files: list[Path], is_single: bool) -> str:
-    check_option("format", format, ["auto", "text", "lines", "jsonl", "csv"])
+    check_option("format", format, ["auto", *_PLAIN, *_TABLES])
     if format != "auto":
         return format
     plain = "lines" if is_single else "text"
-    examples = {_FORMATS.get(_suffix(file), plain): file for file in files}
+    examples = {_FORMATS.get(unpacked(f).suffix.lower(), plain): f for f in files}
     if len(examples) > 1:
         raise ValueError(
             f"The files are of several kinds: {', '.join(map(str, examples.values()))}"
@@ -109,137 +103,149 @@ def choose_format(format: str, files: list[Path], is_single: bool) -> str:
 
 @dataclass
 class FileReader:
-    """Streams documents, and keeps their times for ``times`` to give afterwards."""
+    """Streams documents, and keeps their times and categories to give afterwards."""
 
     files: list[Path]
     format: str
-    text_column: Column
-    time_column: Column
+    text_column: str | int | None
+    time_column: str | int | None
     time_of_file: Callable[[Path], Any] | None
     time_format: str | None
     delimiter: str | None
     encoding: str | None
     decode_error: str
-    category_column: Column = None
+    category_column: str | int | None = None
     category_of_file: Callable[[Path], Any] | None = None
-    _categories: list[Any] = field(default_factory=list)
-    _parsed: list[NDArray[Any]] = field(default_factory=list)
-    _pending: list[tuple[Any, Path, str]] = field(default_factory=list)
+    quoting: str = "auto"
+    sheet: str | int | None = None
+    allows_xml: bool = False
 
     def __post_init__(self) -> None:
         check_encoding(self.encoding)
         check_option("decode_error", self.decode_error, ["strict", "replace", "ignore"])
-        choose_delimiters(self.delimiter, "")
-        for name in ["text_column", "time_column", "category_column"]:
-            self._check_column(name, getattr(self, name))
-        if self.delimiter is not None and self.format != "csv":
-            raise ValueError("delimiter is for tables. Pass format='csv' with it.")
+        check_option("quoting", self.quoting, ["auto", "csv", "none"])
+        mark = "," if self.delimiter is None else self.delimiter
+        if not isinstance(mark, str) or len(mark) != 1 or mark in '"\r\n':
+            raise ValueError(f"delimiter must be one character; got {mark!r}.")
+        self._has_times = self.time_column is not None or bool(self.time_of_file)
         if self.time_format is not None and not self._has_times:
             raise ValueError("time_format needs time_column, or a function as times.")
         if not isinstance(self.time_format, str | None):
             raise TypeError(f"time_format must be a string; got {self.time_format!r}.")
-
-    def _check_column(self, name: str, column: Any) -> None:
-        if column is None:
-            return
-        if self.format in ("text", "lines"):
-            raise ValueError(
-                f"{name} is for tables, and {self.files[0]} is read as plain text. "
-                "Pass format='csv' or format='jsonl'."
-            )
-        is_position = isinstance(column, numbers.Integral) and int(column) >= 0
-        if not (isinstance(column, str) or (is_position and self.format == "csv")):
-            raise TypeError(
-                f"{name} must be a name, or a position from 0 in a CSV file without "
-                f"a header; got {column!r}."
-            )
-
-    @property
-    def _has_times(self) -> bool:
-        return self.time_column is not None or self.time_of_file is not None
+        has_rows = self.format in ("csv", "excel")
+        self._columns: records.Columns = {"text_column": "text" if has_rows else None}
+        for name, formats in _FORMATS_OF_OPTION.items():
+            if (value := getattr(self, name)) is None:
+                continue
+            if self.format not in formats:
+                raise ValueError(
+                    f"{name} does not apply to {self.files[0]}, which is read as "
+                    f"{self.format!r}. Pass its format, such as format={formats[0]!r}."
+                )
+            is_position = isinstance(value, numbers.Integral) and int(value) >= 0
+            if not (isinstance(value, str) or (is_position and has_rows)):
+                raise TypeError(
+                    f"{name} must be a name, or a position from 0 in a table without "
+                    f"a header; got {value!r}."
+                )
+            self._columns |= {name: value} if name.endswith("_column") else {}
+        self._categories: list[Any] = []
+        self._parsed: list[NDArray[Any]] = []
+        self._pending: list[tuple[Any, Path, str]] = []
 
     def __iter__(self) -> Iterator[Any]:
-        has_times = self._has_times
-        empty_files = []
+        has_labels = self.category_column is not None or self.category_of_file
+        empty_files, files_of_note = [], defaultdict(list)
         for path in self.files:
-            where = None
-            file_time = self.time_of_file(path) if self.time_of_file else None
-            file_label = self.category_of_file(path) if self.category_of_file else None
-            for where, document, time, label in self._records(path):
-                if self.category_of_file or self.category_column is not None:
-                    self._categories.append(file_label if label is None else label)
-                if has_times:
-                    time = file_time if self.time_of_file else time
+            source = Source(path, self.encoding, self.decode_error, self.allows_xml)
+            where, time = None, self.time_of_file and self.time_of_file(path)
+            file_label = self.category_of_file and self.category_of_file(path)
+            for where, row in self._records(source):
+                if self._has_times:
+                    time = time if self.time_of_file else row[1]
                     self._pending.append((time, path, where))
                     # The first is parsed at once, so that a wrong column fails early.
                     if len(self._pending) == _TIMES_PER_BATCH or not self._parsed:
                         self._parse_pending()
-                yield document
-            if where is None:
-                empty_files.append(str(path))
+                if has_labels:
+                    label = file_label if self.category_of_file else row[-1]
+                    label = sys.intern(label.strip()) if type(label) is str else label
+                    if label is None or label == "":
+                        raise ValueError(f"In {path}, {where} has no category.")
+                    self._categories.append(label)
+                yield row[0]
+            empty_files += [] if where else [str(path)]
+            for note in source.notes:
+                files_of_note[note].append(path)
         message = f"There are no documents in {', '.join(empty_files):.500}."
         if len(empty_files) == len(self.files):
             raise ValueError(message)
         if empty_files:
             warn(message)
+        for note, (path, *others) in list(files_of_note.items())[:10]:
+            warn(f"{path}{f' and {len(others)} more' if others else ''}: {note}")
 
-    def _records(self, path: Path) -> Iterator[Record]:
-        lines = read_lines(path, self.encoding, self.decode_error)
-        columns = self.text_column, self.time_column, self.category_column
+    def _records(self, source: Source) -> records.Records:
+        columns, skips = self._columns, self.quoting == "auto"
         try:
-            if self.format == "text":
-                yield "", "".join(lines), None, None
-            elif self.format == "lines":
-                for number, line in enumerate(lines, 1):
-                    yield f"line {number}", line.rstrip("\n"), None, None
+            if self.format in _PLAIN:
+                yield from records.plain_records(source, self.format == "lines")
             elif self.format == "jsonl":
-                yield from read_json_lines(lines, *columns)
+                yield from records.object_records(json_values(source.text()), columns)
+            elif self.format == "parquet":
+                found = enumerate(tables.parquet_records(source, self._needed), 1)
+                values = ((f"row {number}", record) for number, record in found)
+                yield from records.object_records(values, columns)
             else:
-                delimiters = choose_delimiters(self.delimiter, _suffix(path))
-                yield from read_table(lines, *columns, delimiters)
+                rows = self._rows(source)
+                yield from records.row_records(rows, columns, source.notes, skips)
         except ValueError as error:
-            raise ValueError(f"In {path}, {error}") from None
-        finally:
-            lines.close()
+            # Only in Unicode are bad bytes rare enough to be passed over.
+            hint = " If the rest is right, decode_error='replace' skips bad bytes."
+            hint = hint if re.match(r"line \d+ is not utf", str(error)) else ""
+            raise ValueError(f"In {source.path}, {error}{hint}") from None
+
+    def _rows(self, source: Source) -> tables.Rows:
+        if self.format == "excel":
+            return tables.workbook_rows(source, self.sheet)
+        has_tabs = unpacked(source.path).suffix.lower() in (".tsv", ".tab")
+        marks = self.delimiter or ("\t,;|" if has_tabs else ",\t;|")
+        name = self._columns["text_column"]
+        return records.delimited_rows(source, name, marks, self.quoting)
+
+    def _needed(self, names: list[str]) -> list[str]:
+        """Give the columns to read, or all if one has to be guessed or reported."""
+        found = {tables.find_name(names, c or "text") for c in self._columns.values()}
+        return [name for at, name in enumerate(names) if found & {at, None}]
 
     def categories(self) -> list[Any] | None:
         return self._categories or None
 
     def times(self) -> Times | None:
-        if not self._has_times:
-            return None
-        self._parse_pending()
-        return Times(np.concatenate(self._parsed))
+        if self._pending:
+            self._parse_pending()
+        return Times(np.concatenate(self._parsed)) if self._has_times else None
 
     def _parse_pending(self) -> None:
-        if not self._pending:
-            return
-        # The first time leads each batch, so that numbers and dates cannot mix.
-        first = list(self._parsed[0][:1]) if self._parsed else []
         try:
-            values = self._parse(first, [time for time, _, _ in self._pending], "{}")
+            self._parsed.append(self._parse([time for time, *_ in self._pending], ""))
         except ValueError:
             for time, path, where in self._pending:
                 place = path if self.time_of_file else f"{where} of {path}"
-                self._parse(first, [time], f"The time for {place}")
+                self._parse([time], f"The time for {place}")
             raise
-        self._parsed.append(values)
         self._pending.clear()
 
-    def _parse(self, first: list[Any], times: list[Any], subject: str) -> NDArray[Any]:
-        if self.time_format is not None:
-            form = self.time_format
-            try:
-                times = [
-                    datetime.datetime.strptime(str(t).strip(), form) for t in times
-                ]
-            except ValueError as error:
-                raise ValueError(f"{subject} misses time_format: {error}.") from None
-        subject = subject.replace("{", "{{").replace("}", "}}")
+    def _parse(self, times: list[Any], subject: str) -> NDArray[Any]:
+        # The first time leads each batch, so that numbers and dates cannot mix.
+        first = list(self._parsed[0][:1]) if self._parsed else []
         try:
-            return parse_times(first + times, subject=subject).values[len(first) :]
+            if form := self.time_format:
+                times = [datetime.strptime(str(t).strip(), form) for t in times]
+            plain = subject.replace("{", "{{").replace("}", "}}")
+            return parse_times(first + times, subject=plain).values[len(first) :]
         except ValueError as error:
-            raise ValueError(
-                f"{error} For dates in another form, pass time_format, such as "
-                "'%d/%m/%Y'."
-            ) from None
+            if form:
+                raise ValueError(f"{subject} misses time_format: {error}.") from None
+            advice = "For dates in another form, pass time_format, such as '%d/%m/%Y'."
+            raise ValueError(f"{error} {advice}") from None

@@ -1,53 +1,84 @@
 """What a file holds, and how its categories become poles."""
 
+import difflib
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
+from itertools import chain
 
-from ._entries import POLES, Anchors, Poles, fold, listing, misspelt_pole, pole_named
+from ._entries import POLES, Anchors, Poles, clean_word, fold, listing, pole_named
 
 Path = tuple[str, ...]
+Lists = dict[Path, list[str]]
+_CHOOSE = "pass positive= and negative= to choose."
+JOIN = "If the other pole is in a second file, join the two files: pass both in a list."
+# "WORD#1", "word#n" and "Word|NN" are one sense of a word. A note may follow an entry.
+_SENSE = re.compile(r"(?<=\w)(#\d+|#[anrsv](#\d+)?|\|[A-Z]{2,6})$")
+_NOTE = re.compile(r"(?<=[\w*]) +(;|#|//) .*")
+MORAL = {"virtue", "vice"}  # Poles only where no others are named.
 
 
 @dataclass
 class Contents:
-    """Word lists by (nested) category, rated words by dimension, and remarks."""
+    """The user's options, and the word lists and rated words found, by category."""
 
-    lists: dict[Path, list[str]] = field(default_factory=dict)
+    columns: dict[str, str | int]
+    header: bool | None
+    categories: set[str]
+    prefer_scores: bool
+    lists: Lists = field(default_factory=dict)
     scores: dict[Path, list[tuple[str, float]]] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+    senses: set[str] = field(default_factory=set)  # Words that are listed by sense.
+    has_table: bool = False
 
-    def add(self, path: Path, word: str) -> None:
-        self.lists.setdefault(path, []).append(word)
+    def word(self, entry: str, where: str) -> str:
+        word, n_senses = _SENSE.subn("", _NOTE.sub("", clean_word(entry, where)))
+        self.senses.update([word] * n_senses)
+        return word
+
+    def add(self, path: Path, entry: str, where: str) -> None:
+        self.lists.setdefault(path, []).append(self.word(entry, where))
+
+    def leave_out(self, why: str, entries: list[str]) -> None:
+        self.notes += [f"Left out, {why}: {listing(entries)}."] if entries else []
 
 
-def _dotted(path: Path) -> str:
-    return ".".join(path)
+def split_label(label: str) -> tuple[str, str, str] | None:
+    """Split "care.virtue", "HarmVice" or "Negative tone" around the name of a pole."""
+    found = [
+        (label[: word.start()].strip(" ._-("), pole, label[word.end() :].strip(" ._-)"))
+        for word in re.finditer(r"[A-Z]+(?![^\W\dA-Z_])|[^\W\d_][^\W\dA-Z_]*", label)
+        if (pole := pole_named(word[0]))
+    ]
+    is_negated = re.search(r"(?i)\bno[nt](\b|_)", label)
+    return found[0] if len(found) == 1 and not is_negated else None
 
 
-def _all_categories(lists: dict[Path, list[str]]) -> str:
-    return listing(map(_dotted, lists), limit=80)
+def misspelt_pole(label: str) -> str | None:
+    """Return the pole whose name `label` narrowly misses."""
+    similar = [pole for pole in POLES if abs(len(pole) - len(label)) <= 1]
+    close = difflib.get_close_matches(fold(label), similar, n=1, cutoff=0.85)
+    return close[0] if close and not pole_named(label) else None
 
 
-def choose_poles(
-    lists: dict[Path, list[str]], chosen: dict[str, list[str]]
-) -> dict[Path, Poles]:
+def _dotted(paths: Iterable[Path]) -> str:
+    return listing(map(".".join, paths), limit=80)
+
+
+def choose_poles(lists: Lists, chosen: dict[str, list[str]]) -> dict[Path, Poles]:
     """Gather the categories that the user named, with their subcategories."""
     groups: dict[Path, Poles] = {}
     merged: Poles = {}
-    for pole, categories in chosen.items():
-        for category in categories:
-            parents = {path: _parent_of(category, path) for path in lists}
-            if all(parent is None for parent in parents.values()):
-                raise ValueError(
-                    f"{pole}={category!r} is not among the categories: "
-                    f"{_all_categories(lists)}."
-                )
-            for path, parent in parents.items():
-                if parent is not None:
-                    groups.setdefault(parent, {}).setdefault(pole, []).extend(
-                        lists[path]
-                    )
-                    merged.setdefault(pole, []).extend(lists[path])
+    for pole, category in [(key, name) for key in chosen for name in chosen[key]]:
+        parents = {path: _parent(category, path) for path in lists}
+        if set(parents.values()) == {None}:
+            found = _dotted(lists)
+            raise ValueError(f"{pole}={category!r} is not in the categories {found}.")
+        for path, parent in parents.items():
+            if parent is not None:
+                groups.setdefault(parent, {}).setdefault(pole, []).extend(lists[path])
+                merged.setdefault(pole, []).extend(lists[path])
     return groups if all(map(_is_complete, groups.values())) else {(): merged}
 
 
@@ -55,67 +86,67 @@ def _is_complete(poles: Poles) -> bool:
     return poles.keys() >= set(POLES[:2])
 
 
-def _parent_of(category: str, path: Path) -> Path | None:
+def _parent(category: str, path: Path) -> Path | None:
     for end in range(1, len(path) + 1):
-        if any(fold(_dotted(path[i:end])) == fold(category) for i in range(end)):
+        if any(fold(".".join(path[i:end])) == fold(category) for i in range(end)):
             return path[: end - 1]
     return None
 
 
-def find_poles(lists: dict[Path, list[str]], notes: list[str]) -> dict[Path, Poles]:
+def find_poles(lists: Lists, notes: list[str]) -> dict[Path, Poles]:
     """Recognise poles by their names; the categories above them are dimensions."""
-    if not any(pole_named(label) for path in lists for label in path):
-        lists = _split_suffixes(lists)
+    if not any(map(pole_named, chain(*lists))):
+        lists = _split_labels(lists)
     groups: dict[Path, Poles] = {}
-    others: dict[Path, list[str]] = {}
+    others: dict[Path, list[Path]] = {}
     for path, words in lists.items():
-        depths = [depth for depth, label in enumerate(path) if pole_named(label)]
-        if depths:
-            pole = str(pole_named(path[depths[0]]))
-            groups.setdefault(path[: depths[0]], {}).setdefault(pole, []).extend(words)
+        at = next((at for at, label in enumerate(path) if pole_named(label)), 0)
+        pole = pole_named(path[at]) if path else None
+        if pole and fold(path[at]) in MORAL:
+            rivals = {fold(p[at]) for p in lists if p[:at] == path[:at] and p[at:]}
+            pole = None if pole in map(pole_named, rivals - MORAL) else pole
+        if pole:
+            groups.setdefault(path[:at], {}).setdefault(pole, []).extend(words)
         elif path and (meant := misspelt_pole(path[-1])):
             raise ValueError(f"{path[-1]!r} is not a pole; write {meant!r}.")
         else:
-            others[path] = words
-
-    siblings: dict[Path, list[Path]] = {}
-    for path in others:
-        siblings.setdefault(path[:-1], []).append(path)
-    for parent, paths in siblings.items():
+            others.setdefault(path[:-1], []).append(path)
+    for parent, paths in list(others.items()):
         has_poles = groups.get(parent, {}).keys() & set(POLES[:2])
-        if (
-            len(paths) == 2
-            and all(paths)
-            and not has_poles
-            and (parent or len(others) == 2)
-        ):
-            first, second = paths
+        is_pair = len(paths) == 2 and all(paths) and (parent or len(others) == 1)
+        if is_pair and not has_poles:
+            first, second = others.pop(parent)
             poles = groups.setdefault(parent, {})
-            poles["positive"], poles["negative"] = others.pop(first), others.pop(second)
+            poles.update(positive=lists[first], negative=lists[second])
             notes.append(
-                f"Took {_dotted(first)!r} as the positive pole and {_dotted(second)!r} "
-                "as the negative one; pass positive= and negative= to choose."
+                f"Took {_dotted([first])} as the positive pole and {_dotted([second])} "
+                f"as the negative one; {_CHOOSE}"
             )
-    if not groups or (others and not all(map(_is_complete, groups.values()))):
+    if len(lists) == 1:
+        lacking = "positive" if "negative" in chain(*groups.values()) else "negative"
         raise ValueError(
-            f"cannot tell which categories are the poles: {_all_categories(lists)}. "
-            "Name them with positive= and negative=."
+            f"it has no {lacking} words, only {_dotted(lists)}. {JOIN} Or give words "
+            "a score, a pole or an antonym, in a table of two or more columns."
         )
-    if others:
-        notes.append(
-            f"Left out the categories {listing(map(_dotted, others))}; "
-            "pass positive= and negative= to choose."
-        )
+    if not groups or (others and not all(map(_is_complete, groups.values()))):
+        raise ValueError(f"cannot tell the poles among {_dotted(lists)}; {_CHOOSE}")
+    used = {word for poles in groups.values() for word in chain(*poles.values())}
+    if unused := [p for p in chain(*others.values()) if not used.issuperset(lists[p])]:
+        notes.append(f"Left out the categories {_dotted(unused)}; {_CHOOSE}")
     return groups
 
 
-def _split_suffixes(lists: dict[Path, list[str]]) -> dict[Path, list[str]]:
-    """Read "care.virtue", "HarmVice" or "trust_pos" as a dimension and its pole."""
-    split: dict[Path, list[str]] = {}
+def _split_labels(lists: Lists) -> Lists:
+    """Read "care.virtue" or "Negative tone" as a dimension and its pole."""
+    parts = {path: found for path in lists if path and (found := split_label(path[-1]))}
+    is_one_axis = len({pole for _, pole, _ in parts.values()}) == len(parts)
+    has_one_stem = len({stem for stem, _, _ in parts.values()}) == 1
+    split: Lists = {}
     for path, words in lists.items():
-        parts = path and re.fullmatch(r"(.*\w)(?:[._ -]|(?=[A-Z]))(\w[a-z]+)", path[-1])
-        if parts and pole_named(parts[2]):
-            path = (*path[:-1], parts[1], parts[2])
+        if path in parts:
+            stem, pole, rest = parts[path]
+            name = (stem if has_one_stem else "") if is_one_axis else stem or rest
+            path = (*path[:-1], *filter(None, [name]), pole)
         split.setdefault(path, []).extend(words)
     return split
 
@@ -124,14 +155,11 @@ def name_dimensions(groups: dict[Path, Poles], name: str | None, stem: str) -> A
     """Name each dimension after its category, in full where that is needed."""
     if name is not None:
         if len(groups) > 1:
-            raise ValueError(
-                f"name={name!r} cannot name several dimensions "
-                f"({listing(map(_dotted, groups))}); leave it out."
-            )
+            raise ValueError(f"name cannot name several dimensions: {_dotted(groups)}.")
         return dict.fromkeys([name], *groups.values())
     for names in (
         [path[-1] if path else stem for path in groups],
-        [_dotted(path) or stem for path in groups],
+        [".".join(path) or stem for path in groups],
     ):
         if len(set(names)) == len(names):
             return dict(zip(names, groups.values(), strict=True))

@@ -1,23 +1,21 @@
 """What every dictionary form shares: words, numbers and the names of poles."""
 
-import difflib
 import math
 import re
 import unicodedata
 from collections.abc import Iterable
+from functools import lru_cache
 
 Poles = dict[str, list[str]]
 Anchors = dict[str, Poles]
 
 POLES = ("positive", "negative", "neutral")
-_POLE_OF_LABEL = {
-    **dict.fromkeys(["positive", "pos", "positiv", "positif", "+"], "positive"),
-    **dict.fromkeys(["negative", "neg", "negativ", "négatif", "-"], "negative"),
-    **dict.fromkeys(["neutral", "neu", "neut", "neutre"], "neutral"),
-    # The names that LIWC and the Moral Foundations Dictionary give their poles.
-    **dict.fromkeys(["posemo", "tone pos", "virtue"], "positive"),
-    **dict.fromkeys(["negemo", "tone neg", "vice"], "negative"),
+_LABELS = {  # With the names that LIWC and the Moral Foundations Dictionary use.
+    "positive": r"positi(ves?|v|f|vos?|vas?)|(tone )?pos|\+|posemo|virtue",
+    "negative": r"n[eé]gati(ves?|v|f|vos?|vas?)|(tone )?neg|-|negemo|vice",
+    "neutral": r"neu|neut|neutr(al|e|o)",
 }
+LIST_NOUN = re.compile(r"[ -]?\b(word ?list|word|term|pole|anchor|seed|list)s?\b[ -]?")
 _MISSING = {"", "na", "n/a", "nan", "null", "none", "#n/a", "-", "?", "."}
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?", re.ASCII | re.I)
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
@@ -38,6 +36,7 @@ def clean_word(word: object, where: str) -> str:
     return unicodedata.normalize("NFC", " ".join(word.split()))
 
 
+@lru_cache(maxsize=1024)
 def fold(label: str) -> str:
     """Reduce a column or category name to what matters when comparing it."""
     label = unicodedata.normalize("NFKC", label).casefold()
@@ -45,17 +44,11 @@ def fold(label: str) -> str:
     return " ".join(label.replace("_", " ").split()).strip(".:# ")
 
 
+@lru_cache(maxsize=1024)
 def pole_named(label: str) -> str | None:
     """Return the pole that a label such as "POS" or "Negative words" stands for."""
-    return _POLE_OF_LABEL.get(re.sub(r" (words?|terms?|pole)$", "", fold(label)))
-
-
-def misspelt_pole(label: str) -> str | None:
-    """Return the pole whose name `label` narrowly misses."""
-    label = fold(label)
-    similar = [pole for pole in POLES if abs(len(pole) - len(label)) <= 1]
-    close = difflib.get_close_matches(label, similar, n=1, cutoff=0.85)
-    return close[0] if close and not pole_named(label) else None
+    label = LIST_NOUN.sub("", fold(label))
+    return next((pole for pole in POLES if re.fullmatch(_LABELS[pole], label)), None)
 
 
 def is_missing(cell: str) -> bool:
@@ -66,9 +59,7 @@ def parse_number(cell: str) -> float | None:
     """Read a finite number written with a decimal point or comma."""
     if not cell.isascii():
         cell = re.sub("[−–]", "-", unicodedata.normalize("NFKC", cell))
-    if not _NUMBER.fullmatch(cell):
-        return None
-    number = float(cell.replace(",", "."))
+    number = float(cell.replace(",", ".")) if _NUMBER.fullmatch(cell) else math.nan
     return number if math.isfinite(number) else None
 
 

@@ -2,15 +2,20 @@
 
 import json
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
+from itertools import chain
 from typing import Any
 
 from ._categories import Contents, Path
 from ._entries import clean_word, fold, is_missing, parse_number, pole_named
-from ._rows import Row
+from ._rows import Row, is_rating
 from ._table import read_table
 
-_MAX_DEPTH = 20
+_SCALAR = str | bool | None  # Numbers are loaded as text.
+_REMARK = re.compile(
+    "name|title|description|comments?|notes?|remarks|version|source|authors?|"
+    "licen[sc]e|url|citation|language|date|id"
+)
 
 
 def _unique_keys(pairs: Iterable[tuple[Any, Any]]) -> dict[str, Any]:
@@ -26,14 +31,9 @@ def _unique_keys(pairs: Iterable[tuple[Any, Any]]) -> dict[str, Any]:
 def load_json(text: str) -> Any:
     # Blanked rather than removed, so that messages count lines as an editor does.
     text = re.sub(r"(?m)^[ \t]*(//|#).*$", "", text)
+    as_text: Any = {"parse_int": str, "parse_float": str, "parse_constant": str}
     try:
-        return json.loads(
-            text,
-            object_pairs_hook=_unique_keys,
-            parse_int=str,
-            parse_float=str,
-            parse_constant=str,
-        )
+        return json.loads(text, object_pairs_hook=_unique_keys, **as_text)
     except json.JSONDecodeError as error:
         raise ValueError(
             f"line {error.lineno}, column {error.colno} is not valid JSON ({error.msg})"
@@ -45,9 +45,7 @@ def load_yaml(text: str) -> Any:
     try:
         import yaml
     except ImportError:
-        raise ImportError(
-            "Reading a YAML dictionary needs PyYAML: pip install pyyaml."
-        ) from None
+        raise ImportError("Reading YAML needs PyYAML: pip install pyyaml.") from None
     # Aliases can blow a small file up without end; nothing else outgrows the text.
     budget = 10 * len(text)
 
@@ -69,123 +67,70 @@ def load_yaml(text: str) -> Any:
         return node.value
 
     try:
-        documents = [plain(node) for node in yaml.compose_all(text, yaml.BaseLoader)]
+        return [plain(node) for node in yaml.compose_all(text, yaml.BaseLoader)]
     except yaml.YAMLError as error:
         raise ValueError(
             f"the file is not valid YAML: {' '.join(str(error).split())}. Indent with "
             "spaces, and put entries that start with * or ? in quotation marks."
         ) from None
-    return [document for document in documents if document]
 
 
-def read_nested(
-    node: Any,
-    contents: Contents,
-    categories: Sequence[str],
-    prefer_scores: bool,
-    path: Path = (),
-) -> None:
+def read_nested(node: Any, contents: Contents, path: Path = ()) -> None:
     """Add the word lists and tables under `node` to `contents`."""
     where = repr(".".join(path)) if path else "the top level"
-    if len(path) > _MAX_DEPTH:
-        raise ValueError(f"categories are nested more than {_MAX_DEPTH} deep.")
-    if table := _as_table(node, where, categories):
-        rows, header = table
-        read_table(
-            rows,
-            contents,
-            columns=None if header else {"positive": 0, "negative": 1},
-            header=header,
-            categories=categories,
-            prefer_scores=prefer_scores,
-            parent=path,
-        )
+    if table := _as_table(node, contents):
+        names, body = table
+        rows = [Row(f"{where}, entry {n}", cells) for n, cells in enumerate(body, 1)]
+        read_table(rows, contents, path, names)
     elif isinstance(node, dict):
-        has_lists = not all(map(_is_scalar, node.values()))
-        chosen = {fold(category) for category in categories}
+        has_remarks = not _is_flat(node) and not any(map(pole_named, path))
         for key, value in node.items():
-            is_pole = pole_named(key) or fold(key) in chosen
-            if (
-                has_lists
-                and _is_scalar(value)
-                and not is_pole
-                and _is_remark(key, path)
-            ):
-                continue
-            inner = (*path, clean_word(key, where))
-            read_nested(value, contents, categories, prefer_scores, inner)
+            is_remark = isinstance(value, _SCALAR) and _REMARK.fullmatch(fold(key))
+            if not (has_remarks and is_remark) or fold(key) in contents.categories:
+                inner = () if key == "scores" and path else (clean_word(key, where),)
+                read_nested(value, contents, path + inner)
     elif isinstance(node, list):
-        for index, item in enumerate(node):
-            if _is_scalar(item):
-                contents.add(
-                    path, clean_word(_text(item), f"{where}, entry {index + 1}")
-                )
+        for number, item in enumerate(node, 1):
+            if isinstance(item, _SCALAR):
+                contents.add(path, _text(item), f"{where}, entry {number}")
             else:
-                read_nested(item, contents, categories, prefer_scores, path)
-    elif not _text(node):
-        contents.lists.setdefault(path, [])
+                read_nested(item, contents, path)
     elif re.search(r"\w[,;] ?\w", _text(node)):
-        raise ValueError(f"{where} is the single string {node!r}; make it a list.")
+        raise ValueError(f"{where} is the single string {node!r:.80}; make it a list.")
+    elif _text(node):  # quanteda writes a category of one word as a plain string.
+        contents.add(path, _text(node), where)
     else:
-        # quanteda writes a category of one word as a plain string.
-        contents.add(path, clean_word(_text(node), where))
+        contents.lists.setdefault(path, [])
 
 
-def _is_remark(key: str, path: Path) -> bool:
-    """Tell "version: 2" from a category of one word."""
-    remarks = "name title description comment comments note notes remarks version "
-    remarks += "source author authors license licence url citation language date id"
-    return not any(map(pole_named, path)) and fold(key) in remarks.split()
-
-
-def _is_scalar(node: Any) -> bool:
-    return not isinstance(node, dict | list)
+def _is_flat(node: Any) -> bool:
+    values = node.values() if isinstance(node, dict) else node
+    return isinstance(node, dict | list) and all(isinstance(v, _SCALAR) for v in values)
 
 
 def _text(scalar: Any) -> str:
     return "" if scalar is None else str(scalar).strip()
 
 
-def _as_table(
-    node: Any, where: str, categories: Sequence[str]
-) -> tuple[list[Row], bool] | None:
-    """Recognise word-to-value mappings, pairs and records; say if there is a header."""
-    if isinstance(node, dict):
-        if not node or not all(map(_is_scalar, node.values())):
-            return None
+def _as_table(node: Any, contents: Contents) -> tuple[list[str], list[Any]] | None:
+    """Give the header, if any, and rows of a word-to-value mapping, rows or records."""
+    if isinstance(node, dict) and _is_flat(node):
+        values = [text for text in map(_text, node.values()) if not is_missing(text)]
+        chosen = contents.categories and contents.categories <= set(map(fold, values))
         body = [[key.strip(), _text(value)] for key, value in node.items()]
-        names = _value_header(body, categories)
-        if names is None:
-            return None
-    elif not isinstance(node, list) or not node:
+        if chosen or 2 * sum(map(is_rating, values)) > len(values):
+            return ["word", "value"], body
+    if not (isinstance(node, list) and node and all(map(_is_flat, node))):
         return None
-    elif all(
-        isinstance(r, list) and len(r) == 2 and all(map(_is_scalar, r)) for r in node
-    ):
-        body = [[_text(cell) for cell in pair] for pair in node]
-        names = _value_header(body, categories)
-    elif all(isinstance(r, dict) and all(map(_is_scalar, r.values())) for r in node):
-        if all(len(record) == 1 for record in node):
-            return _as_table(
-                _unique_keys(next(iter(r.items())) for r in node), where, categories
-            )
-        if len(node) == 1:
-            return None
-        names = list(dict.fromkeys(key for record in node for key in record))
-        body = [[_text(record.get(name)) for name in names] for record in node]
-    else:
+    widths = set(map(len, node))
+    if all(isinstance(row, list) for row in node) and len(widths) == 1 < min(widths):
+        body = [list(map(_text, row)) for row in node]
+        has_numbers = any(parse_number(cell) is not None for cell in body[-1])
+        return ([], body) if widths == {2} or has_numbers or contents.columns else None
+    if not all(isinstance(row, dict) for row in node):
         return None
-    rows = [Row(f"{where}, entry {n}", cells) for n, cells in enumerate(body, 1)]
-    return ([Row(where, names), *rows], True) if names else (rows, False)
-
-
-def _value_header(body: list[list[str]], categories: Sequence[str]) -> list[str] | None:
-    chosen = {fold(category) for category in categories}
-    values = [value for _, value in body if not is_missing(value)]
-    if 2 * sum(parse_number(value) is not None for value in values) > len(values):
-        return ["word", "score"]
-    if 2 * sum(bool(pole_named(value)) for value in values) > len(values) or (
-        chosen and chosen <= set(map(fold, values))
-    ):
-        return ["word", "pole"]
-    return None
+    if widths == {1}:
+        return _as_table(_unique_keys(chain(*map(dict.items, node))), contents)
+    names = list(dict.fromkeys(chain(*node)))
+    body = [[_text(record.get(name)) for name in names] for record in node]
+    return (names, body) if len(body) > 1 else None

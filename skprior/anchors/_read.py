@@ -4,25 +4,26 @@ import os
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
-from skprior._readers.decoding import check_encoding, read_lines
-from skprior._runtime.validation import warn
+from skprior._readers import tables
+from skprior._readers.source import Source, check_encoding, unpacked
+from skprior._runtime.validation import check_flag, check_option, warn
 
 from ._build import check_score_options, finish_poles, shared_words, split_scores
-from ._categories import Contents, choose_poles, find_poles, name_dimensions
+from ._categories import JOIN, Contents, choose_poles, find_poles, name_dimensions
 from ._columns import ROLES
-from ._entries import POLES, Anchors, Poles, clean_word, listing
-from ._liwc import is_liwc, read_liwc
+from ._entries import POLES, Poles, clean_word, fold, listing
+from ._layouts import read_layout
 from ._nested import load_json, load_yaml, read_nested
-from ._rows import split_rows
-from ._table import read_table
+from ._rows import delimited_rows, tidy_rows
+from ._table import read_rows
 
-_COMPRESSED = (".gz", ".bz2", ".xz")
+_PACKED = b"PK", b"\xd0\xcf"  # How workbooks begin.
 
 
 def read_anchors(
-    path: str | os.PathLike[str],
+    path: str | os.PathLike[str] | Sequence[str | os.PathLike[str]],
     name: str | None = None,
     *,
     positive: str | Sequence[str] | None = None,
@@ -31,24 +32,24 @@ def read_anchors(
     midpoint: float = 0.0,
     threshold: float = 0.0,
     max_words: int | None = None,
+    graded: bool = False,
     conflicts: Literal["raise", "drop"] = "raise",
     columns: Mapping[str, str | int] | None = None,
     header: bool | None = None,
+    sheet: str | int | None = None,
     encoding: str | None = None,
-) -> Anchors:
+) -> dict[str, dict[str, Any]]:
     """Read anchors from a dictionary file.
 
-    Reads tables of words and scores (such as AFINN and VADER), of words and
-    poles, and of antonym pairs; JSON; quanteda's YAML; and LIWC's ``.dic``.
-    The separator, decimal mark, encoding and header are detected. A file that
-    can be read in two ways raises an error that names the option to pass.
-    Wildcards and phrases are kept as written, for the estimator to match.
-    See :ref:`dictionary-files`.
+    Reads tables of words with scores, poles or antonyms, as text, workbook or
+    Parquet; JSON and YAML; and the layouts of published lexicons. A file with two
+    readings gets a message that names the option to pass. Wildcards and phrases
+    are kept as written, for the estimator to match. See :ref:`dictionary-files`.
 
     Parameters
     ----------
-    path : str or path-like
-        The file, which may be compressed with gzip, bzip2 or xz.
+    path : path or list of paths
+        The file, which may be compressed; or several to join, such as one a pole.
     name : str, default=None
         The name of the dimension. By default, the name in the file, or else the
         file's stem.
@@ -62,6 +63,8 @@ def read_anchors(
         For scores: how far from the midpoint a word must be to join a pole.
     max_words : int, default=None
         For scores: how many words a pole to keep, the strongest first.
+    graded : bool, default=False
+        For scores: keep their magnitudes. See :func:`from_scores`.
     conflicts : {"raise", "drop"}, default="raise"
         What to do with a word that is listed under more than one pole.
     columns : dict, default=None
@@ -70,8 +73,10 @@ def read_anchors(
         and ``"negative"``; optionally also ``"dimension"`` and ``"neutral"``.
     header : bool, default=None
         For tables: whether a row names the columns. Detected by default.
+    sheet : str or int, default=None
+        For workbooks: the sheet, by default the first that holds anything.
     encoding : str, default=None
-        Needed unless the file is in UTF-8, UTF-16, UTF-32 or Windows-1252.
+        By default Unicode or else, with a warning, Windows-1252.
 
     Returns
     -------
@@ -93,143 +98,98 @@ def read_anchors(
     ...     read_anchors(path)
     {'tone': {'positive': ['prosper*'], 'negative': ['hard times']}}
     """
-    if not isinstance(path, str | os.PathLike):
+    paths = path if isinstance(path, list | tuple) and path else [path]
+    if not all(isinstance(path, str | os.PathLike) for path in paths):
         raise TypeError(
             f"path must be a file's path, got {type(path).__name__}. For a dictionary "
             "in memory, use from_pairs or from_scores."
         )
     check_score_options(midpoint, threshold, max_words)
-    chosen = _chosen_categories(positive, negative, neutral)
-    if conflicts not in ("raise", "drop"):
-        raise ValueError(f"conflicts must be 'raise' or 'drop', got {conflicts!r}.")
-    if columns is not None and not (
-        isinstance(columns, Mapping) and columns.keys() <= set(ROLES)
-    ):
-        raise ValueError(
-            f"columns must be a dict with keys among {listing(ROLES)}, got {columns!r}."
-        )
+    check_flag("graded", graded)
+    check_option("conflicts", conflicts, ["raise", "drop"])
+    check_encoding(encoding)
+    if not (isinstance(columns, Mapping | None) and set(columns or ()) <= set(ROLES)):
+        raise ValueError(f"columns must be a dict with keys among {listing(ROLES)}.")
     if header not in (None, True, False):
         raise ValueError(f"header must be None, True or False, got {header!r}.")
-    check_encoding(encoding)
-    if name is not None:
-        name = clean_word(name, "name")
+    chosen = {}
+    for pole, given in zip(POLES, [positive, negative, neutral], strict=True):
+        if given is not None:
+            names = given if isinstance(given, list | tuple) else [given]
+            chosen[pole] = [clean_word(category, pole) for category in names]
+    if chosen and not (chosen.get("positive") and chosen.get("negative")):
+        raise ValueError("Name categories for both positive= and negative=, or none.")
+    name = name if name is None else clean_word(name, "name")
 
-    file = Path(path).expanduser()
-    unpacked = file.with_suffix("") if file.suffix.lower() in _COMPRESSED else file
-    has_score_options = bool(midpoint or threshold or max_words)
+    categories = {fold(category) for names in chosen.values() for category in names}
+    wants_scores = bool(midpoint or threshold or max_words or graded)
+    contents = Contents(dict(columns or {}), header, categories, wants_scores)
+    files = [Path(path).expanduser() for path in paths]
     try:
-        contents = _parse(
-            _read_text(file, encoding),
-            unpacked.suffix.lower(),
-            columns,
-            header,
-            [category for names in chosen.values() for category in names],
-            has_score_options,
-        )
-        if has_score_options and not contents.scores:
-            raise ValueError(
-                "it has no scores, so leave out midpoint, threshold and max_words."
-            )
-        groups = _poles_from_lists(contents, chosen)
+        for file in files:
+            _read_file(Source(file, encoding, notes=contents.notes), sheet, contents)
+        groups = _poles_from_lists(contents, chosen, conflicts == "drop")
         for key, rated in contents.scores.items():
             if key in groups:
                 raise ValueError("it mixes scores and poles; keep one of the two.")
-            groups[key] = split_scores(
-                rated, midpoint, threshold, max_words, contents.notes
-            )
+            options = midpoint, threshold, max_words, contents.notes, graded
+            groups[key] = split_scores(rated, *options)
+        stem = unpacked(file).stem if len(files) == 1 else "dimension"
         anchors = {
-            dimension: finish_poles(
-                _without_shared(poles) if conflicts == "drop" else poles,
-                dimension,
-                other_remedy=", or pass conflicts='drop'",
-            )
-            for dimension, poles in name_dimensions(groups, name, unpacked.stem).items()
+            dimension: finish_poles(poles, dimension, ", or pass conflicts='drop'")
+            for dimension, poles in name_dimensions(groups, name, stem).items()
         }
     except RecursionError:
         raise ValueError(f"Cannot read {file}: it is nested too deeply.") from None
     except ValueError as error:
-        raise ValueError(f"Cannot read {file}: {error}") from None
+        cause = str(error).replace("Set midpoint", f"{JOIN} If not, set midpoint")
+        raise ValueError(f"Cannot read {file}: {cause}") from None
     if contents.notes:
-        warn(f"{file.name}: {' '.join(contents.notes)}")
+        warn(f"{', '.join(file.name for file in files)}: {' '.join(contents.notes)}")
     return anchors
 
 
-def _chosen_categories(*choices: str | Sequence[str] | None) -> dict[str, list[str]]:
-    chosen = {
-        pole: [
-            clean_word(category, pole)
-            for category in (choice if isinstance(choice, list | tuple) else [choice])
-        ]
-        for pole, choice in zip(POLES, choices, strict=True)
-        if choice is not None
-    }
-    if chosen and not (chosen.get("positive") and chosen.get("negative")):
-        raise ValueError("Name categories for both positive= and negative=, or none.")
-    return chosen
-
-
-def _read_text(file: Path, encoding: str | None) -> str:
-    try:
-        text = "".join(read_lines(file, encoding, "strict"))
-    except ValueError as error:
-        # A dictionary has no decode_error: a mangled anchor would match nothing.
-        raise ValueError(str(error).partition(" To pass over")[0]) from None
-    # A fence comes along when a table is copied from Markdown. Its lines stay, empty,
-    # so that messages count lines as an editor does.
-    text = re.sub(r"(?m)^```\w*$", "", text.rstrip("\x1a"))
-    if not text.strip():
+def _read_file(source: Source, sheet: str | int | None, contents: Contents) -> None:
+    stem, suffix = unpacked(source.path).stem, unpacked(source.path).suffix.lower()
+    if suffix == ".parquet":
+        records = list(tables.parquet_records(source))
+        cells = [list(map(tables.as_text, row.values())) for row in records]
+        rows = enumerate([*map(list, records[:1]), *cells])
+        return read_rows(tidy_rows(rows), contents, stem)
+    # Some programs give plain text the suffix .xls.
+    if suffix in tables.WORKBOOKS and source.path.read_bytes()[:2] in _PACKED:
+        return read_rows(tidy_rows(tables.workbook_rows(source, sheet)), contents, stem)
+    text = re.sub("\r\n?", "\n", "".join(source.text())).rstrip("\x1a")
+    # A fence from Markdown leaves its line empty, so that lines keep their numbers.
+    if not (text := re.sub(r"(?m)^```\w*$", "", text).rstrip()):
         raise ValueError("the file is empty.")
-    return text
-
-
-def _parse(
-    text: str,
-    suffix: str,
-    columns: Mapping[str, str | int] | None,
-    header: bool | None,
-    categories: list[str],
-    prefer_scores: bool,
-) -> Contents:
-    contents = Contents()
+    lines = text.split("\n")
+    # A list in the preamble of a table looks like YAML too, but the last line does not.
+    is_yaml = re.match(r"\s*(- |#|[^\t,;]+:(\s|$)|[-.]{3}$)", lines[-1])
     if suffix == ".json" or re.match(r'\s*(\{\s*"|\[\s*[\[{]\s*")', text):
-        read_nested(load_json(text), contents, categories, prefer_scores)
-    elif suffix in (".yml", ".yaml") or re.search(r"\w:\n *- \w", text):
-        for document in load_yaml(text):
-            read_nested(document, contents, categories, prefer_scores)
-    elif suffix == ".dic" or is_liwc(text):
-        read_liwc(text, contents)
-    else:
-        read_table(
-            split_rows(text),
-            contents,
-            columns=columns,
-            header=header,
-            categories=categories,
-            prefer_scores=prefer_scores,
-        )
-        return contents
-    if columns is not None or header is not None:
+        read_nested(load_json(text), contents)
+    elif suffix in (".yml", ".yaml") or (is_yaml and re.search(r"\w:\n *- \w", text)):
+        for document in filter(None, load_yaml(text)):
+            read_nested(document, contents)
+    elif contents.columns or not read_layout(lines, suffix, contents):
+        read_rows(tidy_rows(delimited_rows(lines, contents.notes)), contents, stem)
+
+
+def _poles_from_lists(contents: Contents, chosen: Poles, drops: bool) -> dict[Any, Any]:
+    lists, notes = contents.lists, contents.notes
+    if (contents.columns or contents.header is not None) and not contents.has_table:
         raise ValueError("it is not a table, so leave out columns and header.")
-    return contents
-
-
-def _poles_from_lists(
-    contents: Contents, chosen: dict[str, list[str]]
-) -> dict[tuple[str, ...], Poles]:
-    lists = contents.lists
+    if contents.prefer_scores and not contents.scores:
+        raise ValueError("it has no scores, so leave out the options for scores.")
     if chosen and not lists:
         raise ValueError("it has no categories, so leave out positive and negative.")
     if contents.scores and not lists:
         return {}
     if not any(words for path, words in lists.items() if path):
         raise ValueError("it has no words under a pole or a category.")
-    if chosen:
-        return choose_poles(lists, chosen)
-    return find_poles(lists, contents.notes)
-
-
-def _without_shared(poles: Poles) -> Poles:
-    shared = set(shared_words(poles))
-    return {
-        pole: [w for w in words if w not in shared] for pole, words in poles.items()
-    }
+    groups = choose_poles(lists, chosen) if chosen else find_poles(lists, notes)
+    for poles in groups.values():
+        shared = {w for w in shared_words(poles) if drops or w in contents.senses}
+        contents.leave_out("as their senses differ", [] if drops else sorted(shared))
+        poles |= {pole: [w for w in poles[pole] if w not in shared] for pole in poles}
+    return groups

@@ -1,141 +1,120 @@
 """Read tables of words with scores, poles or antonyms."""
 
 import math
-from collections.abc import Mapping, Sequence
 from statistics import mode
 
 from ._categories import Contents, Path
-from ._columns import Roles, find_columns, is_numeric
-from ._entries import POLES, clean_word, fold, is_missing, listing, parse_number
-from ._rows import Row
+from ._columns import Roles, find_roles, is_numeric, split_header
+from ._entries import clean_word, fold, is_missing, listing, parse_number, pole_named
+from ._rows import Row, Table
+
+_FIX = "or start the line with '# ' to make it a comment."
 
 
-def read_table(
-    rows: list[Row],
-    contents: Contents,
-    *,
-    columns: Mapping[str, str | int] | None = None,
-    header: bool | None = None,
-    categories: Sequence[str] = (),
-    prefer_scores: bool = False,
-    parent: Path = (),
-) -> None:
-    """Add a table's words to `contents`."""
-    roles, names, rows = find_columns(rows, columns, header, categories, contents.notes)
+def read_rows(rows: Table, contents: Contents, stem: str) -> None:
+    """Read a file's table, or its list of words as the category ``stem``."""
+    contents.has_table = True
+    if any(any(row.cells[1:]) for row in rows):
+        names, rows = split_header(rows, contents)
+        return read_table(rows, contents, (), names)
+    for row in rows[1:] if contents.header else rows:
+        contents.add((stem,), row.cells[0], row.where)
+
+
+def read_table(rows: Table, contents: Contents, path: Path, names: list[str]) -> None:
+    """Add the words in a table's rows of data to `contents`."""
+    if not rows:
+        raise ValueError("the table has a header but no rows of words.")
+    contents.has_table = True
+    roles = find_roles(names, rows, contents)
     if "score" in roles and "pole" in roles:
         flags = {row.cells[roles["score"]] for row in rows}
-        words = [row.cells[roles["word"]] for row in rows]
-        if flags == {"0", "1"} and len(set(words)) < len(words):
+        words = {row.cells[roles["word"]] for row in rows}
+        if flags == {"0", "1"} and len(words) < len(rows):
             # The NRC lexicon lists every word under every category, with 0 or 1.
             rows = [row for row in rows if row.cells[roles["score"]] == "1"]
-        elif prefer_scores:
+        elif contents.prefer_scores:
             del roles["pole"]
-
-    dimensions = {parent: rows}
-    if "dimension" in roles:
-        groups = _group(rows, roles["dimension"], "dimension")
-        dimensions = {(*parent, name): group for name, group in groups.items()}
-    for path, own_rows in dimensions.items():
+    for own_path, own_rows in _group(rows, roles, "dimension", path).items():
         if "pole" in roles:
-            _read_poles(own_rows, roles, path, contents)
+            for category, group in _group(own_rows, roles, "pole", own_path).items():
+                for row in group:
+                    contents.add(category, _cell(row, roles["word"], "word"), row.where)
         elif "score" in roles:
-            _read_scores(own_rows, roles, path, contents)
+            _read_scores(own_rows, roles, own_path, contents)
         else:
-            _read_columns(own_rows, roles, names, path, contents)
+            _read_columns(own_rows, roles, bool(names), own_path, contents)
 
 
-def _label(row: Row, column: int, role: str) -> str:
+def _cell(row: Row, column: int, role: str) -> str:
     if not row.cells[column]:
-        raise ValueError(
-            f"{row.where} has no {role}: {listing(filter(None, row.cells))}. Fill it "
-            "in, or start the line with '# ' to make it a comment."
-        )
+        shown = listing(filter(None, row.cells))
+        raise ValueError(f"{row.where} has no {role}: {shown}. Fill it in, {_FIX}")
     return clean_word(row.cells[column], row.where)
 
 
-def _group(rows: list[Row], column: int, role: str) -> dict[str, list[Row]]:
-    """Group rows by a label, under its most common spelling."""
-    groups: dict[str, list[Row]] = {}
+def _group(rows: Table, roles: Roles, role: str, path: Path) -> dict[Path, Table]:
+    """Group rows by a label, if they have one, under its most common spelling."""
+    if role not in roles:
+        return {path: rows}
+    groups: dict[str, Table] = {}
     for row in rows:
-        groups.setdefault(fold(_label(row, column, role)), []).append(row)
+        groups.setdefault(fold(_cell(row, roles[role], role)), []).append(row)
     return {
-        mode(_label(row, column, role) for row in group): group
+        (*path, mode(_cell(row, roles[role], role) for row in group)): group
         for group in groups.values()
     }
 
 
-def _read_poles(rows: list[Row], roles: Roles, path: Path, contents: Contents) -> None:
-    for label, group in _group(rows, roles["pole"], "pole").items():
-        for row in group:
-            contents.add((*path, label), _label(row, roles["word"], "word"))
-
-
-def _read_scores(rows: list[Row], roles: Roles, path: Path, contents: Contents) -> None:
-    rated = []
-    decimal_marks: dict[str, Row] = {}
+def _read_scores(rows: Table, roles: Roles, path: Path, contents: Contents) -> None:
+    rated, marks = [], dict[str, str]()
     for row in rows:
         cell = row.cells[roles["score"]]
-        if not row.cells[roles["word"]] and is_missing(cell):
-            continue
-        score = math.nan if is_missing(cell) else parse_number(cell)
-        if score is None:
-            raise ValueError(
-                f"{row.where}: the score {cell[:60]!r} is not a plain number. Correct "
-                "it, or start the line with '# ' to make it a comment."
-            )
-        for mark in ".,":
-            if mark in cell and not is_missing(cell):
-                decimal_marks.setdefault(mark, row)
-        rated.append((_label(row, roles["word"], "word"), score))
-    if len(decimal_marks) > 1:
+        if (score := math.nan if is_missing(cell) else parse_number(cell)) is None:
+            cause = f"the score {cell[:60]!r} is not a plain number"
+            raise ValueError(f"{row.where}: {cause}. Correct it, {_FIX}")
+        if row.cells[roles["word"]] or not is_missing(cell):
+            entries = [_cell(row, roles["word"], "word")]
+            entries += row.cells[roles["forms"]].split(",") if "forms" in roles else []
+            rated += [(contents.word(e, row.where), score) for e in entries if e]
+            marks = {mark: row.where for mark in ".," if mark in cell != "."} | marks
+    if len(marks) > 1:
         raise ValueError(
-            f"{decimal_marks['.'].where} has a point in its score and "
-            f"{decimal_marks[','].where} a comma. Use one decimal mark, and no "
-            "thousands separator."
+            f"{marks['.']} has a point in its score and {marks[',']} a comma. Use one "
+            "decimal mark, and no thousands separator."
         )
-    if len(rated) > 2 and rated[-1][0].lower() in ("total", "sum"):
-        total = sum(score for _, score in rated[:-1])
-        if math.isclose(rated[-1][1], total, abs_tol=1e-9):
-            contents.notes.append(f"Skipped {rows[-1].where} as a row of totals.")
-            rated.pop()
+    is_total = len(rated) > 2 and rated[-1][0].lower() in ("total", "sum")
+    if is_total and abs(rated[-1][1] - sum(score for _, score in rated[:-1])) < 1e-9:
+        contents.notes.append(f"Skipped {rows[-1].where} as a row of totals.")
+        rated.pop()
     contents.scores.setdefault(path, []).extend(rated)
 
 
 def _read_columns(
-    rows: list[Row],
-    roles: Roles,
-    names: list[str] | None,
-    path: Path,
-    contents: Contents,
+    rows: Table, roles: Roles, has_header: bool, path: Path, contents: Contents
 ) -> None:
     """Read a column a category: its words, or marks beside a column of words."""
-    for role, column in roles.items():
-        if role in ("word", "dimension"):
-            continue
-        label = role if role in POLES or not names else names[column]
-        words = contents.lists.setdefault((*path, label), [])
+    for role in [role for role in roles if role not in ("word", "dimension")]:
+        column, category = roles[role], (*path, role.removeprefix("="))
+        contents.lists.setdefault(category, [])
         if "word" not in roles and is_numeric(rows, column):
             raise ValueError(
-                f"the column {label!r} holds numbers, and no column is named 'word'. "
-                "Pass the column of words too, as in columns={'word': 0, "
-                "'positive': 1, 'negative': 2}."
+                f"the column {category[-1]!r} holds numbers, and no column is named "
+                "'word'. Pass columns={'word': 0, 'positive': 1, 'negative': 2}."
             )
         for row in rows:
-            cell = row.cells[column]
             if "word" in roles:
-                if cell == label or _is_marked(cell, row.where):
-                    words.append(_label(row, roles["word"], "word"))
-            elif cell:
-                words.append(clean_word(cell, row.where))
-            elif names is None and role != "neutral":
-                _label(row, column, "antonym")
+                if _is_marked(row.cells[column], category[-1], row.where):
+                    contents.add(category, _cell(row, roles["word"], "word"), row.where)
+            elif row.cells[column] or not (has_header or role == "neutral"):
+                contents.add(category, _cell(row, column, "antonym"), row.where)
 
 
-def _is_marked(cell: str, where: str) -> bool:
+def _is_marked(cell: str, label: str, where: str) -> bool:
     number = parse_number(cell)
     if number is not None and number.is_integer():
         return number > 0  # Loughran and McDonald mark by year; negative if withdrawn.
-    if cell.lower() in ("x", "true", "yes"):
+    if cell.lower() in ("x", "true", "yes", label.lower()) or pole_named(cell) == label:
         return True
     if cell.lower() in ("false", "no") or is_missing(cell):
         return False

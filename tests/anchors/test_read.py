@@ -9,7 +9,7 @@ import pytest
 
 from skprior.anchors import read_anchors
 
-pytestmark = pytest.mark.filterwarnings("error")
+pytestmark = pytest.mark.filterwarnings("error", "ignore:.*read as Windows-1252")
 
 POLES = {
     "positive": ["naïve", "prosper*", "no"],
@@ -244,10 +244,8 @@ def test_what_is_left_out_or_assumed_is_reported(read, content, message):
         ("a.csv", "good,positive\nok,positive\n", "no negative words"),
         ("a.csv", "he,m\nhim,m\nshe,f\n", "poles or antonyms"),
         ("a.csv", "good,bad\nup\nrich,poor\n", "line 2 has no antonym"),
-        ("a.csv", 'good,1\n"bad,-1\nill,-2\n', "line 2 has a quotation mark"),
+        ("a.csv", 'good,1\n"bad,-1\nill,-2\n', "line 2 has a double quote"),
         ("a.csv", "good,pos\ngood,neg\nbad,neg\n", "'good'.*conflicts='drop'"),
-        ("a.csv", "хорошо,1\nплохо,-1\n".encode("cp1251"), "encoding="),
-        ("a.csv", "café,1\nbad,-1\n".encode("mac-roman"), "encoding="),
         ("a.xlsx", b"PK\x03\x04...", "workbook.*export it as text"),
         ("a.json", '{"positive": ["a"], "positive": ["b"]}', "appears twice"),
         ("a.json", '{"positive": ["a"],\n"negative": ["b"}', "line 2"),
@@ -295,7 +293,17 @@ def test_encoding_can_be_given(read):
 
 def test_a_wrong_encoding_names_only_options_that_exist(read):
     with pytest.raises(ValueError, match=r"line 1.*encoding='cp1251'\.$"):
-        read("хорошо,плохо\n".encode("cp1251"))
+        read("хорошо,плохо\n".encode("cp1251"), encoding="utf-8")
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "mac-roman", "cp1250"])
+def test_a_file_that_is_not_unicode_gets_one_warning(read, encoding):
+    content = "café,1\nbad,-1\n".encode(encoding)
+    with pytest.warns(UserWarning, match="Windows-1252.*encoding=") as caught:
+        anchors = read(content)
+    assert len(caught) == 1
+    assert anchors["tone"]["positive"] == ["café".encode(encoding).decode("cp1252")]
+    assert read(content, encoding=encoding)["tone"]["positive"] == ["café"]
 
 
 @pytest.mark.parametrize("file", DOCUMENTS)

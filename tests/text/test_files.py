@@ -209,12 +209,15 @@ def test_a_file_is_read_once_so_a_pipe_works(tmp_path):
 
 def test_encodings_are_settled_late_given_or_passed_over(write):
     late = write("late.txt", b"plain\n" * 20_000 + "café".encode("cp1252"))
+    with pytest.warns(UserWarning, match="Windows-1252"):
+        assert Corpus.from_files(late)[-1] == ["café"]
+    late = write("late.txt", b"plain\n" * 20_000 + "café".encode())
     assert Corpus.from_files(late)[-1] == ["café"]
     russian = write("ru.txt", "привет мир".encode("cp1251"))
     assert Corpus.from_files(russian, encoding="cp1251")[0] == ["привет", "мир"]
-    broken = write("broken.txt", "café\n".encode() + b"a\xff\0b")
+    broken = write("broken.txt", "café\n".encode() * 20 + b"a\xff\0b")
     corpus = Corpus.from_files(broken, decode_error="replace")
-    assert list(corpus) == [["café"], ["a", "b"]]
+    assert list(corpus) == [["café"]] * 20 + [["a", "b"]]
 
 
 def test_time_format_and_times_beyond_one_batch(write):
@@ -235,7 +238,6 @@ def test_time_format_and_times_beyond_one_batch(write):
         ("a.csv", "id,kind,body\n1,,a\n2,text,b\n", {}, "no column is named 'text'"),
         ("a.csv", "text,text\na,b\n", {}, "2 columns are named"),
         ("a.csv", "id,text\n1,a\n2,b, c\n", {}, "line 3 has 3 cells"),
-        ("a.csv", "text,id\nbroken\nline,1\n", {}, "line 2 has 1 cells"),
         ("a.csv", 'id,text\n1,"a\n2,b\n', {}, "line 2 has a double quote"),
         ("a.csv", "id,text,y\n1,broken\nline, here,0\n", {}, "line 2 has 2 cells"),
         ("a.csv", 'id,body\n1,"a\n\nb,text\nc,d"\n', {}, "no column is named 'text'"),
@@ -262,9 +264,8 @@ def test_time_format_and_times_beyond_one_batch(write):
         ("a.txt", "a", {"text_column": "text"}, "format='csv'"),
         ("a.txt", "a", {"format": "xml"}, "format must be"),
         ("a.txt", "a", {"encoding": "hex"}, "not a text encoding"),
-        ("a.txt", "ok\nпривет".encode("cp1251"), {}, r"line 2\).*encoding="),
         ("a.txt", "é\n".encode() + b"\xe9", {}, "line 2 is not utf-8"),
-        ("a.txt", b"caf\xe9\n" + "“a”".encode(), {}, r"neither .*line 2"),
+        ("a.txt", b"caf\xe9\n" + "“a”".encode(), {}, r"line 2 is not cp1252.*'cp1251'\.$"),
         ("a.txt", "some text here and more\nb\0", {}, "line 2 holds a NUL"),
     ],
 )

@@ -1,0 +1,189 @@
+"""Pick each document, with its time and category, from a file's rows or objects."""
+
+import re
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+from typing import Any
+
+from skprior._readers import tables
+from skprior._readers.json_values import unfold_frame
+from skprior._readers.source import Source
+from skprior._readers.tables import Rows, find_name
+
+# The columns to read by parameter name, starting with "text_column".
+Columns = dict[str, Any]
+# Where in its file a document starts, and its value in each of those columns.
+Records = Iterator[tuple[str, list[Any]]]
+
+_HEAD_ROWS = 50
+_COMMENT = re.compile(r"\s*(#+(\s|$)|//\s|```\w*\s*$|\x1a)")
+_NUMBERING = re.compile(r"\s*\d[\d\s./:-]*")
+_QUOTE = "Put text that holds the delimiter or a line break in double quotes."
+_FILLED = f"Rows lack cells from line {{}}, which were taken as empty. {_QUOTE}"
+_SKIPPED = "Skipped empty rows, notes or headers from line {}. See quoting='csv'."
+
+
+def plain_records(source: Source, by_line: bool) -> Records:
+    """Give the whole file as a document, or each of its lines."""
+    has_lone_cr = False
+    texts = source.lines() if by_line else ["".join(source.text())]
+    for number, text in enumerate(texts, 1):
+        if "\0" in text and source.errors == "strict":
+            number += text.count("\n", 0, text.index("\0"))
+            raise ValueError(f"line {number} holds a NUL. Remove it, or pass encoding.")
+        if "\r" in text:
+            text = text.rstrip("\r") if by_line else re.sub("\r\n?", "\n", text)
+            has_lone_cr |= "\r" in text
+        yield f"line {number}", [text]
+    if has_lone_cr:
+        source.notes.append("Some lines hold a lone CR, which did not end a document.")
+
+
+def object_records(values: Iterable[tuple[str, Any]], columns: Columns) -> Records:
+    """Read JSON values, or rows of Parquet."""
+    name, *others = columns.values()
+    for where, record in _objects(values):
+        if columns["text_column"] is None and name != "text":
+            name = _guess_text_field(record, others, name, where)
+        row = [
+            record[key] if key in record else _field(record, parameter, key, where)
+            for parameter, key in zip(columns, [name, *others], strict=True)
+        ]
+        if not _is_document(row[0]):
+            raise ValueError(
+                f"{where} has {'null' if row[0] is None else row[0]!s:.40} as "
+                f"{name!r}, which is neither text nor a list of tokens. Drop it, or "
+                "give it an empty string."
+            )
+        yield where, row
+
+
+def _objects(values: Iterable[tuple[str, Any]]) -> Iterator[tuple[str, Any]]:
+    for number, (where, value) in enumerate(values):
+        if not isinstance(value, str | dict):
+            raise ValueError(f'{where} is not an object such as {{"text": "..."}}.')
+        if number == 0 and isinstance(value, dict) and (rows := unfold_frame(value)):
+            yield from _objects((f"row {n}", row) for n, row in enumerate(rows, 1))
+        else:
+            yield where, {"text": value} if isinstance(value, str) else value
+
+
+def _guess_text_field(
+    record: dict[str, Any], others: list[Any], earlier: str | None, where: str
+) -> str:
+    """Give the only text's name, unless the documents could be in another field."""
+    rest = {k: v for k, v in record.items() if find_name(others, k) is None}
+    texts = [name for name, value in rest.items() if _is_document(value)]
+    if earlier is None:
+        # Beside a null or a nested value, the only string may well be an identifier.
+        vague = [k for k, v in rest.items() if isinstance(v, str | list | dict | None)]
+        is_clear = len(texts) == len(vague) == 1 and find_name([*rest], "text") is None
+        return texts[0] if is_clear else "text"
+    if new := [name for name in texts if find_name([earlier], name) is None]:
+        raise ValueError(
+            f"{where} has text in {new[0]!r}, which the first record lacks. Name the "
+            "field to read with text_column."
+        )
+    return earlier
+
+
+def _is_document(value: Any) -> bool:
+    return isinstance(value, str) or (
+        isinstance(value, list) and set(map(type, value)) <= {str}
+    )
+
+
+def _field(record: dict[str, Any], parameter: str, name: Any, where: str) -> Any:
+    if (position := find_name(list(record), name)) is None:
+        found = f"only {list(record)!s:.300}. Name one with {parameter}"
+        raise ValueError(f"{where} has no field {name!r}, {found}.")
+    return list(record.values())[position]
+
+
+def delimited_rows(source: Source, name: Any, marks: str, quoting: str) -> Rows:
+    """Split CSV or TSV at one of ``marks``, which start with the likeliest."""
+    lines = source.lines()
+    head = list(islice(lines, _HEAD_ROWS))
+    if isinstance(name, str):
+        # The header's delimiter or, under a lone name, one that cuts no row in two.
+        for line in (line.replace('"', "") for line in head):
+            if best := [m for m in marks if find_name(line.split(m), name) is not None]:
+                unquoted = re.sub('"[^"]*"?', "", "".join(head)) if best[1:] else ""
+                best.sort(key=lambda mark: (mark not in line, mark in unquoted))
+                break
+        else:
+            best = tables.best_delimiters(head)
+    else:
+        # One document may fill the head, so read on to the end of its cell.
+        is_open = "".join(head).count('"') % 2
+        while is_open and len(head) < 10_000 and (more := list(islice(lines, 1))):
+            head, is_open = head + more, is_open != more[0].count('"') % 2
+        best = tables.best_delimiters(head) if marks[0] != "\t" and marks[1:] else []
+        if len(best) > 1:  # Without a header, a wrong choice would not show.
+            raise ValueError(f"cells could be split at any of {best}. Pass delimiter.")
+    delimiter = next((mark for mark in best if mark in marks), marks[0])
+    return tables.split_rows(chain(head, lines), delimiter, source.notes, quoting)
+
+
+def _header(rows: Rows, name: str) -> list[str]:
+    """Read up to the row that holds the name and, unlike data, follows none like it."""
+    widest, above = list[str](), 0
+    for _, cells in islice(rows, _HEAD_ROWS):
+        filled = [cell[:30] for cell in cells if cell.strip()]
+        if len(filled) > above and find_name(cells, name) is not None:
+            return cells
+        if not (filled and _COMMENT.match(filled[0])):
+            widest = max(widest, filled, key=len)
+            above = max(above, len(filled)) if filled else 0
+    if widest:
+        raise ValueError(
+            f"no column is named {name!r}; the first row is {widest}. Name the column "
+            "with text_column, or give its position, from 0, if there is no header."
+        )
+    return []
+
+
+def row_records(rows: Rows, columns: Columns, notes: list[str], skips: bool) -> Records:
+    """Take the columns from each row. ``skips`` passes over rows that hold no data."""
+    name = columns["text_column"]
+    header = _header(rows, name) if isinstance(name, str) else []
+    if not (first := next((row for row in rows if row[1]), None)):
+        return
+    width = len(header or first[1])
+    positions = [_position(header, width, *column) for column in columns.items()]
+    named = [at for at, name in enumerate(header) if name.strip()] or [width - 1]
+    needed, text_at = max(named[-1], *positions) + 1, positions[0]
+    is_numbered = text_at and _NUMBERING.fullmatch(first[1][0])
+    repeats = [header, ["\ufeff" + "".join(header[:1]), *header[1:]]]  # Joined files.
+    short, remarks = None, dict[str, int]()
+    for number, cells in chain([first], rows):
+        is_short = len(cells) < needed
+        is_note = cells and _COMMENT.match(cells[0]) and not any(cells[1:])
+        is_empty = not any(map(str.strip, cells)) or (is_note and (text_at or is_short))
+        if (is_empty or cells in repeats) and (is_short or (skips and width > 1)):
+            if not is_short:
+                remarks.setdefault(_SKIPPED, number)
+            continue
+        # A short row lacks its empty cells, or is half of one that a line break cut.
+        # Where rows are numbered, the second half shows by having no number.
+        short = short or ((number, cells) if is_short else None)
+        is_cut = short and is_numbered and not _NUMBERING.fullmatch(cells[0])
+        if is_cut or (len(cells) > width and any(map(str.strip, cells[width:]))):
+            number, cells = short if short and is_cut else (number, cells)
+            raise ValueError(
+                f"line {number} has {len(cells)} cells, where the table has {width}. "
+                f"{_QUOTE} Remove notes that are not rows."
+            )
+        short = (number, cells) if is_short else None
+        if is_short and not is_numbered:
+            remarks.setdefault(_FILLED, number)
+        yield f"line {number}", [cells[p] if p < len(cells) else "" for p in positions]
+    notes.extend(remark.format(number) for remark, number in remarks.items())
+
+
+def _position(header: list[str], width: int, parameter: str, name: Any) -> int:
+    position = find_name(header, name) if isinstance(name, str) else name
+    if position is None or position >= width:
+        columns = header or f"0 to {width - 1}"
+        raise ValueError(f"{parameter}={name!r} is not among the columns {columns}.")
+    return int(position)

@@ -1,0 +1,124 @@
+"""Stream a file's bytes, text or lines. xopen unpacks it, and chardet decodes it."""
+
+import codecs
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import chardet
+from xopen import xopen
+
+_BLOCK_BYTES = 1 << 16
+_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"]
+_ENCODINGS += ["utf-32", "utf-32-le", "utf-32-be"]
+# chardet sees each ASCII character as "a". Otherwise it takes "BMW" for the start of
+# a bitmap, and a table of numbers in UTF-16 for Chinese of the other byte order.
+_BLURRED = bytes.maketrans(bytes(range(0x1A, 0x7F)), b"a" * 0x65)
+_ASK = "Save it as UTF-8, or pass its encoding, such as encoding='cp1251'."
+_OTHER_FORMATS = {
+    "a zip archive, a workbook or a Word file": rb"PK\x03\x04|\xd0\xcf\x11\xe0",
+    "a tar, 7z or RAR archive": rb"(?s:.{257})ustar *\0|7z\xbc\xaf|Rar!\x1a",
+    "a PDF or rich text (RTF)": rb"%PDF-|\{\\rtf",
+    "Parquet, Arrow (Feather) or SQLite": rb"PAR1\x15|ARROW1\0|SQLite format 3\0",
+    "a pickle, or R, Stata or SPSS data": rb"\x80[\2-\5]|RDX\d\n|X\n\0|<stata_|\$FL\d@",
+}
+_OTHER_FORMAT = re.compile(b"|".join(b"(%s)" % s for s in _OTHER_FORMATS.values()))
+_MARKUP = re.compile(r"\s*<(?:(\?xml|dictionary)|!doctype html|html)\b", re.I)
+
+
+def check_encoding(encoding: Any) -> None:
+    try:
+        "".encode("utf-8" if encoding is None else encoding)
+    except (LookupError, TypeError):
+        raise ValueError(f"encoding={encoding!r} is not a text encoding.") from None
+
+
+def unpacked(path: Path) -> Path:
+    """Give a file's name without the suffix of its compression."""
+    is_packed = path.suffix.lower() in (".gz", ".bz2", ".xz", ".zst")
+    return path.with_suffix("") if is_packed else path
+
+
+def read_bytes(path: Path) -> Iterator[bytes]:
+    """Stream a plain or compressed file in blocks, which end with a line if short."""
+    with open(path, "rb", buffering=_BLOCK_BYTES) as raw:
+        raw.raw.name = ""  # xopen then goes by the content, which the suffix may belie.
+        try:
+            with xopen(raw, "rb", threads=0) as file:
+                while block := file.read(_BLOCK_BYTES):
+                    yield block + file.readline(_BLOCK_BYTES)
+        except Exception as error:  # Each decompressor has errors of its own.
+            if isinstance(error, MemoryError) or getattr(error, "errno", None):
+                raise
+            raise ValueError(f"the file is cut short or damaged ({error}).") from None
+
+
+@dataclass
+class Source:
+    """A file, how to decode it, and remarks on it for the caller to pass on."""
+
+    path: Path
+    encoding: str | None = None
+    errors: str = "strict"
+    allows_xml: bool = False
+    notes: list[str] = field(default_factory=list)
+
+    def text(self) -> Iterator[str]:
+        """Stream the text in blocks. The file is read once, so it may be a pipe."""
+        encoding, decoder, line = self.encoding, None, 1
+        for number, block in enumerate(chain(read_bytes(self.path), [b""])):
+            if number == 0 and (other := _OTHER_FORMAT.match(block)):
+                what = list(_OTHER_FORMATS)[(other.lastindex or 1) - 1]
+                raise ValueError(f"the file is {what}. Unpack it or export it as text.")
+            # Plain ASCII is the same in every candidate, so it holds no evidence.
+            if not encoding and (b"\0" in block or not block.isascii()):
+                encoding = self._detect(block)
+            if encoding and not decoder:
+                decoder = codecs.getincrementaldecoder(encoding)(self.errors)
+            try:
+                text = decoder.decode(block, not block) if decoder else block.decode()
+            except UnicodeError as error:
+                line += block.count(b"\n", 0, getattr(error, "start", 0))
+                raise ValueError(f"line {line} is not {encoding}. {_ASK}") from None
+            line += block.count(b"\n")
+            text = text if number else text.lstrip("\ufeff")
+            if number == 0 and (markup := _MARKUP.match(text)):
+                if markup[1] and not self.allows_xml:
+                    raise ValueError("the file is XML. Export its text, or a table.")
+                self.notes.append("It is XML or HTML, and its tags were read as text.")
+            yield from filter(None, [text])
+
+    def _detect(self, block: bytes) -> str | None:
+        # With more code pages to choose from, chardet misjudges short Western files.
+        legacy = "cp1252" if self.errors == "strict" else "utf-8"
+        encoding = chardet.detect(
+            block.translate(_BLURRED),
+            include_encodings=[*_ENCODINGS, legacy],
+            no_match_encoding=legacy,
+            compat_names=False,
+        )["encoding"]
+        if encoding is None and legacy == "cp1252":
+            raise ValueError(f"the file holds NUL or binary data. If text: {_ASK}")
+        if encoding == "cp1252":
+            self.notes.append(
+                "It is not Unicode, so it was read as Windows-1252. Confirm that with "
+                "encoding='cp1252', or pass another, such as 'cp1250' or 'cp1251'."
+            )
+        return None if encoding == "ascii" else encoding or legacy
+
+    def lines(self) -> Iterator[str]:
+        """Stream the lines without their LF. CR ends lines only where no LF does."""
+        end, unfinished = "", list[str]()
+        for text in self.text():
+            if not end and ("\n" in text or "\r" in text):
+                outside = re.sub('"[^"]*"?', "", text) if "\r" in text else ""
+                end = "\r" if "\r" in outside and "\n" not in outside else "\n"
+            *lines, rest = text.split(end or "\n")
+            if lines:
+                lines[0], unfinished = "".join([*unfinished, lines[0]]), []
+            yield from lines
+            unfinished.append(rest)
+        yield from filter(None, ["".join(unfinished)])

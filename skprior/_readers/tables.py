@@ -1,0 +1,155 @@
+"""Rows of cells from delimited text, workbooks and Parquet."""
+
+import csv
+import importlib
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from typing import Any
+
+from skprior._readers.source import Source
+
+Rows = Iterator[tuple[int, list[str]]]  # Each row's first line, and its cells.
+
+WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+# Quoted text, lists, decimal commas, the bar in "Word|NN," and a tab that only pads.
+_NO_DELIMITER = re.compile(
+    r'(?m)"[^"]*"|\[[^][\n]*\]|(?<=\d),(?=\d+\s*($|[;\t|]))|\|[A-Z]{2,6}(?=[,;\t])'
+    r"|(?<=[,;])\t"
+)
+_CR = "\udc0d"  # Stands for a CR, at which csv would end the row. No text holds it.
+
+
+def best_delimiters(lines: Iterable[str]) -> list[str]:
+    """Give those that are in the most rows, and then in most rows equally often."""
+    rows = _NO_DELIMITER.sub("x", "\n".join(lines)).split("\n")
+    counts = {m: Counter(row.count(m) for row in rows if m in row) for m in "\t;|,"}
+    ranks = {mark: (n.total(), max(n.values())) for mark, n in counts.items() if n}
+    return [mark for mark, rank in ranks.items() if rank == max(ranks.values())]
+
+
+def split_rows(
+    lines: Iterable[str], delimiter: str, notes: list[str], quoting: str = "auto"
+) -> Rows:
+    """Split as ``csv`` does, or at every delimiter where quotes are only text."""
+    # The limit is global, and 128 kB by default: less than a long speech.
+    csv.field_size_limit(max(csv.field_size_limit(), 2**31 - 1))
+    padded = re.compile(rf'(^|{re.escape(delimiter)}) +"(?!")')
+    read = partial(csv.reader, delimiter=delimiter, strict=True)
+    lines, taken, given_back = iter(lines), list[str](), list[str]()
+    number, is_unquoted, has_warned = 1, False, False
+
+    def take(line: str | None) -> Iterator[str]:
+        while line is not None:
+            taken.append(line)
+            body = line.rstrip("\r")
+            yield body.replace("\r", _CR) + line[len(body) :] + "\n"
+            line = given_back.pop() if given_back else next(lines, None)
+
+    while (line := given_back.pop() if given_back else next(lines, None)) is not None:
+        if '"' not in line or quoting == "none":
+            yield number, line.split(delimiter) if (line := line.rstrip("\r")) else []
+            number += 1
+            continue
+        taken.clear()
+        pads = ' "' in line and bool(padded.search(line))
+        try:
+            cells = next(read(take(line), skipinitialspace=pads))
+        except csv.Error:
+            cells, is_unquoted = [], True
+        if len(taken) > 1 < len(cells) and delimiter == "\t" and quoting == "auto":
+            plain = [s.split("\t") for s in taken if s.strip() and s[:2] != "# "]
+            if set(map(len, plain)) == {len(cells)}:
+                are_rows = is_unquoted or _are_numbered_alike(plain)
+                if are_rows is not False and not (is_unquoted or has_warned):
+                    has_warned = True
+                    notes.append(
+                        f"The quotes from line {number} could be text or enclose one "
+                        "cell. For a corpus, choose with quoting='none' or 'csv'."
+                    )
+                cells = [] if are_rows else cells
+        if not cells:
+            cells = line.rstrip("\r").split(delimiter)
+            cells = [re.sub(r'^\s*"(.*)"\s*$', r"\1", cell) for cell in cells]
+            is_open = any(re.match(r'\s*"[^"]*\w\w|\s*"\w', cell) for cell in cells)
+            if quoting == "csv" or (is_open and delimiter != "\t"):
+                raise ValueError(
+                    f"line {number} has a double quote that is not closed, or one in a "
+                    'cell that is not doubled ("").'
+                )
+            given_back += reversed(taken[1:])
+            del taken[1:]
+        yield number, [cell.replace(_CR, "\r") for cell in cells]
+        number += len(taken)
+
+
+def _are_numbered_alike(rows: list[list[str]]) -> bool | None:
+    """Tell whether a column of numbers runs through all rows; None if there is none."""
+    verdicts = [
+        len({re.sub(r"-?[\d.]+", "0", cell.strip()) for cell in column}) == 1
+        for column in zip(*rows, strict=True)
+        if any(re.search(r"\d", c) and '"' not in c for c in (column[0], column[-1]))
+    ]
+    return any(verdicts) if verdicts else None
+
+
+def find_name(names: Sequence[Any], wanted: Any) -> int | None:
+    """Find a name as it is written, or else in another case or with stray spaces."""
+    found = [i for i, name in enumerate(names) if name == wanted] or [
+        i for i, name in enumerate(names) if _plain(name) == _plain(wanted)
+    ]
+    if len(found) > 1:
+        raise ValueError(f"{len(found)} columns are named {wanted!r}. Rename one.")
+    return found[0] if found else None
+
+
+def _plain(name: Any) -> list[str]:
+    return str(name)[:500].replace("_", " ").lstrip("\ufeff").casefold().split()
+
+
+@contextmanager
+def _opened(source: Source, module: str, extra: str, kind: str) -> Iterator[Any]:
+    """Give an optional library and the open file, and word the library's errors."""
+    try:
+        library = importlib.import_module(module)
+    except ImportError:
+        raise ImportError(f"To read {kind}: pip install 'skprior[{extra}]'.") from None
+    with open(source.path, "rb") as file:
+        try:
+            yield library, file
+        except Exception as error:
+            cause = f"the file cannot be read as {kind} ({error!r:.200})"
+            raise ValueError(f"{cause}. Save it anew, or export it as text.") from None
+
+
+def workbook_rows(source: Source, sheet: str | int | None) -> Rows:
+    """Give the cells of a sheet as text, as an export to CSV would."""
+    with _opened(source, "python_calamine", "excel", "a workbook") as (calamine, file):
+        book = calamine.load_workbook(file)
+        names = book.sheet_names
+        chosen = [name for at, name in enumerate(names) if sheet in (None, at, name)]
+        filled = (found for n in chosen if (found := book.get_sheet_by_name(n)).start)
+        first, second = next(filled, None), next(filled, None)
+    if not chosen:
+        raise ValueError(f"sheet={sheet!r} is not among the sheets {names}.")
+    if first and second:
+        source.notes.append(f"Read {first.name!r} of {names}; choose with sheet=.")
+    for number, row in enumerate(first.iter_rows() if first else [], 1):
+        yield number, [as_text(cell) for cell in row]
+
+
+def as_text(cell: Any) -> str:
+    """Write a typed cell as a person sees it: 2001 and not 2001.0."""
+    is_whole = isinstance(cell, float) and cell.is_integer()
+    return "" if cell is None else str(int(cell) if is_whole else cell)
+
+
+def parquet_records(source: Source, choose: Callable[..., Any] = list) -> Iterator[Any]:
+    """Stream rows as dicts, of the columns that ``choose`` picks from their names."""
+    with _opened(source, "pyarrow.parquet", "parquet", "Parquet") as (parquet, file):
+        table = parquet.ParquetFile(file, buffer_size=1 << 20, pre_buffer=False)
+        columns = choose(table.schema_arrow.names)
+        for batch in table.iter_batches(256, columns=columns, use_threads=False):
+            yield from batch.to_pylist()
