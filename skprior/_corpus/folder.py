@@ -215,7 +215,7 @@ def open_folder(path: Path) -> SavedCorpus:
 def _open_listed(path: Path, manifest: dict[str, Any]) -> SavedCorpus:
     # All are opened before any is checked, which leaves a save no time to remove one.
     with ExitStack() as stack:
-        files = {}
+        files: dict[str, IO[bytes]] = {}
         for part, checksum in manifest["files"].items():
             name = _file_name(part, checksum)
             try:

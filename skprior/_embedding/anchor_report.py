@@ -31,7 +31,7 @@ _LONGEST_PADDED = 100
 class Match(NamedTuple):
     anchor: Anchor
     word: str  # empty if a pattern matched nothing
-    count: int
+    n_uses: int
     is_known: bool  # whether the word is in the vocabulary
 
 

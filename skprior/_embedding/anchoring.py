@@ -115,7 +115,7 @@ def _note_elisions(matches: Sequence[Match], tokens: Tokens) -> list[str]:
     if not elisions:
         return []
     index = WordIndex(elisions)
-    seen = {match.word: match.count for match in matches}
+    seen = {match.word: match.n_uses for match in matches}
     hidden = {word for word in seen if word in elisions}
     for entry in {m.anchor.entry for m in matches if m.anchor.entry.is_pattern}:
         hidden.update(match_words(entry, index))

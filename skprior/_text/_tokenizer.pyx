@@ -156,7 +156,8 @@ cdef class Interner:
                     at += 1
                 role = read_role(text + at, &width, version)
                 if role == SEPARATOR or (
-                    role == JOINER and next_visible_role(text + at + width, version) < MARK
+                    role == JOINER
+                    and next_visible_role(text + at + width, version) < MARK
                 ):
                     break
             self.append(text + start, at - start)

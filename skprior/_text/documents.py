@@ -15,11 +15,6 @@ _EXPECTED = "a list, array, Series or iterator of strings or of token lists"
 _ROWS_TO_LOOK_AT = 1000
 
 
-def is_frame(X: object) -> bool:
-    """Tell a pandas or polars DataFrame without importing either."""
-    return hasattr(X, "columns") and hasattr(X, "dtypes")
-
-
 def find_documents(X: Any, text_column: Any = None) -> Iterable[Any]:
     table = as_table(X)
     if table is not None:
@@ -57,10 +52,7 @@ def find_labelled_documents(
 
     def documents() -> Iterator[Any]:
         for row, pair in enumerate(_rows(X)):
-            if (
-                not isinstance(pair, tuple | list | np.ndarray | np.void)
-                or len(pair) != 2
-            ):
+            if not _is_pair(pair):
                 raise ValueError(
                     f"Row {row} has no {what}. Pass (document, {what}) pairs, or a "
                     f"DataFrame with a text column and a {quote(column)} column."
@@ -69,6 +61,12 @@ def find_labelled_documents(
             yield pair[0]
 
     return documents(), labels
+
+
+def _is_pair(row: Any) -> bool:
+    if isinstance(row, np.ndarray | np.void):
+        row = row.tolist()
+    return isinstance(row, tuple | list) and len(row) == 2
 
 
 def _rows(X: Any) -> Iterable[Any]:

@@ -64,7 +64,7 @@ class EncodedCorpus:
         return self.tokens.lengths
 
     def with_tokens(self, tokens: Tokens) -> "EncodedCorpus":
-        """View a selection, or the pieces, of the same tokens."""
+        """View a selection, or the pieces, of these documents; never other ones."""
         other = copy.copy(self)
         other.tokens = tokens
         return other

@@ -2,10 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
 from enum import IntEnum
-
-from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
 # Models and corpora record the rules that spelt their words. Those of version 1
 # keep ligatures, and end a word at a direction mark.
@@ -114,19 +111,3 @@ def normalise_entry(entry: str, lowercase: bool, spelling: int = SPELLING) -> st
     """Normalise a word or phrase that a user typed, stray spaces included."""
     words = (normalise(word, lowercase, spelling) for word in entry.split())
     return " ".join(filter(None, words))
-
-
-def normalise_stop_words(stop_words: object, lowercase: bool) -> frozenset[str]:
-    if stop_words is None:
-        return frozenset()
-    wanted = "stop_words must be 'english', a collection of strings or None"
-    if isinstance(stop_words, str):
-        if stop_words != "english":
-            raise ValueError(f"{wanted}; got {stop_words!r}.")
-        return ENGLISH_STOP_WORDS
-    if not isinstance(stop_words, Iterable) or iter(stop_words) is stop_words:
-        raise TypeError(f"{wanted}; got {stop_words!r}.")
-    for word in stop_words:
-        if not isinstance(word, str):
-            raise TypeError(f"{wanted}; it holds {word!r}.")
-    return frozenset(normalise_entry(word, lowercase) for word in stop_words)

@@ -199,7 +199,7 @@ def test_a_relative_folder_is_found_from_elsewhere(tmp_path, monkeypatch):
         ("ids", np.zeros(3, np.int32), "outside its tokens"),
         ("ids", np.full(54, -1, np.int32), "outside its words"),
         ("starts", np.zeros(12), "not a row of int64"),
-        ("times", (np.arange(3), None), "no time"),
+        ("times", (np.arange(3, dtype=np.int64), None), "no time"),
     ],
 )
 def test_an_altered_pickle_is_refused(name, value, message):
