@@ -42,6 +42,11 @@ def find_labelled_documents(
         if isinstance(column, numbers.Integral):
             labels = _grid_table(X).column(f"{what}_column", column)
             return _rows(_text_in_grid(X, text_column, besides=[column])), labels
+        if X.shape[1] > 2:
+            raise ValueError(
+                f"X is an array of {X.shape[1]} columns without names. Give "
+                f"{what}_column as a position, from 0, or pass the DataFrame."
+            )
         if X.shape[1] == 2 and _holds_prose(X[:, 1]) and not _holds_prose(X[:, 0]):
             raise ValueError(
                 f"The second column of X looks like the text, where (document, "

@@ -20,19 +20,22 @@ def find_elisions(types: Iterable[str]) -> dict[str, list[str]]:
     for token in types:
         if "'" in token:
             first, _, word = token.partition("'")
-            if first.lower() in _ELIDED and len(word) > 1:
+            if first.lower() in _ELIDED and _draws_elision(word):
                 found.setdefault(word, []).append(token)
     return found
 
 
 def elided_forms(word: str, vocabulary: Collection[str]) -> list[str]:
     """List the tokens of a vocabulary that hide one word."""
-    # Only a vowel or an "h" draws an elision.
-    if len(word) < 2 or unicodedata.normalize("NFD", word[0])[0].lower() not in _VOWELS:
+    if not _draws_elision(word):
         return []
     return sorted(
         form for first in _ELIDED if (form := f"{first}'{word}") in vocabulary
     )
+
+
+def _draws_elision(word: str) -> bool:
+    return len(word) > 1 and unicodedata.normalize("NFD", word[0])[0].lower() in _VOWELS
 
 
 def hides_much(n_hidden: int, n_seen: int) -> bool:

@@ -99,6 +99,8 @@ def test_a_frame_that_became_an_array_is_not_read_as_token_lists():
 
     titled = frame.assign(title="memo").to_numpy()
     assert list(find_documents(titled, 1)) == texts
+    with pytest.raises(ValueError, match="time_column as a position"):
+        find_labelled_documents(titled, 1, "year", "time")
     for name in [None, "body"]:
         with pytest.raises(ValueError, match="text_column as a position"):
             find_documents(titled, name)
