@@ -196,6 +196,8 @@ class Corpus:
         category_column: str | int | None = None,
         categories: Any = None,
         delimiter: str | None = None,
+        quoting: str = "auto",
+        sheet: str | int | None = None,
         encoding: str | None = None,
         decode_error: str = "strict",
         tokenizer: Tokenizer | None = None,
@@ -237,6 +239,13 @@ class Corpus:
             function from a file's ``Path`` to the category of its documents.
         delimiter : str, default=None
             What separates cells; by default comma, tab, semicolon or bar is detected.
+        quoting : {"auto", "csv", "none"}, default="auto"
+            For tables: whether double quotes enclose cells, as in files that pandas or
+            ``csv`` wrote, or are only text. Either value also keeps rows that look like
+            notes, blank rows or a repeated header.
+        sheet : str or int, default=None
+            For workbooks: the name or position, from 0, of the sheet; by default the
+            first that holds anything.
         encoding : str, default=None
             By default detected for each file, with a warning if it is not Unicode.
         decode_error : {"strict", "replace", "ignore"}, default="strict"
@@ -287,6 +296,9 @@ class Corpus:
             category_column=category_column,
             category_of_file=categories if callable(categories) else None,
             delimiter=delimiter,
+            quoting=quoting,
+            sheet=sheet,
+            allows_xml=tokenizer is not None or format != "auto",
             encoding=encoding,
             decode_error=decode_error,
         )
