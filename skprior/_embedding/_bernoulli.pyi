@@ -7,7 +7,6 @@ from skprior._runtime._jobs import Job
 from skprior._runtime.sharing import Lane
 
 BLOCK: int
-GROUP: int
 ROW_STATE: np.dtype[np.void]
 
 class Kernel:

@@ -14,7 +14,7 @@ from skprior._native.arrays import lane_priors, padded_zeros
 
 
 cdef extern from "kernels.h" nogil:
-    const int SK_BLOCK, SK_GROUP
+    const int SK_BLOCK
 
     ctypedef struct sk_row_state:
         pass
@@ -43,7 +43,7 @@ cdef extern from "kernels.h" nogil:
 cdef enum:
     STRETCH = 64  # blocks whose rows are looked up together
 
-BLOCK, GROUP = SK_BLOCK, SK_GROUP
+BLOCK = SK_BLOCK
 ROW_STATE = np.dtype(
     [("squares", "f4"), ("share", "f4"), ("offset", "f4"), ("prior", "i4")]
 )

@@ -39,7 +39,7 @@ cdef class PriorTable(Table):
         self.n_free = n_components - prior.n_named
 
     cdef void merge(
-        self, Row shared, Row own, Row start, int32_t n_visits, float rate
+        self, Row shared, Row own, Row start, float n_visits, float rate
     ) noexcept nogil:
         cdef const sk_row_state* state = <sk_row_state*> own.state
         cdef float squares = state.squares - (<sk_row_state*> start.state).squares

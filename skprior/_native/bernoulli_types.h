@@ -3,7 +3,6 @@
 /* The positions that share their negatives. It shapes the result, so it is the same for
  * every instruction set. Twice as many are about 5% faster, but fit less well. */
 #define SK_BLOCK 32
-#define SK_GROUP SK_BLOCK
 
 /* The optimiser's state for one vector. */
 typedef struct {

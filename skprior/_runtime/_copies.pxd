@@ -8,14 +8,20 @@ cdef extern from "kernels.h" nogil:
 
 
 cdef enum:
-    SLAB_SHIFT = 6  # copies are allocated 64 at a time
-    SLAB_ROWS = 64
     STATE_FLOATS = 4
 
 
 cdef struct Row:
     float* vector
     float* state
+
+
+cdef struct Slot:
+    int64_t row
+    # The bytes from the shared vector and state to their copies.
+    uintptr_t to_vector, to_state
+    float n_visits  # since the last merge
+    float visit_rate
 
 
 cdef class Table:
@@ -27,62 +33,66 @@ cdef class Table:
     cdef object states
 
     cdef void merge(
-        self, Row shared, Row own, Row start, int32_t n_visits, float rate
+        self, Row shared, Row own, Row start, float n_visits, float rate
     ) noexcept nogil
 
 
 @cython.final
 cdef class Copies:
     cdef Table table
-    # Each row's place among the copies, from 1. A row with 0 has no copy.
-    cdef int32_t* slots
-    cdef int64_t* rows  # by slot
-    cdef int32_t* visits  # by slot, since the last merge
-    cdef uint64_t* copied  # a bit for each row; NULL unless rows are copied on demand
-    cdef float** slabs
+    # The table's own layout, one step nearer for `visit`.
+    cdef float* first_vector
+    cdef float* first_state
+    cdef uint64_t width, state_width
+    # The slot of each of `span` rows from `first_row` on, and then a 0 for all others.
+    # Slot 0 leads back to the shared row. NULL if nothing is ever copied.
+    cdef int32_t* slot_of
+    cdef uint64_t first_row, span
+    cdef Slot* slots
     cdef int32_t n_slots, n_fetched
-    cdef int64_t width, stride
+    cdef uint64_t* copied  # a bit for each row; NULL unless rows are copied on demand
+    cdef float** slabs  # the memory of the copies, which lie `stride` floats apart
+    cdef int64_t stride
     cdef bint out_of_memory
     cdef list arrays
 
-    cdef void* allocate(self, int64_t n, dtype) except NULL
+    cdef void* allocate(self, int64_t n, size_t size) except NULL
     cdef int32_t claim(self, int64_t row) noexcept nogil
     cdef void fetch(self) noexcept nogil
-    cdef void publish(self, int32_t least_visits, float rate) noexcept nogil
+    cdef void publish(
+        self, float n_tokens, float least_visits, float rate
+    ) noexcept nogil
     cdef void forget(self) noexcept nogil
 
     cdef inline Row shared(self, int64_t row) noexcept nogil:
-        cdef Row found
-        found.vector = self.table.first_vector + row * self.width
-        found.state = self.table.first_state + row * self.table.state_width
-        return found
+        return Row(
+            self.first_vector + row * self.width,
+            self.first_state + row * self.state_width,
+        )
 
-    cdef inline Row own(self, int32_t slot) noexcept nogil:
-        cdef Row found
-        found.vector = self.slabs[slot >> SLAB_SHIFT]
-        found.vector += (slot & (SLAB_ROWS - 1)) * self.stride
-        found.state = found.vector + self.width
-        return found
+    cdef inline Row own(self, const Slot* slot) noexcept nogil:
+        return moved(self.shared(slot.row), slot)
 
     cdef inline Row visit(self, int64_t row) noexcept nogil:
         """Give the place at which to update a row. Call `fetch` before using it."""
-        cdef Row shared = self.shared(row), own
-        if self.slots == NULL:
-            return shared
-        cdef int32_t slot = self.slots[row]
-        if self.copied != NULL and slot == 0:
-            slot = self.claim(row)
-        self.visits[slot] += 1
-        own = self.own(slot)
-        shared.vector = choose(slot != 0, own.vector, shared.vector)
-        shared.state = choose(slot != 0, own.state, shared.state)
-        return shared
+        cdef Slot* slot
+        if self.slot_of == NULL:
+            return self.shared(row)
+        if self.copied == NULL:
+            # Neither a branch, which could not be predicted, nor a count of the visit,
+            # which would stall the loads that follow.
+            slot = &self.slots[self.slot_of[min(row - self.first_row, self.span)]]
+        else:
+            slot = &self.slots[self.slot_of[row] or self.claim(row)]
+            slot.n_visits += 1
+        return moved(self.shared(row), slot)
 
 
-cdef inline float* choose(bint first, float* a, float* b) noexcept nogil:
-    """Choose by a mask, where no processor could predict a branch."""
-    cdef uintptr_t mask = -<uintptr_t> first
-    return <float*> (<uintptr_t> a & mask | <uintptr_t> b & ~mask)
+cdef inline Row moved(Row row, const Slot* slot) noexcept nogil:
+    return Row(
+        <float*> (<uintptr_t> row.vector + slot.to_vector),
+        <float*> (<uintptr_t> row.state + slot.to_state),
+    )
 
 
 cdef inline void copy_row(Row to, Row source, Table table) noexcept nogil:

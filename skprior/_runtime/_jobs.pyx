@@ -13,7 +13,14 @@ from libc.stdint cimport int32_t, int64_t, uint64_t
 
 import numpy as np
 
-from skprior._runtime._copies cimport STATE_FLOATS, Copies, Row, copy_row, prefetch_row
+from skprior._runtime._copies cimport (
+    STATE_FLOATS,
+    Copies,
+    Row,
+    Slot,
+    copy_row,
+    prefetch_row,
+)
 
 
 cdef extern from * nogil:
@@ -51,7 +58,7 @@ cdef class Job:
     cdef void advance(self, double share) noexcept nogil:
         """Train on until this share of the chunk is done."""
 
-    def run(self, int n_spells=1, int least_visits=1):
+    def run(self, int n_spells=1, float n_tokens=0, float least_visits=0):
         """Do the whole job; after each spell, merge copies that had enough visits."""
         cdef int spell, i
         with nogil:
@@ -61,16 +68,17 @@ cdef class Job:
                 self.advance(<double> spell / n_spells)
                 for i in range(self.n_tables):
                     (<Copies> self.copies[i]).publish(
-                        least_visits if spell < n_spells else 1, self.rate
+                        n_tokens / n_spells,
+                        least_visits if spell < n_spells else 0,
+                        self.rate,
                     )
         return self
 
 
 cdef struct Update:
     Row own
-    int32_t n_visits
+    float n_visits, rate
     int32_t place  # of the row in its group
-    float rate
 
 
 @cython.final
@@ -178,7 +186,7 @@ cdef class Rounds:
         cdef Update* update
         cdef uint64_t bits, seen = 0, contested = 0
         cdef int64_t first_row = group * GROUP_ROWS
-        cdef int32_t slot
+        cdef const Slot* slot
         cdef int job, i, n = 0
         cdef Row shared, start
         for job in range(self.n_jobs):
@@ -188,9 +196,9 @@ cdef class Rounds:
             while bits:
                 update = &updates[n]
                 update.place = lowest_bit(bits)
-                slot = (<Copies> copies[job]).slots[first_row + update.place]
-                update.own = (<Copies> copies[job]).own(slot)
-                update.n_visits = (<Copies> copies[job]).visits[slot]
+                slot = (<Copies> copies[job]).slots
+                slot += (<Copies> copies[job]).slot_of[first_row + update.place]
+                update.own, update.n_visits = first.own(slot), slot.n_visits
                 update.rate = <float> (<Job> self.jobs[job]).rate
                 bits &= bits - 1
                 n += 1

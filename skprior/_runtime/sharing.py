@@ -12,11 +12,12 @@ from numpy.typing import NDArray
 from skprior._runtime._copies import Copies, Table
 from skprior._runtime._jobs import Job, Rounds
 
-# A row is private to each thread if a chunk is expected to update it this often,
+# A row is private to each thread if a chunk is expected to update it this often.
 _PRIVATE_VISITS = 128
-# and is merged once it has had this many updates, which is checked after each spell.
-_MERGE_VISITS = 8
-_SPELLS_PER_CHUNK = 64
+# The updates of a private row that all threads together may hold back,
+_UNSEEN_VISITS = 128
+# and how often a chunk looks for rows that have had their part of those.
+_SPELLS_PER_THREAD, _MOST_SPELLS = 8, 64
 _MOST_SHARDS = 16
 _ROUNDS_PER_CHUNK = 16
 _LEAST_ROUNDS_PER_PASS = 32
@@ -76,8 +77,12 @@ class LockFree:
         except IndexError:
             pairs = zip(self._tables, self._private, strict=True)
             lane = [Copies(table, private=rows) for table, rows in pairs]
-        n_spells = _SPELLS_PER_CHUNK if self.n_lanes > 1 else 1
-        job = begin(chunk, lane).run(n_spells, _MERGE_VISITS)
+        n_spells = min(_MOST_SPELLS, _SPELLS_PER_THREAD * self.n_threads)
+        job = begin(chunk, lane).run(
+            n_spells if self.n_threads > 1 else 1,
+            chunk.size,
+            max(_UNSEEN_VISITS // self.n_threads, 4),
+        )
         self._idle.append(lane)
         return Progress(job.loss, job.n_terms, chunk.size)
 

@@ -186,7 +186,7 @@ def test_spells_on_copies_change_nothing_for_a_lone_job(loss, term, n_spells):
         return Copies(table, private=range(0, len(table.vectors), 2))
 
     lock_free, job = trainer(model, 0.01, repeats=30, copies=every_other_row)
-    assert job.run(n_spells, 3).n_terms == whole.n_terms
+    assert job.run(n_spells, 510, 3).n_terms == whole.n_terms
     on_demand = partial(Copies, on_demand=True)
     in_rounds, job = trainer(model, 0.01, repeats=30, copies=on_demand)
     Rounds([job], n_spells, 1).work(0, n_spells)
