@@ -18,4 +18,6 @@ class Solver:
         documents: NDArray[np.float32],
         sums: NDArray[np.float32],
         counts: NDArray[np.int64],
+        lane: int,
+        n_lanes: int,
     ) -> None: ...

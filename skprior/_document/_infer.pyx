@@ -108,14 +108,21 @@ cdef class Solver:
         const float[:, ::1] documents,
         float[:, ::1] sums,
         int64_t[::1] counts,
+        int lane,
+        int n_lanes,
     ):
-        """Add each document's vector to the sums of its features, and count them."""
+        """Add each document's vector to the sums of its features, and count them.
+
+        Features are dealt to the lanes eight at a time; only those of `lane` change.
+        """
         cdef int64_t i, k, d, n
         cdef float* row
         with nogil:
             for i in range(offsets.shape[0] - 1):
                 n = self.find_distinct(features, offsets[i], offsets[i + 1])
                 for k in range(n):
+                    if n_lanes > 1 and (self.distinct[k] >> 3) % n_lanes != lane:
+                        continue
                     counts[self.distinct[k]] += 1
                     row = &sums[self.distinct[k], 0]
                     for d in range(sums.shape[1]):

@@ -10,12 +10,13 @@ from skprior._base.pretrained import OutsideVectors
 from skprior._document._linear import list_terms
 from skprior._document.products import multiply_rows, normalise_rows
 from skprior._native.pooling import add_pooled
-from skprior._runtime.parallel import run_tasks, split_by_size
+from skprior._runtime.parallel import interruptible, run_tasks, split_by_size
 from skprior._runtime.validation import check_stored_array
 from skprior._text.encoded import EncodedCorpus
 
 # The pretrained side's share of the variance, before both are cut to n_components.
 _PRETRAINED_SHARE = 0.55
+_IDF_POWER = 0.5
 _WHITENING = 0.15
 _BATCH_TOKENS = 1 << 17
 _BATCH_ROWS = 2048
@@ -99,7 +100,7 @@ def fit_blend(
             normalise_rows(pooled)
             joined = np.hstack([vectors[part], pooled]) * shares
             moments += joined.T @ joined
-        spreads, axes = np.linalg.eigh(moments)
+        spreads, axes = interruptible(np.linalg.eigh, moments)
         spreads = np.maximum(spreads[::-1][:n_components], 0)
         gains = (spreads / (spreads.mean() or 1) + 0.01) ** -_WHITENING
         axes = axes[:, ::-1][:, :n_components] * gains * shares[:, np.newaxis]
@@ -123,7 +124,8 @@ def _weigh_words(
     for words in batches:
         np.add.at(counts, words, 1)
     counts = counts[outside.rows]
-    weights = np.sqrt(1 + np.log((1 + len(sample)) / (1 + counts))).astype(np.float32)
+    idf = 1 + np.log((1 + len(sample)) / (1 + counts))
+    weights = (idf**_IDF_POWER).astype(np.float32)
     directions = outside.vectors.copy()
     for first in range(0, len(directions), _BATCH_ROWS):
         normalise_rows(directions[first : first + _BATCH_ROWS])

@@ -18,6 +18,8 @@ Table = dict[str, NDArray[Any]]
 # A term's text and kind, and what it adds to a score.
 Share = tuple[tuple[str, str], float]
 
+# The weight of a rarer term says more about one document than about its class.
+_LEAST_DOCUMENTS = 3
 _BASELINE = ("<baseline>", "baseline")
 
 
@@ -117,8 +119,9 @@ def tabulate_top(
         terms, weights = columns.weights_of(side.column)
         weights = side.sign * weights
         strength = np.abs(weights) if either_sign else weights
-        best = np.argsort(-strength, kind="stable")[:n]
-        best = best[strength[best] > 0]
+        ranked = np.argsort(-strength, kind="stable")[: np.count_nonzero(strength > 0)]
+        is_rare = columns.stored.document_counts[terms[ranked]] < _LEAST_DOCUMENTS
+        best = ranked[np.sort(np.argsort(is_rare, kind="stable")[:n])]
         chosen.append(terms[best])
         chosen_weights.append(weights[best])
     terms = np.concatenate(chosen)

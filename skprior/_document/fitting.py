@@ -18,7 +18,6 @@ from skprior._document.settings import Settings
 from skprior._document.training import Model, random_rows, train_model
 from skprior._native.arrays import padded_zeros, unpad_in_place
 from skprior._native.sampling import alias_table, keep_probabilities, thresholds
-from skprior._runtime.parallel import count_threads
 from skprior._runtime.training import auto_passes
 from skprior._runtime.validation import check_fits_in_memory
 from skprior._text.encoded import EncodedCorpus
@@ -65,6 +64,7 @@ def fit_vectors(
         seed=seed,
         n_jobs=settings.n_jobs,
         verbose=settings.verbose,
+        reproducible=bool(settings.reproducible),
     )
 
     def plain(padded: Any) -> NDArray[np.float32]:
@@ -166,5 +166,5 @@ def _start_model(
         first_order=int(settings.ngram_range[0]),
         context_weight=context_weight,
         pattern_weight=pattern_weight,
-        threaded=count_threads(settings.n_jobs) > 1,
+        n_components=n_components,
     )

@@ -1,6 +1,7 @@
 """The model once it is frozen, and the vectors that it gives to documents."""
 
-from typing import NamedTuple
+from itertools import repeat
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,7 +10,14 @@ from scipy.special import expit
 from skprior._document._infer import Solver
 from skprior._document.features import Features
 from skprior._document.layer import Layer
-from skprior._runtime.parallel import progress_bar, split_by_size, task_runner
+from skprior._document.products import normalise_rows
+from skprior._runtime.parallel import (
+    count_threads,
+    interruptible,
+    progress_bar,
+    split_by_size,
+    task_runner,
+)
 from skprior._runtime.validation import check_stored_array
 from skprior._text.encoded import EncodedCorpus
 
@@ -91,7 +99,7 @@ def freeze(
         part = scales[first : first + 4096, np.newaxis]
         scaled = part * vectors[first : first + len(part)]
         hessian += scaled.T @ scaled
-    curvatures, axes = np.linalg.eigh(hessian)
+    curvatures, axes = interruptible(np.linalg.eigh, hessian)
     return FrozenModel(
         vectors,
         layer.offsets,
@@ -127,8 +135,7 @@ def infer(
         rows = out[part]
         solver = Solver(model, _N_STEPS if optimize else 0, _PENALTY)
         solver.solve(*features.gather(corpus, part), rows)
-        norms = np.sqrt(np.square(rows, dtype=np.float64).sum(axis=1, keepdims=True))
-        np.divide(rows, norms, out=rows, where=norms > 0, casting="same_kind")
+        normalise_rows(rows)
         return int(lengths[part].sum())
 
     with (
@@ -161,11 +168,7 @@ def fit_leaf_vectors(
     total = np.einsum("i,ij->j", lengths, documents)
     documents -= total / (lengths.sum() + lengths.mean())
 
-    sums = np.zeros((features.size + SPARE_ROWS, documents.shape[1]), dtype=np.float32)
-    counts = np.zeros(len(sums), dtype=np.int64)
-    solver = Solver(model, 0, _PENALTY)
-    for part in _split(model, features, corpus):
-        solver.spread(*features.gather(corpus, part), documents[part], sums, counts)
+    sums, counts = _sum_by_feature(model, features, corpus, documents, n_jobs)
     # Short of a mean, since a word in few documents is known less well.
     sums *= ((counts + 3.0) ** -0.75).astype(np.float32)[:, np.newaxis]
     model = model._replace(leaf_vectors=sums)
@@ -178,16 +181,42 @@ def fit_leaf_vectors(
     return sums
 
 
+def _sum_by_feature(
+    model: FrozenModel,
+    features: Features,
+    corpus: EncodedCorpus,
+    documents: NDArray[np.float32],
+    n_jobs: int | None,
+) -> tuple[NDArray[np.float32], NDArray[np.int64]]:
+    """Sum and count the vectors of the documents that hold each feature."""
+    sums = np.zeros((features.size + SPARE_ROWS, documents.shape[1]), dtype=np.float32)
+    counts = np.zeros(len(sums), dtype=np.int64)
+    # Each thread has its own features, so every sum is taken in the documents' order.
+    solvers = [Solver(model, 0, _PENALTY) for _ in range(count_threads(n_jobs))]
+
+    def spread(lane: int, batch: tuple[Any, ...]) -> None:
+        found, offsets, vectors = batch
+        solvers[lane].spread(found, offsets, vectors, sums, counts, lane, len(solvers))
+
+    with task_runner(n_jobs) as run:
+        for part in _split(model, features, corpus):
+            batch = *features.gather(corpus, part), documents[part]
+            list(run(spread, range(len(solvers)), repeat(batch)))
+    return sums, counts
+
+
 def _partial_whitening(documents: NDArray[np.float32]) -> NDArray[np.float32]:
     """Give a map that evens out most of the differences in spread between directions.
 
     Pooling twice lets a few directions swamp the rest, which a penalised classifier
     then cannot use. With few documents the weak ones are noise, and are lifted less.
     """
-    spreads, axes = np.linalg.eigh((documents.T @ documents).astype(np.float64))
+    moments = interruptible(np.matmul, documents.T, documents)
+    spreads, axes = interruptible(np.linalg.eigh, moments.astype(np.float64))
     spreads = np.maximum(spreads, 0) / (spreads.mean() or 1)
     floor = 1e-3 + documents.shape[1] / len(documents)
-    return (axes * (spreads + floor) ** -0.4 @ axes.T).astype(np.float32)
+    scaled = axes * (spreads + floor) ** -0.4
+    return interruptible(np.matmul, scaled, axes.T).astype(np.float32)
 
 
 def _split(

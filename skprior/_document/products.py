@@ -17,9 +17,7 @@ def multiply_rows(
     return out
 
 
-def normalise_rows(rows: NDArray[np.float32]) -> NDArray[np.float64]:
-    """Bring rows to length 1 in place; give the factors, 0 for a row of zeros."""
-    norms = np.sqrt(np.square(rows, dtype=np.float64).sum(axis=1))
-    factors = np.divide(1, norms, out=np.zeros_like(norms), where=norms > 0)
-    np.multiply(rows, factors[:, np.newaxis], out=rows, casting="same_kind")
-    return factors
+def normalise_rows(rows: NDArray[np.float32]) -> None:
+    """Bring rows to length 1, in place; a row of zeros stays."""
+    norms = np.sqrt(np.square(rows, dtype=np.float64).sum(axis=1, keepdims=True))
+    np.divide(rows, norms, out=rows, where=norms > 0, casting="same_kind")

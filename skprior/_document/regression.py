@@ -13,10 +13,13 @@ from skprior._runtime.parallel import split_by_size
 
 # The share of the terms' prior variance that goes by their naive Bayes ratios.
 _RATIO_SHARE = 0.7
-# The spread of the scores that the prior's means alone give; margins are at 1.
+# The spread of the scores that the prior's means alone give, for targets of 1 and -1.
 _MEAN_SPREAD = 0.3
 _CLASS_NOISE = 0.4
 _NUMBER_NOISE = 1.0
+# Training documents score about plus or minus this in one of several columns. At 1, a
+# weakly penalised classifier downstream learns from their small in-sample differences.
+_MARGIN_OF_MANY = 0.5
 _TOLERANCE = 0.05
 _MOST_ROUNDS = 15
 _SWEEPS_A_ROUND = 4
@@ -91,6 +94,12 @@ class Column(NamedTuple):
     dense_weights: NDArray[np.float32]
     intercept: float
 
+    def rescale(self, factor: float, shift: float) -> "Column":
+        weights, dense_weights = factor * self.weights, factor * self.dense_weights
+        return Column(
+            self.terms, weights, dense_weights, factor * self.intercept + shift
+        )
+
 
 def fit_numbers(problem: Problem, values: NDArray[np.float64]) -> Column:
     documents = np.arange(len(values), dtype=np.int64)
@@ -100,10 +109,8 @@ def fit_numbers(problem: Problem, values: NDArray[np.float64]) -> Column:
     terms, table = _make_prior(problem, inside, None, 0.0)
     mean, spread = float(values.mean()), float(values.std())
     targets = (values - mean) / spread
-    _, weights, dense, intercept = _solve(
-        problem, documents, targets, terms, table, hinge=False
-    )
-    return Column(terms, weights * spread, dense * spread, intercept * spread + mean)
+    column = _solve(problem, documents, targets, terms, table, hinge=False)
+    return column.rescale(spread, mean)
 
 
 def fit_class(problem: Problem, is_member: NDArray[np.bool_], alone: bool) -> Column:
@@ -123,7 +130,8 @@ def fit_class(problem: Problem, is_member: NDArray[np.bool_], alone: bool) -> Co
         least = int(_LEAST_EXPECTED * len(is_member) / len(members))
         is_used = (inside > 0) | (problem.document_counts > least)
     terms, table = _make_prior(problem, inside, is_used, _MEAN_SPREAD)
-    return _solve(problem, documents, 2 * is_member - 1, terms, table, hinge=True)
+    column = _solve(problem, documents, 2 * is_member - 1, terms, table, hinge=True)
+    return column if alone else column.rescale(_MARGIN_OF_MANY, 0.0)
 
 
 def _choose_rivals(

@@ -6,7 +6,7 @@ from skprior._base.text import TEXT_FITTED, migrate_text_to_2
 
 def _migrate_to_2(state: State) -> None:
     migrate_text_to_2(state)
-    state.update(supervised=False, pretrained=None)
+    state.update(supervised=False, pretrained=None, reproducible=False)
     # Version 1 also stored the hash table of the n-grams.
     if isinstance(features := state.pop("_features", None), dict):
         state["_ngram_order"] = features.get("order")

@@ -31,6 +31,7 @@ class Settings:
     max_iter: int | str
     learning_rate: float
     min_count: int
+    reproducible: bool
     n_jobs: int | None
     verbose: int
 
@@ -48,6 +49,7 @@ class Settings:
         check_real("context_weight", self.context_weight, include_low=True)
         check_real("pattern_weight", self.pattern_weight, include_low=True)
         check_flag("supervised", self.supervised)
+        check_flag("reproducible", self.reproducible)
         check_flag("shuffle", self.shuffle)
         check_real("subsample", self.subsample, high=1, include_low=True, also=[None])
         check_integer("max_iter", self.max_iter, low=1, also=["auto"])
