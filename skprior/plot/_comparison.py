@@ -205,8 +205,8 @@ class ComparisonDisplay:
             :class:`~skprior.BootstrapEmbedding` adds intervals.
         words : str or iterable of str, default=None
             The words, a row each; unknown ones are left out with a warning. A single
-            word gets a row for each category. By default, the first of
-            ``most_different`` that are not too rare to trust.
+            word gets a row for each category. By default, those on which the
+            shown categories differ most, without anchors and words too rare to trust.
         dimension : str, default=None
             May be left out if the model has only one.
         n : int, default=8
@@ -242,8 +242,12 @@ class ComparisonDisplay:
         if categories is not None:
             chosen = [categories] if isinstance(categories, str) else categories
             columns = [model._find_slice(category=category) for category in chosen]
+            if not columns or None in columns:
+                raise ValueError(
+                    "categories must list some of the model's categories_."
+                )
         if words is None:
-            words = source.first_trusted(lambda n: model.most_different(name, n), n)
+            words = source.most_different(name, columns, n)
         words, rows = source.known(words)
         if source.bootstrap is None:
             table = {"score": model.category_scores(words, name)}

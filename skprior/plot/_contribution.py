@@ -159,7 +159,7 @@ class ContributionDisplay:
         if not len(words):
             raise ValueError("No word of the document is in the model's vocabulary.")
         contributions, counts = table["contribution"], table.get("count")
-        return cls(words, contributions, counts=counts, n=n, **options).plot(ax)
+        return cls(list(words), contributions, counts=counts, n=n, **options).plot(ax)
 
     def plot(self, ax: Any = None) -> Self:
         """Draw the bars.
@@ -232,9 +232,10 @@ def _refuse_unused(model: Any, **arguments: Any) -> None:
 
 def _name_class_column(model: GlobalPVDBOW, label: Any) -> dict[str, Any]:
     """Name the score of a class or a numeric target, and its two ends."""
-    name, classes = show_word(label), getattr(model, "classes_", None)
+    classes = getattr(model, "classes_", None)
     if classes is None:
-        return {"label": name, "poles": ("lower", "higher")}
+        return {"label": show_word(label), "poles": ("lower", "higher")}
     others = [other for other in classes if other != label]
-    opposite = show_word(others[0]) if len(others) == 1 else "other classes"
-    return {"label": f"class {name}", "poles": (opposite, name)}
+    name = f"class {show_word(label)}"
+    opposite = f"class {show_word(others[0])}" if len(others) == 1 else "other classes"
+    return {"label": name, "poles": (opposite, name)}

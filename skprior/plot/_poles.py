@@ -14,7 +14,8 @@ class PoleLabel(Annotation):
     """Stands beyond an axis's label, starts at zero and runs towards its own pole.
 
     It is placed anew whenever it is drawn, so it follows any change of the limits.
-    While its side of zero is out of view, it is blank.
+    If zero is out of view, it stands at its own end of the axis, or is blank if its
+    whole side is out of view.
     """
 
     def __init__(self, axis: Any, sign: int, name: str) -> None:
@@ -50,11 +51,14 @@ class PoleLabel(Annotation):
 
     def _place(self) -> None:
         low, high = sorted(self.axis.get_view_interval())
-        start = min(max(0.0, low), high)
         forward = (self.sign > 0) != self.axis.get_inverted()
-        shift = _FROM_ZERO if forward else -_FROM_ZERO
+        if low <= 0 <= high:
+            start, runs_forward = 0.0, forward
+        else:
+            start, runs_forward = (high if self.sign > 0 else low), not forward
+        shift = _FROM_ZERO if runs_forward else -_FROM_ZERO
         self.xy = (start, 0) if self.is_x else (0, start)
         self.xyann = (shift, -_FROM_LABEL) if self.is_x else (-_FROM_LABEL, shift)
-        self.set_horizontalalignment("left" if forward else "right")
+        self.set_horizontalalignment("left" if runs_forward else "right")
         text = f"{self.name} →" if forward else f"← {self.name}"
         self.set_text(text if (high > 0 if self.sign > 0 else low < 0) else "")

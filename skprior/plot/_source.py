@@ -1,9 +1,10 @@
 """What the displays need from a word model, however it is wrapped."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from skprior._base.unwrap import find_model, find_models
 from skprior._embedding.base import PriorEmbedding
@@ -60,13 +61,25 @@ class Source:
             warn(f"Not in the vocabulary, so not drawn: {unknown}.")
         return known, [rows[word] for word in known]
 
-    def first_trusted(
-        self, rank: Callable[[int], list[tuple[str, float]]], n: int
-    ) -> list[str]:
-        """Give the first ``n`` words of a ranking that are not too rare to trust."""
-        trusted, rows = self.model._trusted_words(), self.model.vocabulary_
-        ranking = rank(n + int(np.count_nonzero(~trusted)))
-        return check_chosen([word for word, _ in ranking if trusted[rows[word]]][:n])
+    def most_changed(self, dimension: str, n: int) -> list[str]:
+        """Give the words whose last score is furthest from their first."""
+        first, last = self._scores(dimension)[[0, -1]]
+        return self._choose(np.abs(last - first), dimension, n)
+
+    def most_different(self, dimension: str, slices: list[int], n: int) -> list[str]:
+        """Give the words whose scores in these slices lie furthest apart."""
+        return self._choose(
+            np.ptp(self._scores(dimension)[slices], axis=0), dimension, n
+        )
+
+    def _scores(self, dimension: str) -> NDArray[np.float32]:
+        return self.model._named_scores()[self.model.dimension_names_.index(dimension)]
+
+    def _choose(self, sizes: NDArray[np.float32], dimension: str, n: int) -> list[str]:
+        hidden = ~self.model._trusted_words()
+        hidden[self.model._anchor_rows(dimension)] = True
+        ranking = self.model._rank(sizes, n, leave_out=np.flatnonzero(hidden))
+        return check_chosen([word for word, _ in ranking])
 
     def unpin(self, table: Table, rows: list[int], dimension: str) -> Table:
         """Take away the intervals of anchors whose score was set, not estimated."""
@@ -103,7 +116,7 @@ class Source:
 def check_chosen(words: list[str]) -> list[str]:
     if not words:
         raise ValueError(
-            "The model has no word to show: all are anchors or too rare. Pass words, "
-            "or lower min_count."
+            "The model has no word to show: all are anchors or too rare. Name some "
+            "with words=."
         )
     return words

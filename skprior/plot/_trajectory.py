@@ -150,7 +150,7 @@ class TrajectoryDisplay:
             )
         [name] = source.dimensions(dimension, most=1)
         if words is None:
-            words = source.first_trusted(lambda n: model.most_changed(name, n), 4)
+            words = source.most_changed(name, 4)
         words, rows = source.known(words)
         if source.bootstrap is None:
             table = {"score": model.trajectory(words, name)}

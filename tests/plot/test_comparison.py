@@ -91,6 +91,10 @@ def test_a_single_word_has_a_row_for_each_category(bootstrap):
 def test_default_words_are_the_most_different(bootstrap):
     display = ComparisonDisplay.from_estimator(bootstrap, n=3)
     assert display.words == [w for w, _ in bootstrap.estimator_.most_different(n=3)]
+    pair = ComparisonDisplay.from_estimator(bootstrap, n=99, categories=["Post", "Sun"])
+    gaps = np.abs(pair.scores[:, 0] - pair.scores[:, 1])
+    assert (np.diff(gaps) <= 0).all()
+    assert "good" not in pair.words
 
 
 def test_other_displays_take_a_category(bootstrap):

@@ -194,10 +194,13 @@ def test_default_words_leave_out_the_rare():
     rng = np.random.default_rng(0)
     common = [" ".join(f"w{i}" for i in rng.integers(600, size=60)) for _ in range(800)]
     X = [(text, row % 2) for row, text in enumerate(common + TEXTS)]
-    X += [("good warm fad good warm", 0), ("bad cold fad bad cold", 1)] * 4
-    model = DynamicPriorEmbedding(anchors=ANCHORS, sigma_d=1.0, **SMALL).fit(X)
-    assert "fad" in DimensionDisplay.from_estimator(model, n=400, min_count=0).words[:]
-    assert "fad" not in DimensionDisplay.from_estimator(model, n=400).words
+    X += [("good fad", 0), ("bad fad", 1)] * 3
+    model = DynamicPriorEmbedding(anchors=ANCHORS, **SMALL).fit(X)
+    model.word_vectors_[1, model.vocabulary_["fad"], -1] = 50  # the wildest score
+    assert DimensionDisplay.from_estimator(model, n=1, min_count=0).words[0] == "fad"
+    assert "fad" not in DimensionDisplay.from_estimator(model, n=1).words
+    assert "fad" not in TrajectoryDisplay.from_estimator(model).words
+    assert TrajectoryDisplay.from_estimator(model, "fad").words == ["fad"]
 
 
 def test_graded_anchors_name_the_poles():
