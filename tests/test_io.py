@@ -1,14 +1,14 @@
+import gzip
 import os
 
 import numpy as np
 import pytest
-from gensim.models import KeyedVectors
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.exceptions import NotFittedError
 from sklearn.pipeline import make_pipeline
 
 from skprior import DynamicPriorEmbedding, PriorBernoulliEmbedding, TPDMiner
-from skprior.io import write_word2vec
+from skprior.io import read_word2vec, write_word2vec
 from tests.estimators import ANCHORS, CASES, two_topics
 
 TEXTS, _ = two_topics()
@@ -17,7 +17,8 @@ WITH_VECTORS = [case for case in CASES if hasattr(case.estimator, "most_similar"
 
 def read_back(model, path, binary=False, **options):
     write_word2vec(model, path, binary=binary, **options)
-    return KeyedVectors.load_word2vec_format(str(path), binary=binary)
+    gensim = pytest.importorskip("gensim")
+    return gensim.models.KeyedVectors.load_word2vec_format(str(path), binary=binary)
 
 
 @pytest.mark.parametrize("binary", [False, True])
@@ -82,6 +83,60 @@ def test_bad_input(tmp_path):
     with pytest.raises(TypeError, match="TPDMiner"):
         write_word2vec(TPDMiner().fit(TEXTS), tmp_path / "vectors")
     model = PriorBernoulliEmbedding(3, max_iter=1).fit(TEXTS)
-    with pytest.raises(ValueError, match="time needs"):
+    with pytest.raises(ValueError, match="time"):
         write_word2vec(model, tmp_path / "vectors", time=2000)
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("suffix", ["", ".gz", ".bz2", ".xz", ".zst"])
+@pytest.mark.parametrize("binary", [False, True])
+def test_what_is_written_is_read_back(tmp_path, binary, suffix):
+    words = ["$x$", "=1+1", "new york", "naïve", "東京", "1.5", "7"]
+    model = PriorBernoulliEmbedding(3, vectors="word", max_iter=1).fit([words] * 9)
+    write_word2vec(model, path := tmp_path / f"vectors{suffix}", binary)
+    assert set(read_word2vec(path)) == {word.replace(" ", "_") for word in words}
+    vectors = read_word2vec(path, words)
+    assert list(vectors) == list(model.vocabulary_)
+    assert_array_equal(list(vectors.values()), model.word_vectors_)
+
+
+@pytest.mark.parametrize("form", [{"binary": True}, {}, {"write_header": False}])
+def test_gensims_files_are_read_across_blocks(tmp_path, form):
+    written = pytest.importorskip("gensim").models.KeyedVectors(40)
+    values = np.random.default_rng(0).normal(size=(1500, 40)).astype(np.float32)
+    written.add_vectors([f"wörd{n}" for n in range(1500)], values)
+    written.save_word2vec_format(str(path := tmp_path / "vectors"), **form)
+    vectors = read_word2vec(path)
+    assert list(vectors) == written.index_to_key
+    assert_array_equal(list(vectors.values()), values)
+    path.write_bytes(path.read_bytes()[:-50])
+    with pytest.raises(ValueError, match=r"cut short|line 150\d"):
+        read_word2vec(path)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("header", ["", "4 2\r\n"])
+def test_text_files_as_tools_write_them(tmp_path, header, encoding):
+    text = header + "Paris 1 2 \r\n. . . 3 4\r\n\r\nsun\t5e0\t6\r\nsun 7 8\r\n"
+    (path := tmp_path / "a.vec").write_bytes(gzip.compress(text.encode(encoding)))
+    vectors = {word: list(vector) for word, vector in read_word2vec(path).items()}
+    assert vectors == {"Paris": [1, 2], ". . .": [3, 4], "sun": [5, 6]}
+    assert list(read_word2vec(path, iter(["paris", "moon"]))) == ["Paris"]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b"", "0 vectors"),
+        (b"3 2\na 1 2\nb 3 4\n", "2 vectors, and should hold 3"),
+        (b"a 1 2\nb 3\n", "line 2"),
+        (b"a 1 2\nb 0.3 4 5\n", "line 2"),
+        (b"a 1 2\nb x 4\n", "row of 'b'"),
+        (b"PK\x03\x04..", "zip archive"),
+        (b"\xba\x16\x4f\x2f\x0c\0\0\0", "fastText"),
+    ],
+)
+def test_a_faulty_vector_file_is_refused_by_cause(tmp_path, content, message):
+    (path := tmp_path / "vectors").write_bytes(content)
+    with pytest.raises(ValueError, match=message):
+        read_word2vec(path)

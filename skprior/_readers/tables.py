@@ -61,7 +61,8 @@ def split_rows(
             cells, is_unquoted = [], True
         if len(taken) > 1 < len(cells) and delimiter == "\t" and quoting == "auto":
             plain = [s.split("\t") for s in taken if s.strip() and s[:2] != "# "]
-            if set(map(len, plain)) == {len(cells)}:
+            # Only a program that quotes would double a quote.
+            if set(map(len, plain)) == {len(cells)} and '""' not in "".join(taken):
                 are_rows = is_unquoted or _are_numbered_alike(plain)
                 if are_rows is not False and not (is_unquoted or has_warned):
                     has_warned = True
