@@ -30,7 +30,8 @@ SK_APART void pack_rows(float *packed, const sk_row *rows, int n_rows, ptrdiff_t
     const ptrdiff_t stride = count_bundles(n_rows) * LANES;
     for (int first = 0; first < n_rows; first += QUADS, packed += LANES) {
         const float *bundle[QUADS];
-        UNROLL for (int q = 0; q < QUADS; q++) bundle[q] = rows[at_most(first + q, n_rows - 1)].vector;
+        UNROLL for (int q = 0; q < QUADS; q++)
+            bundle[q] = rows[at_most(first + q, n_rows - 1)].vector;
         float *out = packed;
         for (ptrdiff_t d = 0; d < width; d += LANES) {
             vec x[QUADS];
@@ -102,7 +103,8 @@ SK_APART void multiply_errors(const sk_row *errors, const sk_row *words, const f
                               int width) {
     for (int d = 0, n; d < width; d += n * LANES) {
         n = tile_size((width - d) / LANES, TILE_VECTORS);
-        WITH_TILE_SIZE(n, error_tile(errors, words, word_slopes, negatives, slopes, n_negative, d, N));
+        WITH_TILE_SIZE(n, error_tile(errors, words, word_slopes, negatives, slopes, n_negative,
+                                     d, N));
     }
 }
 

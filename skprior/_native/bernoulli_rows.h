@@ -28,13 +28,17 @@ typedef struct {
     int begin, end, window;
 } window_span;
 
-/* window_sums for n_vectors vectors from column d, with the running sum in registers. */
+/* A whole row of the default width, where the registers hold one. */
+enum { WIDEST_STRIP = LANES == 16 ? 7 : 13 };
+
+/* window_sums for n_vectors vectors from column d. A running sum, held in registers,
+ * gains the row that enters the window and loses the one that leaves. */
 SK_INLINE void window_strip(float *out, lane_sums *squares, const sk_row *partners,
                             lane_sums *products, window_span span, int width, int d,
                             const int n_vectors) {
     const int window = span.window, n = span.end - span.begin;
     const sk_row *rows = span.rows;
-    vec running[13];
+    vec running[WIDEST_STRIP];
     for (int i = 0; i < n;) {
         const int first = span.block->first[span.begin + i] - span.begin;
         const int stop = span.block->stop[span.begin + i] - span.begin;
@@ -46,7 +50,8 @@ SK_INLINE void window_strip(float *out, lane_sums *squares, const sk_row *partne
             if (i + window < stop)
                 UNROLL for (int v = 0; v < n_vectors; v++)
                     running[v] = v_add(running[v], v_load(rows[i + window].vector + d + v * LANES));
-            const float *centre = rows[i].vector + d, *partner = products ? partners[i].vector + d : NULL;
+            const float *centre = rows[i].vector + d;
+            const float *partner = products ? partners[i].vector + d : NULL;
             vec square = d ? squares->of[i] : v_set(0);
             vec product = d && products ? products->of[i] : v_set(0);
             UNROLL for (int v = 0; v < n_vectors; v++) {
@@ -64,12 +69,12 @@ SK_INLINE void window_strip(float *out, lane_sums *squares, const sk_row *partne
     }
 }
 
+/* Covers the row in as few strips as it can, since each walks all the positions. */
 SK_INLINE void window_strips(float *out, lane_sums *squares, const sk_row *partners,
                              lane_sums *products, window_span span, int width) {
-    enum { WIDE = LANES == 16 ? 7 : 13 };
     int d = 0;
 #define STRIP(n) window_strip(out, squares, partners, products, span, width, d, n), d += (n) * LANES
-    while (d + WIDE * LANES <= width) STRIP(WIDE);
+    while (d + WIDEST_STRIP * LANES <= width) STRIP(WIDEST_STRIP);
     if (LANES == 8 && d + 8 * LANES == width) STRIP(8);
     if (LANES == 8 && d + 6 * LANES == width) STRIP(6);
     while (d + 4 * LANES <= width) STRIP(4);
@@ -115,7 +120,9 @@ typedef struct {
     int32_t prior[SK_BLOCK];
 } step_sizes;
 
-/* Also adds the gradients to AdaGrad's sums. */
+/* `stiffness` is the root of AdaGrad's sum, `weight` the rate times the row's share of
+ * its prior, and `push` the rate times the gradient's scale, negated.
+ * Also adds the gradients to AdaGrad's sums. */
 SK_INLINE void find_step_sizes(step_sizes *sizes, const sk_bernoulli_model *model,
                                row_updates updates, float rate) {
     float earlier[SK_BLOCK], share[SK_BLOCK], precision[SK_BLOCK];

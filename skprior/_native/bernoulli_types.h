@@ -1,7 +1,8 @@
 /* What the Bernoulli block operation works on. */
 
 /* The positions that share their negatives. It shapes the result, so it is the same for
- * every instruction set. Twice as many are about 5% faster, but fit less well. */
+ * every instruction set. Twice as many are about 5% faster, but lower the held-out score
+ * on a large corpus. */
 #define SK_BLOCK 32
 
 /* The optimiser's state for one vector. */

@@ -38,7 +38,7 @@ SK_INLINE void move_logits(const sk_inference *problem, int n, float step, float
         const vec chance = v_logistic(logit, &unused);
         const vec expected = v_mul(chance, v_load(problem->trials + j));
         const vec error = v_sub(v_load(problem->successes + j), expected);
-        unused.n_factors = 0; /* so that no logarithm is ever taken */
+        unused.n_factors = 0; /* the loss is not needed, so spare its logarithm */
         v_store(problem->logits + j, logit);
         v_store(problem->errors + j, error);
         gain = v_fma(error, slope, gain);
@@ -83,7 +83,7 @@ SK_INLINE void solve(const sk_inference *problem, int width) {
         const float size = inner(gradient, scaled, width);
         if (!(size > 1e-12f)) return;
 
-        /* Polak and Ribiere's rule, which restarts by itself. */
+        /* Polak and Ribiere's rule; a negative value restarts from the gradient. */
         const float momentum = step && size > overlap ? (size - overlap) / last_size : 0;
         last_size = size;
         for (int d = 0; d < width; d++) direction[d] = scaled[d] + momentum * direction[d];

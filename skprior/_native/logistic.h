@@ -25,7 +25,9 @@ SK_INLINE double loss_total(loss_sum *loss) {
 
 /* exp(-|x|) to about 3e-7. It stops at exp(-30), well clear of slow denormals. */
 SK_INLINE vec v_exp_minus_abs(vec x) {
-    /* Adding this rounds to a whole number and leaves it, biased, in the low bits. */
+    /* This is 2^power: a whole power goes into the exponent's bits, and a polynomial
+     * gives the rest. Adding 1.5 * 2^23 rounds a float to a whole number and leaves that
+     * in its lowest bits; 127 is the exponent's bias. */
     const vec rounder = v_set(12582912.0f + 127.0f);
     vec power = v_max(v_set(-43.28f), v_mul(v_abs(x), v_set(-1.44269504f)));
     vec rounded = v_add(power, rounder);
@@ -43,7 +45,7 @@ SK_INLINE vec v_logistic(vec x, loss_sum *loss) {
     vec small = v_exp_minus_abs(x), denominator = v_add(v_set(1), small);
     loss->linear = v_add(loss->linear, v_max(v_set(0), x));
     loss->product = v_mul(loss->product, denominator);
-    /* 2^60 fits a float, and 2^(60 * 16) a double. */
+    /* Each factor is at most 2. 2^60 fits a lane, and the product of 16 lanes a double. */
     if (++loss->n_factors == 60) loss_total(loss);
     return v_div(v_if_negative(x, small, v_set(1)), denominator);
 }

@@ -12,11 +12,13 @@
 /* A constant width lets the compiler unroll rows of the default size. */
 enum { DEFAULT_WIDTH = (100 + LANES - 1) / LANES * LANES };
 
+/* 16 floats are a cache line; a row need not start on one. */
 SK_INLINE void prefetch_row(const float *row, int width) {
     for (int d = 0; d < width; d += 16) sk_prefetch_to_write(row + d);
     sk_prefetch_to_write(row + width - 1);
 }
 
+/* dot_rows for four rows of a, and one to three of b. */
 SK_INLINE void dot_tile(float *out, int out_stride, float *const *a, float *const *b,
                         const int n_b, int width) {
     vec sum[3][4];

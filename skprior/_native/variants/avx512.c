@@ -70,8 +70,10 @@ SK_INLINE void v_store_quads(float *p, int stride, vec a) {
     _mm_storeu_ps(p + 3 * stride, _mm512_extractf32x4_ps(a, 3));
 }
 SK_INLINE void v_transpose_quads(vec *a) {
-    vec low01 = _mm512_shuffle_f32x4(a[0], a[1], 0x44), high01 = _mm512_shuffle_f32x4(a[0], a[1], 0xee);
-    vec low23 = _mm512_shuffle_f32x4(a[2], a[3], 0x44), high23 = _mm512_shuffle_f32x4(a[2], a[3], 0xee);
+    vec low01 = _mm512_shuffle_f32x4(a[0], a[1], 0x44);
+    vec high01 = _mm512_shuffle_f32x4(a[0], a[1], 0xee);
+    vec low23 = _mm512_shuffle_f32x4(a[2], a[3], 0x44);
+    vec high23 = _mm512_shuffle_f32x4(a[2], a[3], 0xee);
     a[0] = _mm512_shuffle_f32x4(low01, low23, 0x88);
     a[1] = _mm512_shuffle_f32x4(low01, low23, 0xdd);
     a[2] = _mm512_shuffle_f32x4(high01, high23, 0x88);
