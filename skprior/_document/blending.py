@@ -15,8 +15,8 @@ from skprior._runtime.validation import check_stored_array
 from skprior._text.encoded import EncodedCorpus
 
 # The pretrained side's share of the variance, before both are cut to n_components.
-_PRETRAINED_SHARE = 0.55
-_IDF_POWER = 0.5
+_PRETRAINED_SHARE = 0.65
+# The power of its variance by which each axis is shrunk, so that none swamps the rest.
 _WHITENING = 0.15
 _BATCH_TOKENS = 1 << 17
 _BATCH_ROWS = 2048
@@ -86,7 +86,7 @@ def fit_blend(
     n_components = vectors.shape[1]
     parts = split_by_size(sample.lengths + 64, _BATCH_TOKENS)
     batches = [list_words(sample, part) for part in parts]
-    table = _weigh_words(outside, [words for words, _ in batches], sample)
+    table = _centre_words(outside, [words for words, _ in batches], sample)
     shares = np.sqrt(
         np.repeat(
             [1 - _PRETRAINED_SHARE, _PRETRAINED_SHARE], [n_components, table.shape[1]]
@@ -116,23 +116,19 @@ def fit_blend(
     return Blend(np.ascontiguousarray(own, dtype=np.float32), word_vectors, length)
 
 
-def _weigh_words(
+def _centre_words(
     outside: OutsideVectors, batches: list[NDArray[np.int32]], sample: EncodedCorpus
 ) -> NDArray[np.float32]:
-    """Give each word its centred direction times the root of its IDF, or zeros."""
+    """Give each word its direction less that of the average use, or zeros."""
     counts = np.zeros(len(sample.vocabulary), dtype=np.int64)
     for words in batches:
         np.add.at(counts, words, 1)
     counts = counts[outside.rows]
-    idf = 1 + np.log((1 + len(sample)) / (1 + counts))
-    weights = (idf**_IDF_POWER).astype(np.float32)
     directions = outside.vectors.copy()
     for first in range(0, len(directions), _BATCH_ROWS):
         normalise_rows(directions[first : first + _BATCH_ROWS])
-    uses = counts * weights
     # As if there were one more use, at zero, or a lone word would cancel itself.
-    directions -= np.einsum("i,ij->j", uses / (uses.sum() + 1), directions)
-    directions *= weights[:, np.newaxis]
+    directions -= np.einsum("i,ij->j", counts / (counts.sum() + 1), directions)
     table = np.zeros((len(sample.vocabulary), directions.shape[1]), dtype=np.float32)
     table[outside.rows] = directions
     return table
