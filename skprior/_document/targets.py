@@ -73,7 +73,7 @@ def _list_labels(y: Any, n_documents: int, option: str) -> tuple[list[Any], str]
 
 
 def _is_row(value: Any) -> bool:
-    return isinstance(value, list | tuple | np.ndarray)
+    return isinstance(value, list | tuple) or getattr(value, "ndim", 0) > 0
 
 
 def _is_missing(label: Any) -> bool:

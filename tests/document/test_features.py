@@ -91,4 +91,4 @@ def test_joined_corpora_keep_their_words():
     tokens = join_tokens(
         Corpus.from_texts(first)[::2]._tokens, Corpus.from_texts(second)._tokens
     )
-    assert list(Corpus._of(tokens, None, True, None)) == first[::2] + second
+    assert list(Corpus.from_texts([])._with_tokens(tokens)) == first[::2] + second
