@@ -74,10 +74,11 @@ def _expand(path: Path, besides: Path | None) -> list[Path]:
 
 
 def _walk(folder: Path, besides: Path | None) -> Iterator[Path]:
-    for path in sorted(folder.iterdir()):
-        if path.name.startswith((".", "~$")) or path.name.lower() in _CLUTTER:
+    for entry in sorted(os.scandir(folder), key=lambda e: os.path.normcase(e.name)):
+        if entry.name.startswith((".", "~$")) or entry.name.lower() in _CLUTTER:
             continue
-        if not path.is_dir():
+        path = folder / entry.name
+        if not entry.is_dir():
             yield path
         elif not (
             path.resolve() == besides

@@ -157,6 +157,10 @@ def row_records(rows: Rows, columns: Columns, notes: list[str], skips: bool) -> 
     repeats = [header, ["\ufeff" + "".join(header[:1]), *header[1:]]]  # Joined files.
     short, remarks = None, dict[str, int]()
     for number, cells in chain([first], rows):
+        is_plain = len(cells) == width and cells[text_at].strip() and not short
+        if is_plain and cells not in repeats:  # Nearly every row, so it goes first.
+            yield f"line {number}", [cells[at] for at in positions]
+            continue
         is_short = len(cells) < needed
         is_note = cells and _COMMENT.match(cells[0]) and not any(cells[1:])
         is_empty = not any(map(str.strip, cells)) or (is_note and (text_at or is_short))

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 # Files that were joined end to end keep their byte-order marks.
@@ -50,10 +51,11 @@ def json_values(blocks: Iterator[str]) -> Iterator[tuple[str, Any]]:
 
 def unfold_frame(value: Any) -> list[dict[str, Any]] | None:
     """Give the rows of a data frame that pandas wrote as one object."""
-    if value.keys() == {"schema", "data"}:
-        return list(value["data"])
-    if value.keys() - {"index"} == {"columns", "data"}:
-        return [dict(zip(value["columns"], row, strict=True)) for row in value["data"]]
+    with suppress(TypeError, AttributeError, ValueError):  # Only the keys were alike.
+        if value.keys() == {"schema", "data"}:
+            return [dict(row.items()) for row in value["data"]]
+        if value.keys() - {"index"} == {"columns", "data"}:
+            return [dict(zip(value["columns"], r, strict=True)) for r in value["data"]]
     parts = list(value.values())
     if not (parts and all(isinstance(part, dict) for part in parts)):
         return None

@@ -43,8 +43,8 @@ def unpacked(path: Path) -> Path:
 
 
 def read_bytes(path: Path) -> Iterator[bytes]:
-    """Stream a plain or compressed file in blocks, which end with a line if short."""
-    with open(path, "rb", buffering=_BLOCK_BYTES) as raw:
+    """Stream a plain or compressed file in blocks of whole lines, where it can."""
+    with open(path, "rb", buffering=1 << 13) as raw:
         raw.raw.name = ""  # xopen then goes by the content, which the suffix may belie.
         try:
             with xopen(raw, "rb", threads=0) as file:

@@ -19,6 +19,7 @@ _NO_DELIMITER = re.compile(
     r'(?m)"[^"]*"|\[[^][\n]*\]|(?<=\d),(?=\d+\s*($|[;\t|]))|\|[A-Z]{2,6}(?=[,;\t])'
     r"|(?<=[,;])\t"
 )
+_OPEN_QUOTE = r'\s*"(?=\w|.*\w\w)[^"]*("[^"]*"[^"]*)*$'  # Not an emoticon's.
 _CR = "\udc0d"  # Stands for a CR, at which csv would end the row. No text holds it.
 
 
@@ -36,7 +37,7 @@ def split_rows(
     """Split as ``csv`` does, or at every delimiter where quotes are only text."""
     # The limit is global, and 128 kB by default: less than a long speech.
     csv.field_size_limit(max(csv.field_size_limit(), 2**31 - 1))
-    padded = re.compile(rf'(^|{re.escape(delimiter)}) +"(?!")')
+    padded = re.compile(rf'{re.escape(delimiter)} +"(?!")')
     read = partial(csv.reader, delimiter=delimiter, strict=True)
     lines, taken, given_back = iter(lines), list[str](), list[str]()
     number, is_unquoted, has_warned = 1, False, False
@@ -54,7 +55,7 @@ def split_rows(
             number += 1
             continue
         taken.clear()
-        pads = ' "' in line and bool(padded.search(line))
+        pads = bool(padded.search(delimiter + line))
         try:
             cells = next(read(take(line), skipinitialspace=pads))
         except csv.Error:
@@ -74,7 +75,7 @@ def split_rows(
         if not cells:
             cells = line.rstrip("\r").split(delimiter)
             cells = [re.sub(r'^\s*"(.*)"\s*$', r"\1", cell) for cell in cells]
-            is_open = any(re.match(r'\s*"[^"]*\w\w|\s*"\w', cell) for cell in cells)
+            is_open = any(re.match(_OPEN_QUOTE, cell) for cell in cells)
             if quoting == "csv" or (is_open and delimiter != "\t"):
                 raise ValueError(
                     f"line {number} has a double quote that is not closed, or one in a "

@@ -11,7 +11,8 @@ ROLES = ("word", "score", "pole", "dimension", *POLES)
 Roles = dict[str, int]  # A column of one category has "=" and its name as its role.
 
 _BOTH = set(POLES[:2])
-_MARKS = {"0", "1", "x", "true", "false", "yes", "no"}
+_SCALE_ENDS = [{"low", "high"}, {"minus", "plus"}, {"left", "right"}, {"con", "pro"}]
+_MARKS = {"0", "1", "0.0", "1.0", "x", "true", "false", "yes", "no"}
 _KINDS = {
     "word": "words?|terms?|token|entry|lemma|phrase|dicterm|anchor|feature|pattern|"
     "wort|mot|palabra|(word|term|pole|antonym) ?[1a]",
@@ -113,6 +114,7 @@ def _pole_column(rows: Table, categories: set[str]) -> int | None:
     for column in range(len(rows[0].cells) if rows else 0):
         labels = set(map(fold, cells := _values(rows, column)))
         is_mostly = 2 * sum(bool(pole_named(cell)) for cell in cells) > len(rows)
+        is_mostly |= 1 < len(labels) < 8 and all(map(split_label, labels))
         is_few = len(labels) <= max(3, len(rows) / 2)
         has_both = is_few and set(map(pole_named, labels)) >= _BOTH
         if is_mostly or (categories <= labels if categories else has_both):
@@ -252,6 +254,7 @@ def _doubt_first_pair(rows: Table, contents: Contents) -> None:
     first, rest = _filled(rows[0]), [cell for row in rows[1:] for cell in row.cells]
     is_titled = all(cell[0].isupper() for cell in first) and any(map(str.islower, rest))
     is_label = any(split_label(cell) or LIST_NOUN.search(fold(cell)) for cell in first)
+    is_label |= set(map(fold, first)) in _SCALE_ENDS
     if contents.header is None and rest and (is_titled or is_label):
         contents.notes.append(
             f"Took {listing(first)} as a pair, and the first column as positive. If it "

@@ -13,7 +13,7 @@ _GAP = " \t,;\xa0"
 # "like (02 134)125/464" or "kind <of>131/125": the category depends on the neighbours.
 _CONDITION = re.compile(r"(?<=\s)(\([\d ]+\)|<[^<>]*>)\d+(/\d+)?")
 _WEIGHT = re.compile(r"(?<=\S) \([\d.]+\)$")
-_SYNSET = re.compile(r"[anrsv]\W+\d+\W+([\d.]+)\W+([\d.]+)\W+((?:\S+?#\d+ ?)+)")
+_SYNSET = re.compile(r"[anrsv]\W+\d+\W+([\d.]+)\W+([\d.]+)\W+((?:\S+?#\d+[ \xa0]?)+)")
 _HEADINGS = [r"\+([^\W\d][^#,;\t]*)(?:#\w+)?()", r"\[(.+)\]()"]
 _HEADINGS += [r"([^:=,;\t]+)[:=](.*)", r"(?i)((?:posi|nega)tive(?: words)?)()"]
 
@@ -23,7 +23,7 @@ def read_layout(text: list[str], suffix: str, contents: Contents) -> bool:
     lines = [
         (f"line {number}", line.rstrip(_GAP))
         for number, line in enumerate(text, 1)
-        if line.strip(_GAP) and not (COMMENT.match(line) or line.startswith("; "))
+        if (bare := line.strip(_GAP)) and not COMMENT.match(bare) and line[:2] != "; "
     ]
     plain = [line.strip() for _, line in lines]
     if suffix == ".dic" or plain.count("%") >= 2:
@@ -130,7 +130,7 @@ def _read_headed(lines: Lines, contents: Contents) -> bool:
             break
     else:
         return False
-    path: Path = ("before the first heading",)
+    path: Path = ("(title)",)
     for (where, line), heading in zip(lines, found, strict=True):
         path = (clean_word(heading[1], where),) if heading else path
         words = re.sub(" ; .*", "", heading[2] if heading else line)

@@ -7,7 +7,8 @@ from itertools import chain
 from typing import Any
 
 from ._categories import Contents, Path
-from ._entries import clean_word, fold, is_missing, parse_number, pole_named
+from ._columns import split_header
+from ._entries import clean_word, fold, is_missing, pole_named
 from ._rows import Row, is_rating
 from ._table import read_table
 
@@ -81,6 +82,7 @@ def read_nested(node: Any, contents: Contents, path: Path = ()) -> None:
     if table := _as_table(node, contents):
         names, body = table
         rows = [Row(f"{where}, entry {n}", cells) for n, cells in enumerate(body, 1)]
+        names, rows = (names, rows) if names else split_header(rows, contents)
         read_table(rows, contents, path, names)
     elif isinstance(node, dict):
         has_remarks = not _is_flat(node) and not any(map(pole_named, path))
@@ -125,8 +127,11 @@ def _as_table(node: Any, contents: Contents) -> tuple[list[str], list[Any]] | No
     widths = set(map(len, node))
     if all(isinstance(row, list) for row in node) and len(widths) == 1 < min(widths):
         body = [list(map(_text, row)) for row in node]
-        has_numbers = any(parse_number(cell) is not None for cell in body[-1])
-        return ([], body) if widths == {2} or has_numbers or contents.columns else None
+        has_options = contents.columns or contents.header or contents.categories
+        if has_options or 2 * sum(any(map(is_rating, row)) for row in body) > len(body):
+            return [], body
+        if widths == {2}:  # A first row of two poles is the header of the pairs.
+            return [] if all(map(pole_named, body[0])) else ["word", "antonym"], body
     if not all(isinstance(row, dict) for row in node):
         return None
     if widths == {1}:

@@ -41,10 +41,12 @@ def delimited_rows(lines: list[str], notes: list[str]) -> Rows:
         whole = enumerate(line.strip('"') for line in kept)
         return ((at + 1, (is_table and rated[at]) or [line]) for at, line in whole)
     # Above pairs, the header may be a comment, as NumPy writes it.
-    if top := next((at for at, line in enumerate(kept) if line), 0):
-        names, cells = lines[top - 1].lstrip("#/ ").split(mark), kept[top].split(mark)
-        if len(names) == len(cells) == 2 and all(map(pole_named, names)):
-            kept[top - 1] = "" if any(map(is_rating, cells)) else mark.join(names)
+    for at, line in enumerate(lines[:-1][:20]):
+        names, below = re.findall(r"[^\W\d][\w ]*", line), kept[at + 1].split(mark)
+        is_header = len(names) == 2 and mark in line and all(map(pole_named, names))
+        if is_header and COMMENT.match(line.lstrip('"')) and below[1:]:
+            has_ratings = any(is_rating(cell.strip('"')) for cell in below)
+            kept[at] = "" if has_ratings else mark.join(names)
     return split_rows(kept, mark, notes)
 
 

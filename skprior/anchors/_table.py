@@ -1,6 +1,7 @@
 """Read tables of words with scores, poles or antonyms."""
 
 import math
+from itertools import compress
 from statistics import mode
 
 from ._categories import Contents, Path
@@ -26,13 +27,15 @@ def read_table(rows: Table, contents: Contents, path: Path, names: list[str]) ->
     if not rows:
         raise ValueError("the table has a header but no rows of words.")
     contents.has_table = True
+    if _is_total(rows):
+        contents.notes.append(f"Skipped {rows.pop().where} as a row of totals.")
     roles = find_roles(names, rows, contents)
     if "score" in roles and "pole" in roles:
-        flags = {row.cells[roles["score"]] for row in rows}
+        flags = [parse_number(row.cells[roles["score"]]) or 0 for row in rows]
         words = {row.cells[roles["word"]] for row in rows}
-        if flags == {"0", "1"} and len(words) < len(rows):
+        if set(flags) == {0, 1} and len(words) < len(rows):
             # The NRC lexicon lists every word under every category, with 0 or 1.
-            rows = [row for row in rows if row.cells[roles["score"]] == "1"]
+            rows = list(compress(rows, flags))
         elif contents.prefer_scores:
             del roles["pole"]
     for own_path, own_rows in _group(rows, roles, "dimension", path).items():
@@ -44,6 +47,15 @@ def read_table(rows: Table, contents: Contents, path: Path, names: list[str]) ->
             _read_scores(own_rows, roles, own_path, contents)
         else:
             _read_columns(own_rows, roles, bool(names), own_path, contents)
+
+
+def _is_total(rows: Table) -> bool:
+    """Tell a last row of sums from an entry for the word "total"."""
+    if len(rows) < 3 or not {"total", "sum"} & set(map(fold, rows[-1].cells)):
+        return False
+    columns = zip(*(map(parse_number, row.cells) for row in rows), strict=True)
+    gaps = [c[-1] - sum(filter(None, c[:-1])) for c in columns if c[-1] is not None]
+    return bool(gaps) and max(map(abs, gaps)) < 1e-9
 
 
 def _cell(row: Row, column: int, role: str) -> str:
@@ -83,10 +95,6 @@ def _read_scores(rows: Table, roles: Roles, path: Path, contents: Contents) -> N
             f"{marks['.']} has a point in its score and {marks[',']} a comma. Use one "
             "decimal mark, and no thousands separator."
         )
-    is_total = len(rated) > 2 and rated[-1][0].lower() in ("total", "sum")
-    if is_total and abs(rated[-1][1] - sum(score for _, score in rated[:-1])) < 1e-9:
-        contents.notes.append(f"Skipped {rows[-1].where} as a row of totals.")
-        rated.pop()
     contents.scores.setdefault(path, []).extend(rated)
 
 

@@ -40,6 +40,9 @@ SAMPLES = {
     "seeds.csv": "Negative seeds,Positive seeds\ngrim,sunny\n,cosy\n",
     "plural.csv": "negatives;positives\ngrim;sunny\n;cosy\n",
     "comment.csv": "# negative,positive\ngrim,sunny\n,cosy\n",
+    "flags.csv": "sunny,pos,1.0\ncosy,pos,1.0\ncosy,neg,0.0\ngrim,neg,1.0\n",
+    "degrees.csv": "grim,very negative\nsunny,very positive\ncosy,very positive\n",
+    "pairs.json": '[["sunny", "grim"], ["cosy", "grim"], ["sunny", "grim"]]',
     "rows.json": '[["sunny", 1], ["cosy", 2], ["grim", -1]]',
 }
 
@@ -79,7 +82,7 @@ def test_a_second_reading_or_a_loss_is_reported(write, content, message):
         assert read_anchors(write("tone.txt", content)) == {"tone": TONE}
 
 
-@pytest.mark.parametrize("first", ["Cold,Warm", "cold words,warm words"])
+@pytest.mark.parametrize("first", ["Cold,Warm", "cold words,warm words", "low,high"])
 def test_a_first_pair_that_could_be_a_header_is_kept_and_reported(write, first):
     path, (cold, warm) = write("a.csv", f"{first}\ngrim,sunny\n"), first.split(",")
     with pytest.warns(UserWarning, match="positive= and negative="):

@@ -265,7 +265,12 @@ def test_time_format_and_times_beyond_one_batch(write):
         ("a.txt", "a", {"format": "xml"}, "format must be"),
         ("a.txt", "a", {"encoding": "hex"}, "not a text encoding"),
         ("a.txt", "é\n".encode() + b"\xe9", {}, "line 2 is not utf-8"),
-        ("a.txt", b"caf\xe9\n" + "“a”".encode(), {}, r"line 2 is not cp1252.*'cp1251'\.$"),
+        (
+            "a.txt",
+            b"caf\xe9\n" + "“a”".encode(),
+            {},
+            r"line 2 is not cp1252.*'cp1251'\.$",
+        ),
         ("a.txt", "some text here and more\nb\0", {}, "line 2 holds a NUL"),
     ],
 )
