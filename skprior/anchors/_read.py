@@ -98,7 +98,7 @@ def read_anchors(
     ...     read_anchors(path)
     {'tone': {'positive': ['prosper*'], 'negative': ['hard times']}}
     """
-    paths = path if isinstance(path, list | tuple) and path else [path]
+    paths: Any = path if isinstance(path, list | tuple) and path else [path]
     if not all(isinstance(path, str | os.PathLike) for path in paths):
         raise TypeError(
             f"path must be a file's path, got {type(path).__name__}. For a dictionary "

@@ -41,7 +41,7 @@ SAMPLES = {
     "plural.csv": "negatives;positives\ngrim;sunny\n;cosy\n",
     "comment.csv": "# negative,positive\ngrim,sunny\n,cosy\n",
     "flags.csv": "sunny,pos,1.0\ncosy,pos,1.0\ncosy,neg,0.0\ngrim,neg,1.0\n",
-    "degrees.csv": "grim,very negative\nsunny,very positive\ncosy,very positive\n",
+    "labelled.csv": "grim,negative tone\nsunny,positive tone\ncosy,positive tone\n",
     "pairs.json": '[["sunny", "grim"], ["cosy", "grim"], ["sunny", "grim"]]',
     "rows.json": '[["sunny", 1], ["cosy", 2], ["grim", -1]]',
 }

@@ -7,6 +7,7 @@ import random
 import sys
 import tarfile
 import tracemalloc
+import warnings
 
 import pandas as pd
 import pytest
@@ -50,8 +51,6 @@ def awkward_table(rng):
     return dict(rng.sample(columns, len(columns)))
 
 
-# Without a column of numbers, a quoted cell with tabs and lines has two readings.
-@pytest.mark.filterwarnings("ignore:.*could be text or enclose")
 @pytest.mark.parametrize("delimiter", ",;\t|")
 @pytest.mark.parametrize("writer", [with_csv, with_pandas, with_polars])
 def test_delimited_files_round_trip(tmp_path, writer, delimiter):
@@ -60,7 +59,11 @@ def test_delimited_files_round_trip(tmp_path, writer, delimiter):
     for _ in range(150):
         writer(table := awkward_table(rng), path, delimiter, rng)
         column = "party" if "party" in table else None
-        found = read(path, category_column=column)
+        with warnings.catch_warnings():
+            # Without numbers beside it, a cell with tabs and lines has two readings.
+            if "id" not in table:
+                warnings.filterwarnings("ignore", ".*could be text or enclose")
+            found = read(path, category_column=column)
         assert found == (table["text"], table.get("party")), path.read_bytes()
 
 
