@@ -107,15 +107,6 @@ def _refit(
     return values
 
 
-# Only until io and plot have stopped importing these three.
-def check_embedding(estimator: Any) -> None:
-    if not hasattr(estimator, "_partition_kind"):
-        raise TypeError(f"Expected a prior embedding; got {type(estimator).__name__}.")
-
-
+# Only until io has stopped importing this.
 def time_slice(model: Any, time: Any) -> int | None:
     return None if time is None else model._find_slice(time)
-
-
-def is_dynamic(estimator: Any) -> bool:
-    return estimator._partition_kind == "time"

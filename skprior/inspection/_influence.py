@@ -1,7 +1,7 @@
 """Which anchors a dimension depends on, and which do not belong."""
 
 from collections.abc import Iterable
-from operator import methodcaller
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -16,6 +16,11 @@ from skprior._resampling.embeddings import (
 from skprior._resampling.refit import Refitter, Variation
 from skprior._runtime.validation import check_integer, warn
 from skprior._text.quoting import name_words
+
+# How many anchors of the other pole are left out with one that landed on their side.
+_N_ANTONYMS = 2
+# Nearer to zero than this, in standard deviations of all scores, a word is on no side.
+_MARGIN = 0.5
 
 
 def anchor_influence(
@@ -35,11 +40,16 @@ def anchor_influence(
     is left out with all its matches. Every fit has the same vocabulary and seed,
     so that the anchors are the only difference. Neutral anchors always stay.
 
+    Antonyms keep the same company, so "good" is drawn to a pinned "bad". An anchor
+    that lands on the other side of zero is therefore left out once more, together
+    with the two most similar anchors of the other pole, and scored by that fit.
+
     Parameters
     ----------
-    estimator : PriorBernoulliEmbedding or DynamicPriorEmbedding
-        The model, with anchors. It is cloned, so it need not be fitted. For a
-        dynamic model, a word's score is the mean over its occurrences' slices.
+    estimator : prior embedding
+        The model, with anchors, or a pipeline, search or BootstrapEmbedding that
+        holds it. It is cloned, so it need not be fitted. With times or categories,
+        a word's score is the mean over its occurrences' slices.
     X : documents
         Whatever the estimator accepts. It is tokenised once.
     dimension : str, default=None
@@ -49,7 +59,8 @@ def anchor_influence(
         default, all that are not anchors.
     max_refits : int or None, default=50
         With more anchors than this, they are left out in that many folds, and
-        the anchors of a fold share one ``influence``. ``None`` sets no limit.
+        the anchors of a fold share one ``influence``. ``None`` sets no limit. A
+        fold with an anchor on the other side takes a second refit.
     n_jobs : int, default=None
         How many refits joblib runs at once. The result does not depend on it.
     verbose : int, default=0
@@ -61,14 +72,15 @@ def anchor_influence(
     Returns
     -------
     dict of ndarray
-        One row for each word on a pole, the most influential first:
+        One row for each word on a pole or with a grade, the most influential first:
 
         ``anchor``, ``word``, ``pole``, ``count``
             As in ``anchor_report_``.
         ``score``
             The word's score when it is not an anchor.
         ``wrong_side``
-            Whether that score has the sign of the other pole.
+            Whether that score lies towards the other pole, by more than half a
+            standard deviation of the ordinary words' scores.
         ``influence``
             How far the scores of `words` move without it: the root mean square of
             the change, in standard deviations of all ordinary words' scores.
@@ -107,48 +119,87 @@ def anchor_influence(
             "No word is left to measure influence on. Give words that are in the "
             "vocabulary, and keep some of it out of the anchors."
         )
-    on_pole = report["used"] & (report["dimension"] == name)
-    on_pole &= report["pole"] != "neutral"
-    folds = _assign_folds(report, on_pole, max_refits, refitter.generator)
+    sides = np.sign(report["score"]) * (report["used"] & (report["dimension"] == name))
+    folds = _assign_folds(report, sides, max_refits, refitter.generator)
+    rows = np.array([model.vocabulary_.get(w, -1) for w in report["word"].tolist()])
 
-    weights = model._counts_by_slice / model.word_counts_
-    reference = (model._named_scores()[index] * weights).sum(axis=0)
+    measure = partial(_mean_scores, dimension=index)
+    reference = measure(model)
     spread = reference[ordinary].std()
     scores, influence = np.full((2, len(folds)), np.nan)
-    n_folds = int(folds.max()) + 1
-    variations = (Variation(dropped_anchors=folds == fold) for fold in range(n_folds))
-    for fold, refit in enumerate(
-        refitter.run(variations, n_folds, methodcaller("_named_scores"))
-    ):
-        without = (refit[index] * weights).sum(axis=0)
-        members = folds == fold
-        scores[members] = without[model._find_rows(report["word"][members])]
-        influence[members] = (
-            np.sqrt(np.mean((without - reference)[watched] ** 2)) / spread
-        )
+    members = [folds == fold for fold in range(folds.max() + 1)]
+    variations = (Variation(dropped_anchors=each) for each in members)
+    refits = refitter.run(variations, len(members), measure)
+    for without, own in zip(refits, members, strict=True):
+        scores[own] = without[rows[own]]
+        influence[own] = np.sqrt(np.mean((without - reference)[watched] ** 2)) / spread
+
+    vectors = _meaning_vectors(model, rows)
+    retrials = [
+        (suspects, own | antonyms)
+        for own in members
+        if (suspects := own & (sides * scores < 0)).any()
+        and (antonyms := _find_antonyms(suspects, own, sides, vectors)).any()
+    ]
+    variations = (Variation(dropped_anchors=dropped) for _, dropped in retrials)
+    refits = refitter.run(variations, len(retrials), measure)
+    for without, (suspects, _) in zip(refits, retrials, strict=True):
+        scores[suspects] = without[rows[suspects]]
 
     table = {
         **{column: report[column] for column in ("anchor", "word", "pole", "count")},
         "score": scores,
-        "wrong_side": np.where(report["pole"] == "positive", scores < 0, scores > 0),
+        "wrong_side": sides * scores < -_MARGIN * spread,
         "influence": influence,
         "fold": folds,
     }
     order = np.argsort(-influence, kind="stable")
-    return {column: values[order[on_pole[order]]] for column, values in table.items()}
+    order = order[sides[order] != 0]
+    return {column: values[order] for column, values in table.items()}
+
+
+def _mean_scores(model: Any, dimension: int) -> NDArray[np.float64]:
+    shares = model._counts_by_slice / model.word_counts_
+    return (model._named_scores()[dimension] * shares).sum(axis=0)
+
+
+def _meaning_vectors(model: Any, rows: NDArray[np.int64]) -> NDArray[np.float32]:
+    """Give unit vectors without the named columns, which the prior has set."""
+    vectors = model._query_vectors(None, slice(model._named_columns.start), rows)
+    return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-30)
+
+
+def _find_antonyms(
+    suspects: NDArray[np.bool_],
+    dropped: NDArray[np.bool_],
+    sides: NDArray[np.float64],
+    vectors: NDArray[np.float32],
+) -> NDArray[np.bool_]:
+    """Mark the anchors across from the suspects that are most like them.
+
+    At least half of what is left of each pole stays, to hold the dimension.
+    """
+    antonyms = np.zeros(len(sides), dtype=bool)
+    for side in np.unique(sides[suspects]):
+        own = suspects & (sides == side)
+        across = np.flatnonzero((sides == -side) & ~dropped)
+        likeness = (vectors[across] @ vectors[own].T).max(axis=1)
+        n_dropped = min(_N_ANTONYMS * own.sum(), len(across) // 2)
+        antonyms[across[np.argsort(-likeness, kind="stable")[:n_dropped]]] = True
+    return antonyms
 
 
 def _assign_folds(
     report: dict[str, NDArray[Any]],
-    on_pole: NDArray[np.bool_],
+    sides: NDArray[np.float64],
     max_refits: int | None,
     generator: np.random.Generator,
 ) -> NDArray[np.int64]:
     """Deal the entries out pole by pole, so that no fold takes a whole pole."""
     entries: list[str] = []
     alone: list[str] = []
-    for pole in ("positive", "negative"):
-        own = np.unique(report["anchor"][on_pole & (report["pole"] == pole)])
+    for side in (1, -1):
+        own = np.unique(report["anchor"][sides == side])
         (entries if len(own) > 1 else alone).extend(generator.permutation(own).tolist())
     if not entries:
         raise ValueError(
@@ -160,4 +211,4 @@ def _assign_folds(
         entry: i % (max_refits or len(entries)) for i, entry in enumerate(entries)
     }
     folds = [fold_of.get(entry, -1) for entry in report["anchor"].tolist()]
-    return np.where(on_pole, folds, -1)
+    return np.where(sides != 0, folds, -1)
