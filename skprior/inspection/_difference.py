@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.spatial.distance import pdist
 
+from skprior._embedding.categories import widest_gaps
 from skprior._resampling.estimates import Table
 from skprior.inspection._permutation import Comparison, permutation_test
 
@@ -110,9 +110,7 @@ def difference_test(
 
 
 def _widest_gap(vectors: NDArray[np.float32], whole_vector: bool) -> NDArray[Any]:
-    if whole_vector:
-        return np.array([pdist(word).max() for word in vectors.swapaxes(0, 1)])
-    return np.ptp(vectors[..., 0], axis=0)
+    return widest_gaps(vectors) if whole_vector else np.ptp(vectors[..., 0], axis=0)
 
 
 _CATEGORIES = Comparison(

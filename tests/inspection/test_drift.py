@@ -3,9 +3,11 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
+from sklearn.base import clone
 from statsmodels.stats.multitest import multipletests
 
-from benchmarks.coverage import Language
+from benchmarks._speeches import terms_of_office
+from benchmarks.coverage import Language, speeches
 from skprior import DynamicPriorEmbedding, PriorBernoulliEmbedding
 from skprior.inspection import drift_test
 from skprior.inspection._permutation import standardise
@@ -80,6 +82,24 @@ def test_groups_keep_speakers_from_looking_like_time():
     assert np.mean(grouped["pvalue"] < 0.05) < 0.12 < np.mean(naive["pvalue"] < 0.05)
 
 
+def test_speakers_who_span_slices_do_not_look_like_time():
+    language = speeches(terms_of_office(10, 8, 3, 8), 8)
+    pvalues = []
+    for seed in range(8):
+        X, speakers = language.sample(seed)
+        options = {"groups": speakers, "n_permutations": 6, "alpha": 0.2}
+        pvalues += [drift_test(language.model(seed, n_views=1), X, **options)["pvalue"]]
+    assert np.mean(np.concatenate(pvalues) <= 0.05) < 0.09
+
+
+def test_a_change_is_found_in_the_whole_vector_without_anchors():
+    model, X = clone(MODEL).set_params(anchors=None), planted([1, 1, -1, -1])
+    table = drift_test(model, X, words=["turncoat", "w20"], whole_vector=True)
+    assert table["significant"].tolist() == [True, False]
+    drifted = dict(model.fit(X).most_drifted(200))
+    assert_allclose(table["change"], [drifted["turncoat"], drifted["w20"]], rtol=1e-5)
+
+
 def test_the_pooled_null_holds_for_common_and_rare_words():
     rng = np.random.default_rng(0)
     freedom = np.linspace(12, 2, 20_000)
@@ -108,6 +128,7 @@ def test_result_does_not_depend_on_n_jobs():
         (MODEL, [1, -1], {"groups": [0] * 600}, "only reorder"),
         (MODEL, [1, -1], {"words": ["nope"]}, "No word"),
         (MODEL, [1, -1], {"n_permutations": 1}, "n_permutations"),
+        (MODEL, [1, -1], {"whole_vector": True, "dimension": "mood"}, "leave dim"),
         (MODEL, [1, -1], {"alpha": 5}, "alpha"),
         (MODEL, [1, -1], {"dimension": "other"}, "dimension"),
     ],

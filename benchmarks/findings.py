@@ -1,0 +1,108 @@
+"""The checks on real text: planted words, planted anchors, and the cost of intervals."""
+
+import argparse
+import re
+import time
+import warnings
+from typing import Any
+
+import numpy as np
+
+from benchmarks._data import load_records
+from benchmarks._measure import print_table
+from skprior import (
+    BootstrapEmbedding,
+    CategoricalPriorEmbedding,
+    Corpus,
+    DynamicPriorEmbedding,
+    PriorBernoulliEmbedding,
+)
+from skprior.inspection import anchor_influence, difference_test, drift_test
+
+MADE_UP = "flurb"
+# The seed words of Turney and Littman (2003).
+POSITIVE = ["good", "nice", "excellent", "positive", "fortunate", "correct", "superior"]
+NEGATIVE = ["bad", "nasty", "poor", "negative", "unfortunate", "wrong", "inferior"]
+
+
+def appraisal(positive: Any = (), negative: Any = ()) -> dict[str, Any]:
+    poles = {"positive": [*POSITIVE, *positive], "negative": [*NEGATIVE, *negative]}
+    return {"tone": poles}
+
+
+def disguise(text: str, word: str | None) -> str:
+    return re.sub(rf"(?i)\b{word}\b", MADE_UP, text) if word else text
+
+
+def planted_words() -> None:
+    """Let one made-up word mean "education" in some manifestos and "health" in others."""
+    records = load_records("manifestos")
+    parties, years = (np.array([r[key] for r in records]) for key in ("party", "year"))
+    by_party = [{"Lab": "education", "Con": "health"}.get(party) for party in parties]
+    by_year = np.where(years < 1980, "education", "health")
+    cases: list[Any] = [
+        ("parties", difference_test, CategoricalPriorEmbedding(), parties, by_party),
+        ("years", drift_test, DynamicPriorEmbedding(time_bins=6), years, by_year),
+    ]
+    rows = []
+    for name, test, model, labels, words in cases:
+        texts = [disguise(r["text"], w) for r, w in zip(records, words, strict=True)]
+        shuffled = np.random.default_rng(0).permutation(labels)
+        for kind, given in ("true", labels), ("shuffled", shuffled):
+            X = list(zip(texts, given.tolist(), strict=True))
+            table = test(model, X, whole_vector=True, random_state=0)
+            place = table["word"].tolist().index(MADE_UP)
+            rows.append(
+                [
+                    f"{kind} {name}",
+                    f"{place + 1} of {len(table['word'])}",
+                    f"{table['pvalue'][place]:.2g}",
+                    f"{table['qvalue'][place]:.2g}",
+                    np.mean(table["pvalue"] <= 0.05),
+                    table["significant"].sum(),
+                ]
+            )
+    header = ["labels", "its rank", "p", "q", "share of p <= .05", "significant"]
+    print_table("A made-up word with two meanings", header, rows)
+
+
+def planted_anchors() -> None:
+    corpus = Corpus.from_texts(record["text"] for record in load_records("news2014"))
+    anchors = appraisal(positive=["terrible"], negative=["success"])
+    model = PriorBernoulliEmbedding(anchors=anchors, random_state=0)
+    table = anchor_influence(model, corpus)
+    header = ["word", "pole", "count", "score", "wrong_side", "influence"]
+    rows = zip(*(table[name].tolist() for name in header), strict=True)
+    print_table("'terrible' and 'success' are on the wrong poles", header, rows)
+
+
+def cost() -> None:
+    """Time 100,000 news summaries. The fits are short, since they are not timed."""
+    texts = [record["text"] for record in load_records("news2014")]
+    model = PriorBernoulliEmbedding(10, anchors=appraisal(), n_views=1, max_iter=1)
+    fitted = BootstrapEmbedding(model, random_state=0).fit(texts)
+    X = (texts * (1 + 100_000 // len(texts)))[:100_000]
+    by, groups = np.arange(len(X)) % 10, np.arange(len(X)) % 997
+    calls = {
+        "each document": lambda: fitted.document_intervals(X),
+        "10 means": lambda: fitted.document_intervals(X, by, groups=groups),
+        "a contrast": lambda: fitted.document_contrast(X, by, 0, 1, groups=groups),
+    }
+    rows = []
+    for name, call in calls.items():
+        start = time.process_time()
+        call()
+        rows.append([name, time.process_time() - start])
+    print_table("100,000 documents, tokenising included", ["of", "CPU seconds"], rows)
+
+
+def main() -> None:
+    parts = {"words": planted_words, "anchors": planted_anchors, "cost": cost}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("part", choices=parts)
+    warnings.filterwarnings("ignore", "Anchors not used")
+    parts[parser.parse_args().part]()
+
+
+if __name__ == "__main__":
+    main()

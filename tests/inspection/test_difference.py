@@ -1,0 +1,58 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from benchmarks._speeches import Language, separate_speakers
+from skprior import CategoricalPriorEmbedding, DynamicPriorEmbedding
+from skprior.inspection import difference_test
+
+
+def language(*categories, has_effect=False):
+    plan = separate_speakers(*categories)
+    return Language(
+        60,
+        length=30,
+        n_slices=len(categories),
+        plan=plan,
+        is_categorical=True,
+        has_effect=has_effect,
+    )
+
+
+@pytest.mark.parametrize("whole_vector", [False, True])
+def test_words_that_change_sides_between_categories_come_first(whole_vector):
+    planted = language((60, 4), (40, 4), has_effect=True)
+    X, speakers = planted.sample(0)
+    frame = pd.DataFrame(X, columns=["text", "category"]).assign(speaker=speakers)
+    model = planted.model(0, text_column="text", sigma_c=0.1)
+    table = difference_test(model, frame, groups="speaker", whole_vector=whole_vector)
+    assert set(table["word"][:4]) == set(planted.planted_words)
+    assert table["significant"][:4].all()
+    gaps = dict(model.fit(frame).most_different(n=60, whole_vector=whole_vector))
+    assert table["change"][0] == pytest.approx(gaps[table["word"][0]], rel=1e-4)
+
+
+def test_a_few_prolific_speakers_do_not_look_like_a_category():
+    quiet, pvalues = language((3, 60), (20, 6)), []
+    for seed in range(8):
+        X, speakers = quiet.sample(seed)
+        options = {"groups": speakers, "n_permutations": 6, "alpha": 0.2}
+        model = quiet.model(seed, n_views=1)
+        pvalues += [difference_test(model, X, whole_vector=True, **options)["pvalue"]]
+    assert np.mean(np.concatenate(pvalues) <= 0.05) < 0.07
+
+
+@pytest.mark.parametrize(
+    ("model", "categories", "message"),
+    [
+        (DynamicPriorEmbedding(), [1, 2], "needs a CategoricalPriorEmbedding"),
+        (CategoricalPriorEmbedding(2, min_count=1), "aaa", "one category"),
+        (CategoricalPriorEmbedding(2, min_count=1), "abc", "only reorder"),
+        (CategoricalPriorEmbedding(2, vectors="context"), "aab", "vectors='word'"),
+    ],
+)
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_bad_input(model, categories, message):
+    X = [("a good day and a bad night", category) for category in categories]
+    with pytest.raises((ValueError, TypeError), match=message):
+        difference_test(model, X, whole_vector=True)
