@@ -1,4 +1,4 @@
-"""The checks on real text: planted words, planted anchors, and the cost of intervals."""
+"""The checks on real text: planted words and anchors, and the cost of intervals."""
 
 import argparse
 import re
@@ -30,15 +30,15 @@ def appraisal(positive: Any = (), negative: Any = ()) -> dict[str, Any]:
     return {"tone": poles}
 
 
-def disguise(text: str, word: str | None) -> str:
-    return re.sub(rf"(?i)\b{word}\b", MADE_UP, text) if word else text
+def disguise(text: str, word: str) -> str:
+    return re.sub(rf"(?i)\b{word}\b", MADE_UP, text)
 
 
 def planted_words() -> None:
-    """Let one made-up word mean "education" in some manifestos and "health" in others."""
-    records = load_records("manifestos")
+    """Let a made-up word mean "education" in some manifestos, "health" in others."""
+    records = [r for r in load_records("manifestos") if r["party"] in ("Lab", "Con")]
     parties, years = (np.array([r[key] for r in records]) for key in ("party", "year"))
-    by_party = [{"Lab": "education", "Con": "health"}.get(party) for party in parties]
+    by_party = np.where(parties == "Lab", "education", "health")
     by_year = np.where(years < 1980, "education", "health")
     cases: list[Any] = [
         ("parties", difference_test, CategoricalPriorEmbedding(), parties, by_party),
@@ -50,6 +50,7 @@ def planted_words() -> None:
         shuffled = np.random.default_rng(0).permutation(labels)
         for kind, given in ("true", labels), ("shuffled", shuffled):
             X = list(zip(texts, given.tolist(), strict=True))
+            model.set_params(n_components=50, max_iter=5)
             table = test(model, X, whole_vector=True, random_state=0)
             place = table["word"].tolist().index(MADE_UP)
             rows.append(

@@ -100,8 +100,8 @@ def _find_uses(
     names_of, phrases = find_entries(entries.values(), index)
     for entry, names in names_of.items():
         names += match_words(entry, index) if entry.is_pattern else []
-    runs = {(name,): name for names in names_of.values() for name in names}
-    runs |= {run: name for name, run in phrases}
+    runs = {run: name for name, run in phrases}
+    runs |= {(name,): name for names in names_of.values() for name in names}
 
     uses = sorted(_search(tokens, runs))
     used = {name for *_, name in uses}
