@@ -144,8 +144,8 @@ def _compare_with_shuffles(
 
     measure = partial(_drift, columns=columns)
     shuffled = np.array(list(refitter.run(variations(), n_refits, measure)))
-    observed = measure(refitter.model) / excess_spread(chance_spreads(units), by_chance)
-    statistic, null = standardise(observed, shuffled, pooled)
+    excess = excess_spread(chance_spreads(units), by_chance)
+    statistic, null = standardise(measure(refitter.model), shuffled, pooled, excess)
     null = np.sort(null, axis=None)
     pvalue = (1 + len(null) - np.searchsorted(null, statistic)) / (1 + len(null))
     return statistic, pvalue
@@ -164,16 +164,23 @@ def _drift(model: Any, columns: slice) -> NDArray[np.float64]:
 
 
 def standardise(
-    observed: NDArray[np.float64], shuffled: NDArray[np.float64], pooled: NDArray[Any]
+    observed: NDArray[np.float64],
+    shuffled: NDArray[np.float64],
+    pooled: NDArray[Any],
+    excess: float = 1.0,
 ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
     """Give each word's statistic, and the null values of the ``pooled`` words.
 
     A drift is divided by the word's mean drift in the (other) shuffles. That ratio
     is like an F statistic, whose cube root is nearly normal. It spreads more for
     rare words, so it is then scaled within bands of the frequency ranking.
+
+    Where a whole band drifts more than in the shuffles, up to a factor of ``excess``
+    is put down to the sizes of the groups, and divided out.
     """
     n_shuffles, total = len(shuffled), shuffled.sum(axis=0)
-    statistic = np.cbrt(observed / (total / n_shuffles))
+    ratios = observed / (total / n_shuffles)
+    statistic = np.cbrt(ratios)
     others = np.maximum((total - shuffled) / (n_shuffles - 1), _LEAST_VARIANCE)
     null = np.cbrt(shuffled / others)[:, pooled]
 
@@ -184,6 +191,9 @@ def standardise(
     for band, start, stop in zip(bands, starts, starts[1:], strict=False):
         mean, spread = null[:, band].mean(), null[:, band].std() or 1.0
         null[:, band] = (null[:, band] - mean) / spread
+        statistic[start:stop] /= np.cbrt(
+            np.clip(ratios[pooled[band]].mean(), 1, excess)
+        )
         statistic[start:stop] = (statistic[start:stop] - mean) / spread
     return statistic, null
 
