@@ -189,11 +189,10 @@ def standardise(
     )
     starts = [0, *(pooled[band[0]] for band in bands[1:]), len(observed)]
     for band, start, stop in zip(bands, starts, starts[1:], strict=False):
+        inflation = ratios[pooled[band]].mean() / np.mean(null[:, band] ** 3)
+        statistic[start:stop] /= np.cbrt(np.clip(inflation, 1, excess))
         mean, spread = null[:, band].mean(), null[:, band].std() or 1.0
         null[:, band] = (null[:, band] - mean) / spread
-        statistic[start:stop] /= np.cbrt(
-            np.clip(ratios[pooled[band]].mean(), 1, excess)
-        )
         statistic[start:stop] = (statistic[start:stop] - mean) / spread
     return statistic, null
 
