@@ -14,6 +14,9 @@ from skprior._native.arrays import padded_zeros
 
 include "_block.pxi"
 
+cdef enum:
+    DRAWN_TOGETHER = 256
+
 PATTERNS_PER_TOKEN = MOST_PATTERNS
 
 
@@ -49,6 +52,8 @@ cdef class Trainer(Job):
     cdef int32_t[::1] kept
     cdef int64_t[::1] owners
     cdef int64_t n_kept, n_steps_done
+    cdef int32_t drawn[DRAWN_TOGETHER]  # negatives not yet used
+    cdef int n_drawn
 
     def __init__(
         self, model, lane, *, features, offsets, documents, rates, uint64_t seed
@@ -217,6 +222,18 @@ cdef class Trainer(Job):
     cdef inline void add_negatives(self) noexcept nogil:
         cdef int _
         for _ in range(self.n_negative):
-            self.block.add_output(
-                draw_alias(&self.state, &self.noise[0, 0], self.noise.shape[0]), 1
-            )
+            if self.n_drawn == 0:
+                self.draw_negatives()
+            self.n_drawn -= 1
+            self.block.add_output(self.drawn[self.n_drawn], 1)
+
+    cdef void draw_negatives(self) noexcept nogil:
+        """Draw many at once, so that their waits for memory overlap."""
+        cdef const uint32_t* noise = &self.noise[0, 0]
+        cdef uint64_t state = self.state
+        cdef int i
+        for i in range(DRAWN_TOGETHER):
+            self.drawn[i] = draw_alias(&state, noise, self.noise.shape[0])
+        for i in range(DRAWN_TOGETHER):
+            sk_prefetch(&self.block.offsets[self.drawn[i]])
+        self.state, self.n_drawn = state, DRAWN_TOGETHER

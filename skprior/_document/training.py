@@ -18,7 +18,8 @@ from skprior._text.encoded import EncodedCorpus
 
 # Multiply-adds in a chunk of some tens of milliseconds.
 _CHUNK_WORK = 1e9
-_SENSITIVITY = 0.5  # see Table
+# How much one update corrects a row, as ``Table`` defines it. A rough value will do.
+_SENSITIVITY = 0.5
 
 
 @dataclass(frozen=True)
@@ -38,8 +39,7 @@ class Model:
     first_order: int
     context_weight: float
     pattern_weight: float
-    threaded: bool = False
-    n_components: int = 0
+    n_components: int
 
     @property
     def has_word_terms(self) -> bool:
@@ -54,8 +54,7 @@ class Model:
         )
         n_outputs = self.layer.trials.sum()
         # Not the padded width: chunks must not depend on the instruction set.
-        n_components = self.n_components or self.output_vectors.shape[1]
-        return 3 * (n_inputs + 1) * n_outputs * (n_components + 44)
+        return 3 * (n_inputs + 1) * n_outputs * (self.n_components + 44)
 
     def tables(self, order: int, document_rates: NDArray[np.float64]) -> list[Table]:
         """Give the tables in ``Trainer``'s order, with estimates of their use."""
@@ -111,7 +110,7 @@ def train_model(
     seed: int,
     n_jobs: int | None,
     verbose: int,
-    reproducible: bool = False,
+    reproducible: bool,
 ) -> list[float]:
     """Train in place, at a rate that falls to zero; give each pass's mean loss."""
     work = model.work_per_token(features.order)

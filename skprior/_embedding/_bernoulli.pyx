@@ -87,6 +87,7 @@ cdef class Trainer(Job):
     cdef int32_t[:, ::1] stream
     cdef float[:, ::1] scratch
     # The rows of the stretch at hand.
+    cdef int32_t[::1] negatives
     cdef char[:, ::1] row_memory
     cdef sk_row* word_rows
     cdef sk_row* context_rows
@@ -105,6 +106,7 @@ cdef class Trainer(Job):
         self.scratch = padded_zeros(1, sk_bernoulli_scratch_size(&kernel.model) // 4)
         cdef int64_t n_rows = (STRETCH + 1) * SK_BLOCK + 2 * kernel.model.window
         cdef int64_t n_negatives = STRETCH * <int64_t> kernel.model.n_negative
+        self.negatives = np.empty(n_negatives, dtype=np.int32)
         self.row_memory = np.zeros((2 * n_rows + n_negatives, sizeof(sk_row)), np.int8)
         self.word_rows = <sk_row*> &self.row_memory[0, 0]
         self.context_rows = self.word_rows + n_rows
@@ -146,9 +148,9 @@ cdef class Trainer(Job):
             begin = end = self.block.end
             n_blocks = 0
             while n_blocks < STRETCH and end < goal:
-                self.draw_negatives(n_blocks, self.stream[3, end])
                 end = ends[n_blocks] = self.end_of_block(end)
                 n_blocks += 1
+            self.draw_negatives(ends, n_blocks)
             self.find_rows(begin, end)
             self.words.fetch()
             self.contexts.fetch()
@@ -161,17 +163,22 @@ cdef class Trainer(Job):
             end = min(self.block.stop[end], limit)
         return end
 
-    cdef inline void draw_negatives(self, int block, int64_t time) noexcept nogil:
+    cdef void draw_negatives(self, const int32_t* ends, int n_blocks) noexcept nogil:
         cdef const uint32_t* noise = &self.kernel.noise[0, 0]
-        cdef int64_t n_words = self.kernel.noise.shape[0], k
+        cdef int64_t n_words = self.kernel.noise.shape[0], first_row, i, k
         cdef int64_t n_negative = self.kernel.model.n_negative
-        cdef sk_row* rows = self.negative_rows + block * n_negative
+        cdef int32_t* negatives = &self.negatives[0]
         cdef uint64_t state = self.state
-        for k in range(n_negative):
-            rows[k] = for_kernel(
-                self.words.visit(time * n_words + draw_alias(&state, noise, n_words))
-            )
+        # In a loop of their own, many draws wait for the table at the same time.
+        for k in range(n_blocks * n_negative):
+            negatives[k] = draw_alias(&state, noise, n_words)
         self.state = state
+        for i in range(n_blocks):
+            first_row = self.stream[3, ends[i] - 1] * n_words
+            for k in range(i * n_negative, (i + 1) * n_negative):
+                self.negative_rows[k] = for_kernel(
+                    self.words.visit(first_row + negatives[k])
+                )
 
     cdef void find_rows(self, int32_t begin, int32_t end) noexcept nogil:
         """Look up the rows of these positions and of their windows."""

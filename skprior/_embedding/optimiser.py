@@ -27,7 +27,8 @@ _INHERITED_SQUARES = 0.1
 # Past this many passes AdaGrad's sums fade, or steps get too short to leave a plateau.
 _LONG_FIT, _FADING = 100, 0.995
 _COUPLING_STEPS_PER_PASS = 8
-_SENSITIVITY = 0.25  # see PriorTable
+# As ``PriorTable`` defines it. A quarter or four times this fits nearly as well.
+_SENSITIVITY = 0.25
 
 
 def rate_schedule(share_done: float) -> float:

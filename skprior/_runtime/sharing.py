@@ -18,11 +18,14 @@ _PRIVATE_VISITS = 128
 _UNSEEN_VISITS = 128
 # and how often a chunk looks for rows that have had their part of those.
 _SPELLS_PER_THREAD, _MOST_SPELLS = 8, 64
+_LEAST_CHUNK = 4096  # tokens; less does not repay a thread
+
+# A reproducible fit's bits depend on these. Longer rounds copy fewer rows for a token,
+# but take more memory and leave the shards longer without news of each other.
 _MOST_SHARDS = 16
 _ROUNDS_PER_CHUNK = 16
 _LEAST_ROUNDS_PER_PASS = 32
-_LEAST_SPELL = 512  # tokens
-_LEAST_CHUNK = 4096  # tokens; less does not repay a thread
+_LEAST_SPELL = 512  # tokens of one shard in one round
 
 
 @dataclass(frozen=True)

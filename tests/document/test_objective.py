@@ -54,6 +54,7 @@ def make_model(loss, n_components, **changes):
         first_order=1,
         context_weight=0.0,
         pattern_weight=0.0,
+        n_components=n_components,
     )
     return replace(model, **changes)
 
