@@ -13,6 +13,8 @@ from skprior._text.encoded import EncodedCorpus
 # Longer documents are cut, so that Ctrl-C and threads work on them too. A window
 # stops at a cut, which loses about one context word in 4,000.
 _LONGEST_PASSAGE = 10_000
+# Each thread holds 20 bytes for a token of its chunk.
+_LARGEST_CHUNK = 400_000
 # Tokens that a slice must show before its own count outweighs the whole corpus's.
 _PSEUDO_COUNT = 1.0
 
@@ -60,7 +62,7 @@ class Sampling:
     def chunk_size(self, n_components: int) -> int:
         """Give the tokens that take about 30 ms."""
         cost = (n_components + 20) * (3 * self.n_negative + 25 + self.window // 8)
-        return max(256, 1_400_000_000 // cost)
+        return min(max(256, 1_400_000_000 // cost), _LARGEST_CHUNK)
 
 
 @dataclass(frozen=True)
