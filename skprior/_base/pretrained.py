@@ -26,6 +26,12 @@ class OutsideVectors:
     rows: NDArray[np.int64]
     vectors: NDArray[np.float32]
 
+    def select(self, is_kept: NDArray[np.bool_]) -> "OutsideVectors":
+        """Keep the marked words, and number them afresh."""
+        kept = is_kept[self.rows]
+        numbers = np.cumsum(is_kept, dtype=np.int64) - 1
+        return OutsideVectors(numbers[self.rows[kept]], self.vectors[kept])
+
 
 def look_up(
     source: Any, words: Sequence[str], lowercase: bool, name: str = "pretrained"

@@ -6,11 +6,13 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from skprior._base.pretrained import OutsideVectors, look_up
 from skprior._corpus.corpus import Corpus
+from skprior._embedding import views
 from skprior._embedding.anchor_report import is_report
 from skprior._embedding.anchoring import AnchoredEstimator
 from skprior._embedding.documents import POOLINGS, DocumentQueries
-from skprior._embedding.estimation import Evidence, Settings, estimate
+from skprior._embedding.estimation import estimate
 from skprior._embedding.evaluation import Scorer
 from skprior._embedding.partition import WHOLE, Coupling, Partition
 from skprior._embedding.pooling import frequency_weights
@@ -18,6 +20,7 @@ from skprior._embedding.prior import PAPER_VARIANCES, AnchorTable, Variances
 from skprior._embedding.queries import VECTORS, auto_min_count
 from skprior._embedding.refits import RefitPlan, surviving_anchors
 from skprior._embedding.schema import WORD_STATE
+from skprior._embedding.settings import Evidence, Settings
 from skprior._runtime.training import draw_seed
 from skprior._runtime.validation import (
     check_fits_in_memory,
@@ -26,6 +29,7 @@ from skprior._runtime.validation import (
     check_option,
     check_real,
     check_stored_array,
+    warn,
 )
 from skprior._text.encoded import EncodedCorpus
 from skprior._text.vocabulary import keep_phrases
@@ -33,6 +37,7 @@ from skprior._text.vocabulary import keep_phrases
 _MOST_COMPONENTS = 4096
 _WIDEST_WINDOW = 1000
 _MOST_NEGATIVES = 1000
+_MOST_VIEWS = 64
 _MOST_ROWS = 2**31 - 1
 _LARGEST_VALUE = 1e12
 
@@ -45,6 +50,9 @@ class PriorEmbedding(DocumentQueries, AnchoredEstimator):
     gamma: float | str
     omega: float | str
     psi: float
+    n_views: int | str
+    pretrained: Any
+    tau: float
     window: int
     n_negative: int
     subsample: float | None
@@ -56,6 +64,7 @@ class PriorEmbedding(DocumentQueries, AnchoredEstimator):
     n_iter_no_change: int
     tol: float
     init: Any
+    reproducible: bool
     random_state: Any
 
     _size_remedy = "Set max_features, or lower n_components."
@@ -74,6 +83,8 @@ class PriorEmbedding(DocumentQueries, AnchoredEstimator):
         check_real("gamma", self.gamma, also=["auto"])
         check_real("omega", self.omega, also=["auto"])
         check_real("psi", self.psi)
+        check_integer("n_views", self.n_views, low=1, high=_MOST_VIEWS, also=["auto"])
+        check_real("tau", self.tau)
         check_integer("window", self.window, low=1, high=_WIDEST_WINDOW)
         check_integer("n_negative", self.n_negative, low=1, high=_MOST_NEGATIVES)
         check_real("subsample", self.subsample, high=1, include_low=True, also=[None])
@@ -84,12 +95,23 @@ class PriorEmbedding(DocumentQueries, AnchoredEstimator):
         check_real("validation_fraction", self.validation_fraction, high=0.9)
         check_integer("n_iter_no_change", self.n_iter_no_change, low=1)
         check_real("tol", self.tol, include_low=True)
+        check_flag("reproducible", self.reproducible)
         check_option("vectors", self.vectors, VECTORS)
         check_option("pooling", self.pooling, POOLINGS)
         self._check_anchors()
+        if self.pooling == "adapted" and not self.anchors:
+            raise ValueError(
+                "pooling='adapted' acts on named dimensions. Give anchors."
+            )
 
     def _settings(self) -> Settings:
+        n_tokens = int(self.word_counts_.sum())
         return Settings(
+            n_views=views.count_views(
+                self.n_views, n_tokens, bool(self.dimension_names_)
+            ),
+            tau=float(self.tau),
+            adapts=self.pooling == "adapted",
             n_components=int(self.n_components),
             variances=Variances.of(
                 self.prior,
@@ -113,6 +135,7 @@ class PriorEmbedding(DocumentQueries, AnchoredEstimator):
             lowercase=self.lowercase,
             seed=draw_seed(self.random_state),
             n_jobs=self.n_jobs,
+            reproducible=bool(self.reproducible),
             verbose=self.verbose,
         )
 
@@ -130,12 +153,28 @@ class PriorEmbedding(DocumentQueries, AnchoredEstimator):
             self._check_parameters()
             corpus = self._read(X)
             self._fit_words(corpus)
-            self._fit_vectors(corpus, self._make_partition(corpus))
+            self._fit_vectors(
+                corpus, self._make_partition(corpus), self._look_up_pretrained()
+            )
         return self
 
-    def _fit_vectors(self, corpus: Corpus, partition: Partition) -> None:
+    def _look_up_pretrained(self) -> OutsideVectors | None:
+        if self.pretrained is None:
+            return None
+        if not self.dimension_names_:
+            warn(
+                "pretrained is a prior on named dimensions, so without anchors it has "
+                "no effect. To start all components from given vectors, use init."
+            )
+            return None
+        return look_up(self.pretrained, list(self.vocabulary_), self.lowercase)
+
+    def _fit_vectors(
+        self, corpus: Corpus, partition: Partition, outside: OutsideVectors | None
+    ) -> None:
         """Set everything that ``_fit_words`` has not."""
-        self._check_size(len(partition))
+        settings = self._settings()
+        self._check_size(len(partition), settings.n_views)
         text, slices = self._encode(corpus), partition.locate(corpus)
         counts = self.word_counts_[np.newaxis]
         if len(partition) > 1:
@@ -145,9 +184,9 @@ class PriorEmbedding(DocumentQueries, AnchoredEstimator):
         names = self.dimension_names_
         anchors = AnchorTable.of(self.anchor_report_, self.vocabulary_, names)
         evidence = Evidence(
-            text, self.word_counts_, names, anchors, partition, slices, counts
+            text, self.word_counts_, names, anchors, partition, slices, counts, outside
         )
-        found = estimate(self._settings(), evidence, self._make_coupling(partition))
+        found = estimate(settings, evidence, self._make_coupling(partition))
 
         self._store_partition(partition, counts)
         kept = 0 if partition.kind is None else slice(None)
@@ -157,11 +196,12 @@ class PriorEmbedding(DocumentQueries, AnchoredEstimator):
         self.loss_curve_, self.validation_scores_ = found.record
         self.n_iter_ = len(self.loss_curve_)
         self._window = int(self.window)
-        self._pool_weights = frequency_weights(self.word_counts_)
+        self._pool_weights = frequency_weights(self.word_counts_, settings.is_paper_fit)
+        self.n_views_, self._adapted_scores = settings.n_views, found.adapted_scores
         self._auto_min_count = auto_min_count(self.word_counts_)
         self._rebuild()
 
-    def _check_size(self, n_slices: int) -> None:
+    def _check_size(self, n_slices: int, n_views: int) -> None:
         n_rows = (n_slices + 1) * len(self.vocabulary_)
         what = f"{n_rows:,} vectors of {self.n_components} components"
         if n_rows > _MOST_ROWS:
@@ -170,14 +210,18 @@ class PriorEmbedding(DocumentQueries, AnchoredEstimator):
             )
         row_bytes = 4 * (self.n_components + 16) * (1 + self.early_stopping)
         check_fits_in_memory(n_rows * row_bytes, what, self._size_remedy)
+        if n_views > 1:
+            n_bytes = 4 * len(self.vocabulary_) * (n_views + 6) * views.N_COMPONENTS
+            remedy = "Set max_features, or lower n_views."
+            check_fits_in_memory(n_bytes, f"{n_views} views", remedy)
 
     def _plan_refits(self, corpus: Corpus) -> RefitPlan:
         """Prepare refits on variations of the corpus that this model was fitted on."""
         learned = {*self._schema.fitted, *self._schema.derived} - set(WORD_STATE)
         state = {name: v for name, v in vars(self).items() if name not in learned}
-        return RefitPlan(
-            type(self), {**state, "verbose": 0}, self._make_partition(corpus)
-        )
+        state.update(verbose=0, n_views=self.n_views_, pretrained=None)
+        partition, outside = self._make_partition(corpus), self._look_up_pretrained()
+        return RefitPlan(type(self), state, partition, outside)
 
     def _refit(
         self, corpus: Corpus, plan: RefitPlan, dropped_anchors: NDArray[np.bool_] | None
@@ -192,7 +236,8 @@ class PriorEmbedding(DocumentQueries, AnchoredEstimator):
         self.anchor_report_ = surviving_anchors(
             self.anchor_report_, self.vocabulary_, dropped_anchors
         )
-        self._fit_vectors(corpus, plan.partition)
+        outside = plan.outside and plan.outside.select(counts > 0)
+        self._fit_vectors(corpus, plan.partition, outside)
 
     def _rebuild(self) -> None:
         self._scorer = Scorer(self.word_counts_, self._window)
@@ -213,7 +258,12 @@ class PriorEmbedding(DocumentQueries, AnchoredEstimator):
         counts_shape = (len(partition), n_words)
         check_stored_array("the counts", self._counts_by_slice, np.int64, counts_shape)
         names = self.dimension_names_
-        arrays = self.word_vectors_, contexts, self._score_offsets, self._pool_weights
+        arrays = [self.word_vectors_, contexts, self._score_offsets, self._pool_weights]
+        if (adapted := self._adapted_scores) is not None:
+            check_stored_array(
+                "the adapted scores", adapted, np.float32, (n_words, len(names))
+            )
+            arrays.append(adapted)
         if not (
             self.word_vectors_.size > 0
             and all(

@@ -85,6 +85,9 @@ class CategoricalPriorEmbedding(PriorEmbedding):
         gamma: float | str = "auto",
         omega: float | str = "auto",
         psi: float = 0.01,
+        n_views: int | str = "auto",
+        pretrained: Any = None,
+        tau: float = 1.0,
         sigma_c: float | str = "auto",
         category_column: Any = "category",
         window: int = 4,
@@ -108,6 +111,7 @@ class CategoricalPriorEmbedding(PriorEmbedding):
         max_features: int | None = None,
         text_column: Any = None,
         n_jobs: int | None = None,
+        reproducible: bool = False,
         verbose: int = 0,
         random_state: Any = None,
     ) -> None:

@@ -15,7 +15,7 @@ from skprior._embedding.pooling import Pooling
 from skprior._embedding.queries import EmbeddingQueries, Table
 from skprior._runtime.validation import check_option
 
-POOLINGS = ("mean", "weighted")
+POOLINGS = ("mean", "weighted", "adapted")
 
 
 class DocumentQueries(EmbeddingQueries, TextEstimator):
@@ -23,6 +23,7 @@ class DocumentQueries(EmbeddingQueries, TextEstimator):
 
     pooling: str
 
+    _adapted_scores: NDArray[np.float32] | None
     _pool_weights: NDArray[np.float32]
     _score_offsets: NDArray[np.float32]
     _scorer: Scorer
@@ -34,7 +35,11 @@ class DocumentQueries(EmbeddingQueries, TextEstimator):
 
     @property
     def _pools_own_scores(self) -> bool:
-        return False
+        if self.pooling == "adapted" and self._adapted_scores is None:
+            raise ValueError(
+                "pooling='adapted' is learned in fit. Fit the model again."
+            )
+        return self.pooling == "adapted"
 
     def _get_pooling(self) -> Pooling:
         check_option("pooling", self.pooling, POOLINGS)
@@ -45,12 +50,18 @@ class DocumentQueries(EmbeddingQueries, TextEstimator):
     def _transform(self, corpus: Corpus) -> NDArray[np.float32]:
         text, slices = self._encode(corpus), self._partition.locate(corpus)
         word_weight, context_weight = self._mix()
-        return self._get_pooling().pool(
+        pooling = self._get_pooling()
+        vectors = pooling.pool(
             text,
             slices,
             by_slice=self._by_slice if word_weight else None,
             shared=self.context_vectors_ if context_weight else None,
         )
+        if self._pools_own_scores:
+            vectors[:, self._named_columns] = pooling.pool(
+                text, slices, by_slice=None, shared=self._adapted_scores
+            )
+        return vectors
 
     def _pooling_matrix(self, corpus: Corpus) -> sparse.csr_array:
         """Give the weights, documents x (slices * words), of ``_pooled_scores``."""
@@ -59,7 +70,12 @@ class DocumentQueries(EmbeddingQueries, TextEstimator):
 
     def _pooled_scores(self) -> NDArray[np.float32]:
         """Give what the named columns pool, as dimensions x slices x words."""
-        return self._named_scores()
+        if not self._pools_own_scores:
+            return self._named_scores()
+        assert self._adapted_scores is not None
+        return np.repeat(
+            self._adapted_scores.T[:, np.newaxis], len(self._by_slice), axis=1
+        )
 
     def _score(self, X: Any) -> float:
         corpus = self._read_fitted(X)
@@ -86,6 +102,8 @@ class DocumentQueries(EmbeddingQueries, TextEstimator):
         tokens, _ = self._encode(corpus).gather()
         rows, counts = np.unique(tokens, return_counts=True)
         scores = self._query_vectors(slice_index, column, rows)
+        if self._pools_own_scores and self._adapted_scores is not None:
+            scores = self._adapted_scores[rows, column]
         contributions = self._get_pooling().shares(rows, counts) * scores
         order = np.argsort(-np.abs(contributions), kind="stable")
         return {

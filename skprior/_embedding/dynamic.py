@@ -92,6 +92,9 @@ class DynamicPriorEmbedding(PriorEmbedding):
         gamma: float | str = "auto",
         omega: float | str = "auto",
         psi: float = 0.01,
+        n_views: int | str = "auto",
+        pretrained: Any = None,
+        tau: float = 1.0,
         sigma_d: float | str = "auto",
         time_column: Any = "time",
         time_bins: Any = None,
@@ -116,6 +119,7 @@ class DynamicPriorEmbedding(PriorEmbedding):
         max_features: int | None = None,
         text_column: Any = None,
         n_jobs: int | None = None,
+        reproducible: bool = False,
         verbose: int = 0,
         random_state: Any = None,
     ) -> None:

@@ -1,69 +1,37 @@
 """From encoded text to vectors: the whole of a fit, apart from any estimator."""
 
-from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from skprior._embedding.evaluation import evaluation_offsets, split_validation
 from skprior._embedding.fitting import Record, Stages
+from skprior._embedding.guidance import find_adapted_scores, find_guidance
 from skprior._embedding.likelihood import Passages, Sampling
 from skprior._embedding.optimiser import Optimiser
-from skprior._embedding.partition import Coupling, Partition
-from skprior._embedding.prior import AnchorTable, Prior, Variances, build_prior
+from skprior._embedding.partition import Coupling
+from skprior._embedding.prior import Prior, build_prior
+from skprior._embedding.settings import Evidence, Settings
 from skprior._embedding.starting import (
     Earlier,
     copy_init,
-    face_anchors,
+    face_prior,
     move_to_prior,
     random_weights,
+    read_init,
 )
 from skprior._embedding.weights import Weights
 from skprior._native.arrays import padded_zeros, unpad_in_place
 from skprior._runtime.training import auto_passes
-from skprior._text.encoded import EncodedCorpus
-
-
-@dataclass(frozen=True)
-class Settings:
-    """An estimator's parameters, once they are checked."""
-
-    n_components: int
-    variances: Variances
-    window: int
-    n_negative: int
-    subsample: float | None
-    frequency_offset: bool
-    max_iter: int | str
-    learning_rate: float
-    validation_fraction: float | None  # None unless the fit stops early
-    n_iter_no_change: int
-    tol: float
-    init: Any
-    lowercase: bool
-    seed: int
-    n_jobs: int | None
-    verbose: int
-
-
-@dataclass(frozen=True)
-class Evidence:
-    """The text and the anchors that a fit learns from."""
-
-    text: EncodedCorpus
-    word_counts: NDArray[np.int64]
-    names: list[str]
-    anchors: AnchorTable
-    partition: Partition
-    slices: NDArray[np.int64]  # of each document
-    slice_counts: NDArray[np.int64]
 
 
 class Estimate(NamedTuple):
     word_vectors: NDArray[np.float32]  # slices x words x components
     context_vectors: NDArray[np.float32]
     score_offsets: NDArray[np.float32]  # slices x words
+    adapted_scores: NDArray[np.float32] | None  # words x dimensions
     record: Record
 
 
@@ -99,28 +67,37 @@ def _estimate(
 ) -> Estimate:
     stages = _plan_stages(settings, evidence)
     sampling, n_words = stages.optimiser.sampling, len(evidence.word_counts)
-    weights = random_weights(n_words, settings.n_components, settings.seed)
-    earlier = None
+    given = None
     if settings.init is not None:
-        vocabulary = evidence.text.vocabulary
-        earlier = copy_init(settings.init, weights, vocabulary, settings.lowercase)
+        words = list(evidence.text.vocabulary)
+        given = read_init(
+            settings.init, words, settings.n_components, settings.lowercase
+        )
+    earlier = given if isinstance(given, Earlier) else None
     keeps_axes = earlier is not None and earlier.has_axes(
         evidence.names, evidence.anchors
     )
-    prior = build_prior(evidence.anchors, settings.variances)
-    offsets = (
-        sampling.base_log_odds() if settings.frequency_offset else np.zeros(n_words)
-    )
+    resumed = earlier if keeps_axes else None
+    guidance = find_guidance(settings, evidence, stages, resumed)
+    prior = build_prior(evidence.anchors, settings.variances, guidance.consensus)
+
+    weights = random_weights(n_words, settings.n_components, settings.seed)
+    if given is not None:
+        copy_init(given, weights)
+    offsets = np.zeros(n_words)
+    if settings.frequency_offset:
+        offsets = sampling.base_log_odds()
 
     def align() -> None:
         if not keeps_axes:
-            face_anchors(weights, evidence.anchors)
+            face_prior(
+                weights, evidence.anchors, guidance.consensus, evidence.word_counts
+            )
             move_to_prior(weights, prior)
 
     stages.start(weights, offsets)
     if earlier is not None:
         stages.recall_steps(weights, prior, earlier.rows, earlier.model.n_iter_)
-    resumed = earlier if keeps_axes else None
     if resumed is not None and resumed.has_slices(evidence.partition):
         weights.context_states["prior"] = prior.row_of_word
     else:
@@ -135,13 +112,17 @@ def _estimate(
         weights, record = _fit_slices(
             stages, evidence, weights, offsets, prior, coupling, resumed
         )
-    words = unpad_in_place(weights.words, settings.n_components)
-    return Estimate(
-        words.reshape(*offsets.shape, -1),
-        unpad_in_place(weights.contexts, settings.n_components),
-        evaluation_offsets(offsets, sampling),
-        record,
-    )
+    by_slice = unpad_in_place(weights.words, settings.n_components)
+    by_slice = by_slice.reshape(*offsets.shape, -1)
+    contexts = unpad_in_place(weights.contexts, settings.n_components)
+    adapted = None
+    if settings.adapts:
+        vectors = (by_slice.mean(axis=0) + contexts) / 2
+        adapted = find_adapted_scores(
+            settings, evidence, stages, guidance.topics, vectors
+        )
+    score_offsets = evaluation_offsets(offsets, sampling)
+    return Estimate(by_slice, contexts, score_offsets, adapted, record)
 
 
 def _plan_stages(settings: Settings, evidence: Evidence) -> Stages:
@@ -164,6 +145,7 @@ def _plan_stages(settings: Settings, evidence: Evidence) -> Stages:
         learning_rate=settings.learning_rate,
         seed=settings.seed,
         n_jobs=settings.n_jobs,
+        reproducible=settings.reproducible,
         verbose=settings.verbose,
     )
     n_passes = auto_passes(settings.max_iter, int(counts.sum()), least=5)

@@ -11,14 +11,17 @@ from skprior._native.pooling import add_pooled
 from skprior._runtime.parallel import run_tasks, split_by_size
 from skprior._text.encoded import EncodedCorpus
 
-# Under the paper's single fit, a word with this share of the text counts half.
-_HALF_WEIGHT_SHARE = 1e-2
+# A word with this share of the text counts half. The views' consensus scores function
+# words as firmly as others, so it needs them discounted more than a single fit does.
+_HALF_WEIGHT_SHARE, _PAPER_HALF_WEIGHT_SHARE = 1e-3, 1e-2
 
 
-def frequency_weights(counts: NDArray[np.int64]) -> NDArray[np.float32]:
+def frequency_weights(
+    counts: NDArray[np.int64], is_paper_fit: bool
+) -> NDArray[np.float32]:
     """Discount the most frequent words."""
-    share = counts / counts.sum()
-    return (_HALF_WEIGHT_SHARE / (_HALF_WEIGHT_SHARE + share)).astype(np.float32)
+    half = _PAPER_HALF_WEIGHT_SHARE if is_paper_fit else _HALF_WEIGHT_SHARE
+    return (half / (half + counts / counts.sum())).astype(np.float32)
 
 
 @dataclass(frozen=True)

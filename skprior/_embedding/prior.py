@@ -49,6 +49,10 @@ class AnchorTable:
         """Mark pole and graded anchors."""
         return self.is_given & ~self.is_neutral
 
+    @property
+    def pinned_scores(self) -> NDArray[np.float64]:
+        return np.where(self.is_neutral, np.nan, self.scores)
+
 
 @dataclass(frozen=True)
 class Variances:

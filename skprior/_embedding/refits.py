@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from skprior._base.pretrained import OutsideVectors
 from skprior._corpus.corpus import Corpus
 from skprior._embedding.anchor_report import Report, empty_poles
 from skprior._embedding.partition import Partition
@@ -24,6 +25,7 @@ class RefitPlan:
     model_class: Any
     state: dict[str, Any]  # The parameters, the vocabulary and the anchors.
     partition: Partition
+    outside: OutsideVectors | None
 
     def fit(
         self,

@@ -15,6 +15,8 @@ _FITTED = (
     "loss_curve_",
     "n_iter_",
     "validation_scores_",
+    "n_views_",
+    "_adapted_scores",
     "_window",
     "_score_offsets",
     "_pool_weights",
@@ -25,9 +27,10 @@ _DERIVED = ("_scorer", "_words")
 
 def _migrate_to_2(state: State) -> None:
     migrate_text_to_2(state)
+    state.update(n_views=1, pretrained=None, tau=1.0, reproducible=False)
     if is_fitted_state(state):
-        state["_pool_weights"] = frequency_weights(state["word_counts_"])
-        state["_auto_min_count"] = 0
+        state["_pool_weights"] = frequency_weights(state["word_counts_"], True)
+        state.update(n_views_=1, _adapted_scores=None, _auto_min_count=0)
         state["anchor_report_"] = migrate_report_to_2(state["anchor_report_"])
 
 

@@ -1,6 +1,6 @@
 """Where training starts: random or given vectors, turned to face the anchors."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,9 +9,10 @@ from numpy.typing import NDArray
 from scipy.linalg import null_space, polar
 from sklearn.base import BaseEstimator
 
-from skprior._base.pretrained import fitted_source, look_up, match_keys
+from skprior._base.pretrained import OutsideVectors, fitted_source, look_up, match_keys
 from skprior._embedding.partition import SHARED, Partition
-from skprior._embedding.prior import AnchorTable, Prior
+from skprior._embedding.prior import AnchorTable, Consensus, Prior
+from skprior._embedding.space import reliability
 from skprior._embedding.weights import Weights
 from skprior._native.arrays import padded_zeros
 
@@ -62,30 +63,33 @@ class Earlier:
                 by_slice[index, self.rows, : vectors.shape[2]] = found
 
 
-def copy_init(
-    init: Any, weights: Weights, vocabulary: Mapping[str, int], lowercase: bool
-) -> Earlier | None:
-    """Overwrite the rows of the words that ``init`` knows; give it if it can resume."""
-    words, n_components = list(vocabulary), weights.n_components
+def read_init(
+    init: Any, words: Sequence[str], n_components: int, lowercase: bool
+) -> Earlier | OutsideVectors:
+    """Find the words that the ``init`` parameter knows."""
     model = fitted_source(init, "init") if isinstance(init, BaseEstimator) else None
     if model is None or not hasattr(model, "context_vectors_"):
         if hasattr(init, "columns"):  # Unlike pretrained, it has a column a word.
             init = {column: init[column] for column in init.columns}
         given = look_up(init, words, lowercase, "init")
         _check_length(given.vectors, words[given.rows[0]], n_components)
-        weights.words[given.rows, :n_components] = given.vectors
-        return None
+        return given
     places = match_keys(model.vocabulary_, words, lowercase)
     if not places:
         raise ValueError("init has no word in common with the vocabulary.")
-    earlier = Earlier(model, np.array(list(places)), np.array(list(places.values())))
-    for array, vectors in (
-        (weights.words, model._by_slice.mean(axis=0)),
-        (weights.contexts, model.context_vectors_),
-    ):
-        _check_length(vectors, words[earlier.rows[0]], n_components)
-        array[earlier.rows, :n_components] = vectors[earlier.sources]
-    return earlier
+    _check_length(model.context_vectors_, words[min(places)], n_components)
+    rows, sources = np.array(list(places.items()), dtype=np.int64).T
+    return Earlier(model, rows, sources)
+
+
+def copy_init(given: Earlier | OutsideVectors, weights: Weights) -> None:
+    columns = slice(weights.n_components)
+    if isinstance(given, Earlier):
+        model, sources = given.model, given.sources
+        weights.words[given.rows, columns] = model._by_slice.mean(axis=0)[sources]
+        weights.contexts[given.rows, columns] = model.context_vectors_[sources]
+    else:
+        weights.words[given.rows, columns] = given.vectors
 
 
 def _check_length(vectors: NDArray[np.float32], word: str, n_components: int) -> None:
@@ -96,7 +100,12 @@ def _check_length(vectors: NDArray[np.float32], word: str, n_components: int) ->
         )
 
 
-def face_anchors(weights: Weights, anchors: AnchorTable) -> None:
+def face_prior(
+    weights: Weights,
+    anchors: AnchorTable,
+    consensus: Consensus | None,
+    counts: NDArray[np.int64],
+) -> None:
     """Rotate all vectors so that each named axis runs from pole to pole.
 
     A rotation of both kinds of vector leaves the likelihood as it is. Gradient
@@ -105,7 +114,13 @@ def face_anchors(weights: Weights, anchors: AnchorTable) -> None:
     """
     n = weights.n_components
     arrays = (weights.words[:, :n], weights.contexts[:, :n])
-    directions = [_find_axis(arrays, scores) for scores in anchors.scores.T]
+    if consensus is None:
+        directions = [_find_axis(arrays, scores) for scores in anchors.scores.T]
+    else:
+        means = (consensus.means * reliability(counts)[:, np.newaxis]).astype(
+            np.float32
+        )
+        directions = list(map(_unit, sum(means.T @ x for x in arrays).astype(float)))
     axes = polar(np.array(directions))[0]
     rotation = np.vstack([null_space(axes).T, axes]).T.astype(np.float32)
     for array in arrays:

@@ -26,14 +26,15 @@ class PriorBernoulliEmbedding(PriorEmbedding):
         Length of the vectors, named dimensions included; at most 4,096.
     anchors : dict, default=None
         Maps each dimension's name to its ``"positive"``, ``"negative"`` and,
-        optionally, ``"neutral"`` words. Entries may be phrases, and may hold the
-        wildcards ``*`` and ``?``. ``None`` gives the plain Bernoulli embedding.
+        optionally, ``"neutral"`` words, or to ``"scores"``, a mapping of words to
+        grades on which the poles are 1 and -1. Entries may be phrases, and may hold
+        the wildcards ``*`` and ``?``. ``None`` gives the plain Bernoulli embedding.
     prior : {"weak", "strict", "truncated"}, default="weak"
         "weak" pins anchors at 1 or -1 on their dimension, "strict" also pins
         them at 0 on all others, and "truncated" fixes only their sign.
     sigma : float, default=1.0
-        Prior variance of every coordinate that has no other prior. Below about a
-        million tokens, 0.1 overfits less.
+        Prior variance of every coordinate that has no other prior. The views take
+        fixed shares of it.
     gamma : float or "auto", default="auto"
         Prior variance of a pole anchor on its own dimension. "auto" is 1000 for
         the truncated prior and 1e-6 otherwise.
@@ -41,7 +42,21 @@ class PriorBernoulliEmbedding(PriorEmbedding):
         Prior variance of a pole anchor on other dimensions. "auto" is 1e-6 for
         the strict prior and 1 otherwise.
     psi : float, default=0.01
-        Prior variance of a neutral word on its dimension.
+        Prior variance of a neutral word on its dimension. With views, neutral words
+        also set the dimension's zero, the more firmly the smaller this is.
+    n_views : int or "auto", default="auto"
+        How many small fits, with different windows and seeds, inform the named
+        dimensions; at most 64. Each word's named coordinates get a prior around
+        their consensus. 1 is the paper's single fit. "auto" is 6, or 1 without
+        anchors and from 50 million tokens up.
+    pretrained : mapping, DataFrame, FrozenEstimator or callable, default=None
+        Outside vectors of any length, as a prior on the named dimensions: a mapping
+        of word to vector, gensim's ``KeyedVectors``, a DataFrame with a row for each
+        word, a frozen embedding, or a function from a list of words to an array.
+        Words that it lacks get the usual prior. Only ``fit`` needs it.
+    tau : float, default=1.0
+        Variance of that prior: large trusts the corpus, small the pretrained
+        vectors. At 1 they count equally for a word that occurs 300 times.
     window : int, default=4
         Context words on each side; at most 1,000.
     n_negative : int, default=20
@@ -70,13 +85,16 @@ class PriorBernoulliEmbedding(PriorEmbedding):
     init : mapping or FrozenEstimator, default=None
         Vectors to start from: a mapping of word to vector, gensim's
         ``KeyedVectors``, or a fitted embedding in
-        :class:`~sklearn.frozen.FrozenEstimator`.
+        :class:`~sklearn.frozen.FrozenEstimator`. A fitted embedding is resumed, its
+        slices included, and words that it lacks are learned afresh.
     vectors : {"mean", "word", "context"}, default="mean"
         Whether queries and ``transform`` use ``word_vectors_``,
         ``context_vectors_`` or their mean. It can be changed after ``fit``.
-    pooling : {"weighted", "mean"}, default="weighted"
-        How ``transform`` averages a document's words. "weighted" discounts
-        frequent ones. It can be changed after ``fit``.
+    pooling : {"weighted", "mean", "adapted"}, default="weighted"
+        How ``transform`` averages a document's words. "weighted" discounts frequent
+        ones. With "adapted", ``fit`` also learns how this corpus's documents vary
+        along each named dimension, and the named columns follow that. It can be
+        changed after ``fit``, but to "adapted" only if it was fitted so.
     lowercase : bool, default=True
         Lower the case of text, tokens, anchors and queries.
     stop_words : "english" or collection of str, default=None
@@ -95,10 +113,14 @@ class PriorBernoulliEmbedding(PriorEmbedding):
         The column to read from a DataFrame that has several with text.
     n_jobs : int, default=None
         Threads; ``None`` is one and -1 is all cores.
+    reproducible : bool, default=False
+        Give the same bits for a seed on any ``n_jobs``, at some cost in speed; see
+        :ref:`threads`.
     verbose : int, default=0
         1 shows a progress bar.
     random_state : int, RandomState or None, default=None
-        With an integer and one thread, a fit repeats bit for bit.
+        With an integer, a fit repeats bit for bit on one thread, or with
+        ``reproducible``.
 
     Attributes
     ----------
@@ -115,7 +137,9 @@ class PriorBernoulliEmbedding(PriorEmbedding):
     anchor_report_ : dict of ndarray
         A row for each anchor, or for each match of a pattern: its ``dimension``,
         ``pole``, ``anchor`` and ``word``, the word's ``count``, whether it was
-        ``used`` and, if not, the ``reason``.
+        ``used`` and, if not, the ``reason``, and the ``score`` that it was given.
+    n_views_ : int
+        The number of views that were fitted.
     loss_curve_ : list of float
         Negative log-likelihood per token during each pass.
     validation_scores_ : list of float or None
@@ -150,6 +174,9 @@ class PriorBernoulliEmbedding(PriorEmbedding):
         gamma: float | str = "auto",
         omega: float | str = "auto",
         psi: float = 0.01,
+        n_views: int | str = "auto",
+        pretrained: Any = None,
+        tau: float = 1.0,
         window: int = 4,
         n_negative: int = 20,
         subsample: float | None = 1e-3,
@@ -171,6 +198,7 @@ class PriorBernoulliEmbedding(PriorEmbedding):
         max_features: int | None = None,
         text_column: Any = None,
         n_jobs: int | None = None,
+        reproducible: bool = False,
         verbose: int = 0,
         random_state: Any = None,
     ) -> None:

@@ -22,6 +22,7 @@ SETTINGS = {
     "subsample": None,
     "min_count": 1,
     "max_iter": 1000,
+    "n_views": 1,
     "random_state": 0,
     "sigma": 1.0,
     "gamma": 0.1,

@@ -1,0 +1,140 @@
+"""Turn spaces of words and a few anchors into an expected score for every word."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from skprior._base.pretrained import OutsideVectors
+from skprior._embedding.prior import AnchorTable, Consensus
+from skprior._embedding.space import Space, reliability, standardise_rows
+
+Scores = NDArray[np.float64]  # words x dimensions
+
+# The ridge penalty on an axis, beside rows of length 1.
+_PENALTY = 3.0
+_TOPIC_WEIGHT = 0.5
+# The variance of the corpus's score for a word seen n times, on the scale of tau, is
+# _CORPUS_NOISE / (n + _CORPUS_FLOOR).
+_CORPUS_NOISE, _CORPUS_FLOOR = 600.0, 300.0
+# Where a well-attested word's two scores lie this many standard deviations apart, the
+# corpus uses the word in a sense of its own.
+_OWN_SENSE_GAP, _OWN_SENSE_COUNT = 3.0, 50.0
+# A score's prior variance is that of _FIRMNESS times the word's count in observations.
+_FIRMNESS = 30.0
+# The variance of a score around the pretrained one, at tau=1, when there are no views.
+_PRETRAINED_VARIANCE = 0.01
+# How far the true zero may lie from the average word, as a variance.
+_ZERO_VARIANCE = 0.01
+
+
+def regress_on_anchors(space: Space, given: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Score every row by the ridge regression of the anchors' scores on their rows.
+
+    ``given`` is NaN for other rows. The space is centred and there is no intercept,
+    so the average word scores 0, and so does the middle between the poles.
+    """
+    rows = np.flatnonzero(~np.isnan(given))
+    targets, anchors = given[rows], space[rows].astype(np.float64)
+    # Each side weighs the same, however many anchors it has.
+    sides = np.sign(targets).astype(np.int64) + 1
+    totals = np.bincount(sides, np.abs(targets))
+    weights = np.abs(targets).sum() / 2 / np.where(sides == 1, np.inf, totals[sides])
+    weights[sides == 1] = 1
+    weighted = anchors * weights[:, np.newaxis]
+    products = weighted.T @ anchors + _PENALTY * np.eye(space.shape[1])
+    axis = np.linalg.solve(products, weighted.T @ targets)
+    return (space @ axis.astype(np.float32)).astype(np.float64)
+
+
+def corpus_scores(
+    views: Space, topics: Space, anchors: AnchorTable, counts: NDArray[np.int64]
+) -> Scores:
+    """Give each word's score from the corpus alone."""
+    weights = reliability(counts)
+    scores = np.empty(anchors.scores.shape)
+    for column, given in enumerate(anchors.pinned_scores.T):
+        near, wide = (regress_on_anchors(space, given) for space in (views, topics))
+        scores[:, column] = _TOPIC_WEIGHT * _rescale(wide, near, weights) + near
+    return calibrate(scores, anchors)
+
+
+def outside_scores(
+    outside: OutsideVectors, anchors: AnchorTable, names: Sequence[str]
+) -> Scores:
+    """Give each word's score from the pretrained vectors alone; NaN if it has none."""
+    space = standardise_rows(outside.vectors.copy())
+    scores = np.full(anchors.scores.shape, np.nan)
+    for column, given in enumerate(anchors.pinned_scores[outside.rows].T):
+        for side, is_on_side in ("positive", given > 0), ("negative", given < 0):
+            if not is_on_side.any():
+                raise ValueError(
+                    f"pretrained has none of the {side} anchors of {names[column]!r}, "
+                    "so it cannot place words on that dimension. Add anchors that it "
+                    "knows."
+                )
+        scores[outside.rows, column] = regress_on_anchors(space, given)
+    return calibrate(scores, anchors)
+
+
+def blend_with_outside(
+    own: Scores,
+    outside: Scores,
+    anchors: AnchorTable,
+    counts: NDArray[np.int64],
+    tau: float,
+) -> Scores:
+    """Weigh the corpus's scores and the pretrained ones by their precisions."""
+    blended = own.copy()
+    known = ~np.isnan(outside[:, 0])
+    n, weights = counts[known], reliability(counts[known])
+    noise = _CORPUS_NOISE / (n + _CORPUS_FLOOR)
+    for column in range(own.shape[1]):
+        here = own[known, column]
+        there = _rescale(outside[known, column], here, weights)
+        gap = np.abs(here - there) / (_spread(here, weights) * _OWN_SENSE_GAP)
+        # A prior with heavy tails: it gives way to strong evidence against it.
+        variance = tau * (1 + (gap * n / (n + _OWN_SENSE_COUNT)) ** 4)
+        blended[known, column] += noise / (noise + variance) * (there - here)
+    return calibrate(blended, anchors)
+
+
+def zero_at_neutral_words(scores: Scores, anchors: AnchorTable, psi: float) -> Scores:
+    """Shift each dimension towards a mean of 0 for its neutral words."""
+    n_neutral = anchors.is_neutral.sum(axis=0)
+    total = (scores * anchors.is_neutral).sum(axis=0)
+    return scores - total / (n_neutral + psi / _ZERO_VARIANCE)
+
+
+def calibrate(scores: Scores, anchors: AnchorTable) -> Scores:
+    """Scale each dimension so that its anchors average the scores they are given."""
+    scaled = scores.copy()
+    for column, given in enumerate(anchors.pinned_scores.T):
+        rows = ~np.isnan(given) & ~np.isnan(scores[:, column])
+        fit = given[rows] @ scores[rows, column]
+        # Anchors that the text cannot tell apart must not blow the other scores up.
+        largest = np.nanmax(np.abs(scores[:, column])) / np.abs(given[rows]).max()
+        scaled[:, column] /= max(fit / (given[rows] @ given[rows]), largest / 3) or 1
+    return scaled
+
+
+def firm_consensus(scores: Scores, counts: NDArray[np.int64]) -> Consensus:
+    """Hold each word near its score. More text pulls harder, and so must the prior."""
+    variances = 1 / (_FIRMNESS * (counts + 20.0))
+    return Consensus(scores, np.broadcast_to(variances[:, np.newaxis], scores.shape))
+
+
+def outside_consensus(scores: Scores, tau: float) -> Consensus:
+    """Give a single fit the pretrained scores as a prior, for its text to overrule."""
+    variances = np.where(np.isnan(scores), np.inf, tau * _PRETRAINED_VARIANCE)
+    return Consensus(np.nan_to_num(scores), variances)
+
+
+def _spread(scores: NDArray[np.float64], weights: NDArray[np.float32]) -> float:
+    return float(np.sqrt(np.average(scores**2, weights=weights))) or 1.0
+
+
+def _rescale(
+    scores: NDArray[np.float64], like: NDArray[np.float64], weights: NDArray[np.float32]
+) -> NDArray[np.float64]:
+    return scores * (_spread(like, weights) / _spread(scores, weights))
