@@ -46,7 +46,8 @@ def surviving_anchors(
     report: Report, vocabulary: Mapping[str, int], dropped: NDArray[np.bool_] | None
 ) -> Report:
     """Mark as unused the anchors that are dropped, or that a resample lacks."""
-    used = report["used"] & [word in vocabulary for word in report["word"].tolist()]
+    known = [word in vocabulary for word in report["word"].tolist()]
+    used = report["used"] & np.array(known, dtype=bool)
     if dropped is not None:
         used &= ~dropped
     report = {**report, "used": used}
