@@ -70,6 +70,16 @@ class Case:
         return self.estimator.__name__
 
 
+class SupervisedPVDBOW(skprior.GlobalPVDBOW):
+    """Labels its own documents, since the contract's fits mostly pass no ``y``."""
+
+    def fit(self, X, y=None):
+        if y is None:
+            X = self._read(X)
+            y = [len(set(words) & set(HAPPY)) > 1 for words in X]
+        return super().fit(X, y)
+
+
 _SMALL = {"n_components": 6, "max_iter": 10, "subsample": None, "random_state": 0}
 SMALL_PRIOR = {**_SMALL, "anchors": ANCHORS}
 _PLAIN = {"anchors": None}
@@ -82,5 +92,6 @@ EMBEDDINGS = [
 ]
 CASES = [
     *EMBEDDINGS,
+    Case(SupervisedPVDBOW, {**_SMALL, "supervised": True}),
     Case(skprior.TPDMiner, {}),
 ]

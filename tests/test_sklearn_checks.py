@@ -90,6 +90,7 @@ AXIS = {"height": {"positive": ["up"], "negative": ["down"]}}
         Categorical(**SMALL),
         Miner(min_count=1, min_support=1),
         Documents(**SMALL),
+        Documents(**SMALL, supervised=True),
         Bootstrap(skprior.PriorBernoulliEmbedding(**SMALL, anchors=AXIS), 2),
     ]
 )

@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.base import clone
 
 import skprior
-from tests.estimators import ANCHORS, dense, two_topics
+from tests.estimators import ANCHORS, HAPPY, SAD, dense, two_topics
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 
@@ -19,6 +19,9 @@ _WITH_PHRASE = {"mood": {"positive": ["good", "sun joy"], "negative": ["ba*"]}}
 _GRADED = {
     "mood": {"scores": {"good": 1.0, "joy": 0.5, "bad": -0.8}, "neutral": ["of"]}
 }
+_OUTSIDE = dict(
+    zip(HAPPY + SAD, np.cos(np.arange(80.0) ** 2).reshape(16, 5), strict=True)
+)
 _MINED = {"theta0": 0.0, "alpha": 0.5, "min_support": 14}
 # The fixtures hold the answers to these, so they must stay as they are.
 _QUERIES = [
@@ -70,6 +73,22 @@ RECIPES = {
             **_SMALL, anchors=_GRADED, token_pattern=r"\w{2,4}", stop_words=["the"]
         ),
         TEXTS,
+    ),
+    "supervised": Recipe(
+        skprior.GlobalPVDBOW(
+            **_SMALL,
+            supervised=True,
+            pretrained=_OUTSIDE,
+            miner=skprior.TPDMiner(**_MINED),
+            ngram_range=(1, 2),
+        ),
+        TEXTS,
+        np.array(["sad", "happy"])[LABELS],
+    ),
+    "regression": Recipe(
+        skprior.GlobalPVDBOW(**_SMALL, supervised=True, miner=None),
+        TEXTS,
+        LABELS + np.arange(len(TEXTS)) / 100,
     ),
     "bootstrap_groups": Recipe(
         skprior.BootstrapEmbedding(skprior.CategoricalPriorEmbedding(**_PRIOR), 3),
