@@ -197,7 +197,7 @@ class TestRunning:
         model = case.make().fit(X)
         expected = dense(model.transform(X))
         with pytest.raises(ValueError, match="min_count"):
-            model.fit(case.input(["each word once"]))
+            model.fit(case.input(["each word once", "good warm"]))
         assert_array_equal(dense(model.transform(X)), expected)
 
     @pytest.mark.parametrize(
