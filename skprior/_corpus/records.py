@@ -163,7 +163,8 @@ def row_records(rows: Rows, columns: Columns, notes: list[str], skips: bool) -> 
             continue
         is_short = len(cells) < needed
         is_note = cells and _COMMENT.match(cells[0]) and not any(cells[1:])
-        is_empty = not any(map(str.strip, cells)) or (is_note and (text_at or is_short))
+        is_blank = not "".join(cells).strip(None if is_short else " ")
+        is_empty = is_blank or (is_note and (text_at or is_short))
         if (is_empty or cells in repeats) and (is_short or (skips and width > 1)):
             if not is_short:
                 remarks.setdefault(_SKIPPED, number)

@@ -61,7 +61,8 @@ def split_rows(
         except csv.Error:
             cells, is_unquoted = [], True
         if len(taken) > 1 < len(cells) and delimiter == "\t" and quoting == "auto":
-            plain = [s.split("\t") for s in taken if s.strip() and s[:2] != "# "]
+            inner = [s for s in taken[1:-1] if s.strip() and s[:2] != "# "]
+            plain = [s.split("\t") for s in [line, *inner, taken[-1]]]
             # Only a program that quotes would double a quote.
             if set(map(len, plain)) == {len(cells)} and '""' not in "".join(taken):
                 are_rows = is_unquoted or _are_numbered_alike(plain)
@@ -92,7 +93,7 @@ def _are_numbered_alike(rows: list[list[str]]) -> bool | None:
     verdicts = [
         len({re.sub(r"-?[\d.]+", "0", cell.strip()) for cell in column}) == 1
         for column in zip(*rows, strict=True)
-        if any(re.search(r"\d", c) and '"' not in c for c in (column[0], column[-1]))
+        if any(re.fullmatch(r'("?)[^"]*\d[^"]*\1\r?', column[at]) for at in (0, -1))
     ]
     return any(verdicts) if verdicts else None
 

@@ -13,7 +13,7 @@ Lists = dict[Path, list[str]]
 _CHOOSE = "pass positive= and negative= to choose."
 JOIN = "If the other pole is in a second file, join the two files: pass both in a list."
 # "WORD#1", "word#n" and "Word|NN" are one sense of a word. A note may follow an entry.
-_SENSE = re.compile(r"(?<=\w)(#\d+|#[anrsv](#\d+)?|\|[A-Z]{2,6})$")
+_SENSE = re.compile(r"(?<=\w)(#\d+|#[anrsv](#\d+)?| ?\|[A-Z]{2,6})$")
 _NOTE = re.compile(r"(?<=[\w*]) +(;|#|//) .*")
 MORAL = {"virtue", "vice"}  # Poles only where no others are named.
 

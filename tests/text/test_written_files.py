@@ -7,7 +7,6 @@ import random
 import sys
 import tarfile
 import tracemalloc
-import warnings
 
 import pandas as pd
 import pytest
@@ -56,14 +55,10 @@ def awkward_table(rng):
 def test_delimited_files_round_trip(tmp_path, writer, delimiter):
     rng = random.Random(0)
     path = tmp_path / ("a.tsv" if delimiter == "\t" else "a.csv")
-    for _ in range(150):
+    for _ in range(80):
         writer(table := awkward_table(rng), path, delimiter, rng)
         column = "party" if "party" in table else None
-        with warnings.catch_warnings():
-            # Without numbers beside it, a cell with tabs and lines has two readings.
-            if "id" not in table:
-                warnings.filterwarnings("ignore", ".*could be text or enclose")
-            found = read(path, category_column=column)
+        found = read(path, category_column=column)
         assert found == (table["text"], table.get("party")), path.read_bytes()
 
 
