@@ -22,4 +22,6 @@ cdef inline int32_t draw_alias(
     cdef uint64_t bits = next_random(state)
     cdef uint64_t row = (bits >> 32) * n >> 32
     cdef uint32_t alias = table[2 * row + 1]
-    return <int32_t> (row if <uint32_t> bits <= table[2 * row] else alias)
+    # A mask, as compilers turn the plain choice into a branch that cannot be predicted.
+    cdef uint32_t stays = -<uint32_t> (<uint32_t> bits <= table[2 * row])
+    return <int32_t> (row & stays | alias & ~stays)

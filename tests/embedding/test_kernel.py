@@ -2,11 +2,13 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
+from skprior._embedding._bernoulli import Kernel, Trainer
 from skprior._embedding.likelihood import Sampling
 from skprior._embedding.prior import AnchorTable, Consensus, Variances, build_prior
 from skprior._embedding.weights import Weights
 from skprior._native.arrays import pad
 from skprior._native.sampling import alias_table, thresholds
+from skprior._runtime._copies import Copies, Table
 from tests.embedding import twin
 
 N_WORDS = 23
@@ -65,14 +67,20 @@ def test_kernel_agrees_with_its_twin(
 
     rows = np.concatenate(documents).astype(np.int32)
     offsets = np.cumsum([0, *map(len, documents)], dtype=np.int64)
-    loss, n = weights.kernel(sampling, prior).run(rows, offsets, slices, 7, *rates)
+    sizes = {"n_components": n_components, "width": weights.words.shape[1]}
+    kernel = Kernel(sampling=sampling, prior=prior, **sizes)
+    lane = [
+        Copies(Table(weights.words, np.empty(0), states=weights.word_states)),
+        Copies(Table(weights.contexts, np.empty(0), states=weights.context_states)),
+    ]
+    job = Trainer(kernel, lane, text=(rows, offsets, slices), rates=rates, seed=7).run()
     tables = thresholds(sampling.keep), alias_table(sampling.noise)
     expected_loss, expected_n = twin.run(
         model, prior, documents, slices, *tables, window, n_negative, 7, rates
     )
 
-    assert 100 < n == expected_n < len(rows)
-    assert loss == pytest.approx(expected_loss, rel=1e-5)
+    assert 100 < job.n_terms == expected_n < len(rows)
+    assert job.loss == pytest.approx(expected_loss, rel=1e-5)
     assert_allclose(weights.words[:, :n_components], rho, atol=2e-5)
     assert_allclose(weights.contexts[:, :n_components], alpha, atol=2e-5)
     assert_allclose(weights.word_states["squares"], model[2]["squares"], rtol=1e-4)
