@@ -68,11 +68,18 @@ RECIPES = {
         skprior.BootstrapEmbedding(skprior.DynamicPriorEmbedding(**_PRIOR), 3), DATED
     ),
     "categorical": Recipe(skprior.CategoricalPriorEmbedding(**_PRIOR), GROUPED),
+    "views": Recipe(skprior.PriorBernoulliEmbedding(**_PRIOR, n_views=3), TEXTS),
     "graded": Recipe(
         skprior.PriorBernoulliEmbedding(
             **_SMALL, anchors=_GRADED, token_pattern=r"\w{2,4}", stop_words=["the"]
         ),
         TEXTS,
+    ),
+    "pretrained": Recipe(
+        skprior.PriorBernoulliEmbedding(**_PRIOR, pretrained=_OUTSIDE), TEXTS
+    ),
+    "adapted": Recipe(
+        skprior.PriorBernoulliEmbedding(**_PRIOR, pooling="adapted"), TEXTS
     ),
     "supervised": Recipe(
         skprior.GlobalPVDBOW(
@@ -89,6 +96,12 @@ RECIPES = {
         skprior.GlobalPVDBOW(**_SMALL, supervised=True, miner=None),
         TEXTS,
         LABELS + np.arange(len(TEXTS)) / 100,
+    ),
+    "bootstrap_adapted": Recipe(
+        skprior.BootstrapEmbedding(
+            skprior.PriorBernoulliEmbedding(**_PRIOR, pooling="adapted"), 3
+        ),
+        TEXTS,
     ),
     "bootstrap_groups": Recipe(
         skprior.BootstrapEmbedding(skprior.CategoricalPriorEmbedding(**_PRIOR), 3),

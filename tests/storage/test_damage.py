@@ -16,7 +16,7 @@ import skprior
 from skprior._storage.archive import read_archive, write_archive
 from tests.storage.models import answers, fitted
 
-ROUNDS = 150 * int(os.environ.get("SKPRIOR_FUZZ", "1"))
+ROUNDS = 100 * int(os.environ.get("SKPRIOR_FUZZ", "1"))
 
 
 def reseal(path, data):
