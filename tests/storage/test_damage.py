@@ -183,6 +183,7 @@ SUBJECTS = {
     "dimension_names_": "dimension",
     "times_": "times",
     "categories_": "categor",
+    "_resampled_pooling": "pooling",
 }
 
 
