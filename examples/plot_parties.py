@@ -1,5 +1,5 @@
 """
-Comparing parties: from speeches to a tested finding
+Comparing parties: from speeches to a tested comparison
 ====================================================
 
 Do Democratic and Republican presidents differ in tone, and do they speak of the same
@@ -52,8 +52,9 @@ ComparisonDisplay.from_documents(bootstrap, X, by="party", groups=groups)
 # The same words in another tone
 # ------------------------------
 # The test shuffles presidents between parties to learn how large a difference comes
-# by chance, and corrects for the number of words.
-words = ["government", "spending", "taxes", "regulation", "welfare", "business"]
+# by chance, and corrects for the number of words. With only fifteen presidents, a
+# difference must be large to count: go by the ``significant`` column, not by the dots.
+words = ["government", "spending", "taxes", "freedom", "welfare", "business"]
 test = difference_test(model, X, words=words, groups=groups, n_jobs=2, random_state=0)
 test = pd.DataFrame(test).sort_values("pvalue")
 print(test.round(3).to_string(index=False))
@@ -63,7 +64,7 @@ plt.show()
 # %%
 # The passages behind it
 # ----------------------
-# Each party's darkest uses of the word with the clearest difference.
+# Each party's darkest uses of the word with the smallest p-value.
 uses = pd.DataFrame(contexts(bootstrap, X, test["word"].iloc[0]))
 uses = uses.join(X[["party", "year"]], on="document").sort_values("tone")
 for use in uses.groupby("party").head(3).itertuples():

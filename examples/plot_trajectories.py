@@ -3,7 +3,7 @@ Sentiment and gender through time
 =================================
 
 Follow words along two named dimensions, decade by decade, in the State of the
-Union. The settings are those of the case study in Hurtado Bodell, Arvidsson and
+Union. The priors are those of the case study in Hurtado Bodell, Arvidsson and
 Magnusson (2019): the truncated prior, neutral words and ``sigma_d=0.05``.
 
 The speeches come from the American Presidency Project (Peters and Woolley),

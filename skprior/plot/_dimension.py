@@ -17,7 +17,7 @@ from ._dots import (
     lacks_interval,
 )
 from ._labels import label_points
-from ._source import Source, check_chosen
+from ._source import Source
 from ._style import (
     COLOURS,
     ZERO_LINE,
@@ -127,7 +127,8 @@ class DimensionDisplay:
         n : int, default=10
             How many words to take from each end, if `words` is None.
         min_count : int or "auto", default="auto"
-            If `words` is None, pass over rarer words, as ``top_words`` does.
+            If `words` is None, pass over rarer words, as ``top_words`` does, and over
+            those that the chosen time or category never uses. 0 passes over none.
         time : number, date or category, default=None
             For a dynamic model, the slice; ``None`` is the mean over slices.
         category : label, default=None
@@ -147,12 +148,9 @@ class DimensionDisplay:
         names = source.dimensions(dimension, most=2)
         where = source.slice_arguments(time, category)
         if words is None:
-            ends = [
-                source.model.top_words(name, n, pole=pole, min_count=min_count, **where)
-                for name in names
-                for pole in ("positive", "negative")
+            words = [
+                w for name in names for w in source.ends(name, n, min_count, where)
             ]
-            words = check_chosen([word for end in ends for word, _ in end])
         words, rows = source.known(words)
         tables = []
         for name in names:

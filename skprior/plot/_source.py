@@ -61,6 +61,23 @@ class Source:
             warn(f"Not in the vocabulary, so not drawn: {unknown}.")
         return known, [rows[word] for word in known]
 
+    def ends(
+        self, dimension: str, n: int, min_count: int | str, where: dict[str, Any]
+    ) -> list[str]:
+        """Give the words at both ends of a dimension, in one slice if one is named."""
+        allowed = self.model._trusted_words(min_count)
+        index = self.model._find_slice(**where)
+        if index is not None and min_count:
+            # Every word has a score in every slice, as "internet" has in 1850.
+            allowed = allowed & (self.model._counts_by_slice[index] > 0)
+        column = self.model._find_dimension(dimension)[1]
+        scores = self.model._query_vectors(index, column)
+        return [
+            word
+            for sizes in (scores, -scores)
+            for word in self._choose(sizes, dimension, n, allowed)
+        ]
+
     def most_changed(self, dimension: str, n: int) -> list[str]:
         """Give the words whose last score is furthest from their first."""
         first, last = self._scores(dimension)[[0, -1]]
@@ -75,11 +92,19 @@ class Source:
     def _scores(self, dimension: str) -> NDArray[np.float32]:
         return self.model._named_scores()[self.model.dimension_names_.index(dimension)]
 
-    def _choose(self, sizes: NDArray[np.float32], dimension: str, n: int) -> list[str]:
-        hidden = ~self.model._trusted_words()
+    def _choose(
+        self, sizes: NDArray[np.float32], dimension: str, n: int, allowed: Any = None
+    ) -> list[str]:
+        """Give the ``n`` largest of the allowed or trusted words, anchors left out."""
+        hidden = ~(self.model._trusted_words() if allowed is None else allowed)
         hidden[self.model._anchor_rows(dimension)] = True
         ranking = self.model._rank(sizes, n, leave_out=np.flatnonzero(hidden))
-        return check_chosen([word for word, _ in ranking])
+        if not ranking:
+            raise ValueError(
+                "The model has no word to show: all are anchors or too rare. Name some "
+                "with words=."
+            )
+        return [word for word, _ in ranking]
 
     def unpin(self, table: Table, rows: list[int], dimension: str) -> Table:
         """Take away the intervals of anchors whose score was set, not estimated."""
@@ -111,12 +136,3 @@ class Source:
             return ", ".join(show_word(word, _LONGEST_ANCHOR) for word in words[rows])
 
         return name(-1), name(1)
-
-
-def check_chosen(words: list[str]) -> list[str]:
-    if not words:
-        raise ValueError(
-            "The model has no word to show: all are anchors or too rare. Name some "
-            "with words=."
-        )
-    return words

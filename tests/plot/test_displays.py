@@ -203,6 +203,15 @@ def test_default_words_leave_out_the_rare():
     assert TrajectoryDisplay.from_estimator(model, "fad").words == ["fad"]
 
 
+def test_default_words_of_a_slice_occur_in_it(bootstrap):
+    def shown(time):
+        return DimensionDisplay.from_estimator(
+            bootstrap.estimator_, dimension="mood", n=99, min_count=1, time=time
+        ).words
+
+    assert set(shown(2000)) - set(shown(2001)) == {"fad"}
+
+
 def test_graded_anchors_name_the_poles():
     scores = {"good": 0.9, "the": 0.1, "of": -0.2, "bad": -0.8}
     model = PriorBernoulliEmbedding(anchors={"mood": {"scores": scores}}, **SMALL)
