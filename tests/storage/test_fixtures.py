@@ -51,7 +51,7 @@ def test_a_stored_model_answers_as_it_did(stored, load, simd):
 @every_model
 def test_a_stored_model_prints_saves_clones_and_refits(stored, load, path):
     model, new = load(stored), fitted(stored.stem)
-    optional = set(new._schema.optional)
+    optional = {*new._schema.optional, *new._schema.derived}
     assert set(vars(model)) - optional == set(vars(new)) - optional
     assert type(model).__name__ in repr(model)
     assert type(model).__name__ in model._repr_html_()

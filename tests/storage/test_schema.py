@@ -35,7 +35,7 @@ def manifest_layout(folder):
 def test_a_fit_sets_the_attributes_of_its_schema_and_no_others(model):
     schema = model._schema
     found = set(vars(model)) - set(signature(type(model)).parameters)
-    assert found - set(schema.optional) == {*schema.fitted, *schema.derived}
+    assert found - {*schema.optional, *schema.derived} == set(schema.fitted)
     assert not set(schema.derived) & set(model.__getstate__())
 
 
