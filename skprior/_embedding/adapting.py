@@ -10,7 +10,7 @@ from skprior._embedding.topics import PooledPassages
 _MOST_PASSAGES = 200_000
 # The ridge penalty, as a share of the passages' mean variance in a direction.
 _PENALTY = 0.12
-_ANCHOR_WEIGHT = 2.0
+_ANCHOR_WEIGHT = 3.0
 _N_ROUNDS = 6
 _SHARPNESS = 3.0
 # Each round gets this much of the first guess back, which limits drift.

@@ -270,8 +270,8 @@ class CategoricalPriorEmbedding(PriorEmbedding):
         pole : {"positive", "negative"}, default="positive"
             Which end.
         min_count : int or "auto", default="auto"
-            Leave out rarer words, whose scores are mostly noise. "auto" is 20, or less
-            in a very small corpus.
+            Leave out rarer words, whose scores are mostly noise. "auto" is 50, or less
+            in a small corpus.
         category : str or int, default=None
             One of ``categories_``; ``None`` is the shared vectors.
 

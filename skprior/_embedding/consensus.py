@@ -11,9 +11,12 @@ from skprior._embedding.space import Space, reliability, standardise_rows
 
 Scores = NDArray[np.float64]  # words x dimensions
 
-# The ridge penalty on an axis, beside rows of length 1.
-_PENALTY = 3.0
-_TOPIC_WEIGHT = 0.5
+# The ridge penalty on an axis, beside rows of length 1. Pretrained vectors have little
+# noise to guard against.
+_PENALTY, _OUTSIDE_PENALTY = 10.0, 2.0
+# Beside the views' score, the weights of the topic space's and of the paper's own fit.
+# That fit gains much from more anchors, and has its whole weight from this many on.
+_TOPIC_WEIGHT, _PAPER_WEIGHT, _MANY_ANCHORS = 0.6, 1.0, 30
 # The variance of the corpus's score for a word seen n times, on the scale of tau, is
 # _CORPUS_NOISE / (n + _CORPUS_FLOOR).
 _CORPUS_NOISE, _CORPUS_FLOOR = 600.0, 300.0
@@ -28,7 +31,9 @@ _PRETRAINED_VARIANCE = 0.01
 _ZERO_VARIANCE = 0.01
 
 
-def regress_on_anchors(space: Space, given: NDArray[np.float64]) -> NDArray[np.float64]:
+def regress_on_anchors(
+    space: Space, given: NDArray[np.float64], penalty: float
+) -> NDArray[np.float64]:
     """Score every row by the ridge regression of the anchors' scores on their rows.
 
     ``given`` is NaN for other rows. The space is centred and there is no intercept,
@@ -42,21 +47,31 @@ def regress_on_anchors(space: Space, given: NDArray[np.float64]) -> NDArray[np.f
     weights = np.abs(targets).sum() / 2 / np.where(sides == 1, np.inf, totals[sides])
     weights[sides == 1] = 1
     weighted = anchors * weights[:, np.newaxis]
-    products = weighted.T @ anchors + _PENALTY * np.eye(space.shape[1])
+    products = weighted.T @ anchors + penalty * np.eye(space.shape[1])
     axis = np.linalg.solve(products, weighted.T @ targets)
     return (space @ axis.astype(np.float32)).astype(np.float64)
 
 
 def corpus_scores(
-    views: Space, topics: Space, anchors: AnchorTable, counts: NDArray[np.int64]
+    views: Space,
+    topics: Space,
+    fitted: Scores,
+    anchors: AnchorTable,
+    counts: NDArray[np.int64],
 ) -> Scores:
-    """Give each word's score from the corpus alone."""
-    weights = reliability(counts)
-    scores = np.empty(anchors.scores.shape)
+    """Give each word's score from the corpus alone, on the scale of ``fitted``."""
+    scores = np.empty(fitted.shape)
     for column, given in enumerate(anchors.pinned_scores.T):
-        near, wide = (regress_on_anchors(space, given) for space in (views, topics))
-        scores[:, column] = _TOPIC_WEIGHT * _rescale(wide, near, weights) + near
-    return calibrate(scores, anchors)
+        weights = _free_weights(given, counts)
+        own = fitted[:, column]
+        near, wide = (
+            _rescale(regress_on_anchors(space, given, _PENALTY), own, weights)
+            for space in (views, topics)
+        )
+        trust = min(1, np.count_nonzero(np.abs(given) == 1) / _MANY_ANCHORS)
+        total = near + _TOPIC_WEIGHT * wide + _PAPER_WEIGHT * max(trust, 0.4) * own
+        scores[:, column] = _rescale(total, own, weights)
+    return scores
 
 
 def outside_scores(
@@ -73,8 +88,13 @@ def outside_scores(
                     "so it cannot place words on that dimension. Add anchors that it "
                     "knows."
                 )
-        scores[outside.rows, column] = regress_on_anchors(space, given)
-    return calibrate(scores, anchors)
+        found = regress_on_anchors(space, given, _OUTSIDE_PENALTY)
+        # Scaled so that the anchors get, by least squares, the scores they are given.
+        is_anchor = ~np.isnan(given)
+        placed = found[is_anchor]
+        scale = placed @ given[is_anchor] / (placed @ placed or 1)
+        scores[outside.rows, column] = scale * found
+    return scores
 
 
 def blend_with_outside(
@@ -87,16 +107,16 @@ def blend_with_outside(
     """Weigh the corpus's scores and the pretrained ones by their precisions."""
     blended = own.copy()
     known = ~np.isnan(outside[:, 0])
-    n, weights = counts[known], reliability(counts[known])
+    n = counts[known]
     noise = _CORPUS_NOISE / (n + _CORPUS_FLOOR)
-    for column in range(own.shape[1]):
-        here = own[known, column]
+    for column, given in enumerate(anchors.pinned_scores.T):
+        here, weights = own[known, column], _free_weights(given[known], n)
         there = _rescale(outside[known, column], here, weights)
         gap = np.abs(here - there) / (_spread(here, weights) * _OWN_SENSE_GAP)
         # A prior with heavy tails: it gives way to strong evidence against it.
         variance = tau * (1 + (gap * n / (n + _OWN_SENSE_COUNT)) ** 4)
         blended[known, column] += noise / (noise + variance) * (there - here)
-    return calibrate(blended, anchors)
+    return blended
 
 
 def zero_at_neutral_words(scores: Scores, anchors: AnchorTable, psi: float) -> Scores:
@@ -104,18 +124,6 @@ def zero_at_neutral_words(scores: Scores, anchors: AnchorTable, psi: float) -> S
     n_neutral = anchors.is_neutral.sum(axis=0)
     total = (scores * anchors.is_neutral).sum(axis=0)
     return scores - total / (n_neutral + psi / _ZERO_VARIANCE)
-
-
-def calibrate(scores: Scores, anchors: AnchorTable) -> Scores:
-    """Scale each dimension so that its anchors average the scores they are given."""
-    scaled = scores.copy()
-    for column, given in enumerate(anchors.pinned_scores.T):
-        rows = ~np.isnan(given) & ~np.isnan(scores[:, column])
-        fit = given[rows] @ scores[rows, column]
-        # Anchors that the text cannot tell apart must not blow the other scores up.
-        largest = np.nanmax(np.abs(scores[:, column])) / np.abs(given[rows]).max()
-        scaled[:, column] /= max(fit / (given[rows] @ given[rows]), largest / 3) or 1
-    return scaled
 
 
 def firm_consensus(scores: Scores, counts: NDArray[np.int64]) -> Consensus:
@@ -128,6 +136,13 @@ def outside_consensus(scores: Scores, tau: float) -> Consensus:
     """Give a single fit the pretrained scores as a prior, for its text to overrule."""
     variances = np.where(np.isnan(scores), np.inf, tau * _PRETRAINED_VARIANCE)
     return Consensus(np.nan_to_num(scores), variances)
+
+
+def _free_weights(
+    given: NDArray[np.float64], counts: NDArray[np.int64]
+) -> NDArray[np.float32]:
+    """Weigh words by their evidence, all but leaving out the anchors."""
+    return np.where(np.isnan(given), reliability(counts), np.float32(1e-6))
 
 
 def _spread(scores: NDArray[np.float64], weights: NDArray[np.float32]) -> float:

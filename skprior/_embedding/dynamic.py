@@ -276,8 +276,8 @@ class DynamicPriorEmbedding(PriorEmbedding):
         pole : {"positive", "negative"}, default="positive"
             Which end.
         min_count : int or "auto", default="auto"
-            Leave out rarer words, whose scores are mostly noise. "auto" is 20, or less
-            in a very small corpus.
+            Leave out rarer words, whose scores are mostly noise. "auto" is 50, or less
+            in a small corpus.
         time : number, date or category, default=None
             Picks its own or the nearest slice; ``None`` is the mean of all.
 

@@ -8,11 +8,16 @@ from numpy.typing import NDArray
 
 from skprior._embedding.evaluation import evaluation_offsets, split_validation
 from skprior._embedding.fitting import Record, Stages
-from skprior._embedding.guidance import find_adapted_scores, find_guidance
+from skprior._embedding.guidance import (
+    final_consensus,
+    find_adapted_scores,
+    find_guidance,
+    first_consensus,
+)
 from skprior._embedding.likelihood import Passages, Sampling
 from skprior._embedding.optimiser import Optimiser
 from skprior._embedding.partition import Coupling
-from skprior._embedding.prior import Prior, build_prior
+from skprior._embedding.prior import LEVEL, Prior, build_prior
 from skprior._embedding.settings import Evidence, Settings
 from skprior._embedding.starting import (
     Earlier,
@@ -78,8 +83,9 @@ def _estimate(
         evidence.names, evidence.anchors
     )
     resumed = earlier if keeps_axes else None
-    guidance = find_guidance(settings, evidence, stages, resumed)
-    prior = build_prior(evidence.anchors, settings.variances, guidance.consensus)
+    guidance = find_guidance(settings, evidence, stages)
+    consensus = first_consensus(settings, guidance)
+    prior = build_prior(evidence.anchors, settings.variances, consensus)
 
     weights = random_weights(n_words, settings.n_components, settings.seed)
     if given is not None:
@@ -90,27 +96,39 @@ def _estimate(
 
     def align() -> None:
         if not keeps_axes:
-            face_prior(
-                weights, evidence.anchors, guidance.consensus, evidence.word_counts
-            )
+            face_prior(weights, evidence.anchors, consensus, evidence.word_counts)
             move_to_prior(weights, prior)
 
     stages.start(weights, offsets)
     if earlier is not None:
         stages.recall_steps(weights, prior, earlier.rows, earlier.model.n_iter_)
-    if resumed is not None and resumed.has_slices(evidence.partition):
-        weights.context_states["prior"] = prior.row_of_word
-    else:
+    has_slices = resumed is not None and resumed.has_slices(evidence.partition)
+    if not has_slices:
         record = stages.fit_static(
             weights, offsets, prior, align=align, is_trained=earlier is not None
         )
-        resumed = None
+    if settings.n_views > 1:
+        named = slice(settings.n_components - prior.n_named, settings.n_components)
+        fitted = (weights.words[:, named] + weights.contexts[:, named]) / 2.0
+        consensus = final_consensus(settings, evidence, guidance, fitted, resumed)
+        prior = build_prior(evidence.anchors, settings.variances, consensus)
+        if resumed is None:
+            move_to_prior(weights, prior, only=LEVEL)
+    stages.set_prior(weights, prior)
+    if settings.n_views > 1 and coupling is None:  # Else the slices' stage does it.
+        stages.settle(weights, prior)
     offsets = offsets[np.newaxis]
     if coupling is not None:
         ratios = sampling.slice_log_ratios(evidence.slice_counts)
         offsets = offsets + ratios * settings.frequency_offset
         weights, record = _fit_slices(
-            stages, evidence, weights, offsets, prior, coupling, resumed
+            stages,
+            evidence,
+            weights,
+            offsets,
+            prior,
+            coupling,
+            resumed if has_slices else None,
         )
     by_slice = unpad_in_place(weights.words, settings.n_components)
     by_slice = by_slice.reshape(*offsets.shape, -1)

@@ -20,6 +20,11 @@ from skprior._runtime.parallel import run_tasks
 from skprior._runtime.training import check_converged
 
 
+def _cool_down(share_done: float) -> float:
+    """Give the share of the learning rate for a last run on trained vectors."""
+    return (1 - share_done) / 2
+
+
 class Record(NamedTuple):
     """How one stage of a fit went."""
 
@@ -78,13 +83,25 @@ class Stages:
                 check_converged(weights.words)
                 check_converged(weights.contexts)
                 align()
-                weights.word_states["prior"] = prior.row_of_word
-                weights.context_states["prior"] = prior.row_of_word
+                self.set_prior(weights, prior)
 
         join_priors(0)
         return self._as_one_slice()._train(
             weights, offsets, prior, after_pass=join_priors
         )
+
+    @staticmethod
+    def set_prior(weights: Weights, prior: Prior) -> None:
+        weights.word_states["prior"] = prior.row_of_word
+        weights.context_states["prior"] = prior.row_of_word
+
+    def settle(self, weights: Weights, prior: Prior) -> None:
+        """Let trained vectors adjust to a new prior, in a few more passes."""
+        optimiser = replace(
+            self.optimiser, seed=self.optimiser.seed + 2, description="Settling"
+        )
+        n_passes = max(1, self.n_passes // 4)
+        optimiser.run(weights, prior, n_passes, schedule=_cool_down)
 
     def fit_slices(
         self,
@@ -174,7 +191,7 @@ class Stages:
             stopping.restore_best()
             loss_curve += run(
                 1,
-                schedule=lambda share: (1 - share) / 2,
+                schedule=_cool_down,
                 after_pass=lambda _: stopping.should_stop(),
             )
         stopping.restore_best()

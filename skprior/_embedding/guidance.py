@@ -1,6 +1,6 @@
-"""What is learned about the named dimensions before the main fit, to guide it."""
+"""What guides the named dimensions beside the anchors' own priors."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,47 +19,64 @@ from skprior._embedding.views import fit_views
 from skprior._runtime.blas import one_blas_thread
 
 
-class Guidance(NamedTuple):
-    consensus: Consensus | None
-    topics: Space | None  # kept only for adapting
+@dataclass(frozen=True)
+class Guidance:
+    """The spaces of the views and of the topics, and the pretrained scores."""
+
+    views: Space | None
+    topics: Space | None
+    outside: consensus.Scores | None
 
 
-def find_guidance(
-    settings: Settings, evidence: Evidence, stages: Stages, resumed: Earlier | None
-) -> Guidance:
-    """Gather the views, the pretrained vectors and an earlier fit into a prior."""
-    anchors, counts = evidence.anchors, evidence.word_counts
-    outside = None
-    if evidence.outside is not None:
-        with one_blas_thread():
-            outside = consensus.outside_scores(
-                evidence.outside, anchors, evidence.names
-            )
-    if settings.n_views == 1:
-        prior = (
-            None
-            if outside is None
-            else consensus.outside_consensus(outside, settings.tau)
-        )
-        return Guidance(prior, None)
+def find_guidance(settings: Settings, evidence: Evidence, stages: Stages) -> Guidance:
+    views = topics = outside = None
     with one_blas_thread():
-        sigma = settings.variances.sigma
-        views = fit_views(stages.optimiser, settings.n_views, stages.n_passes, sigma)
-        borrow_from_relatives(views, evidence.text.vocabulary, counts)
-        topics = topic_space(views, _passages(settings, evidence, stages))
-        scores = consensus.corpus_scores(views, topics, anchors, counts)
-    if outside is not None:
+        if evidence.outside is not None:
+            outside = consensus.outside_scores(
+                evidence.outside, evidence.anchors, evidence.names
+            )
+        if settings.n_views > 1:
+            sigma = settings.variances.sigma
+            views = fit_views(
+                stages.optimiser, settings.n_views, stages.n_passes, sigma
+            )
+            borrow_from_relatives(views, evidence.text.vocabulary, evidence.word_counts)
+            topics = topic_space(views, _passages(settings, evidence, stages))
+    return Guidance(views, topics, outside)
+
+
+def first_consensus(settings: Settings, guidance: Guidance) -> Consensus | None:
+    """Give the prior that a fit starts under. With views, it is the paper's alone."""
+    if guidance.outside is None or guidance.views is not None:
+        return None
+    return consensus.outside_consensus(guidance.outside, settings.tau)
+
+
+def final_consensus(
+    settings: Settings,
+    evidence: Evidence,
+    guidance: Guidance,
+    fitted: consensus.Scores,
+    resumed: Earlier | None,
+) -> Consensus:
+    """Join the paper's fit, the views, the pretrained vectors and an earlier model."""
+    assert guidance.views is not None
+    assert guidance.topics is not None
+    anchors, counts = evidence.anchors, evidence.word_counts
+    with one_blas_thread():
+        scores = consensus.corpus_scores(
+            guidance.views, guidance.topics, fitted, anchors, counts
+        )
+    if guidance.outside is not None:
         scores = consensus.blend_with_outside(
-            scores, outside, anchors, counts, settings.tau
+            scores, guidance.outside, anchors, counts, settings.tau
         )
     scores = consensus.zero_at_neutral_words(scores, anchors, settings.variances.psi)
     if resumed is not None:
         before, rows = resumed.model.word_counts_[resumed.sources], resumed.rows
         share = (before / (before + counts[rows]))[:, np.newaxis]
         scores[rows] += share * (resumed.scores() - scores[rows])
-    return Guidance(
-        consensus.firm_consensus(scores, counts), topics if settings.adapts else None
-    )
+    return consensus.firm_consensus(scores, counts)
 
 
 def find_adapted_scores(

@@ -22,7 +22,7 @@ _ALL = slice(None)
 _MODEL_WITH = {"time": "DynamicPriorEmbedding", "category": "CategoricalPriorEmbedding"}
 # Rankings trust a word from this count on or, in a corpus too small for that, from this
 # share of a typical token's count.
-_TRUSTED_COUNT, _TRUSTED_SHARE = 20, 0.2
+_TRUSTED_COUNT, _TRUSTED_SHARE = 50, 0.1
 
 
 class EmbeddingQueries(WordQueries):

@@ -150,11 +150,16 @@ def _unit(vector: NDArray[np.float64]) -> NDArray[np.float64]:
     return vector / (np.linalg.norm(vector) or 1)
 
 
-def move_to_prior(weights: Weights, prior: Prior) -> None:
-    """Start named coordinates at their prior's mean, or at least within its bounds."""
+def move_to_prior(weights: Weights, prior: Prior, only: int | None = None) -> None:
+    """Start named coordinates at their prior's mean, or at least within its bounds.
+
+    With ``only``, just those whose prior has that scope move.
+    """
     n_free = weights.n_components - prior.n_named
     words = np.flatnonzero(prior.row_of_word)
-    _, mean, low, high = np.moveaxis(prior.named[prior.row_of_word[words]], -1, 0)
+    rows = prior.row_of_word[words]
+    _, mean, low, high = np.moveaxis(prior.named[rows], -1, 0)
+    moves = (mean != 0) & (only is None or prior.scopes[rows] == only)
     for array in (weights.words, weights.contexts):
         named = array[:, n_free : weights.n_components]
-        named[words] = np.where(mean != 0, mean, np.clip(named[words], low, high))
+        named[words] = np.where(moves, mean, np.clip(named[words], low, high))

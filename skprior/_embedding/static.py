@@ -47,7 +47,7 @@ class PriorBernoulliEmbedding(PriorEmbedding):
     n_views : int or "auto", default="auto"
         How many small fits, with different windows and seeds, inform the named
         dimensions; at most 64. Each word's named coordinates get a prior around
-        their consensus. 1 is the paper's single fit. "auto" is 6, or 1 without
+        their consensus. 1 is the paper's single fit. "auto" is 5, or 1 without
         anchors and from 50 million tokens up.
     pretrained : mapping, DataFrame, FrozenEstimator or callable, default=None
         Outside vectors of any length, as a prior on the named dimensions: a mapping
@@ -297,8 +297,8 @@ class PriorBernoulliEmbedding(PriorEmbedding):
         pole : {"positive", "negative"}, default="positive"
             Which end.
         min_count : int or "auto", default="auto"
-            Leave out rarer words, whose scores are mostly noise. "auto" is 20, or less
-            in a very small corpus.
+            Leave out rarer words, whose scores are mostly noise. "auto" is 50, or less
+            in a small corpus.
 
         Returns
         -------

@@ -35,7 +35,6 @@ _RECIPES = [
     Recipe(4.0, 0.02, 1e-3),
     Recipe(0.25, 0.1, 1e-4),
     Recipe(1.0, 0.02, 1e-3),
-    Recipe(1.0, 0.05, 1e-4),
 ]
 N_COMPONENTS = 48
 _N_NEGATIVE = 5
