@@ -1,4 +1,4 @@
-"""Stream a file's bytes, text or lines. xopen unpacks it, and chardet decodes it."""
+"""Stream a file's bytes, text or lines. xopen unpacks; chardet names the encoding."""
 
 import codecs
 import re

@@ -55,7 +55,7 @@ def split_rows(
             number += 1
             continue
         taken.clear()
-        pads = bool(padded.search(delimiter + line))
+        pads = ' "' in line and bool(padded.search(delimiter + line))
         try:
             cells = next(read(take(line), skipinitialspace=pads))
         except csv.Error:
