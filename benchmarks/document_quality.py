@@ -1,143 +1,235 @@
-"""Accuracy of logistic regression on GlobalPVDBOW's vectors, beside TF-IDF."""
+"""GlobalPVDBOW as the first step of a classifier, beside its peers, on one thread.
+
+"tasks" gives accuracy on ten tasks; "imdb" accuracy and cost on IMDB; "recipe" the best
+settings there; "many" the cost of 1,000 classes; and "patterns" what patterns add.
+"""
 
 import argparse
-import re
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
+from functools import partial
+from threading import Event
 from typing import Any
 
 import numpy as np
-from sklearn.decomposition import TruncatedSVD
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import Normalizer
+from scipy import sparse
+from sklearn.model_selection import train_test_split
+from threadpoolctl import threadpool_limits
 
-from benchmarks._data import NEWSGROUP_PAIRS, load_imdb, load_newsgroups, load_records
-from benchmarks._documents import (
-    Labelled,
-    cross_validated_accuracy,
-    held_out_accuracy,
-    imdb,
-    tfidf,
-    tokenised,
+from benchmarks._classifiers import (
+    NBSVM,
+    FastText,
+    encode,
+    full_encoder,
+    ours,
+    tfidf_svm,
 )
+from benchmarks._data import NEWSGROUP_PAIRS, load_imdb, load_newsgroups, load_records
 from benchmarks._measure import added_memory, print_table
-from skprior import GlobalPVDBOW
+from skprior import GlobalPVDBOW, TPDMiner
+from skprior._document import columns, regression, terms
+from skprior._document._linear import find_scales
 
-PLAIN = {"miner": None, "window": 0}
-TRIGRAMS = {
-    **PLAIN,
+SENTENCE_SETS = ["mr", "cr", "subj", "mpqa", "trec", "agnews", "banking77"]
+RECIPE = {
+    "supervised": True,
+    "miner": None,
+    "window": 0,
     "loss": "negative",
     "ngram_range": (1, 3),
     "min_count": 3,
     "subsample": 1e-4,
     "learning_rate": 0.15,
 }
-SMALL = {
-    **PLAIN,
-    "ngram_range": (1, 2),
-    "weighting": "nb",
-    "min_count": 1,
-    "max_iter": 20,
-    "learning_rate": 0.1,
+MODELS: dict[str, Callable[[], Any]] = {
+    "tfidf": tfidf_svm,
+    "nbsvm": NBSVM,
+    "fasttext": FastText,
+    "defaults": ours,
+    "supervised": partial(ours, supervised=True),
+    "pretrained": partial(ours, pretrained=encode),
+    "both": partial(ours, supervised=True, pretrained=encode),
+    "minilm": full_encoder,
 }
+# The full encoder reads some tens of reviews a second, so it gets one in this many.
+ENCODER_STEP = 25
+
+Texts = tuple[list[str], np.ndarray]
 
 
-def model(**params: Any) -> GlobalPVDBOW:
-    return GlobalPVDBOW(random_state=0, **params)
+def reviews(part: str, step: int = 1) -> Texts:
+    texts, y = load_imdb(part)
+    return [text.replace("<br />", " ") for text in texts[::step]], y[::step]
 
 
-def reviews() -> None:
-    train, test = imdb("train"), imdb("test")
-    order = np.random.default_rng(0).permutation(len(train[1]))
-    shuffled = train[0][order], train[1][order]
-    rows = [
-        ("TF-IDF, words", held_out_accuracy(tfidf(), train, test)),
-        ("TF-IDF, words and bigrams", held_out_accuracy(tfidf(2), train, test)),
-        ("defaults, sorted by label", held_out_accuracy(model(), train, test)),
-        ("defaults, shuffled", held_out_accuracy(model(), shuffled, test)),
-    ]
-    print_table("IMDB", ["features", "accuracy, %"], rows)
-
-
-def trigrams() -> None:
-    train, test, (unlabeled, _) = imdb("train"), imdb("test"), imdb("unlabeled")
-    rows = []
-    for weighting in None, "nb":
-        recipe = model(**TRIGRAMS, weighting=weighting)
-        megabytes, accuracy = added_memory(
-            lambda m=recipe: held_out_accuracy(m, train, test, unlabeled=unlabeled)
+def split_tasks() -> Iterator[tuple[str, Texts, Texts]]:
+    """Yield each task's name, 70% of it to train on, and the rest."""
+    records = load_records("labelled")
+    data = {}
+    for name in SENTENCE_SETS:
+        chosen = [record for record in records if record["set"] == name]
+        data[name] = [r["text"] for r in chosen], np.array([r["label"] for r in chosen])
+    for name, groups in NEWSGROUP_PAIRS.items():
+        posts, labels = load_newsgroups(name)
+        data[name] = posts, labels == groups[1]
+    data["imdb/5"] = reviews("train", step=5)
+    for name, (texts, y) in data.items():
+        train, test, y_train, y_test = train_test_split(
+            texts, y, test_size=0.3, random_state=0, stratify=y
         )
-        rows.append((weighting, accuracy, round(megabytes)))
-    title = "IMDB, the trigram recipe with the unlabeled reviews"
-    print_table(title, ["weighting", "accuracy, %", "added memory, MB"], rows)
+        yield name, (train, y_train), (test, y_test)
 
 
-def newsgroups() -> None:
-    pairs = [tokenised(*load_newsgroups(pair)) for pair in NEWSGROUP_PAIRS]
+def cpu_seconds(call: Callable[[], Any]) -> tuple[float, Any]:
+    start = time.thread_time()
+    result = call()
+    return time.thread_time() - start, result
+
+
+def percent_right(predicted: np.ndarray, truth: np.ndarray) -> float:
+    return 100 * float(np.mean(predicted == truth))
+
+
+def print_by_task(title: str, header: list[str], rows: list[list[Any]]) -> None:
+    means = np.mean([row[1:] for row in rows], axis=0).tolist()
+    print_table(title, ["task", *header], [*rows, ["mean", *means]])
+
+
+def tasks(names: list[str]) -> None:
     rows = [
-        (name, *(cross_validated_accuracy(embedding, pair) for pair in pairs))
-        for name, embedding in [
-            ("TF-IDF", tfidf()),
-            ("defaults", model()),
-            ("small recipe", model(**SMALL)),
-        ]
+        [task, *(percent_right(MODELS[n]().fit(*train).predict(X), y) for n in names)]
+        for task, train, (X, y) in split_tasks()
     ]
-    header = ["features", *NEWSGROUP_PAIRS]
-    print_table("Newsgroup pairs, accuracy, %", header, rows)
+    print_by_task("Accuracy, %", names, rows)
 
 
-def split_sentences(texts: list[str], labels: Any) -> tuple[Labelled, Labelled]:
-    """Draw 4,000 sentences to train on and 8,000, of other texts, to test on."""
-    generator = np.random.default_rng(0)
-
-    def sentences(rows: np.ndarray) -> Iterator[tuple[str, Any]]:
-        for row in rows:
-            for sentence in re.split(
-                r"(?<=[.!?])\s+", texts[row].replace("<br />", " ")
-            ):
-                if 8 <= len(sentence.split()) <= 40:
-                    yield sentence, labels[row]
-
-    def draw(rows: np.ndarray, n: int) -> Labelled:
-        found = list(sentences(rows))
-        chosen = [found[i] for i in generator.permutation(len(found))[:n]]
-        return tokenised(*map(list, zip(*chosen, strict=True)))
-
-    first, second = np.array_split(generator.permutation(len(texts)), 2)
-    return draw(first, 4000), draw(second, 8000)
-
-
-def sentences() -> None:
-    speeches = load_records("sotu")
-    posts, groups = load_newsgroups("sci")
-    tasks = {
-        "review's sentiment": split_sentences(*load_imdb("test")),
-        "speech's era": split_sentences(
-            [speech["text"] for speech in speeches],
-            [speech["year"] >= 1900 for speech in speeches],
-        ),
-        "post's group": split_sentences(
-            [p.split("\n\n", 1)[-1] for p in posts], groups
-        ),
-    }
-    models = {
-        "TF-IDF": tfidf(),
-        "LSA": make_pipeline(tfidf(), TruncatedSVD(100, random_state=0), Normalizer()),
-        "defaults": model(),
-        "small recipe": model(**SMALL),
-    }
-    rows = [
-        (name, *(held_out_accuracy(embedding, *task) for task in tasks.values()))
-        for name, embedding in models.items()
+def measure(model: Any, train: Texts, test: Texts, **fit_params: Any) -> list[Any]:
+    """Give the figures that COSTS names."""
+    fit = partial(model.fit, *train, **fit_params)
+    megabytes, (fitting, _) = added_memory(partial(cpu_seconds, fit))
+    predicting, predicted = cpu_seconds(partial(model.predict, test[0]))
+    alone = [cpu_seconds(partial(model.predict, [text]))[0] for text in test[0][:100]]
+    return [
+        percent_right(predicted, test[1]),
+        fitting,
+        round(megabytes),
+        round(len(predicted) / predicting),
+        1000 * float(np.median(alone)),
     ]
-    print_table("Single sentences, accuracy, %", ["features", *tasks], rows)
+
+
+COSTS = ["accuracy, %", "fit, s", "added MB", "documents/s", "one document, ms"]
+
+
+def imdb(names: list[str]) -> None:
+    rows = []
+    for name in names:
+        step = ENCODER_STEP if name == "minilm" else 1
+        data = reviews("train", step), reviews("test", step)
+        label = name if step == 1 else f"{name}, on 1/{step} of the reviews"
+        rows.append([label, *measure(MODELS[name](), *data)])
+    print_table("IMDB", ["model", *COSTS], rows)
+
+
+def recipe(_: list[str]) -> None:
+    data, (unlabeled, _y) = (reviews("train"), reviews("test")), reviews("unlabeled")
+    row = measure(ours(**RECIPE), *data, globalpvdbow__unlabeled=unlabeled)
+    print_table("IMDB with the unlabeled reviews", COSTS, [row])
+
+
+def many(_: list[str]) -> None:
+    """Tell which of 1,000 long reviews each passage of 20 words comes from."""
+    long = [words for text in reviews("train")[0] if len(words := text.split()) >= 500]
+    passages = [" ".join(w[i : i + 20]) for w in long[:1000] for i in range(0, 500, 20)]
+    source = np.arange(len(passages)) // 25
+    rows = []
+    for n_classes in 0, 10, 100, 1000:
+        model = GlobalPVDBOW(supervised=n_classes > 0, random_state=0)
+        fit = partial(model.fit, passages, source % max(1, n_classes))
+        megabytes, (fitting, _m) = added_memory(partial(cpu_seconds, fit))
+        speed = len(passages) / cpu_seconds(partial(model.transform, passages))[0]
+        rows.append([n_classes or "no labels", fitting, round(megabytes), round(speed)])
+    print_table("25,000 passages", ["classes", *COSTS[1:4]], rows)
+
+
+def find_patterns(groups: list[list[str]], texts: list[str]) -> sparse.csr_matrix:
+    """Mine each group of documents, and mark its strongest patterns in all texts."""
+    found, seen = [sparse.csr_matrix((len(texts), 0))], set()
+    for group in groups:
+        try:
+            miner = TPDMiner().fit(group)
+        except ValueError:  # A small class has no word that is frequent enough.
+            continue
+        strongest = miner.patterns_[: terms._MOST_PATTERNS // len(groups)]
+        new = [i for i, pattern in enumerate(strongest) if pattern not in seen]
+        seen.update(strongest)
+        found.append(miner.transform(texts)[:, new])
+    return sparse.hstack(found, format="csr")
+
+
+def predict_with_patterns(
+    model: GlobalPVDBOW, texts: list[str], y: np.ndarray, marks: sparse.csr_matrix
+) -> np.ndarray:
+    """Refit the class columns with more terms; classify the texts beyond ``y``."""
+    fitted, n = model._class_columns, len(y)
+    found, offsets, _ = fitted.find(model._encode_all(model._read(texts)), slice(None))
+    shape = len(texts), fitted.terms.size
+    X = sparse.csr_matrix((np.ones(len(found)), found, offsets), shape)
+    X = sparse.hstack([X, marks], format="csr")
+    counts = np.bincount(X[:n].indices, minlength=X.shape[1])
+    squares = fitted.terms.squared_values(counts, n)
+    found, offsets = X.indices.astype(np.int32), X.indptr.astype(np.int64)
+    scales = find_scales(found, offsets, squares)
+    held = regression.Held(found[: offsets[n]], offsets[: n + 1], scales[:n])
+    vectors = model.transform(texts)[:, : model.n_components].copy()
+    problem = regression.Problem(
+        held,
+        regression.draw_sample(held, 0),
+        counts,
+        squares,
+        vectors[:n],
+        columns._DENSE_VARIANCE,
+        0,
+        Event(),
+    )
+    scores = []
+    for label in model.classes_:
+        column = regression.fit_class(problem, y == label, len(model.classes_) == 2)
+        by_terms = scales[n:] * (X[n:, column.terms] @ column.weights)
+        scores.append(by_terms + vectors[n:] @ column.dense_weights + column.intercept)
+    return model.classes_[np.argmax(scores, axis=0)]
+
+
+def patterns(_: list[str]) -> None:
+    rows = []
+    for task, (train, y), (test, truth) in split_tasks():
+        model = GlobalPVDBOW(supervised=True, miner=None, random_state=0).fit(train, y)
+        by_class = [[train[i] for i in np.flatnonzero(y == k)] for k in model.classes_]
+        texts, row = train + test, [task]
+        for groups in [], [train], by_class:
+            marks = find_patterns(groups, texts)
+            row.append(
+                percent_right(predict_with_patterns(model, texts, y, marks), truth)
+            )
+        rows.append(row)
+    header = ["no patterns", "mined in all", "mined in each class"]
+    print_by_task("Accuracy of the highest class column, %", header, rows)
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (reviews, trigrams, newsgroups, sentences)}
+    parts = {part.__name__: part for part in (tasks, imdb, recipe, many, patterns)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
-    for name in parser.parse_args().only:
-        parts[name]()
+    parser.add_argument("--models", nargs="+", choices=MODELS, default=list(MODELS))
+    options = parser.parse_args()
+    if {"pretrained", "both", "minilm"} & set(options.models) and {
+        "tasks",
+        "imdb",
+    } & set(options.only):
+        encode(["load"])  # so that the limit below reaches PyTorch's threads
+    with threadpool_limits(1):
+        for name in options.only:
+            parts[name](options.models)
 
 
 if __name__ == "__main__":

@@ -3,7 +3,8 @@ Document vectors for paragraphs of the State of the Union
 =========================================================
 
 :class:`~skprior.GlobalPVDBOW` learns a vector for each paragraph, without labels. We
-search the paragraphs with a query of our own, then ask how well the vectors date them.
+search the paragraphs with a query of our own, then ask how well the vectors date them,
+and which words do.
 """
 
 # %%
@@ -48,3 +49,15 @@ ax.scatter(years, predicted, s=4, alpha=0.15, linewidths=0)
 ax.axline((1900, 1900), slope=1, color="black", linewidth=1)
 ax.set(xlabel="Year of the address", ylabel="Year predicted from one paragraph")
 plt.show()
+
+# %%
+# With ``supervised=True`` the labels train a column of their own, which can say what it
+# goes by: here, the words and phrases that mark the addresses before and since 1960.
+eras = np.where(years < 1960, "before 1960", "since 1960")
+model = GlobalPVDBOW(supervised=True, max_iter=3, random_state=0).fit(paragraphs, eras)
+for era in model.classes_:
+    print(era, model.top_features(era, n=8)["feature"].tolist())
+
+table = model.explain("Tonight I ask the Congress to help working families")
+for feature, share in zip(table["feature"][:5], table["contribution"][:5], strict=True):
+    print(f"{feature:20}{share:+.2f}")

@@ -1,0 +1,89 @@
+"""Text classifiers to compare, each with ``fit`` and ``predict`` on raw text."""
+
+import tempfile
+from functools import cache
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
+from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.preprocessing import FunctionTransformer
+from sklearn.svm import LinearSVC
+
+from benchmarks._data import token_lists, write_tokens
+from benchmarks._documents import classifier
+from skprior import GlobalPVDBOW
+
+
+def ours(**params: Any) -> Pipeline:
+    return make_pipeline(GlobalPVDBOW(random_state=0, **params), classifier())
+
+
+def tfidf_svm() -> Pipeline:
+    bigrams = TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True)
+    return make_pipeline(bigrams, LinearSVC(random_state=0))
+
+
+class NBSVM:
+    """For each class, an SVM on words and bigrams scaled by naive Bayes ratios."""
+
+    def fit(self, texts: list[str], y: np.ndarray) -> Self:
+        self.counter = CountVectorizer(ngram_range=(1, 2), binary=True, dtype=float)
+        X, self.classes = self.counter.fit_transform(texts), np.unique(y)
+        weights, intercepts = [], []
+        for label in self.classes[1:] if len(self.classes) == 2 else self.classes:
+            inside, outside = (
+                1 + X[m].sum(axis=0).A1 for m in (y == label, y != label)
+            )
+            ratios = np.log(inside / inside.sum() / (outside / outside.sum()))
+            svm = LinearSVC(C=0.1, random_state=0).fit(X.multiply(ratios), y == label)
+            weights.append(ratios * svm.coef_[0])
+            intercepts.append(svm.intercept_[0])
+        self.weights, self.intercepts = np.column_stack(weights), np.array(intercepts)
+        return self
+
+    def predict(self, texts: list[str]) -> np.ndarray:
+        scores = self.counter.transform(texts) @ self.weights + self.intercepts
+        if len(self.classes) == 2:
+            return self.classes[(scores[:, 0] > 0).astype(int)]
+        return self.classes[scores.argmax(axis=1)]
+
+
+class FastText:
+    """fastText's supervised mode with bigrams, on skprior's tokens."""
+
+    def fit(self, texts: list[str], y: np.ndarray) -> Self:
+        import fasttext
+
+        self.classes, codes = np.unique(y, return_inverse=True)
+        tokens = token_lists(texts)
+        # It reads its file in order, and some corpora come sorted by label.
+        order = np.random.default_rng(0).permutation(len(texts))
+        lines = [[f"__label__{codes[i]}", *tokens[i]] for i in order]
+        with tempfile.TemporaryDirectory() as folder:
+            path = write_tokens(lines, Path(folder, "train.txt"))
+            self.model = fasttext.train_supervised(
+                str(path), wordNgrams=2, epoch=25, lr=0.5, thread=1, verbose=0
+            )
+        return self
+
+    def predict(self, texts: list[str]) -> np.ndarray:
+        labels, _ = self.model.predict([" ".join(d) for d in token_lists(texts)])
+        return self.classes[[int(best[0].removeprefix("__label__")) for best in labels]]
+
+
+@cache
+def _minilm() -> Any:
+    from sentence_transformers import SentenceTransformer
+
+    return SentenceTransformer("sentence-transformers/all-MiniLM-L6-v2", device="cpu")
+
+
+def encode(texts: list[str]) -> np.ndarray:
+    """Give all-MiniLM-L6-v2's vectors of words, or of the first 256 pieces of texts."""
+    return _minilm().encode(texts, batch_size=64)
+
+
+def full_encoder() -> Pipeline:
+    return make_pipeline(FunctionTransformer(encode), classifier())
