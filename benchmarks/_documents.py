@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import clone
-from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import StratifiedKFold
 
@@ -22,19 +21,8 @@ def imdb(part: str) -> Labelled:
     return tokenised(*load_imdb(part))
 
 
-def tfidf(order: int = 1) -> TfidfVectorizer:
-    """Give the baseline, on skprior's tokens."""
-    return TfidfVectorizer(
-        tokenizer=list,
-        preprocessor=list,
-        token_pattern=None,
-        sublinear_tf=True,
-        ngram_range=(1, order),
-    )
-
-
 def classifier() -> LogisticRegression:
-    """Give the one classifier of all protocols; every input has rows of length 1."""
+    """Give the one classifier of all protocols."""
     return LogisticRegression(C=10, max_iter=1000)
 
 

@@ -91,18 +91,6 @@ class Corpus:
         return corpus
 
     @classmethod
-    def _of(
-        cls,
-        tokens: Tokens,
-        times: Times | None,
-        lowercase: bool,
-        tokenizer_name: str | None,
-    ) -> "Corpus":
-        """Wrap tokens that an estimator has made for its own use."""
-        tokenisation = Tokenisation(bool(lowercase), tokenizer_name)
-        return cls._from_parts(tokens, times, None, tokenisation)
-
-    @classmethod
     def from_texts(
         cls,
         X: Any,

@@ -4,12 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from threadpoolctl import threadpool_limits
 
 from skprior._base.pretrained import OutsideVectors
 from skprior._document._linear import list_terms
 from skprior._document.products import multiply_rows, normalise_rows
 from skprior._native.pooling import add_pooled
+from skprior._runtime.blas import one_blas_thread
 from skprior._runtime.parallel import interruptible, run_tasks, split_by_size
 from skprior._runtime.validation import check_stored_array
 from skprior._text.encoded import EncodedCorpus
@@ -94,7 +94,7 @@ def fit_blend(
     )
     moments = np.zeros((len(shares),) * 2)
     # BLAS rounds differently on different numbers of threads.
-    with threadpool_limits(1, "blas"):
+    with one_blas_thread():
         for part, batch in zip(parts, batches, strict=True):
             pooled = pool(table, *batch)
             normalise_rows(pooled)

@@ -11,13 +11,10 @@ from sklearn.utils.validation import check_is_fitted
 
 from skprior._base.pretrained import OutsideVectors, look_up
 from skprior._base.stored import public
-from skprior._base.text import TextEstimator
 from skprior._base.words import WordQueries
 from skprior._corpus.corpus import Corpus
-from skprior._document import explanation
 from skprior._document.blending import SAMPLE_SIZE, Blend, fit_blend
 from skprior._document.columns import ClassColumns, StoredColumns, fit_columns
-from skprior._document.explanation import Table
 from skprior._document.features import (
     check_ngrams,
     index_features,
@@ -26,19 +23,19 @@ from skprior._document.features import (
 from skprior._document.fitting import fit_vectors
 from skprior._document.inference import FrozenModel, infer
 from skprior._document.patterns import fit_miner, index_patterns, make_miner
+from skprior._document.queries import ColumnQueries
 from skprior._document.schema import SCHEMA
 from skprior._document.settings import Settings, check_inference
 from skprior._document.targets import Target, encode_classes, read_target
 from skprior._patterns.miner import TPDMiner
 from skprior._runtime.training import draw_seed
-from skprior._runtime.validation import check_integer, check_stored_array, warn
+from skprior._runtime.validation import check_stored_array, warn
 from skprior._text.encoded import EncodedCorpus
-from skprior._text.frames import as_table
 from skprior._text.vocabulary import build_vocabulary
 
 
 @public
-class GlobalPVDBOW(ClassNamePrefixFeaturesOutMixin, WordQueries, TextEstimator):
+class GlobalPVDBOW(ClassNamePrefixFeaturesOutMixin, WordQueries, ColumnQueries):
     """Document vectors, trained with local context and word patterns.
 
     Each word is predicted from its document's vector, from its neighbours, and from
@@ -173,6 +170,7 @@ class GlobalPVDBOW(ClassNamePrefixFeaturesOutMixin, WordQueries, TextEstimator):
     """
 
     _schema = SCHEMA
+    document_vectors_: NDArray[np.float32]
 
     def __init__(
         self,
@@ -296,79 +294,8 @@ class GlobalPVDBOW(ClassNamePrefixFeaturesOutMixin, WordQueries, TextEstimator):
             A vector of length 1, or zeros for a document with no known word. Then any
             class columns: positive for the class, or the predicted number.
         """
-        check_is_fitted(self)
+        check_is_fitted(self, "vocabulary_")
         return self._transform(self._read(X))
-
-    def explain(self, document: Any, label: Any = None) -> Table:
-        """Split a document's class column among its words, n-grams and patterns.
-
-        Parameters
-        ----------
-        document : str or list of str
-            One document.
-        label : class label, default=None
-            The class to explain. ``None`` is the only column, or of several the one
-            that is highest for this document.
-
-        Returns
-        -------
-        dict of ndarray
-            Each ``feature``, its ``kind`` and its ``contribution`` towards ``label``,
-            the largest first whichever its sign, and last the ``<baseline>`` that an
-            empty document scores. They include what a word adds through the dense
-            vector, and sum to the column in :meth:`transform`: to minus that for the
-            first of two classes.
-        """
-        sides, columns = self._list_sides("explain"), self._class_columns
-        is_table = isinstance(document, Corpus) or as_table(document) is not None
-        corpus = self._read(document if is_table else [document])
-        if len(corpus) != 1:
-            raise ValueError(f"explain takes one document; got {len(corpus):,}.")
-        if label is not None:
-            side = explanation.find_side(sides, label)
-        elif len(sides) > 2:
-            side = sides[self._transform(corpus)[0, -len(sides) :].argmax()]
-        else:
-            side = sides[-1]
-        encoded = self._encode_all(corpus)
-        through_vector = explanation.vector_shares(
-            columns.stored.dense_weights[:, side.column],
-            FrozenModel(**self._frozen),
-            self._features,
-            Blend(**self._blend) if hasattr(self, "_blend") else None,
-            encoded,
-            columns.terms.words,
-        )
-        direct = explanation.term_shares(columns, encoded, side.column)
-        intercept = float(columns.stored.intercepts[side.column])
-        return explanation.tabulate_shares([*direct, *through_vector], intercept, side)
-
-    def top_features(self, label: Any = None, n: int = 10) -> Table:
-        """List the words, n-grams and patterns that weigh most in a class column.
-
-        Parameters
-        ----------
-        label : class label, default=None
-            The class that the features speak for. ``None`` lists the strongest of
-            either sign if there is one column, and else ``n`` for every class.
-        n : int, default=10
-            The number of features.
-
-        Returns
-        -------
-        dict of ndarray
-            Each ``feature``, its ``kind``, its own ``weight`` towards ``label``, and
-            the ``count`` of labelled documents that hold it; the strongest first.
-            Features of one or two documents are listed only to make up ``n``.
-        """
-        sides = self._list_sides("top_features")
-        check_integer("n", n, low=0)
-        either_sign = label is None and len(sides) <= 2
-        if label is not None:
-            sides = [explanation.find_side(sides, label)]
-        elif either_sign:
-            sides = sides[-1:]
-        return explanation.tabulate_top(self._class_columns, sides, n, either_sign)
 
     def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
         """Name the columns of :meth:`transform`.
@@ -508,11 +435,6 @@ class GlobalPVDBOW(ClassNamePrefixFeaturesOutMixin, WordQueries, TextEstimator):
     def _index_words(self) -> None:
         self._lexicon = {word: i for i, word in enumerate(self._pretrained_words())}
 
-    def _encode_all(self, corpus: Corpus) -> EncodedCorpus:
-        """As ``_encode``, with any rare words numbered after the vocabulary's."""
-        lexicon = getattr(self, "_lexicon", self.vocabulary_)
-        return EncodedCorpus.with_sorted_phrases(corpus._tokens, lexicon, self._phrases)
-
     def _infer(
         self, corpus: EncodedCorpus, optimize: bool = False
     ) -> NDArray[np.float32]:
@@ -536,16 +458,6 @@ class GlobalPVDBOW(ClassNamePrefixFeaturesOutMixin, WordQueries, TextEstimator):
             return vectors
         pooled = self._infer(encoded) if optimize else vectors
         return self._class_columns.append(vectors, pooled, encoded, self.n_jobs)
-
-    def _list_sides(self, method: str) -> list[explanation.Side]:
-        check_is_fitted(self)
-        if not hasattr(self, "_columns"):
-            raise ValueError(
-                f"{method} describes class columns, and this model has none. Fit it "
-                "with supervised=True and labels."
-            )
-        classes = getattr(self, "classes_", None)
-        return explanation.list_sides(classes, self._columns["names"])
 
     def _check_parameters(self) -> None:
         super()._check_parameters()

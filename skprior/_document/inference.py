@@ -222,5 +222,7 @@ def _partial_whitening(documents: NDArray[np.float32]) -> NDArray[np.float32]:
 def _split(
     model: FrozenModel, features: Features, corpus: EncodedCorpus, overhead: int = 0
 ) -> list[slice]:
+    if len(corpus) == 1:  # the usual call when a model is served
+        return [slice(0, 1)]
     sizes = corpus.lengths * features.order + overhead
     return split_by_size(sizes, _TASK_WORK // (model.vectors.shape[1] + 32))

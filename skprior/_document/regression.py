@@ -172,8 +172,8 @@ def _make_prior(
     Both grow with the term's naive Bayes ratio. They are scaled on a sample of the
     documents, so that a score's prior variance is about 1 for texts of any length.
     """
-    terms = np.flatnonzero(problem.squares if is_used is None else is_used)
-    terms = terms[problem.squares[terms] > 0].astype(np.int32)
+    used = np.flatnonzero(problem.squares if is_used is None else is_used)
+    terms = used[problem.squares[used] > 0].astype(np.int32)
     held, inside, squares = problem.held, inside[terms], problem.squares[terms]
     outside = problem.document_counts[terms] - inside
     n_inside = max(1.0, inside.sum())

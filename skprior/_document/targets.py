@@ -53,7 +53,7 @@ def _list_labels(y: Any, n_documents: int, option: str) -> tuple[list[Any], str]
         name = table.names[0] if len(table.names) else None
     if table is not None or (hasattr(y, "__array__") and not hasattr(y, "__iter__")):
         y = np.asarray(y)
-    labels = [None] if hasattr(y, "toarray") else list_column(y, "y", "label")
+    labels = [] if hasattr(y, "toarray") else list_column(y, "y", "label")
     # A column of shape (n, 1) is one label a document; a set or a longer row is not.
     labels = [row[0] if _is_row(row) and len(row) == 1 else row for row in labels]
     if hasattr(y, "toarray") or any(

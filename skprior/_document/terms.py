@@ -15,7 +15,7 @@ from skprior._runtime.parallel import split_by_size
 from skprior._text.encoded import EncodedCorpus
 
 _BATCH_SIZE = 1 << 18  # tokens times orders
-_MATCHING_WORK = 1 << 20
+_MATCHING_WORK = 1 << 16
 # A long document holds patterns by the thousand, which would drown its words.
 _MOST_PATTERNS = 10_000
 _PATTERN_SHARE = 0.1
@@ -44,6 +44,8 @@ class Terms:
 
     def split(self, corpus: EncodedCorpus, overhead: int = 0) -> list[slice]:
         """Cut a corpus into batches that take some tens of milliseconds."""
+        if len(corpus) == 1:  # the usual call when a model is served
+            return [slice(0, 1)]
         return split_by_size(corpus.lengths * self.ngrams.order + overhead, _BATCH_SIZE)
 
     def find(

@@ -28,6 +28,8 @@ class Table:
 
 def as_table(X: Any) -> Table | None:
     """View a data frame, lazy or not, or an array of records; else give None."""
+    if type(X) is list:  # Asking narwhals takes longer than reading one document.
+        return None
     if isinstance(X, np.ndarray):
         return Table(list(X.dtype.names), X.__getitem__) if X.dtype.names else None
     if nw.dependencies.is_pandas_like_dataframe(X) and not X.columns.is_unique:
@@ -44,6 +46,8 @@ def as_table(X: Any) -> Table | None:
 
 
 def _as_series(values: Any) -> "nw.Series[Any] | None":
+    if type(values) is list:
+        return None
     pyarrow = nw.dependencies.get_pyarrow()
     if pyarrow and isinstance(values, pyarrow.Array):
         values = pyarrow.chunked_array([values])
