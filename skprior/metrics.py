@@ -1,14 +1,23 @@
-"""Measure how well a named dimension places words whose side is known."""
+"""Measure how well a named dimension places words whose side or rating is known."""
 
+import math
 from collections.abc import Callable, Iterable
+from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from skprior._base.unwrap import find_model
+from skprior.anchors._build import read_ratings
 
-__all__ = ["dimension_accuracy", "make_dimension_scorer", "projection_scores"]
+__all__ = [
+    "dimension_accuracy",
+    "make_dimension_scorer",
+    "make_rating_scorer",
+    "projection_scores",
+    "rating_correlation",
+]
 
 
 def dimension_accuracy(
@@ -49,11 +58,7 @@ def dimension_accuracy(
     1.0
     """
     positive, negative = _words(positive, "positive"), _words(negative, "negative")
-    embedding = find_model(estimator)
-    if not hasattr(embedding, "word_scores"):
-        raise TypeError(
-            f"{type(embedding).__name__} has no named dimension; see projection_scores."
-        )
+    embedding = _find_word_model(estimator)
     scores = embedding.word_scores(positive + negative, dimension)
     sides = {"positive": scores[: len(positive)], "negative": -scores[len(positive) :]}
     shares = []
@@ -88,6 +93,87 @@ def make_dimension_scorer(
     return _DimensionScorer(
         _words(positive, "positive"), _words(negative, "negative"), dimension
     )
+
+
+def rating_correlation(
+    estimator: Any, ratings: Any, dimension: str | None = None, *, min_count: int = 0
+) -> float:
+    """Give Pearson's r between words' scores and people's ratings of them.
+
+    The dimension's anchors are left out, since the prior has put those in place. So
+    are words outside the vocabulary, and words rated NaN.
+
+    Parameters
+    ----------
+    estimator : fitted embedding, or a Pipeline or search that holds one
+        The model to judge.
+    ratings : mapping, Series, iterable of (str, float) or two-column DataFrame
+        A rating for each word, on any scale that rises towards the positive pole.
+    dimension : str, default=None
+        May be left out if the model has only one.
+    min_count : int, default=0
+        Leave out words that occur less often in the training text.
+
+    Returns
+    -------
+    float
+        From -1 to 1.
+
+    Examples
+    --------
+    >>> from skprior import PriorBernoulliEmbedding
+    >>> from skprior.metrics import rating_correlation
+    >>> texts = ["a good warm lovely day", "a bad cold dreary day"] * 50
+    >>> anchors = {"mood": {"positive": ["good"], "negative": ["bad"]}}
+    >>> model = PriorBernoulliEmbedding(
+    ...     5, anchors=anchors, subsample=None, random_state=0
+    ... ).fit(texts)
+    >>> ratings = {"lovely": 8.0, "warm": 7.5, "day": 5.5, "cold": 4.0, "dreary": 2.5}
+    >>> rating_correlation(model, ratings) > 0.9
+    True
+    """
+    embedding = _find_word_model(estimator)
+    name, column = embedding._find_dimension(dimension)
+    is_judged = embedding._trusted_words(min_count)
+    is_judged[embedding._anchor_rows(name)] = False
+    rows, given = [], []
+    for word, rating in read_ratings(ratings, "ratings"):
+        row = embedding._find_row(word)
+        if row >= 0 and is_judged[row] and not math.isnan(rating):
+            rows.append(row)
+            given.append(rating)
+    if len(set(rows)) < 3 or len(set(given)) < 2:
+        raise ValueError(
+            "A correlation needs three or more rated words, not all rated alike, that "
+            f"are in the vocabulary and are no anchors; ratings has {len(set(rows))}."
+        )
+    scores = embedding._query_vectors(None, column, np.array(rows))
+    return float(np.corrcoef(scores, given)[0, 1]) if np.ptp(scores) else 0.0
+
+
+def make_rating_scorer(
+    ratings: Any, dimension: str | None = None, *, min_count: int = 0
+) -> Callable[..., float]:
+    """Make a ``scoring`` argument that tunes by :func:`rating_correlation`.
+
+    The scorer ignores the held-out documents. Report the chosen model's correlation
+    on other words than these.
+
+    Parameters
+    ----------
+    ratings : mapping, Series, iterable of (str, float) or two-column DataFrame
+        A rating for each word.
+    dimension : str, default=None
+        May be left out if the model has only one.
+    min_count : int, default=0
+        Leave out words that occur less often in the training text.
+
+    Returns
+    -------
+    callable
+        ``scorer(estimator, X, y=None)``.
+    """
+    return _RatingScorer(read_ratings(ratings, "ratings"), dimension, min_count)
 
 
 def projection_scores(
@@ -145,6 +231,33 @@ class _DimensionScorer:
 
     def __repr__(self) -> str:
         return f"make_dimension_scorer(dimension={self._arguments[2]!r})"
+
+
+class _RatingScorer:
+    def __init__(
+        self, ratings: list[tuple[str, float]], dimension: str | None, min_count: int
+    ) -> None:
+        self._arguments, self._min_count = (ratings, dimension), min_count
+
+    def __call__(self, estimator: Any, X: Any = None, y: Any = None) -> float:
+        return rating_correlation(
+            estimator, *self._arguments, min_count=self._min_count
+        )
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return partial(make_rating_scorer, min_count=self._min_count), self._arguments
+
+    def __repr__(self) -> str:
+        return f"make_rating_scorer(dimension={self._arguments[1]!r})"
+
+
+def _find_word_model(estimator: Any) -> Any:
+    embedding = find_model(estimator)
+    if not hasattr(embedding, "word_scores"):
+        raise TypeError(
+            f"{type(embedding).__name__} has no named dimension; see projection_scores."
+        )
+    return embedding
 
 
 def _words(words: Iterable[str], name: str) -> list[str]:

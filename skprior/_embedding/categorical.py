@@ -31,13 +31,14 @@ class CategoricalPriorEmbedding(PriorEmbedding):
 
     The parameters and attributes of :class:`PriorBernoulliEmbedding` apply too.
     A fit makes ``max_iter`` passes with all documents pooled and then as many by
-    category; ``loss_curve_`` and ``n_iter_`` describe the second stage.
+    category, at a lower rate; for "auto", each stage has half of the static model's.
+    ``loss_curve_`` and ``n_iter_`` describe the second stage.
 
     Parameters
     ----------
     sigma_c : float or "auto", default="auto"
         Variance of a coordinate of a category's word vector around the shared one.
-        Smaller makes the categories more alike; "auto" is ``sigma / 300``.
+        Smaller makes the categories more alike; "auto" is ``sigma / 100``.
     category_column : str, default="category"
         The column of a DataFrame that holds the categories.
     vectors : {"word", "context", "mean"}, default="word"
@@ -271,7 +272,8 @@ class CategoricalPriorEmbedding(PriorEmbedding):
             Which end.
         min_count : int or "auto", default="auto"
             Leave out rarer words, whose scores are mostly noise. "auto" is 50, or less
-            in a small corpus.
+            in a small corpus. Unless it is 0, words that the chosen category never
+            uses are left out too.
         category : str or int, default=None
             One of ``categories_``; ``None`` is the shared vectors.
 
@@ -348,7 +350,7 @@ class CategoricalPriorEmbedding(PriorEmbedding):
         return make_categories(corpus)
 
     def _make_coupling(self, partition: Any) -> Coupling:
-        sigma_c = self.sigma / 300 if isinstance(self.sigma_c, str) else self.sigma_c
+        sigma_c = self.sigma / 100 if isinstance(self.sigma_c, str) else self.sigma_c
         return Coupling.of(np.full(len(partition), float(sigma_c)), is_star=True)
 
     def _store_partition(self, partition: Any, counts: NDArray[np.int64]) -> None:

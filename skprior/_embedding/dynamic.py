@@ -277,7 +277,8 @@ class DynamicPriorEmbedding(PriorEmbedding):
             Which end.
         min_count : int or "auto", default="auto"
             Leave out rarer words, whose scores are mostly noise. "auto" is 50, or less
-            in a small corpus.
+            in a small corpus. Unless it is 0, words that the chosen slice never
+            uses are left out too.
         time : number, date or category, default=None
             Picks its own or the nearest slice; ``None`` is the mean of all.
 

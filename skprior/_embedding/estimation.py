@@ -32,6 +32,12 @@ from skprior._native.arrays import padded_zeros, unpad_in_place
 from skprior._runtime.training import auto_passes
 
 
+# Categories train at this share of the learning rate, and share the automatic number of
+# passes with the pooled stage. A second whole fit would overfit a small corpus by more
+# than the categories gain. Slices of time need its long steps to follow a sudden change.
+_CATEGORY_RATE = 0.4
+
+
 class Estimate(NamedTuple):
     word_vectors: NDArray[np.float32]  # slices x words x components
     context_vectors: NDArray[np.float32]
@@ -84,6 +90,8 @@ def _estimate(
     )
     resumed = earlier if keeps_axes else None
     guidance = find_guidance(settings, evidence, stages)
+    if coupling is not None and coupling.is_star and settings.max_iter == "auto":
+        stages = replace(stages, n_passes=-(-stages.n_passes // 2))
     consensus = first_consensus(settings, guidance)
     prior = build_prior(evidence.anchors, settings.variances, consensus)
 
@@ -187,6 +195,11 @@ def _fit_slices(
     if resumed is not None:
         resumed.copy_slices(by_slice, evidence.partition)
     weights = Weights(words, static.contexts, static.n_components)
+    if coupling.is_star:
+        rate = _CATEGORY_RATE * stages.optimiser.learning_rate
+        stages = replace(
+            stages, optimiser=replace(stages.optimiser, learning_rate=rate)
+        )
     # Weighted as the evidence is, holding a word's level favours no slice.
     shares = (evidence.slice_counts / evidence.word_counts).astype(np.float32)
     return weights, stages.fit_slices(weights, static, offsets, prior, coupling, shares)

@@ -170,17 +170,22 @@ class EmbeddingQueries(WordQueries):
         check_option("pole", pole, ("positive", "negative"))
         name, column = self._find_dimension(dimension)
         scores = self._query_vectors(slice_index, column)
-        hidden = ~self._trusted_words(min_count)
+        hidden = ~self._trusted_words(min_count, slice_index)
         hidden[self._anchor_rows(name)] = True
         key = scores if pole == "positive" else -scores
         return self._rank(scores, n, key=key, leave_out=np.flatnonzero(hidden))
 
-    def _trusted_words(self, min_count: int | str = "auto") -> NDArray[np.bool_]:
-        """Mark the words that are frequent enough to stand in a ranking."""
+    def _trusted_words(
+        self, min_count: int | str = "auto", slice_index: int | None = None
+    ) -> NDArray[np.bool_]:
+        """Mark the words that are frequent enough to rank, and that the slice uses."""
         check_integer("min_count", min_count, low=0, also=["auto"])
-        if isinstance(min_count, str):
-            min_count = self._auto_min_count
-        return self.word_counts_ >= min_count
+        least = self._auto_min_count if isinstance(min_count, str) else min_count
+        trusted = self.word_counts_ >= least
+        if slice_index is not None and least:
+            is_used = self._counts_by_slice[slice_index] > 0
+            trusted &= is_used | ~is_used.any()  # An empty slice is interpolated.
+        return trusted
 
     def _anchor_rows(self, dimension: str) -> list[int]:
         return used_rows(self.anchor_report_, self.vocabulary_, dimension)

@@ -69,7 +69,8 @@ def read_init(
     """Find the words that the ``init`` parameter knows."""
     model = fitted_source(init, "init") if isinstance(init, BaseEstimator) else None
     if model is None or not hasattr(model, "context_vectors_"):
-        if hasattr(init, "columns"):  # Unlike pretrained, it has a column a word.
+        if hasattr(init, "columns") and match_keys(init.columns, words, lowercase):
+            # A DataFrame with a column for each word, in place of a row.
             init = {column: init[column] for column in init.columns}
         given = look_up(init, words, lowercase, "init")
         _check_length(given.vectors, words[given.rows[0]], n_components)

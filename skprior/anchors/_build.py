@@ -101,8 +101,19 @@ def from_scores(
     """
     check_score_options(midpoint, threshold, max_words)
     check_flag("graded", graded)
+    rated = read_ratings(scores, "scores")
+    notes: list[str] = []
+    poles = split_scores(rated, midpoint, threshold, max_words, notes, graded)
+    anchors = {clean_word(name, "name"): finish_poles(poles, name)}
+    if notes:
+        warn(" ".join(notes))
+    return anchors
+
+
+def read_ratings(scores: Any, argument: str) -> list[tuple[str, float]]:
+    """List words and their ratings; a missing rating is NaN."""
     rated = []
-    for where, word, score in _two_columns(scores, "scores"):
+    for where, word, score in _two_columns(scores, argument):
         if score is None:
             score = math.nan
         if not isinstance(score, numbers.Real) or math.isinf(score):
@@ -111,12 +122,7 @@ def from_scores(
                 "finite number."
             )
         rated.append((clean_word(word, where), float(score)))
-    notes: list[str] = []
-    poles = split_scores(rated, midpoint, threshold, max_words, notes, graded)
-    anchors = {clean_word(name, "name"): finish_poles(poles, name)}
-    if notes:
-        warn(" ".join(notes))
-    return anchors
+    return rated
 
 
 def _two_columns(data: Any, argument: str) -> Iterator[tuple[str, Any, Any]]:

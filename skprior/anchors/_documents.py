@@ -1,0 +1,145 @@
+"""Graded anchors from reference texts whose positions are known."""
+
+import math
+import numbers
+from collections.abc import Callable, Collection
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from skprior._corpus.corpus import Corpus
+from skprior._corpus.reading import read_corpus
+from skprior._runtime.validation import check_integer, check_real
+from skprior._text.encoded import EncodedCorpus
+from skprior._text.frames import list_column
+from skprior._text.quoting import quote
+from skprior._text.rules import TextRules
+from skprior._text.stop_words import find_stop_words
+from skprior._text.vocabulary import build_vocabulary
+from skprior.anchors._build import from_scores
+
+# Each word is taken to have this many more uses, spread evenly over the references.
+_PSEUDO_COUNT = 2.0
+
+
+def from_documents(
+    X: Any,
+    y: Any,
+    name: str = "dimension",
+    *,
+    midpoint: float | None = None,
+    max_words: int | None = 100,
+    min_count: int = 5,
+    stop_words: str | Collection[str] | None = None,
+    lowercase: bool = True,
+    tokenizer: Callable[[str], list[str]] | None = None,
+    token_pattern: str | None = None,
+    text_column: Any = None,
+) -> dict[str, dict[str, Any]]:
+    """Build graded anchors from reference texts of known position.
+
+    As in Wordscores (Laver, Benoit and Garry 2003), a word's position is the mean of
+    the references' positions, weighted by its share of each one's text. Documents with
+    the same position count as one reference. Words that all references use alike get a
+    grade near 0, and only those with the clearest evidence become anchors.
+
+    Parameters
+    ----------
+    X : documents
+        Strings, token lists, a DataFrame or a :class:`~skprior.Corpus`.
+    y : array-like of shape (n_documents,)
+        Each document's position, such as -1 for left and 1 for right. A document
+        with NaN or ``None`` is no reference.
+    name : str, default="dimension"
+        The name of the dimension.
+    midpoint : float, default=None
+        The position that becomes 0; by default the mean of the distinct positions.
+    max_words : int or None, default=100
+        The most anchors on each side of the midpoint.
+    min_count : int, default=5
+        Leave out words that occur less often in the references.
+    stop_words : "english" or collection of str, default=None
+        Words that must not become anchors.
+    lowercase : bool, default=True
+        As for the embedding that will use the anchors.
+    tokenizer : callable, default=None
+        As for that embedding.
+    token_pattern : str, default=None
+        As for that embedding.
+    text_column : str, default=None
+        The column to read from a DataFrame that has several with text.
+
+    Returns
+    -------
+    dict
+        The ``anchors`` parameter of an embedding, as ``{name: {"scores": grades}}``.
+
+    Examples
+    --------
+    >>> from skprior.anchors import from_documents
+    >>> texts = ["we back unions " * 10, "we back markets " * 10]
+    >>> from_documents(texts, [-1, 1], name="right")
+    {'right': {'scores': {'markets': 1.0, 'unions': -1.0}}}
+    """
+    check_integer("min_count", min_count, low=1)
+    check_integer("max_words", max_words, low=1, also=[None])
+    check_real("midpoint", midpoint, low=-math.inf, also=[None])
+    rules = TextRules(lowercase, tokenizer, token_pattern)
+    corpus = read_corpus(X, rules, text_column)
+    positions = _read_positions(y, corpus)
+    tokens = corpus._tokens.select(~np.isnan(positions))
+    positions = positions[~np.isnan(positions)]
+    words = build_vocabulary(
+        tokens,
+        min_count=min_count,
+        max_features=None,
+        stop_words=find_stop_words(stop_words, rules, tokens.types).words,
+    ).rows
+    places, evidence = _place_words(EncodedCorpus(tokens, words), positions, midpoint)
+
+    grades, listed = {}, list(words)
+    for sign in 1, -1:
+        strongest = np.argsort(-sign * evidence, kind="stable")[:max_words]
+        chosen = strongest[sign * evidence[strongest] > 1e-9]
+        if not len(chosen):
+            raise ValueError(
+                f"No word is typical of the {'high' if sign > 0 else 'low'} positions. "
+                "Pass longer references, lower min_count, or move the midpoint."
+            )
+        grades.update({listed[row]: float(places[row]) for row in chosen})
+    return from_scores(grades, name, graded=True)
+
+
+def _read_positions(y: Any, corpus: Corpus) -> NDArray[np.float64]:
+    values = [math.nan if v is None else v for v in list_column(y, "y", "position")]
+    if len(values) != len(corpus):
+        raise ValueError(f"y has {len(values)} entries for {len(corpus)} documents.")
+    for row, value in enumerate(values):
+        if not isinstance(value, numbers.Real | np.bool_) or math.isinf(value):
+            raise TypeError(
+                f"The position in row {row} is {quote(value)}. Give a finite number, "
+                "or NaN for a document that is no reference."
+            )
+    positions = np.array(values, dtype=np.float64)
+    positions[corpus._tokens.lengths == 0] = np.nan
+    if len(np.unique(positions[~np.isnan(positions)])) < 2:
+        raise ValueError("y needs references with text at two different positions.")
+    return positions
+
+
+def _place_words(
+    text: EncodedCorpus, positions: NDArray[np.float64], midpoint: float | None
+) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """Give each word's position beyond the midpoint, and that over its noise."""
+    levels, level_of = np.unique(positions, return_inverse=True)
+    sizes = np.bincount(level_of, text.lengths)
+    counts, shares, moments = np.zeros((3, len(text.vocabulary)))
+    for level in range(len(levels)):
+        found = text.count_words(level_of == level)
+        counts += found
+        shares += found / sizes[level]
+        moments += found / sizes[level] * (levels[level] - levels.mean())
+    places = moments / shares * counts / (counts + _PSEUDO_COUNT)
+    places += 0 if midpoint is None else levels.mean() - midpoint
+    return places, places * np.sqrt(counts)
