@@ -187,7 +187,7 @@ class Reviews:
         # Every sample lacks a few rare anchors. Set here to reach joblib's workers.
         warnings.filterwarnings("ignore", "Anchors not used")
         return PriorBernoulliEmbedding(
-            20, anchors=self.anchors, max_iter=5, random_state=seed
+            20, anchors=self.anchors, n_views=1, max_iter=5, random_state=seed
         )
 
 
@@ -227,7 +227,7 @@ def measure_coverage(
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("settings", nargs="*", help=f"any of {list(SETTINGS)}")
-    parser.add_argument("--trials", type=int, default=40, help="corpora a setting")
+    parser.add_argument("--trials", type=int, default=16, help="corpora a setting")
     parser.add_argument("--jobs", type=int, default=None)
     parser.add_argument("--imdb", action="store_true", help="sample real reviews")
     options = parser.parse_args()

@@ -39,10 +39,10 @@ def planted_words() -> None:
     records = [r for r in load_records("manifestos") if r["party"] in ("Lab", "Con")]
     parties, years = (np.array([r[key] for r in records]) for key in ("party", "year"))
     by_party = np.where(parties == "Lab", "education", "health")
-    by_year = np.where(years < 1980, "education", "health")
+    by_year = np.where(years < 1975, "education", "health")
     cases: list[Any] = [
         ("parties", difference_test, CategoricalPriorEmbedding(), parties, by_party),
-        ("years", drift_test, DynamicPriorEmbedding(time_bins=6), years, by_year),
+        ("years", drift_test, DynamicPriorEmbedding(time_bins=4), years, by_year),
     ]
     rows = []
     for name, test, model, labels, words in cases:
@@ -70,7 +70,7 @@ def planted_words() -> None:
 def planted_anchors() -> None:
     corpus = Corpus.from_texts(record["text"] for record in load_records("news2014"))
     anchors = appraisal(positive=["terrible"], negative=["success"])
-    model = PriorBernoulliEmbedding(anchors=anchors, random_state=0)
+    model = PriorBernoulliEmbedding(30, anchors=anchors, max_iter=3, random_state=0)
     table = anchor_influence(model, corpus)
     header = ["word", "pole", "count", "score", "wrong_side", "influence"]
     rows = zip(*(table[name].tolist() for name in header), strict=True)

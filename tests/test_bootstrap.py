@@ -27,7 +27,13 @@ from tests.estimators import ANCHORS, two_topics
 TEXTS, LABELS = two_topics()
 TIMED = [(text, 2000 + row % 3) for row, text in enumerate(TEXTS)]
 WORDS = ["sun", "rain"]
-SMALL = {"n_components": 4, "anchors": ANCHORS, "max_iter": 4, "subsample": None}
+SMALL = {
+    "n_components": 4,
+    "anchors": ANCHORS,
+    "max_iter": 4,
+    "subsample": None,
+    "n_views": 1,
+}
 
 
 def static(n_resamples=5, **params):
@@ -61,7 +67,9 @@ def fits(monkeypatch):
 )
 def test_intervals_cover_the_mean_of_independent_fits(setting, use_groups):
     language = Language(n_words=100, n_documents=240, length=25, **setting)
-    covered, std_ratio = measure_coverage(language, 40, 4, use_groups=use_groups)
+    covered, std_ratio = measure_coverage(
+        language, 40, 4, use_groups=use_groups, n_views=1
+    )
     assert covered.mean() >= 0.9
     assert 0.8 < std_ratio < 1.25
 

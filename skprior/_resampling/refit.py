@@ -105,8 +105,3 @@ def _refit(
     values = np.full((*found.shape[:-1], len(rows)), np.nan, dtype=found.dtype)
     values[..., [rows[word] for word in model.vocabulary_]] = found
     return values
-
-
-# Only until io has stopped importing this.
-def time_slice(model: Any, time: Any) -> int | None:
-    return None if time is None else model._find_slice(time)

@@ -24,7 +24,7 @@ def test_words_that_change_sides_between_categories_come_first(whole_vector):
     planted = language((60, 4), (40, 4), has_effect=True)
     X, speakers = planted.sample(0)
     frame = pd.DataFrame(X, columns=["text", "category"]).assign(speaker=speakers)
-    model = planted.model(0, text_column="text", sigma_c=0.1)
+    model = planted.model(0, text_column="text", sigma_c=0.1, n_views=1)
     table = difference_test(model, frame, groups="speaker", whole_vector=whole_vector)
     assert set(table["word"][:4]) == set(planted.planted_words)
     assert table["significant"][:4].all()

@@ -14,7 +14,13 @@ from skprior.inspection._permutation import standardise
 
 LANGUAGE = Language(n_words=120, n_documents=600, length=25)
 MODEL = DynamicPriorEmbedding(
-    6, anchors=LANGUAGE.anchors, sigma_d=0.1, max_iter=4, subsample=None, random_state=0
+    6,
+    anchors=LANGUAGE.anchors,
+    n_views=1,
+    sigma_d=0.1,
+    max_iter=4,
+    subsample=None,
+    random_state=0,
 )
 
 

@@ -36,6 +36,35 @@ def test_a_misplaced_anchor_is_on_the_wrong_side(kind):
     assert not hasattr(estimator, "vocabulary_")
 
 
+def test_a_pinned_antonym_does_not_put_an_anchor_on_the_wrong_side():
+    # "good" and "bad" share their contexts, and lean only slightly to their moods.
+    rng = np.random.default_rng(0)
+    X = two_topics(200)[0]
+    X = [text.replace("good", "song").replace("bad", "loss") for text in X]
+    X += [
+        f"quite {word} news {rng.choice(['today', 'again'])}"
+        for word in ["good", "bad"] * 300
+    ]
+    X += ["sun joy good gift", "rain pain bad fear"] * 10
+    positive, negative = (
+        ["good", "warm", "kind", "sun"],
+        ["bad", "cold", "cruel", "dark"],
+    )
+    alone = model(positive[1:], negative, n_views=1).fit(X)
+    assert alone.word_scores(["good"])[0] < -0.3
+    table = check(model([*positive, "pain"], negative, n_views=1), X)
+    assert table.index[table["wrong_side"]].tolist() == ["pain"]
+
+
+def test_graded_anchors_are_judged_by_their_sign():
+    scores = {"good": 0.9, "warm": 0.5, "joy": 0.8, "the": 0.0, "pain": 0.7}
+    scores |= {"bad": -0.9, "cold": -0.4, "dark": -0.6}
+    estimator = model([], []).set_params(anchors={"mood": {"scores": scores}})
+    table = check(estimator, TEXTS)
+    assert set(table.index) == set(scores) - {"the"}
+    assert table.index[table["wrong_side"]].tolist() == ["pain"]
+
+
 def test_a_row_equals_a_fit_without_that_anchor():
     estimator = model(["good", "warm"], ["bad", "cold"])
     row = check(estimator, TEXTS, words=["sun"]).loc["cold"]

@@ -14,7 +14,7 @@ from tests.estimators import ANCHORS, two_topics
 
 X = [(text, row % 2) for row, text in enumerate(two_topics(60)[0])]
 TWO = {**ANCHORS, "gloom": {"positive": ["dark"], "negative": ["bright"]}}
-MODEL = DynamicPriorEmbedding(4, anchors=TWO, max_iter=2, random_state=0)
+MODEL = DynamicPriorEmbedding(4, anchors=TWO, n_views=1, max_iter=2, random_state=0)
 WRAPPERS = {
     "frozen": lambda model: FrozenEstimator(model.fit(X)),
     "bootstrap": lambda model: BootstrapEmbedding(model, 2),
