@@ -69,12 +69,12 @@ def planted_words() -> None:
 
 def planted_anchors() -> None:
     corpus = Corpus.from_texts(record["text"] for record in load_records("news2014"))
-    anchors = appraisal(positive=["terrible"], negative=["success"])
-    model = PriorBernoulliEmbedding(30, anchors=anchors, max_iter=3, random_state=0)
+    anchors = appraisal(positive=["worst"])
+    model = PriorBernoulliEmbedding(anchors=anchors, random_state=0)
     table = anchor_influence(model, corpus)
     header = ["word", "pole", "count", "score", "wrong_side", "influence"]
     rows = zip(*(table[name].tolist() for name in header), strict=True)
-    print_table("'terrible' and 'success' are on the wrong poles", header, rows)
+    print_table("'worst' is planted on the wrong pole", header, rows)
 
 
 def cost() -> None:

@@ -42,7 +42,8 @@ def anchor_influence(
 
     Antonyms keep the same company, so "good" is drawn to a pinned "bad". An anchor
     that lands on the other side of zero is therefore left out once more, together
-    with the two most similar anchors of the other pole, and scored by that fit.
+    with the two anchors of the other pole that draw it most, in a fit with
+    ``n_views=1``. That fit gives its score.
 
     Parameters
     ----------
@@ -134,17 +135,18 @@ def anchor_influence(
         scores[own] = without[rows[own]]
         influence[own] = np.sqrt(np.mean((without - reference)[watched] ** 2)) / spread
 
-    vectors = _meaning_vectors(model, rows)
+    vectors, pulls = _meaning_vectors(model, rows), np.log1p(report["count"])
     retrials = [
         (suspects, own | antonyms)
         for own in members
         if (suspects := own & (sides * scores < 0)).any()
-        and (antonyms := _find_antonyms(suspects, own, sides, vectors)).any()
+        and (antonyms := _find_antonyms(suspects, own, sides, vectors, pulls)).any()
     ]
-    variations = (Variation(dropped_anchors=dropped) for _, dropped in retrials)
+    # Views score a word by its likeness to the anchors, which antonyms share.
+    variations = (Variation(dropped_anchors=each, n_views=1) for _, each in retrials)
     refits = refitter.run(variations, len(retrials), measure)
     for without, (suspects, _) in zip(refits, retrials, strict=True):
-        scores[suspects] = without[rows[suspects]]
+        scores[suspects] = without[rows[suspects]] * spread / without[ordinary].std()
 
     table = {
         **{column: report[column] for column in ("anchor", "word", "pole", "count")},
@@ -174,8 +176,9 @@ def _find_antonyms(
     dropped: NDArray[np.bool_],
     sides: NDArray[np.float64],
     vectors: NDArray[np.float32],
+    pulls: NDArray[np.float64],
 ) -> NDArray[np.bool_]:
-    """Mark the anchors across from the suspects that are most like them.
+    """Mark the anchors across from the suspects that are most alike and frequent.
 
     At least half of what is left of each pole stays, to hold the dimension.
     """
@@ -183,7 +186,7 @@ def _find_antonyms(
     for side in np.unique(sides[suspects]):
         own = suspects & (sides == side)
         across = np.flatnonzero((sides == -side) & ~dropped)
-        likeness = (vectors[across] @ vectors[own].T).max(axis=1)
+        likeness = (vectors[across] @ vectors[own].T).max(axis=1) * pulls[across]
         n_dropped = min(_N_ANTONYMS * own.sum(), len(across) // 2)
         antonyms[across[np.argsort(-likeness, kind="stable")[:n_dropped]]] = True
     return antonyms
