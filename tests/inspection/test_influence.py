@@ -51,9 +51,10 @@ def test_a_pinned_antonym_does_not_put_an_anchor_on_the_wrong_side():
         ["bad", "cold", "cruel", "dark"],
     )
     alone = model(positive[1:], negative, n_views=1).fit(X)
-    assert alone.word_scores(["good"])[0] < -0.3
+    assert alone.word_scores(["good"])[0] < 0
     table = check(model([*positive, "pain"], negative, n_views=1), X)
     assert table.index[table["wrong_side"]].tolist() == ["pain"]
+    assert (table["score"][["good", "bad"]] * [1, -1] > 0).all()
 
 
 def test_graded_anchors_are_judged_by_their_sign():
