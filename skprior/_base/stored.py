@@ -38,7 +38,7 @@ class Schema:
         return len(self.migrations) + 1
 
 
-def is_fitted_state(state: State) -> bool:
+def is_fitted_state(state: Mapping[str, Any]) -> bool:
     """Tell a fitted state of any version, whatever attributes a user has added."""
     return "vocabulary_" in state or "estimator_" in state
 

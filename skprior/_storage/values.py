@@ -10,7 +10,7 @@ import math
 import numbers
 import sys
 from collections.abc import Callable, Mapping, MappingView, Sequence, Set
-from typing import Any
+from typing import Any, TypeGuard
 
 import numpy as np
 from numpy.typing import NDArray
@@ -36,7 +36,7 @@ def estimator_class(name: str) -> type[StoredEstimator] | None:
     return found if is_ours else None
 
 
-def _is_ours(value: Any) -> bool:
+def _is_ours(value: Any) -> TypeGuard[StoredEstimator]:
     return estimator_class(type(value).__name__) is type(value)
 
 
