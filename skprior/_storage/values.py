@@ -162,9 +162,10 @@ class Writer:
             entry["requests"] = {m: asked for m, asked in requests.items() if asked}
         entry["state"] = described = {}
         for name in sorted(state):
-            value, place = state[name], f"{where}.{name}"
+            value: Any = state[name]
+            place = f"{where}.{name}"
             clone = state.get(f"{name}_")
-            if _is_ours(value) and type(clone) is type(value):
+            if type(clone) is type(value) and _is_ours(value):
                 described[name] = {"estimator": self._estimator(value, place, clone)}
             else:
                 described[name] = self.write(value, place)
