@@ -58,6 +58,11 @@ def test_every_stage_keeps_all_threads_busy():
     assert [len(stage) for stage in stages] == [12] * 4
 
 
+def test_one_pass_on_many_threads_still_follows_the_schedule():
+    chunks, _ = record(n_jobs=16, n_passes=1, chunk_size=450)
+    assert max(chunk.stop - chunk.start for chunk in chunks) < 0.15
+
+
 @pytest.mark.parametrize("n_jobs", [1, 2])
 def test_a_signal_stops_the_training(n_jobs):
     stop, stages = Event(), []

@@ -21,6 +21,9 @@ from skprior._runtime.sharing import Begin, Chunk, choose_sharing
 
 # Squares and sums of larger values overflow float32 in later arithmetic.
 _LARGEST_PARAMETER = 1e12
+# The rate runs in a straight line through a batch of chunks, so it takes several
+# batches to follow a schedule that rises and falls.
+_LEAST_BATCHES = 8
 
 
 def draw_seed(random_state: Any) -> int:
@@ -108,7 +111,8 @@ def train(
     )
     n_lanes = sharing.n_lanes
     if n_lanes > 1:
-        chunk_size = _even_size(n_tokens + len(sizes), chunk_size, n_lanes * n_stages)
+        n_batches = n_stages * math.ceil(_LEAST_BATCHES / (n_passes * n_stages))
+        chunk_size = _even_size(n_tokens + len(sizes), chunk_size, n_lanes * n_batches)
     loss_curve = []
     with (
         task_runner(sharing.n_threads) as run,
