@@ -39,6 +39,7 @@ VERSION_1 = Path(__file__).parent / "fixtures" / "0.1.0" / "bootstrap.skprior"
 
 def fit(kind=PriorBernoulliEmbedding, X=FRAME, groups=None, **params):
     params = {"anchors": ANCHORS, "max_iter": 4, "subsample": None, **params}
+    params["n_views"] = 2 if params.get("pooling") == "adapted" else 1
     model = kind(4, text_column="text", random_state=0, **params)
     return BootstrapEmbedding(model, 8).fit(X, groups=groups)
 

@@ -37,24 +37,20 @@ def test_a_misplaced_anchor_is_on_the_wrong_side(kind):
 
 
 def test_a_pinned_antonym_does_not_put_an_anchor_on_the_wrong_side():
-    # "good" and "bad" share their contexts, and lean only slightly to their moods.
-    rng = np.random.default_rng(0)
-    X = two_topics(200)[0]
-    X = [text.replace("good", "song").replace("bad", "loss") for text in X]
-    X += [
-        f"quite {word} news {rng.choice(['today', 'again'])}"
-        for word in ["good", "bad"] * 300
+    # "good" and "bad" share most of their contexts.
+    X = [
+        text.replace("good", "song").replace("bad", "loss")
+        for text in two_topics(200)[0]
     ]
-    X += ["sun joy good gift", "rain pain bad fear"] * 10
-    positive, negative = (
-        ["good", "warm", "kind", "sun"],
-        ["bad", "cold", "cruel", "dark"],
-    )
-    alone = model(positive[1:], negative, n_views=1).fit(X)
-    assert alone.word_scores(["good"])[0] < 0
-    table = check(model([*positive, "pain"], negative, n_views=1), X)
+    X += ["quite good news today", "quite bad news today"] * 100
+    X += ["sun joy good gift", "rain pain bad fear"] * 30
+    positive = ["good", "warm", "kind", "sun", "pain"]
+    negative = ["bad", "cold", "cruel", "dark"]
+    alone = model(positive, negative[1:], n_views=1).fit(X)
+    assert alone.word_scores(["bad"])[0] > 0.2
+    table = check(model(positive, negative, n_views=1), X)
     assert table.index[table["wrong_side"]].tolist() == ["pain"]
-    assert (table["score"][["good", "bad"]] * [1, -1] > 0).all()
+    assert table["score"]["bad"] < 0 < table["score"]["good"]
 
 
 def test_graded_anchors_are_judged_by_their_sign():
