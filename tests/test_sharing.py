@@ -1,5 +1,7 @@
 """Threads' copies of rows against NumPy, and the fits that come of them."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -97,6 +99,16 @@ def test_private_rows_change_nothing_for_a_lone_job(private, n_spells):
     assert_allclose(found.words, expected.words, atol=1e-6)
     assert_allclose(found.contexts, expected.contexts, atol=1e-6)
     assert_allclose(found.word_states["squares"], expected.word_states["squares"], 1e-6)
+
+
+def test_a_job_without_words_leaves_private_rows_alone():
+    setup = Setup("weak")
+    found = setup.weights()
+    setup.job(setup.weights(), 0, private=range(N_WORDS)).run()  # dirties the heap
+    setup.sampling = replace(setup.sampling, subsample=1e-30)
+    assert setup.job(found, 0, private=range(N_WORDS)).run(3, 90, 0.5).n_terms == 0
+    assert_array_equal(found.words, setup.weights().words)
+    assert_array_equal(found.word_states, setup.weights().word_states)
 
 
 def test_the_number_of_shards_grows_with_the_text():

@@ -64,6 +64,7 @@ cdef class Job:
         with nogil:
             for i in range(self.n_tables):
                 (<Copies> self.copies[i]).forget()
+                (<Copies> self.copies[i]).fetch()
             for spell in range(1, n_spells + 1):
                 self.advance(<double> spell / n_spells)
                 for i in range(self.n_tables):
