@@ -143,7 +143,7 @@ def many(_: list[str]) -> None:
     passages = [" ".join(w[i : i + 20]) for w in long[:1000] for i in range(0, 500, 20)]
     source = np.arange(len(passages)) // 25
     rows = []
-    for n_classes in 0, 10, 100, 1000:
+    for n_classes in 0, 1000:
         model = GlobalPVDBOW(supervised=n_classes > 0, random_state=0)
         fit = partial(model.fit, passages, source % max(1, n_classes))
         megabytes, (fitting, _m) = added_memory(partial(cpu_seconds, fit))
