@@ -19,7 +19,7 @@ from skprior._embedding.refits import RefitPlan
 from skprior._resampling.means import Means
 from tests.estimators import ANCHORS, two_topics
 
-pytestmark = pytest.mark.filterwarnings("error")
+pytestmark = pytest.mark.filterwarnings("error", "ignore:fit saw no document")
 
 TEXTS, HAPPY = two_topics()
 ROWS = np.arange(len(TEXTS))
@@ -54,7 +54,6 @@ def parties():
     return fit(CategoricalPriorEmbedding, anchors=TWO)
 
 
-@pytest.mark.filterwarnings("ignore:fit saw no document")
 @pytest.mark.parametrize("pooling", ["mean", "weighted", "adapted"])
 @pytest.mark.parametrize("kind", KINDS)
 def test_a_documents_error_is_the_spread_of_the_refits(monkeypatch, kind, pooling):

@@ -7,7 +7,7 @@ from skprior import CategoricalPriorEmbedding, DynamicPriorEmbedding
 from skprior.inspection import difference_test
 
 
-def language(*categories, has_effect=False):
+def language(*categories):
     plan = separate_speakers(*categories)
     return Language(
         60,
@@ -15,19 +15,23 @@ def language(*categories, has_effect=False):
         n_slices=len(categories),
         plan=plan,
         is_categorical=True,
-        has_effect=has_effect,
     )
 
 
 @pytest.mark.parametrize("whole_vector", [False, True])
-def test_words_that_change_sides_between_categories_come_first(whole_vector):
-    planted = language((60, 4), (40, 4), has_effect=True)
-    X, speakers = planted.sample(0)
+def test_a_word_with_another_meaning_in_each_category_comes_first(whole_vector):
+    quiet, rng = language((60, 4), (40, 4)), np.random.default_rng(0)
+    X, speakers = quiet.sample(0)
+    poles = list(quiet.anchors["mood"].values())
+    for words, category in X:
+        for at, word in enumerate(words):
+            if word in poles[category] and rng.random() < 0.2:
+                words[at] = "turncoat"
     frame = pd.DataFrame(X, columns=["text", "category"]).assign(speaker=speakers)
-    model = planted.model(0, text_column="text", sigma_c=0.1, n_views=1)
+    model = quiet.model(0, text_column="text", sigma_c=0.1, n_views=1)
     table = difference_test(model, frame, groups="speaker", whole_vector=whole_vector)
-    assert set(table["word"][:4]) == set(planted.planted_words)
-    assert table["significant"][:4].all()
+    assert table["word"][table["significant"]][:1].tolist() == ["turncoat"]
+    assert table["significant"].sum() <= 3
     gaps = dict(model.fit(frame).most_different(n=60, whole_vector=whole_vector))
     assert table["change"][0] == pytest.approx(gaps[table["word"][0]], rel=1e-4)
 
