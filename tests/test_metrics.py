@@ -1,14 +1,23 @@
 import pickle
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
+from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 
-from skprior.metrics import dimension_accuracy, make_dimension_scorer, projection_scores
-from tests.estimators import EMBEDDINGS, HAPPY, SAD, two_topics
+from skprior import PriorBernoulliEmbedding
+from skprior.metrics import (
+    dimension_accuracy,
+    make_dimension_scorer,
+    make_rating_scorer,
+    projection_scores,
+    rating_correlation,
+)
+from tests.estimators import EMBEDDINGS, HAPPY, SAD, SMALL_PRIOR, two_topics
 
 TEXTS, LABELS = two_topics()
 STATIC = EMBEDDINGS[0]
@@ -59,3 +68,19 @@ def test_projection_works_on_every_embedding(case):
     model = case.make().fit(case.input(TEXTS))
     sun, rain = projection_scores(model, ["sun", "rain"], positive=HAPPY, negative=SAD)
     assert sun > rain
+
+
+def test_rating_correlation_leaves_out_anchors_unknown_and_unrated_words():
+    model = PriorBernoulliEmbedding(**SMALL_PRIOR).fit(two_topics()[0])
+    ratings = {"joy": 9, "kind": 7, "of": 5, "rain": 4, "pain": 1}
+    expected = np.corrcoef(model.word_scores(list(ratings)), list(ratings.values()))[
+        0, 1
+    ]
+    noisy = {**ratings, "good": -50, "unknown": 3, "sun": np.nan}
+    assert rating_correlation(model, noisy) == pytest.approx(expected)
+    scorer = pickle.loads(pickle.dumps(make_rating_scorer(pd.Series(noisy))))
+    assert scorer(FrozenEstimator(model), None) == pytest.approx(expected)
+    with pytest.raises(ValueError, match="three or more"):
+        rating_correlation(model, ratings, min_count=10**6)
+    with pytest.raises(TypeError, match="'joy' is 'high'"):
+        make_rating_scorer({"joy": "high"})

@@ -14,19 +14,18 @@ Scores = NDArray[np.float64]  # words x dimensions
 # The ridge penalty on an axis, beside rows of length 1. Pretrained vectors have little
 # noise to guard against.
 _PENALTY, _OUTSIDE_PENALTY = 10.0, 2.0
-# Beside the views' score, the weights of the topic space's and of the paper's own fit.
-# That fit gains much from more anchors, and has its whole weight from this many on.
-_TOPIC_WEIGHT, _PAPER_WEIGHT, _MANY_ANCHORS = 0.6, 1.0, 30
+# Weights beside the views' score, which has 1. The paper's own fit gains much from more
+# anchors on the poles, so its weight rises to 1 at _MANY_ANCHORS.
+_TOPIC_WEIGHT = 0.6
+_LEAST_PAPER_WEIGHT, _MANY_ANCHORS = 0.4, 30
 # The variance of the corpus's score for a word seen n times, on the scale of tau, is
 # _CORPUS_NOISE / (n + _CORPUS_FLOOR).
 _CORPUS_NOISE, _CORPUS_FLOOR = 600.0, 300.0
 # Where a well-attested word's two scores lie this many standard deviations apart, the
 # corpus uses the word in a sense of its own.
 _OWN_SENSE_GAP, _OWN_SENSE_COUNT = 3.0, 50.0
-# A score's prior variance is that of _FIRMNESS times the word's count in observations.
+# The precision of a score's prior, for each use of the word and for 20 more.
 _FIRMNESS = 30.0
-# The variance of a score around the pretrained one, at tau=1, when there are no views.
-_PRETRAINED_VARIANCE = 0.01
 # How far the true zero may lie from the average word, as a variance.
 _ZERO_VARIANCE = 0.01
 
@@ -68,8 +67,14 @@ def corpus_scores(
             _rescale(regress_on_anchors(space, given, _PENALTY), own, weights)
             for space in (views, topics)
         )
-        trust = min(1, np.count_nonzero(np.abs(given) == 1) / _MANY_ANCHORS)
-        total = near + _TOPIC_WEIGHT * wide + _PAPER_WEIGHT * max(trust, 0.4) * own
+        n_on_poles = np.count_nonzero(np.abs(given) == 1)
+        own_weight = np.clip(n_on_poles / _MANY_ANCHORS, _LEAST_PAPER_WEIGHT, 1)
+        viewed = near + _TOPIC_WEIGHT * wide
+        # The paper's fit has drawn neutral words to 0, which hides where they belong.
+        unpinned = np.where(
+            anchors.is_neutral[:, column], viewed / (1 + _TOPIC_WEIGHT), own
+        )
+        total = viewed + own_weight * unpinned
         scores[:, column] = _rescale(total, own, weights)
     return scores
 
@@ -88,12 +93,9 @@ def outside_scores(
                     "so it cannot place words on that dimension. Add anchors that it "
                     "knows."
                 )
-        found = regress_on_anchors(space, given, _OUTSIDE_PENALTY)
-        # Scaled so that the anchors get, by least squares, the scores they are given.
-        is_anchor = ~np.isnan(given)
-        placed = found[is_anchor]
-        scale = placed @ given[is_anchor] / (placed @ placed or 1)
-        scores[outside.rows, column] = scale * found
+        scores[outside.rows, column] = regress_on_anchors(
+            space, given, _OUTSIDE_PENALTY
+        )
     return scores
 
 
@@ -129,13 +131,7 @@ def zero_at_neutral_words(scores: Scores, anchors: AnchorTable, psi: float) -> S
 def firm_consensus(scores: Scores, counts: NDArray[np.int64]) -> Consensus:
     """Hold each word near its score. More text pulls harder, and so must the prior."""
     variances = 1 / (_FIRMNESS * (counts + 20.0))
-    return Consensus(scores, np.broadcast_to(variances[:, np.newaxis], scores.shape))
-
-
-def outside_consensus(scores: Scores, tau: float) -> Consensus:
-    """Give a single fit the pretrained scores as a prior, for its text to overrule."""
-    variances = np.where(np.isnan(scores), np.inf, tau * _PRETRAINED_VARIANCE)
-    return Consensus(np.nan_to_num(scores), variances)
+    return Consensus(scores, np.tile(variances[:, np.newaxis], scores.shape[1]))
 
 
 def _free_weights(

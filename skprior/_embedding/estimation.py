@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 from skprior._embedding.evaluation import evaluation_offsets, split_validation
 from skprior._embedding.fitting import Record, Stages
 from skprior._embedding.guidance import (
-    final_consensus,
+    Guidance,
     find_adapted_scores,
+    find_consensus,
     find_guidance,
-    first_consensus,
 )
 from skprior._embedding.likelihood import Passages, Sampling
 from skprior._embedding.optimiser import Optimiser
@@ -21,8 +21,9 @@ from skprior._embedding.prior import LEVEL, Prior, build_prior
 from skprior._embedding.settings import Evidence, Settings
 from skprior._embedding.starting import (
     Earlier,
+    Start,
     copy_init,
-    face_prior,
+    face_anchors,
     move_to_prior,
     random_weights,
     read_init,
@@ -31,10 +32,9 @@ from skprior._embedding.weights import Weights
 from skprior._native.arrays import padded_zeros, unpad_in_place
 from skprior._runtime.training import auto_passes
 
-
 # Categories train at this share of the learning rate, and share the automatic number of
 # passes with the pooled stage. A second whole fit would overfit a small corpus by more
-# than the categories gain. Slices of time need its long steps to follow a sudden change.
+# than the categories gain. Time slices need its long steps to follow a sudden change.
 _CATEGORY_RATE = 0.4
 
 
@@ -73,71 +73,35 @@ def _move_slices(array: NDArray[np.float32], destinations: NDArray[np.int64]) ->
             destinations[[index, other]] = destinations[[other, index]]
 
 
+class _Pooled(NamedTuple):
+    """The model with one slice, and the prior that it ends under."""
+
+    weights: Weights
+    offsets: NDArray[np.float64]
+    prior: Prior
+    record: Record
+
+
 def _estimate(
     settings: Settings, evidence: Evidence, coupling: Coupling | None
 ) -> Estimate:
     stages = _plan_stages(settings, evidence)
-    sampling, n_words = stages.optimiser.sampling, len(evidence.word_counts)
-    given = None
-    if settings.init is not None:
-        words = list(evidence.text.vocabulary)
-        given = read_init(
-            settings.init, words, settings.n_components, settings.lowercase
-        )
-    earlier = given if isinstance(given, Earlier) else None
-    keeps_axes = earlier is not None and earlier.has_axes(
-        evidence.names, evidence.anchors
-    )
-    resumed = earlier if keeps_axes else None
+    given = read_init(settings, evidence)
     guidance = find_guidance(settings, evidence, stages)
     if coupling is not None and coupling.is_star and settings.max_iter == "auto":
         stages = replace(stages, n_passes=-(-stages.n_passes // 2))
-    consensus = first_consensus(settings, guidance)
-    prior = build_prior(evidence.anchors, settings.variances, consensus)
-
-    weights = random_weights(n_words, settings.n_components, settings.seed)
-    if given is not None:
-        copy_init(given, weights)
-    offsets = np.zeros(n_words)
-    if settings.frequency_offset:
-        offsets = sampling.base_log_odds()
-
-    def align() -> None:
-        if not keeps_axes:
-            face_prior(weights, evidence.anchors, consensus, evidence.word_counts)
-            move_to_prior(weights, prior)
-
-    stages.start(weights, offsets)
-    if earlier is not None:
-        stages.recall_steps(weights, prior, earlier.rows, earlier.model.n_iter_)
-    has_slices = resumed is not None and resumed.has_slices(evidence.partition)
-    if not has_slices:
-        record = stages.fit_static(
-            weights, offsets, prior, align=align, is_trained=earlier is not None
-        )
-    if settings.n_views > 1:
-        named = slice(settings.n_components - prior.n_named, settings.n_components)
-        fitted = (weights.words[:, named] + weights.contexts[:, named]) / 2.0
-        consensus = final_consensus(settings, evidence, guidance, fitted, resumed)
-        prior = build_prior(evidence.anchors, settings.variances, consensus)
-        if resumed is None:
-            move_to_prior(weights, prior, only=LEVEL)
-    stages.set_prior(weights, prior)
-    if settings.n_views > 1 and coupling is None:  # Else the slices' stage does it.
-        stages.settle(weights, prior)
-    offsets = offsets[np.newaxis]
+    pooled = _fit_pooled(settings, evidence, stages, guidance, given)
+    weights, offsets, record = pooled.weights, pooled.offsets[np.newaxis], pooled.record
+    sampling = stages.optimiser.sampling
     if coupling is not None:
         ratios = sampling.slice_log_ratios(evidence.slice_counts)
         offsets = offsets + ratios * settings.frequency_offset
         weights, record = _fit_slices(
-            stages,
-            evidence,
-            weights,
-            offsets,
-            prior,
-            coupling,
-            resumed if has_slices else None,
+            stages, evidence, pooled, offsets, coupling, given
         )
+    elif guidance:
+        stages.settle(weights, pooled.prior)
+
     by_slice = unpad_in_place(weights.words, settings.n_components)
     by_slice = by_slice.reshape(*offsets.shape, -1)
     contexts = unpad_in_place(weights.contexts, settings.n_components)
@@ -151,16 +115,54 @@ def _estimate(
     return Estimate(by_slice, contexts, score_offsets, adapted, record)
 
 
+def _fit_pooled(
+    settings: Settings,
+    evidence: Evidence,
+    stages: Stages,
+    guidance: Guidance,
+    given: Start,
+) -> _Pooled:
+    """Make the paper's fit on all documents, and then turn to the consensus."""
+    anchors, n_words = evidence.anchors, len(evidence.word_counts)
+    earlier = given if isinstance(given, Earlier) else None
+    resumed = earlier if earlier is not None and earlier.has_axes else None
+    weights = random_weights(n_words, settings.n_components, settings.seed)
+    copy_init(given, weights)
+    offsets = stages.optimiser.sampling.base_log_odds() * settings.frequency_offset
+    prior = build_prior(anchors, settings.variances)
+
+    def align() -> None:
+        if resumed is None:
+            face_anchors(weights, anchors)
+            move_to_prior(weights, prior)
+
+    stages.start(weights, offsets)
+    record = Record([], None)
+    if earlier is not None:
+        stages.recall_steps(weights, prior, earlier.rows, earlier.model.n_iter_)
+    if earlier is None or not earlier.has_slices:
+        record = stages.fit_static(
+            weights, offsets, prior, align=align, is_trained=earlier is not None
+        )
+    if guidance:
+        named = slice(settings.n_components - prior.n_named, settings.n_components)
+        fitted = (weights.words[:, named] + weights.contexts[:, named]) / 2
+        consensus = find_consensus(settings, evidence, guidance, fitted, resumed)
+        prior = build_prior(anchors, settings.variances, consensus)
+        if resumed is None:
+            move_to_prior(weights, prior, only=LEVEL)
+    stages.set_prior(weights, prior)
+    return _Pooled(weights, offsets, prior, record)
+
+
 def _plan_stages(settings: Settings, evidence: Evidence) -> Stages:
     counts = evidence.word_counts
     sampling = Sampling(
         counts, settings.window, settings.n_negative, settings.subsample
     )
     chunk_size = sampling.chunk_size(settings.n_components)
-    passages, validation = (
-        Passages.cut(evidence.text, evidence.slices, chunk_size),
-        None,
-    )
+    passages = Passages.cut(evidence.text, evidence.slices, chunk_size)
+    validation = None
     if settings.validation_fraction is not None:
         passages, validation = split_validation(
             passages, settings.validation_fraction, settings.seed
@@ -183,17 +185,17 @@ def _plan_stages(settings: Settings, evidence: Evidence) -> Stages:
 def _fit_slices(
     stages: Stages,
     evidence: Evidence,
-    static: Weights,
+    pooled: _Pooled,
     offsets: NDArray[np.float64],
-    prior: Prior,
     coupling: Coupling,
-    resumed: Earlier | None,
+    given: Start,
 ) -> tuple[Weights, Record]:
+    static, prior = pooled.weights, pooled.prior
     words = padded_zeros(offsets.size, static.n_components)
     by_slice = words.reshape(*offsets.shape, -1)
     by_slice[:] = static.words
-    if resumed is not None:
-        resumed.copy_slices(by_slice, evidence.partition)
+    if isinstance(given, Earlier) and given.has_slices:
+        given.copy_slices(by_slice, evidence.partition)
     weights = Weights(words, static.contexts, static.n_components)
     if coupling.is_star:
         rate = _CATEGORY_RATE * stages.optimiser.learning_rate

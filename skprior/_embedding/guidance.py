@@ -27,6 +27,9 @@ class Guidance:
     topics: Space | None
     outside: consensus.Scores | None
 
+    def __bool__(self) -> bool:
+        return self.views is not None or self.outside is not None
+
 
 def find_guidance(settings: Settings, evidence: Evidence, stages: Stages) -> Guidance:
     views = topics = outside = None
@@ -45,28 +48,21 @@ def find_guidance(settings: Settings, evidence: Evidence, stages: Stages) -> Gui
     return Guidance(views, topics, outside)
 
 
-def first_consensus(settings: Settings, guidance: Guidance) -> Consensus | None:
-    """Give the prior that a fit starts under. With views, it is the paper's alone."""
-    if guidance.outside is None or guidance.views is not None:
-        return None
-    return consensus.outside_consensus(guidance.outside, settings.tau)
-
-
-def final_consensus(
+def find_consensus(
     settings: Settings,
     evidence: Evidence,
     guidance: Guidance,
-    fitted: consensus.Scores,
+    fitted: NDArray[np.floating],
     resumed: Earlier | None,
 ) -> Consensus:
     """Join the paper's fit, the views, the pretrained vectors and an earlier model."""
-    assert guidance.views is not None
-    assert guidance.topics is not None
     anchors, counts = evidence.anchors, evidence.word_counts
-    with one_blas_thread():
-        scores = consensus.corpus_scores(
-            guidance.views, guidance.topics, fitted, anchors, counts
-        )
+    scores = fitted.astype(np.float64)
+    if guidance.views is not None and guidance.topics is not None:
+        with one_blas_thread():
+            scores = consensus.corpus_scores(
+                guidance.views, guidance.topics, scores, anchors, counts
+            )
     if guidance.outside is not None:
         scores = consensus.blend_with_outside(
             scores, guidance.outside, anchors, counts, settings.tau
@@ -76,7 +72,10 @@ def final_consensus(
         before, rows = resumed.model.word_counts_[resumed.sources], resumed.rows
         share = (before / (before + counts[rows]))[:, np.newaxis]
         scores[rows] += share * (resumed.scores() - scores[rows])
-    return consensus.firm_consensus(scores, counts)
+    found = consensus.firm_consensus(scores, counts)
+    if guidance.views is None and guidance.outside is not None:
+        found.variances[np.isnan(guidance.outside)] = np.inf  # Nothing new is known.
+    return found
 
 
 def find_adapted_scores(

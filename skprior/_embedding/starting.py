@@ -1,7 +1,7 @@
 """Where training starts: random or given vectors, turned to face the anchors."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -11,8 +11,8 @@ from sklearn.base import BaseEstimator
 
 from skprior._base.pretrained import OutsideVectors, fitted_source, look_up, match_keys
 from skprior._embedding.partition import SHARED, Partition
-from skprior._embedding.prior import AnchorTable, Consensus, Prior
-from skprior._embedding.space import reliability
+from skprior._embedding.prior import AnchorTable, Prior
+from skprior._embedding.settings import Evidence, Settings
 from skprior._embedding.weights import Weights
 from skprior._native.arrays import padded_zeros
 
@@ -32,23 +32,17 @@ def random_weights(n_words: int, n_components: int, seed: int) -> Weights:
 
 @dataclass(frozen=True)
 class Earlier:
-    """A fitted word model, whose row ``sources[i]`` is row ``rows[i]`` of a new fit."""
+    """A fitted word model, whose row ``sources[i]`` is row ``rows[i]`` of a new fit.
+
+    It ``has_axes`` if its named dimensions are the new ones and run the same way, and
+    ``has_slices`` if it also cuts documents up by the same kind of thing.
+    """
 
     model: Any
     rows: NDArray[np.int64]
     sources: NDArray[np.int64]
-
-    def has_axes(self, names: Sequence[str], anchors: AnchorTable) -> bool:
-        """Tell whether its named dimensions are these, and run the same way."""
-        if self.model.dimension_names_ != list(names):
-            return False
-        given = np.nan_to_num(anchors.scores[self.rows])
-        return bool(((given * self.scores()).sum(axis=0) > 0).all())
-
-    def has_slices(self, partition: Partition) -> bool:
-        return (
-            partition.kind is not None and partition.kind == self.model._partition_kind
-        )
+    has_axes: bool = False
+    has_slices: bool = False
 
     def scores(self) -> NDArray[np.float32]:
         """Give the named coordinates of the words in common."""
@@ -63,10 +57,19 @@ class Earlier:
                 by_slice[index, self.rows, : vectors.shape[2]] = found
 
 
-def read_init(
-    init: Any, words: Sequence[str], n_components: int, lowercase: bool
-) -> Earlier | OutsideVectors:
+Start = Earlier | OutsideVectors | None
+
+
+def read_init(settings: Settings, evidence: Evidence) -> Start:
     """Find the words that the ``init`` parameter knows."""
+    init, n_components, lowercase = (
+        settings.init,
+        settings.n_components,
+        settings.lowercase,
+    )
+    if init is None:
+        return None
+    words = list(evidence.text.vocabulary)
     model = fitted_source(init, "init") if isinstance(init, BaseEstimator) else None
     if model is None or not hasattr(model, "context_vectors_"):
         if hasattr(init, "columns") and match_keys(init.columns, words, lowercase):
@@ -80,16 +83,24 @@ def read_init(
         raise ValueError("init has no word in common with the vocabulary.")
     _check_length(model.context_vectors_, words[min(places)], n_components)
     rows, sources = np.array(list(places.items()), dtype=np.int64).T
-    return Earlier(model, rows, sources)
+    earlier = Earlier(model, rows, sources)
+    if model.dimension_names_ != evidence.names:
+        return earlier
+    agreement = np.nan_to_num(evidence.anchors.scores[rows]) * earlier.scores()
+    if not (agreement.sum(axis=0) > 0).all():
+        return earlier
+    kind = evidence.partition.kind
+    has_slices = kind is not None and kind == model._partition_kind
+    return replace(earlier, has_axes=True, has_slices=has_slices)
 
 
-def copy_init(given: Earlier | OutsideVectors, weights: Weights) -> None:
+def copy_init(given: Start, weights: Weights) -> None:
     columns = slice(weights.n_components)
     if isinstance(given, Earlier):
         model, sources = given.model, given.sources
         weights.words[given.rows, columns] = model._by_slice.mean(axis=0)[sources]
         weights.contexts[given.rows, columns] = model.context_vectors_[sources]
-    else:
+    elif given is not None:
         weights.words[given.rows, columns] = given.vectors
 
 
@@ -101,12 +112,7 @@ def _check_length(vectors: NDArray[np.float32], word: str, n_components: int) ->
         )
 
 
-def face_prior(
-    weights: Weights,
-    anchors: AnchorTable,
-    consensus: Consensus | None,
-    counts: NDArray[np.int64],
-) -> None:
+def face_anchors(weights: Weights, anchors: AnchorTable) -> None:
     """Rotate all vectors so that each named axis runs from pole to pole.
 
     A rotation of both kinds of vector leaves the likelihood as it is. Gradient
@@ -115,13 +121,7 @@ def face_prior(
     """
     n = weights.n_components
     arrays = (weights.words[:, :n], weights.contexts[:, :n])
-    if consensus is None:
-        directions = [_find_axis(arrays, scores) for scores in anchors.scores.T]
-    else:
-        means = (consensus.means * reliability(counts)[:, np.newaxis]).astype(
-            np.float32
-        )
-        directions = list(map(_unit, sum(means.T @ x for x in arrays).astype(float)))
+    directions = [_find_axis(arrays, scores) for scores in anchors.scores.T]
     axes = polar(np.array(directions))[0]
     rotation = np.vstack([null_space(axes).T, axes]).T.astype(np.float32)
     for array in arrays:

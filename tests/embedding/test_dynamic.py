@@ -38,8 +38,11 @@ def model():
 def test_a_planted_flip_is_found(model):
     [[early, _, late]] = model.trajectory(["flip"])
     assert early > 0 > late
-    assert model.most_changed(n=1) == [("flip", pytest.approx(late - early))]
-    assert model.most_drifted(1)[0][0] == "flip"
+    # "of" is left with the company that "flip" lacks, so it moves the other way.
+    changes = dict(model.most_changed(n=2))
+    assert changes["flip"] == pytest.approx(late - early)
+    assert changes["of"] > 0
+    assert set(dict(model.most_drifted(2))) == {"flip", "of"}
     assert model.most_similar("flip", 1, time=9)[0][0] in HAPPY
     assert model.most_similar("flip", 1, time=11)[0][0] in SAD
     assert "flip" in dict(model.top_words(n=7, pole="negative", time=11))
@@ -53,6 +56,7 @@ def test_attributes(model):
     assert_allclose(model.trajectory(["good", "bad"]), [[1] * 3, [-1] * 3], atol=1e-2)
 
 
+@pytest.mark.filterwarnings("ignore:The time .* lies far outside")
 def test_times_choose_their_own_or_the_nearest_slice(model):
     [path] = model.trajectory(["flip"])
     times, expected = [-5, 9, 9.6, 10.4, 1854020000], path[[0, 0, 1, 1, 2]]

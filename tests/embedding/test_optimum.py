@@ -5,7 +5,11 @@ import pytest
 from scipy.optimize import minimize
 from scipy.special import expit
 
-from skprior import DynamicPriorEmbedding, PriorBernoulliEmbedding
+from skprior import (
+    CategoricalPriorEmbedding,
+    DynamicPriorEmbedding,
+    PriorBernoulliEmbedding,
+)
 from tests.estimators import two_topics
 
 TEXTS = two_topics(24)[0]
@@ -54,7 +58,9 @@ class Posterior:
         expected = np.outer(counts.sum(axis=1), total) / total.sum()
         shares = total / total.sum() * (counts + 1) / (expected + 1)
         self.offsets = np.log(shares / self.noise) * model.frequency_offset
-        gaps = np.diff(distinct)
+        self.is_star = hasattr(model, "sigma_c")
+        self.sigma_c = getattr(model, "sigma_c", None)
+        gaps = np.diff(distinct)[: 0 if self.is_star else None]
         self.walk = 1 / (model.sigma_d * gaps / np.median(gaps)) if len(gaps) else gaps
         self._set_prior(model)
 
@@ -67,6 +73,11 @@ class Posterior:
         for poles in ANCHORS.values():
             for word in poles["positive"] + poles["negative"]:
                 self.precision[[0, -1], rows[word]] = 1 / model.omega
+        if (
+            self.is_star
+        ):  # That prior is on the shared vector, unless an anchor's holds.
+            self.centre_precision = self.precision[0].copy()
+            self.precision[0] = 0
         for column, poles in enumerate(ANCHORS.values(), start=1):
             self.precision[:, [rows[w] for w in poles["neutral"]], column] = (
                 1 / model.psi
@@ -96,6 +107,13 @@ class Posterior:
         loss += np.sum(gradient * (x - self.mean)) / 2
         np.add.at(gradient, self.slices, slope[:, :, None] * sums[:, None])
         gradient[-1] += self.windows.T @ np.einsum("iv,ivk->ik", slope, rho)
+        if self.is_star:
+            # The best shared vector is known in closed form, so it is no parameter.
+            precision = self.centre_precision * (self.precision[0] == 0)
+            centre = x[:-1].sum(axis=0) / (len(x) - 1 + precision * self.sigma_c)
+            gradient[:-1] += (x[:-1] - centre) / self.sigma_c
+            loss += np.sum((x[:-1] - centre) ** 2) / self.sigma_c / 2
+            return loss + np.sum(precision * centre**2) / 2, gradient.ravel()
         steps = np.diff(x[:-1], axis=0)
         pull = self.walk[:, None, None] * steps
         gradient[1:-1] += pull
@@ -170,3 +188,21 @@ def test_static_optimum(params):
 def test_dynamic_optimum(params):
     model = DynamicPriorEmbedding(**{**SETTINGS, **params})
     assert_near_optimum(model.fit(list(zip(TEXTS, TIMES, strict=True))), TIMES)
+
+
+@pytest.mark.parametrize(
+    "params",
+    [
+        {"sigma_c": 1e-3},
+        {"sigma_c": 0.05, "gamma": 1e-6},
+        {"sigma_c": 1.0, "sigma": 0.1},
+        {"sigma_c": 0.05, "prior": "truncated", "gamma": 10, "max_iter": 2000},
+    ],
+    ids=str,
+)
+def test_categorical_optimum(params):
+    model = CategoricalPriorEmbedding(**{**SETTINGS, **params})
+    categories = TIMES[::-1]  # They first appear in another order than the sorted one.
+    assert_near_optimum(
+        model.fit(list(zip(TEXTS, categories, strict=True))), categories
+    )

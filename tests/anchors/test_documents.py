@@ -1,0 +1,55 @@
+import numpy as np
+import pytest
+
+from skprior import Corpus, PriorBernoulliEmbedding
+from skprior.anchors import from_documents
+
+LEFT = "the " * 50 + "unions " * 30 + "tax " * 15 + "markets " * 5
+RIGHT = ("the " * 50 + "markets " * 45 + "tax " * 5) * 2
+
+
+def grades(*args, **options):
+    return from_documents(*args, "right", **options)["right"]["scores"]
+
+
+def test_grades_are_wordscores_shrunk_by_the_evidence():
+    # Shares of each reference's text, so that the longer one does not count more.
+    expected = {"markets": 0.8 * 95 / 97, "unions": -30 / 32, "tax": -0.5 * 25 / 27}
+    scaled = {word: grade * 32 / 30 for word, grade in expected.items()}
+    assert grades([LEFT, RIGHT], [-1, 1]) == pytest.approx(scaled)
+    assert grades([LEFT, "other", RIGHT], [5, None, 17]) == pytest.approx(scaled)
+    assert grades(Corpus.from_texts([RIGHT, LEFT]), [1, -1]) == pytest.approx(scaled)
+
+
+def test_options_choose_the_words():
+    X, y = [LEFT, RIGHT], [-1, 1]
+    assert set(grades(X, y, max_words=1)) == {"markets", "unions"}
+    assert set(grades(X, y, stop_words=["unions"], min_count=20)) >= {"markets", "tax"}
+    assert "unions" not in grades(X, y, stop_words=["Unions"])
+    assert grades(X, y, midpoint=-0.6)["tax"] > 0
+
+
+@pytest.mark.parametrize(
+    ("X", "y", "message"),
+    [
+        ([LEFT, RIGHT], [1, 1], "two different positions"),
+        ([LEFT, ""], [-1, 1], "two different positions"),
+        ([LEFT, RIGHT], [1], "1 entries for 2"),
+        ([LEFT, RIGHT], ["left", "right"], "row 0 is 'left'"),
+        ([LEFT, LEFT], [-1, 1], "No word is typical"),
+    ],
+)
+def test_bad_references(X, y, message):
+    with pytest.raises((TypeError, ValueError), match=message):
+        from_documents(X, y)
+
+
+def test_two_manifestos_place_the_parties_in_other_elections(load_data):
+    rows = load_data("manifestos")
+    keys = [(row["party"], row["year"]) for row in rows]
+    corpus = Corpus.from_texts(row["text"] for row in rows)
+    y = [{("Lab", 1983): -1, ("Con", 1987): 1}.get(key) for key in keys]
+    model = PriorBernoulliEmbedding(anchors=from_documents(corpus, y), random_state=0)
+    place = dict(zip(keys, model.fit_transform(corpus)[:, -1], strict=True))
+    years = {year for party, year in keys if party == "Con"} - {1983, 1987}
+    assert np.mean([place["Con", year] > place["Lab", year] for year in years]) > 0.6

@@ -1,0 +1,156 @@
+"""Outside vectors as a prior, and earlier models as a start."""
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.frozen import FrozenEstimator
+
+from skprior import (
+    BootstrapEmbedding,
+    CategoricalPriorEmbedding,
+    DynamicPriorEmbedding,
+    PriorBernoulliEmbedding,
+)
+from tests.embedding.planted import POLES, POSITIONS, WORDS, agreement, documents
+
+FAINT = documents(200, strength=0.3)[0]
+CLEAR = documents()[0]
+MATRIX = np.random.default_rng(1).normal(0, 0.15, (len(WORDS), 37))
+MATRIX[:, 5] += POSITIONS
+VECTORS = dict(zip(WORDS.tolist(), MATRIX, strict=True))
+
+
+def fit(texts=FAINT, cls=PriorBernoulliEmbedding, **params):
+    settings = {"anchors": POLES, "max_iter": 10, "random_state": 0}
+    return cls(10, **settings | params).fit(texts)
+
+
+@pytest.mark.parametrize("n_views", [1, "auto"])
+def test_tau_runs_from_the_pretrained_vectors_to_the_corpus(n_views):
+    alone = fit(n_views=n_views)
+    tight, usual, loose = (
+        fit(pretrained=VECTORS, tau=tau, n_views=n_views) for tau in (1e-4, 1, 1e6)
+    )
+    assert agreement(tight) > 0.9
+    assert agreement(usual) > agreement(alone) + 0.2
+    assert np.corrcoef(loose.word_scores(WORDS), alone.word_scores(WORDS))[0, 1] > 0.98
+
+
+def as_keyed_vectors():
+    keyed = pytest.importorskip("gensim.models").KeyedVectors(MATRIX.shape[1])
+    keyed.add_vectors(WORDS.tolist(), MATRIX)
+    return keyed
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: pd.DataFrame(MATRIX, index=WORDS),
+        lambda: pl.DataFrame(MATRIX).insert_column(0, pl.Series("word", WORDS)),
+        lambda: {word.upper(): list(vector) for word, vector in VECTORS.items()},
+        lambda: lambda words: np.array([VECTORS[word] for word in words]),
+        as_keyed_vectors,
+    ],
+)
+def test_every_form_gives_the_same_model(make):
+    found, expected = (fit(pretrained=p, max_iter=2) for p in (make(), VECTORS))
+    assert_array_equal(found.word_vectors_, expected.word_vectors_)
+
+
+def test_a_frozen_embedding_lends_what_it_learned():
+    teacher = FrozenEstimator(fit(CLEAR))
+    assert agreement(fit(pretrained=teacher)) > agreement(fit()) + 0.2
+
+
+@pytest.mark.parametrize("n_views", [1, "auto"])
+def test_the_corpus_overrules_the_prior_where_it_has_evidence(n_views):
+    kind = WORDS[8 + POSITIONS[8:].argmax()]
+    harsh = set(WORDS[8:][POSITIONS[8:] < -0.93].tolist())
+    texts = [[kind if w in harsh else w for w in text if w != kind] for text in CLEAR]
+    model = fit(texts, pretrained=VECTORS, n_views=n_views)
+    assert 200 < model.word_counts_[model.vocabulary_[kind]] < 1000
+    assert model.word_scores([kind])[0] < 0
+    assert fit(texts, pretrained=VECTORS, tau=1e-6).word_scores([kind])[0] > 0
+
+
+def test_words_that_it_lacks_keep_the_corpus_score():
+    some = {word: VECTORS[word] for word in WORDS[:150].tolist()}
+    with_prior, alone = (
+        fit(pretrained=p).word_scores(WORDS[150:]) for p in (some, None)
+    )
+    assert_allclose(with_prior, alone, atol=0.02)
+
+
+def test_a_bootstrap_uses_the_prior_in_every_resample_and_asks_for_it_twice_at_most():
+    calls = []
+
+    def encode(words):
+        calls.append(words)
+        return [VECTORS[word] for word in words]
+
+    model = PriorBernoulliEmbedding(
+        10, anchors=POLES, max_iter=5, pretrained=encode, tau=1e-4
+    )
+    bootstrap = BootstrapEmbedding(model, 3, random_state=0).fit(FAINT)
+    rows = [bootstrap.estimator_.vocabulary_[word] for word in WORDS[8:]]
+    for scores in bootstrap.resampled_scores_[:, 0, 0, rows]:
+        present = ~np.isnan(scores)
+        assert np.corrcoef(scores[present], POSITIONS[8:][present])[0, 1] > 0.9
+    assert len(calls) <= 2
+
+
+@pytest.mark.parametrize(
+    ("pretrained", "message"),
+    [
+        ({**VECTORS, "w9": [1.0, 2.0]}, "unequal length.*'w9'"),
+        ({**VECTORS, "w9": np.full(37, np.nan)}, "'w9'.*NaN"),
+        ({**VECTORS, "w9": "high"}, "'w9'.*not a vector"),
+        ({"other": [1.0]}, "no word in common"),
+        ({"w0": [1.0, 0], "w9": [0, 1.0]}, "none of the negative anchors of 'tone'"),
+        (lambda words: MATRIX[:3], "one vector for each word"),
+        ("glove.txt", "read_word2vec"),
+        (PriorBernoulliEmbedding(), "FrozenEstimator"),
+    ],
+)
+def test_bad_pretrained(pretrained, message):
+    with pytest.raises((TypeError, ValueError), match=message):
+        fit(pretrained=pretrained)
+
+
+def test_without_anchors_a_warning_says_that_it_does_nothing():
+    with pytest.warns(UserWarning, match="no effect"):
+        fit(pretrained=VECTORS, anchors=None, max_iter=1)
+
+
+@pytest.mark.parametrize("cls", [DynamicPriorEmbedding, CategoricalPriorEmbedding])
+def test_init_resumes_each_slice_from_its_counterpart(cls):
+    earlier = fit([(text, i % 3) for i, text in enumerate(CLEAR)], cls)
+    later = [(text, 2 - i % 2) for i, text in enumerate(CLEAR)]
+    resumed = fit(
+        later, cls, init=FrozenEstimator(earlier), learning_rate=1e-9, max_iter=1
+    )
+    assert np.abs(earlier.word_vectors_[1] - earlier.word_vectors_[2]).max() > 0.01
+    assert_allclose(resumed.word_vectors_, earlier.word_vectors_[1:], atol=2e-3)
+
+
+def test_a_resumed_fit_takes_in_new_words_and_forgets_nothing():
+    new = WORDS[250:]
+    earlier = fit([[w for w in text if w not in set(new)] for text in CLEAR])
+    more = documents(200, seed=1)[0]
+    resumed = fit(more, init=FrozenEstimator(earlier), max_iter=3)
+    afresh = fit(more, max_iter=3)
+    assert np.corrcoef(resumed.word_scores(new), POSITIONS[250:])[0, 1] > 0.6
+    known = [
+        np.corrcoef(m.word_scores(WORDS[8:250]), POSITIONS[8:250])[0, 1]
+        for m in (resumed, earlier, afresh)
+    ]
+    assert known[0] > max(known[1] - 0.02, known[2])
+
+
+def test_init_takes_a_frame_of_rows_or_of_columns():
+    rows = pd.DataFrame(MATRIX[:, :10], index=WORDS)
+    by_row, by_column = (fit(init=frame, max_iter=1) for frame in (rows, rows.T))
+    assert_array_equal(by_row.word_vectors_, by_column.word_vectors_)
+    assert not np.allclose(by_row.word_vectors_, fit(max_iter=1).word_vectors_)
