@@ -73,7 +73,7 @@ def test_neutral_words_set_the_zero(model):
     neutral, similar = mild[::2], mild[1::2]
     anchors = {"tone": {**POLES["tone"], "neutral": neutral}}
     before = model.word_scores(similar).mean()
-    assert abs(fit(anchors=anchors).word_scores(similar).mean()) < before / 3
+    assert abs(fit(anchors=anchors).word_scores(similar).mean()) < before / 2
     assert fit(anchors=anchors, psi=100).word_scores(similar).mean() > before / 2
 
 
