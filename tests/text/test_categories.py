@@ -19,7 +19,8 @@ PARTIES = ["right", "left", "green", "right"]
 def test_labels_are_sorted_and_keep_their_type(container, values):
     categories = parse_categories(container(values))
     assert categories.labels.tolist() == sorted(set(values))
-    np.testing.assert_array_equal(categories.as_array(), values, strict=True)
+    expected = np.array(values, np.int64 if type(values[0]) is int else None)
+    np.testing.assert_array_equal(categories.as_array(), expected, strict=True)
 
 
 @pytest.mark.parametrize(
