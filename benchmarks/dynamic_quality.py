@@ -57,19 +57,6 @@ def find_planted_change(
     }
 
 
-def compare_one_slice(corpus: Corpus, words: dict[str, Any]) -> None:
-    settings = {"anchors": words["anchors"], "max_features": 10_000, "random_state": 0}
-    models = [
-        PriorBernoulliEmbedding(**settings).fit(corpus),
-        DynamicPriorEmbedding(time_bins=1, **settings).fit(corpus),
-    ]
-    rows = [
-        [name, *(dimension_accuracy(m, **held_out, dimension=name) for m in models)]
-        for name, held_out in words["held_out"].items()
-    ]
-    print_table("Dimension accuracy", ["dimension", "static", "one slice"], rows)
-
-
 def search_sigma_d(records: list[dict[str, Any]], grid: list[float]) -> GridSearchCV:
     """Score each sigma_d on held-out paragraphs of the State of the Union."""
     texts, decades = zip(
@@ -95,7 +82,6 @@ def main() -> None:
             print_table(
                 "A planted change in IMDB", ["sigma_d", str(sigma_d)], found.items()
             )
-    compare_one_slice(corpus, load_word_lists())
     grid = [1e-8, 1e-4, 1e-3, 1e-2, 5e-2]
     scores = search_sigma_d(load_records("sotu"), grid).cv_results_["mean_test_score"]
     rows = zip(map(str, grid), scores.tolist(), strict=True)

@@ -40,6 +40,7 @@ def accuracy(positive: np.ndarray, negative: np.ndarray) -> tuple[float, float]:
 def measure(corpus: Corpus, offset: bool, n_jobs: int) -> Iterator[tuple[Any, Any]]:
     def fit(**params: Any) -> PriorBernoulliEmbedding:
         return PriorBernoulliEmbedding(
+            n_views=1,
             max_features=10_000,
             frequency_offset=offset,
             n_jobs=n_jobs,
