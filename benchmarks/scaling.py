@@ -39,7 +39,7 @@ from benchmarks._measure import (
     timed,
 )
 from skprior import Corpus
-from skprior._embedding import fitting
+from skprior._embedding import optimiser
 
 MODELS = ["static", "dynamic", "document", "miner"]
 N_SLICES = 10
@@ -58,10 +58,11 @@ def make_model(name: str, n_jobs: int) -> Any:
     shared.update(max_iter=1, random_state=0)
     if name == "document":
         return skprior.GlobalPVDBOW(miner=miner, **shared)
-    anchors = load_word_lists()["anchors"]
+    # "auto" would fit views at the small size only.
+    shared.update(anchors=load_word_lists()["anchors"], n_views=1)
     if name == "static":
-        return skprior.PriorBernoulliEmbedding(anchors=anchors, **shared)
-    return skprior.DynamicPriorEmbedding(anchors=anchors, **shared)
+        return skprior.PriorBernoulliEmbedding(**shared)
+    return skprior.DynamicPriorEmbedding(**shared)
 
 
 def measure(call: Callable[[], object]) -> tuple[float, float]:
@@ -133,7 +134,7 @@ def report_search(n_documents: int, work: Path) -> None:
     step = max(1, len(texts) // n_documents)
     corpus = Corpus.from_texts(texts[::step], dir=work / "train")
     embedding = skprior.PriorBernoulliEmbedding(
-        anchors=load_word_lists()["anchors"], max_iter=5, random_state=0
+        anchors=load_word_lists()["anchors"], n_views=1, max_iter=5, random_state=0
     )
     steps = [
         ("embed", embedding),
@@ -146,7 +147,7 @@ def report_search(n_documents: int, work: Path) -> None:
     with ExitStack() as stack:
         stack.enter_context(threadpool_limits(1))
         for owner, name, key in [
-            (fitting, "train", "training"),
+            (optimiser, "train", "training"),
             (LogisticRegression, "fit", "classifier"),
             (LogisticRegression, "predict", "classifier"),
             (type(embedding), "_fit_vocabulary", "vocabulary"),

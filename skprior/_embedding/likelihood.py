@@ -76,8 +76,8 @@ class Passages:
     def cut(
         cls, text: EncodedCorpus, slices: NDArray[np.int64], chunk_size: int
     ) -> "Passages":
-        pieces, source = text.tokens.cut(min(_LONGEST_PASSAGE, 4 * chunk_size))
-        return cls(text.with_tokens(pieces), slices[source])
+        pieces, source = text.cut(min(_LONGEST_PASSAGE, 4 * chunk_size))
+        return cls(pieces, slices[source])
 
     @property
     def lengths(self) -> NDArray[np.int64]:
