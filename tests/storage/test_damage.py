@@ -195,6 +195,8 @@ def fault_of(loaded, changed):
         # Parameters are checked when they are used, as after set_params.
         parameters = {name.rpartition("__")[2] for name in loaded.get_params()}
         causes = parameters.intersection(changed)
+        if causes and isinstance(error, ValueError):
+            return None
         causes.update(SUBJECTS[name] for name in changed if name in SUBJECTS)
         is_explained = any(cause in str(error) for cause in causes)
         if isinstance(error, ValueError | TypeError) and is_explained:
