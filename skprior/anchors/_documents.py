@@ -2,6 +2,7 @@
 
 import math
 import numbers
+import sys
 from collections.abc import Callable, Collection
 from typing import Any
 
@@ -17,7 +18,9 @@ from skprior._text.quoting import quote
 from skprior._text.rules import TextRules
 from skprior._text.stop_words import find_stop_words
 from skprior._text.vocabulary import build_vocabulary
+from skprior._text.wildcards import has_wildcard
 from skprior.anchors._build import from_scores
+from skprior.anchors._entries import clean_word
 
 # Each word is taken to have this many more uses, spread evenly over the references.
 _PSEUDO_COUNT = 2.0
@@ -41,8 +44,8 @@ def from_documents(
 
     As in Wordscores (Laver, Benoit and Garry 2003), a word's position is the mean of
     the references' positions, weighted by its share of each one's text. Documents with
-    the same position count as one reference. Words that all references use alike get a
-    grade near 0, and only those with the clearest evidence become anchors.
+    the same position count as one reference. Only the words with the clearest evidence
+    become anchors, so none that all references use alike.
 
     Parameters
     ----------
@@ -90,15 +93,19 @@ def from_documents(
     positions = _read_positions(y, corpus)
     tokens = corpus._tokens.select(~np.isnan(positions))
     positions = positions[~np.isnan(positions)]
-    words = build_vocabulary(
+    stops = find_stop_words(stop_words, rules, tokens.types)
+    vocabulary = build_vocabulary(
         tokens,
         min_count=min_count,
         max_features=None,
-        stop_words=find_stop_words(stop_words, rules, tokens.types).words,
-    ).rows
-    places, evidence = _place_words(EncodedCorpus(tokens, words), positions, midpoint)
+        stop_words=stops.words,
+        phrases=stops.phrases,
+    )
+    text = EncodedCorpus(tokens, vocabulary.rows, vocabulary.phrases)
+    places, evidence = _place_words(text, positions, midpoint)
 
-    grades, listed = {}, list(words)
+    grades, listed = {}, list(vocabulary.rows)
+    evidence[[not _can_be_anchor(word) for word in listed]] = 0
     for sign in 1, -1:
         strongest = np.argsort(-sign * evidence, kind="stable")[:max_words]
         chosen = strongest[sign * evidence[strongest] > 1e-9]
@@ -111,8 +118,20 @@ def from_documents(
     return from_scores(grades, name, graded=True)
 
 
+def _can_be_anchor(token: str) -> bool:
+    """Tell whether a token, listed as an anchor, would stand for itself alone."""
+    try:
+        return clean_word(token, "X") == token and not has_wildcard(token)
+    except ValueError:  # Tokenisers such as spaCy's keep spaces and line breaks.
+        return False
+
+
 def _read_positions(y: Any, corpus: Corpus) -> NDArray[np.float64]:
-    values = [math.nan if v is None else v for v in list_column(y, "y", "position")]
+    pandas_na = getattr(sys.modules.get("pandas"), "NA", None)
+    values = [
+        math.nan if value is None or value is pandas_na else value
+        for value in list_column(y, "y", "position")
+    ]
     if len(values) != len(corpus):
         raise ValueError(f"y has {len(values)} entries for {len(corpus)} documents.")
     for row, value in enumerate(values):
@@ -140,6 +159,7 @@ def _place_words(
         counts += found
         shares += found / sizes[level]
         moments += found / sizes[level] * (levels[level] - levels.mean())
-    places = moments / shares * counts / (counts + _PSEUDO_COUNT)
-    places += 0 if midpoint is None else levels.mean() - midpoint
-    return places, places * np.sqrt(counts)
+    leanings = moments / shares * counts / (counts + _PSEUDO_COUNT)
+    places = leanings + (0 if midpoint is None else levels.mean() - midpoint)
+    # A word that all references use alike says nothing, wherever the midpoint lies.
+    return places, np.clip(places, -abs(leanings), abs(leanings)) * np.sqrt(counts)

@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 from skprior import Corpus, PriorBernoulliEmbedding
@@ -53,3 +54,27 @@ def test_two_manifestos_place_the_parties_in_other_elections(load_data):
     place = dict(zip(keys, model.fit_transform(corpus)[:, -1], strict=True))
     years = {year for party, year in keys if party == "Con"} - {1983, 1987}
     assert np.mean([place["Con", year] > place["Lab", year] for year in years]) > 0.6
+
+
+@pytest.mark.parametrize("midpoint", [-0.3, 0.3])
+def test_a_midpoint_makes_no_anchor_of_a_word_that_all_use_alike(midpoint):
+    X = ["the " * 900 + f"{word} " * 20 for word in ("unions", "markets")]
+    for max_words in 1, None:
+        found = grades(X, [-1, 1], midpoint=midpoint, max_words=max_words)
+        assert set(found) == {"unions", "markets"}
+
+
+def test_a_nullable_column_marks_documents_that_are_no_reference():
+    y = pd.Series([-1, None, 1], dtype="Int64")
+    assert grades([LEFT, "other", RIGHT], y) == grades([LEFT, RIGHT], [-1, 1])
+
+
+def test_a_stop_phrase_is_left_out_as_in_the_embedding():
+    X = [LEFT + "labour party " * 20, RIGHT]
+    found = grades(X, [-1, 1], stop_words=["labour party"])
+    assert set(grades(X, [-1, 1])) - set(found) == {"labour", "party"}
+
+
+def test_tokens_that_would_be_read_as_patterns_or_blanks_are_no_anchors():
+    X = [["unions", "m*", "\n"] * 9, ["markets", "why?", " "] * 9]
+    assert grades(X, [-1, 1]) == pytest.approx({"markets": 1, "unions": -1})
