@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skprior._base.unwrap import find_model
+from skprior._text.frames import plain_values
 from skprior.anchors._build import read_ratings
 
 __all__ = [
@@ -204,7 +205,7 @@ def projection_scores(
         The cosine of each word with the axis.
     """
     embedding = find_model(estimator)
-    words = [words] if isinstance(words, str) else list(words)
+    words = [words] if isinstance(words, str) else _words(words, "words")
     positive, negative = _words(positive, "positive"), _words(negative, "negative")
     rows = embedding._find_rows(words + positive + negative)
     vectors = _unit(embedding._query_vectors()[rows])
@@ -263,7 +264,7 @@ def _find_word_model(estimator: Any) -> Any:
 def _words(words: Iterable[str], name: str) -> list[str]:
     if isinstance(words, str) or not isinstance(words, Iterable):
         raise TypeError(f"{name} must be a list of words; got {words!r}.")
-    return list(words)
+    return list(plain_values(words))
 
 
 def _unit(vectors: NDArray[np.float32]) -> NDArray[np.float32]:

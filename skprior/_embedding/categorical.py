@@ -314,13 +314,13 @@ class CategoricalPriorEmbedding(PriorEmbedding):
 
         Parameters
         ----------
-        document : str, list of str, or (document, category)
+        document : str, list of str, (document, category), or row of a DataFrame
             One document.
         dimension : str, default=None
             May be left out if the model has only one.
         category : str or int, default=None
-            The category of a document that comes without one; ``None`` is the shared
-            vectors.
+            The category in which to read it. ``None`` is its own or, if it comes
+            without one, the shared vectors.
 
         Returns
         -------

@@ -14,6 +14,7 @@ from skprior._embedding.partition import SHARED
 from skprior._embedding.pooling import Pooling
 from skprior._embedding.queries import EmbeddingQueries, Table
 from skprior._runtime.validation import check_option
+from skprior._text.frames import as_table
 
 POOLINGS = ("mean", "weighted", "adapted")
 
@@ -35,11 +36,17 @@ class DocumentQueries(EmbeddingQueries, TextEstimator):
 
     @property
     def _pools_own_scores(self) -> bool:
-        if self.pooling == "adapted" and self._adapted_scores is None:
+        return self._scores_if_adapted() is not None
+
+    def _scores_if_adapted(self) -> NDArray[np.float32] | None:
+        """Give the scores that the named columns pool in place of the words' own."""
+        if self.pooling != "adapted":
+            return None
+        if self._adapted_scores is None:
             raise ValueError(
                 "pooling='adapted' is learned in fit. Fit the model again."
             )
-        return self.pooling == "adapted"
+        return self._adapted_scores
 
     def _get_pooling(self) -> Pooling:
         check_option("pooling", self.pooling, POOLINGS)
@@ -57,9 +64,9 @@ class DocumentQueries(EmbeddingQueries, TextEstimator):
             by_slice=self._by_slice if word_weight else None,
             shared=self.context_vectors_ if context_weight else None,
         )
-        if self._pools_own_scores:
+        if (adapted := self._scores_if_adapted()) is not None:
             vectors[:, self._named_columns] = pooling.pool(
-                text, slices, by_slice=None, shared=self._adapted_scores
+                text, slices, by_slice=None, shared=adapted
             )
         return vectors
 
@@ -70,12 +77,9 @@ class DocumentQueries(EmbeddingQueries, TextEstimator):
 
     def _pooled_scores(self) -> NDArray[np.float32]:
         """Give what the named columns pool, as dimensions x slices x words."""
-        if not self._pools_own_scores:
+        if (adapted := self._scores_if_adapted()) is None:
             return self._named_scores()
-        assert self._adapted_scores is not None
-        return np.repeat(
-            self._adapted_scores.T[:, np.newaxis], len(self._by_slice), axis=1
-        )
+        return np.repeat(adapted.T[:, np.newaxis], len(self._by_slice), axis=1)
 
     def _score(self, X: Any) -> float:
         corpus = self._read_fitted(X)
@@ -89,21 +93,13 @@ class DocumentQueries(EmbeddingQueries, TextEstimator):
         self, document: Any, dimension: str | None, slice_index: int | None
     ) -> Table:
         _, column = self._find_dimension(dimension)
-        is_table = isinstance(document, Corpus) or hasattr(document, "columns")
-        X = document if is_table else [document]
-        if slice_index is None and (is_table or _is_pair(document)):
-            corpus = self._read_fitted(X)
-            found = self._partition.locate(corpus)[:1].tolist()
-            slice_index = found[0] if found and found != [SHARED] else None
-        else:
-            corpus = TextEstimator._read(self, X)
-        if len(corpus) != 1:
-            raise ValueError(f"explain takes one document; got {len(corpus):,}.")
+        corpus, slice_index = self._read_one(document, slice_index)
         tokens, _ = self._encode(corpus).gather()
         rows, counts = np.unique(tokens, return_counts=True)
-        scores = self._query_vectors(slice_index, column, rows)
-        if self._pools_own_scores and self._adapted_scores is not None:
-            scores = self._adapted_scores[rows, column]
+        if (adapted := self._scores_if_adapted()) is not None:
+            scores = adapted[rows, column]
+        else:
+            scores = self._query_vectors(slice_index, column, rows)
         contributions = self._get_pooling().shares(rows, counts) * scores
         order = np.argsort(-np.abs(contributions), kind="stable")
         return {
@@ -112,9 +108,38 @@ class DocumentQueries(EmbeddingQueries, TextEstimator):
             "contribution": contributions[order],
         }
 
+    def _read_one(
+        self, document: Any, slice_index: int | None
+    ) -> tuple[Corpus, int | None]:
+        """Read one document, and give its own slice unless one is chosen already."""
+        if _is_row(document):
+            document = document.to_frame().T.infer_objects()
+        kind, table = self._partition_kind, as_table(document)
+        if table is None and not isinstance(document, Corpus):
+            X, has_slice = [document], kind is not None and _is_pair(document)
+        else:
+            column = getattr(self, f"{kind}_column", None)
+            has_column = table is not None and column in table.names
+            X, has_slice = document, slice_index is None or has_column
+        corpus = self._read_fitted(X) if has_slice else TextEstimator._read(self, X)
+        if len(corpus) != 1:
+            raise ValueError(f"explain takes one document; got {len(corpus):,}.")
+        if has_slice and slice_index is None:
+            own = int(self._partition.locate(corpus)[0])
+            slice_index = None if own == SHARED else own
+        return corpus, slice_index
+
+
+def _is_row(document: Any) -> bool:
+    """Tell a row of a pandas DataFrame, which has labels, from a Series of tokens."""
+    labels = getattr(document, "index", ()) if hasattr(document, "to_frame") else ()
+    return any(isinstance(label, str) for label in labels)
+
 
 def _is_pair(document: Any) -> bool:
     """Tell a document with its time or category from a list of tokens."""
-    if not isinstance(document, tuple | list) or len(document) != 2:
+    if not isinstance(document, tuple | list | np.ndarray) or len(document) != 2:
         return False
-    return isinstance(document, tuple) or not all(isinstance(x, str) for x in document)
+    if isinstance(document, tuple) or not all(isinstance(x, str) for x in document):
+        return True
+    return len(document[0].split()) > 1

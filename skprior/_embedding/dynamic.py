@@ -315,13 +315,13 @@ class DynamicPriorEmbedding(PriorEmbedding):
 
         Parameters
         ----------
-        document : str, list of str, or (document, time)
+        document : str, list of str, (document, time), or row of a DataFrame
             One document.
         dimension : str, default=None
             May be left out if the model has only one.
         time : number, date or category, default=None
-            The time of a document that comes without one; ``None`` is the mean of
-            all slices.
+            The time at which to read it. ``None`` is its own or, if it comes without
+            one, the mean of all slices.
 
         Returns
         -------

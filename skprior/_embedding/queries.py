@@ -11,6 +11,7 @@ from skprior._base.words import WordQueries
 from skprior._embedding.anchor_report import Report, used_rows
 from skprior._embedding.partition import WHOLE, Partition
 from skprior._runtime.validation import check_integer, check_option
+from skprior._text.frames import plain_values
 
 # The weights of the word vector and of the context vector.
 VECTORS = {"word": (1.0, 0.0), "context": (0.0, 1.0), "mean": (0.5, 0.5)}
@@ -76,7 +77,7 @@ class EmbeddingQueries(WordQueries):
         if words is None:
             names, rows = list(self.vocabulary_), np.arange(len(self.vocabulary_))
         else:
-            names = [words] if isinstance(words, str) else list(words)
+            names = [words] if isinstance(words, str) else list(plain_values(words))
             rows = self._find_rows(names)
         partition = self._partition
         table: Table = {

@@ -10,6 +10,7 @@ from skprior import (
     DynamicPriorEmbedding,
     PriorBernoulliEmbedding,
 )
+from skprior.metrics import projection_scores
 from tests.embedding.planted import POLES, WORDS, documents
 
 TEXTS = documents(300)[0]
@@ -94,3 +95,37 @@ def test_a_query_far_outside_the_fitted_times_warns():
     with pytest.warns(UserWarning, match="20010101 lies far outside"):
         far = model.word_scores("w20", "tone", time=20010101)
     assert far == model.word_scores("w20", "tone", time=2003)
+
+
+@pytest.mark.parametrize(
+    ("cls", "kind", "labels"),
+    [
+        (DynamicPriorEmbedding, "time", [2000, 2001]),
+        (DynamicPriorEmbedding, "time", ["2000-01-05", "2001-01-05"]),
+        (CategoricalPriorEmbedding, "category", ["left", "right"]),
+    ],
+)
+def test_explain_takes_a_row_in_any_form(cls, kind, labels):
+    frame = pd.DataFrame({"text": map(" ".join, TEXTS), kind: labels * 150})
+    model = cls(6, anchors=POLES, max_iter=2, n_views=1, random_state=0).fit(frame)
+    text = frame.text[0]
+    own, other = model.transform([(text, label) for label in labels])[:, -1]
+    assert abs(own - other) > 1e-4
+    pair = text, labels[0]
+    for row in pair, list(pair), frame.iloc[0], frame.iloc[:1], frame.to_numpy()[0]:
+        assert model.explain(row)["contribution"].sum() == pytest.approx(own, abs=1e-6)
+        moved = model.explain(row, **{kind: labels[1]})["contribution"]
+        assert moved.sum() == pytest.approx(other, abs=1e-6)
+    for tokens in ["w20", "w21"], pd.Series(["w20", "w21"]):
+        assert set(model.explain(tokens)["word"]) == {"w20", "w21"}
+
+
+def test_words_may_come_as_an_arrow_array():
+    words = pytest.importorskip("pyarrow").array(["w0", "w20"])
+    model = fit(PriorBernoulliEmbedding, n_views=1)
+    assert model.word_table(words)["word"].tolist() == ["w0", "w20"]
+    found, expected = (
+        projection_scores(model, listed, positive=listed, negative=["w1"])
+        for listed in (words, words.to_pylist())
+    )
+    assert_allclose(found, expected)
