@@ -136,11 +136,12 @@ def build_prior(
         variance[1:][led] = consensus.variances[led]
         scopes[1:][led] = LEVEL
     variance[neutral], variance[pinned] = variances.psi, variances.gamma
-    precision[:] = _precision(variance)
     if variances.is_truncated:
         low[pinned & (scores > 0)] = high[pinned & (scores < 0)] = 0
+        variance[scores == 0] = variances.psi  # A grade of 0 has no sign to fix.
     else:
         mean[pinned] = scores[pinned]
+    precision[:] = _precision(variance)
     return Prior(row_of_word, scopes, _precision(free_variance), named)
 
 

@@ -184,3 +184,9 @@ def test_thousands_of_absent_grades_get_one_short_warning():
         fit(anchors={"mood": {"scores": scores}})
     assert len(caught) == 1
     assert len(str(caught[0].message)) < 1000
+
+
+def test_the_truncated_prior_holds_a_grade_of_zero_like_a_neutral_word():
+    anchors = {"mood": {"scores": {"good": 1, "bad": -1, HAPPY[2]: 0}}}
+    model = fit(anchors=anchors, prior="truncated", psi=1e-6)
+    assert model.word_scores(HAPPY[2]) == pytest.approx(0, abs=0.01)
