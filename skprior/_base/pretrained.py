@@ -1,11 +1,12 @@
 """Look words up in outside vectors, in any form that ``pretrained`` may take."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 from sklearn.base import BaseEstimator
 
 from skprior._base.unwrap import find_models
@@ -49,10 +50,15 @@ def look_up(
         places = match_keys(keys, words, lowercase)
         rows = np.array(sorted(places), dtype=np.int64)
         values = [get(places[row]) for row in rows.tolist()]
+    rows = rows[[value is not None for value in values]]
+    values = [value for value in values if value is not None]
     vectors = _stack(values, [words[row] for row in rows.tolist()], name)
     known = vectors.any(axis=1)  # Encoders give zeros for a word that they lack.
     if not known.any():
-        raise ValueError(f"{name} has no word in common with the vocabulary.")
+        message = f"{name} has no word in common with the vocabulary."
+        if hasattr(source, "columns"):
+            message += " A DataFrame needs the words as its index or first column."
+        raise ValueError(message)
     if known.all():
         return OutsideVectors(rows, vectors)
     return OutsideVectors(rows[known], vectors[known])
@@ -114,6 +120,10 @@ def _call(function: Callable[..., Any], words: Sequence[str], name: str) -> list
     for first in range(0, len(words), _BATCH):
         batch = list(words[first : first + _BATCH])
         result = function(batch)
+        if sparse.issparse(result):
+            result = result.toarray()
+        if isinstance(result, Mapping):
+            result = [result.get(word) for word in batch]
         if not hasattr(result, "__len__") or len(result) != len(batch):
             raise ValueError(
                 f"{name} must give one vector for each word of a list, but its result "

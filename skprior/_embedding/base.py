@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skprior._base.pretrained import OutsideVectors, look_up
+from skprior._base.unwrap import find_models
 from skprior._corpus.corpus import Corpus
 from skprior._embedding import views
 from skprior._embedding.anchor_report import is_report
@@ -99,6 +100,12 @@ class PriorEmbedding(DocumentQueries, AnchoredEstimator):
         check_option("vectors", self.vectors, VECTORS)
         check_option("pooling", self.pooling, POOLINGS)
         self._check_anchors()
+        for name in "init", "pretrained":
+            if any(m is self for m in find_models(getattr(self, name), PriorEmbedding)):
+                raise ValueError(
+                    f"{name} holds the estimator that is being fitted. Fit a new one: "
+                    f"clone(model).set_params({name}=FrozenEstimator(model))."
+                )
         if self.pooling == "adapted" and not self.anchors:
             raise ValueError(
                 "pooling='adapted' acts on named dimensions. Give anchors."

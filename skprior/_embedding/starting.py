@@ -34,8 +34,8 @@ def random_weights(n_words: int, n_components: int, seed: int) -> Weights:
 class Earlier:
     """A fitted word model, whose row ``sources[i]`` is row ``rows[i]`` of a new fit.
 
-    It ``has_axes`` if its named dimensions are the new ones and run the same way, and
-    ``has_slices`` if it also cuts documents up by the same kind of thing.
+    It ``has_axes`` if its named dimensions are those of the new fit, and ``has_slices``
+    if, besides, both models are dynamic or both categorical.
     """
 
     model: Any
@@ -62,13 +62,9 @@ Start = Earlier | OutsideVectors | None
 
 def read_init(settings: Settings, evidence: Evidence) -> Start:
     """Find the words that the ``init`` parameter knows."""
-    init, n_components, lowercase = (
-        settings.init,
-        settings.n_components,
-        settings.lowercase,
-    )
-    if init is None:
+    if (init := settings.init) is None:
         return None
+    n_components, lowercase = settings.n_components, settings.lowercase
     words = list(evidence.text.vocabulary)
     model = fitted_source(init, "init") if isinstance(init, BaseEstimator) else None
     if model is None or not hasattr(model, "context_vectors_"):
@@ -84,14 +80,28 @@ def read_init(settings: Settings, evidence: Evidence) -> Start:
     _check_length(model.context_vectors_, words[min(places)], n_components)
     rows, sources = np.array(list(places.items()), dtype=np.int64).T
     earlier = Earlier(model, rows, sources)
-    if model.dimension_names_ != evidence.names:
-        return earlier
-    agreement = np.nan_to_num(evidence.anchors.scores[rows]) * earlier.scores()
-    if not (agreement.sum(axis=0) > 0).all():
+    if not _has_same_axes(earlier, evidence):
         return earlier
     kind = evidence.partition.kind
     has_slices = kind is not None and kind == model._partition_kind
     return replace(earlier, has_axes=True, has_slices=has_slices)
+
+
+def _has_same_axes(earlier: Earlier, evidence: Evidence) -> bool:
+    """Tell whether each dimension keeps its name, its direction and enough anchors.
+
+    A name alone says little: it may be a default, or be reused for another concept.
+    """
+    model, names = earlier.model, evidence.names
+    if model.dimension_names_ != names:
+        return False
+    before = AnchorTable.of(model.anchor_report_, model.vocabulary_, names)
+    old = np.nan_to_num(before.scores[earlier.sources])
+    new = np.nan_to_num(evidence.anchors.scores[earlier.rows])
+    n_kept = np.count_nonzero(old * new > 0, axis=0)
+    n_fewer = np.minimum(np.count_nonzero(old, axis=0), np.count_nonzero(new, axis=0))
+    runs_alike = (new * earlier.scores()).sum(axis=0) > 0
+    return bool((runs_alike & (2 * n_kept >= np.maximum(n_fewer, 1))).all())
 
 
 def copy_init(given: Start, weights: Weights) -> None:

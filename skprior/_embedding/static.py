@@ -85,16 +85,18 @@ class PriorBernoulliEmbedding(PriorEmbedding):
     init : mapping or FrozenEstimator, default=None
         Vectors to start from: a mapping of word to vector, gensim's
         ``KeyedVectors``, or a fitted embedding in
-        :class:`~sklearn.frozen.FrozenEstimator`. A fitted embedding is resumed, its
-        slices included, and words that it lacks are learned afresh.
+        :class:`~sklearn.frozen.FrozenEstimator`. A fitted embedding is resumed, and
+        words that it lacks are learned afresh. Its named dimensions and slices carry
+        over if each dimension keeps its name and at least half of its anchors.
     vectors : {"mean", "word", "context"}, default="mean"
         Whether queries and ``transform`` use ``word_vectors_``,
         ``context_vectors_`` or their mean. It can be changed after ``fit``.
     pooling : {"weighted", "mean", "adapted"}, default="weighted"
         How ``transform`` averages a document's words. "weighted" discounts frequent
         ones. With "adapted", ``fit`` also learns how this corpus's documents vary
-        along each named dimension, and the named columns follow that. It can be
-        changed after ``fit``, but to "adapted" only if it was fitted so.
+        along each named dimension, and the named columns follow that, alike in every
+        time slice or category. It can be changed after ``fit``, but to "adapted"
+        only if it was fitted so.
     lowercase : bool, default=True
         Lower the case of text, tokens, anchors and queries.
     stop_words : "english" or collection of str, default=None
@@ -329,7 +331,7 @@ class PriorBernoulliEmbedding(PriorEmbedding):
 
         Parameters
         ----------
-        document : str or list of str
+        document : str, list of str, or row of a DataFrame
             One document.
         dimension : str, default=None
             May be left out if the model has only one.

@@ -5,6 +5,7 @@ import pandas as pd
 import polars as pl
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.sparse import csr_array
 from sklearn.frozen import FrozenEstimator
 
 from skprior import (
@@ -108,6 +109,7 @@ def test_a_bootstrap_uses_the_prior_in_every_resample_and_asks_for_it_twice_at_m
         ({**VECTORS, "w9": np.full(37, np.nan)}, "'w9'.*NaN"),
         ({**VECTORS, "w9": "high"}, "'w9'.*not a vector"),
         ({"other": [1.0]}, "no word in common"),
+        (pd.DataFrame(MATRIX).assign(word=WORDS), "index or first column"),
         ({"w0": [1.0, 0], "w9": [0, 1.0]}, "none of the negative anchors of 'tone'"),
         (lambda words: MATRIX[:3], "one vector for each word"),
         ("glove.txt", "read_word2vec"),
@@ -154,3 +156,45 @@ def test_init_takes_a_frame_of_rows_or_of_columns():
     by_row, by_column = (fit(init=frame, max_iter=1) for frame in (rows, rows.T))
     assert_array_equal(by_row.word_vectors_, by_column.word_vectors_)
     assert not np.allclose(by_row.word_vectors_, fit(max_iter=1).word_vectors_)
+
+
+def test_init_lends_no_axis_to_another_concept_of_the_same_name():
+    earlier = FrozenEstimator(fit(CLEAR))
+    topic = {"positive": WORDS[10:50:5].tolist(), "negative": WORDS[11:50:5].tolist()}
+    same_name, new_name = (
+        fit(CLEAR, anchors={name: topic}, init=earlier, max_iter=2)
+        for name in ("tone", "topic")
+    )
+    assert_array_equal(same_name.word_vectors_, new_name.word_vectors_)
+
+
+def test_init_keeps_its_axis_when_some_anchors_change():
+    earlier = fit(CLEAR)
+    anchors = {"tone": {"positive": ["w0", "w2"], "negative": ["w1", "w3"]}}
+    resumed = fit(anchors=anchors, init=FrozenEstimator(earlier), learning_rate=1e-9)
+    assert_allclose(resumed.word_scores(WORDS), earlier.word_scores(WORDS), atol=1e-3)
+
+
+@pytest.mark.parametrize("name", ["init", "pretrained"])
+def test_a_model_cannot_be_its_own_source(name):
+    model = fit(max_iter=1, n_views=1)
+    before = model.word_vectors_
+    with pytest.raises(ValueError, match=f"{name} holds the estimator.*clone"):
+        model.set_params(**{name: FrozenEstimator(model)}).fit(FAINT)
+    assert model.word_vectors_ is before
+
+
+HALF = dict(list(VECTORS.items())[:150])
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda words: [HALF.get(word) for word in words],
+        lambda words: {word: HALF[word] for word in words if word in HALF},
+        lambda words: csr_array(np.array([HALF.get(w, np.zeros(37)) for w in words])),
+    ],
+)
+def test_a_function_may_lack_words(function):
+    found, expected = (fit(pretrained=p, max_iter=2) for p in (function, HALF))
+    assert_array_equal(found.word_vectors_, expected.word_vectors_)
