@@ -334,7 +334,7 @@ class DynamicPriorEmbedding(PriorEmbedding):
 
     @property
     def _partition(self) -> TimeSlices:
-        return TimeSlices(self.times_, self._bounds, self._time_labels)
+        return TimeSlices(self.times_, self._bounds, self._time_labels, self.time_bins)
 
     @property
     def _counts_by_slice(self) -> NDArray[np.int64]:

@@ -27,10 +27,12 @@ class TimeSlices(Partition):
     A position is a number: the time itself, microseconds for a date, or the rank
     of a category among ``labels``.
     ``gaps``, known only during a fit, is the gap before each slice over the median gap.
+    ``time_bins`` is the estimator's parameter.
     """
 
     bounds: NDArray[np.float64]
     labels: list[str] | None
+    time_bins: Any
     gaps: NDArray[np.float64] | None = None
     kind = "time"
 
@@ -61,6 +63,11 @@ class TimeSlices(Partition):
         span = last - first
         # Twice the span on the right, since the last time may be a bin's left edge.
         far = (positions < first - span) | (positions > last + 2 * span)
+        if span > 0 and far.any() and self.time_bins is not None:
+            # The last bin may be far wider than the others.
+            with suppress(ValueError, TypeError):  # set_params may have spoilt them.
+                end = _positions(_edges(self.names, self.time_bins))[-1]
+                far &= (positions < first) | (positions > end)
         if span > 0 and far.any():
             warn(
                 f"The time {times.values[far][0]} lies far outside the fitted slices, "
@@ -106,7 +113,7 @@ def make_slices(times: Times, time_bins: Any) -> TimeSlices:
         centres = _midpoints(edge_positions)
     gaps = np.diff(centres)
     gaps = np.append(1.0, gaps / np.median(gaps)) if len(gaps) else np.ones(1)
-    return TimeSlices(names, bounds, times.labels, gaps)
+    return TimeSlices(names, bounds, times.labels, time_bins, gaps)
 
 
 def _edges(values: NDArray[Any], time_bins: Any) -> NDArray[Any]:

@@ -1,5 +1,7 @@
 """The tables and rankings that say what is behind a score."""
 
+import warnings
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -129,3 +131,11 @@ def test_words_may_come_as_an_arrow_array():
         for listed in (words, words.to_pylist())
     )
     assert_allclose(found, expected)
+
+
+def test_no_time_inside_a_wide_last_bin_warns():
+    with warnings.catch_warnings(action="error"):
+        model = fit(DynamicPriorEmbedding, time_bins=[2000, 2000.1, 2000.2, 2002])
+        model.transform([("w20", 2002)])
+    with pytest.warns(UserWarning, match="far outside"):
+        model.transform([("w20", 2020)])
