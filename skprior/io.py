@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from xopen import xopen
 
 from skprior._base.unwrap import find_model
+from skprior._base.vectors import summarise_if_long
 from skprior._readers.source import Source, read_bytes, unpacked
 from skprior._runtime.atomic import as_path, replacing
 from skprior._runtime.validation import check_flag, warn
@@ -71,7 +72,7 @@ def read_word2vec(
                 vectors.setdefault(asked.get(word, word), _vector(word, values))
     except ValueError as error:
         raise ValueError(f"Cannot read {file}: {error}") from None
-    return vectors
+    return summarise_if_long(vectors)
 
 
 def _vector(word: str, values: bytes | list[str]) -> NDArray[np.float32]:

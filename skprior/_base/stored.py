@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 
 from sklearn.base import BaseEstimator
 
+from skprior._base.vectors import summarise_if_long
 from skprior._runtime.public import public
 
 __all__ = ["Schema", "State", "StoredEstimator", "is_fitted_state", "public"]
@@ -95,6 +96,9 @@ class StoredEstimator(BaseEstimator):
         parameters = signature(type(self)).parameters
         if missing := [name for name in parameters if name not in vars(self)]:
             raise ValueError(f"It lacks the parameters {missing}.")
+        for name in "init", "pretrained":
+            if isinstance(vectors := vars(self).get(name), dict):
+                setattr(self, name, summarise_if_long(vectors))
         if self._check_stored():
             self._rebuild()
 

@@ -53,7 +53,9 @@ class PriorBernoulliEmbedding(PriorEmbedding):
         Outside vectors of any length, as a prior on the named dimensions: a mapping
         of word to vector, gensim's ``KeyedVectors``, a DataFrame with a row for each
         word, a frozen embedding, or a function from a list of words to an array.
-        Words that it lacks get the usual prior. Only ``fit`` needs it.
+        Words that it lacks get the usual prior. Only ``fit`` needs it. scikit-learn is
+        slow to print a model that holds a large plain dict; a DataFrame and the
+        result of :func:`~skprior.io.read_word2vec` print at once.
     tau : float, default=1.0
         Variance of that prior: large trusts the corpus, small the pretrained
         vectors. At 1 they count equally for a word that occurs 300 times.

@@ -1,5 +1,7 @@
 """What a model file keeps of ``pretrained``, and of anchors that are a Series."""
 
+import pickle
+
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -10,6 +12,7 @@ from sklearn.frozen import FrozenEstimator
 
 import skprior
 from skprior import BootstrapEmbedding, GlobalPVDBOW, PriorBernoulliEmbedding
+from skprior.io import read_word2vec
 from tests.estimators import ANCHORS, HAPPY, SAD
 from tests.storage.models import TEXTS, answers
 
@@ -107,3 +110,13 @@ def test_grades_in_a_series_keep_their_words(path):
     loaded = reloaded(model, path)
     assert loaded.anchors == {"mood": {"scores": grades}}
     assert_array_equal(loaded.fit(TEXTS).word_vectors_, model.word_vectors_)
+
+
+def test_vectors_that_were_read_or_loaded_print_as_a_summary(path, tmp_path):
+    file = tmp_path / "glove.txt"
+    file.write_text("".join(f"w{n} {n} 1\n" for n in range(30)))
+    model = words(read_word2vec(file))
+    assert type(pickle.loads(pickle.dumps(model)).pretrained) is dict
+    for copy in model, clone(model), reloaded(model, path):
+        assert "<vectors of 30 words>" in repr(copy)
+        assert_equal(copy.pretrained, {f"w{n}": [n, 1] for n in range(30)})
