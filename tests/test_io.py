@@ -7,7 +7,12 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.exceptions import NotFittedError
 from sklearn.pipeline import make_pipeline
 
-from skprior import DynamicPriorEmbedding, PriorBernoulliEmbedding, TPDMiner
+from skprior import (
+    CategoricalPriorEmbedding,
+    DynamicPriorEmbedding,
+    PriorBernoulliEmbedding,
+    TPDMiner,
+)
 from skprior.io import read_word2vec, write_word2vec
 from tests.estimators import ANCHORS, CASES, two_topics
 
@@ -61,6 +66,15 @@ def test_a_slice_can_be_chosen(tmp_path):
     model.fit(zip(TEXTS, np.arange(len(TEXTS)) % 2, strict=True))
     vectors = read_back(model, tmp_path / "vectors", time=1)
     assert_allclose(vectors["sun"][-1], model.trajectory(["sun"])[0, 1])
+
+
+def test_a_category_can_be_chosen(tmp_path):
+    model = CategoricalPriorEmbedding(3, anchors=ANCHORS, max_iter=2, random_state=0)
+    model.fit((text, "ab"[row % 2]) for row, text in enumerate(TEXTS))
+    written = [read_back(model, tmp_path / c, category=c)["sun"][-1] for c in "ab"]
+    scores = [model.word_scores(["sun"], category=c)[0] for c in "ab"]
+    assert_allclose(written, scores, rtol=1e-6)
+    assert written[0] != written[1]
 
 
 def test_a_failed_write_leaves_the_earlier_file(tmp_path, monkeypatch):

@@ -13,8 +13,7 @@ from skprior._text.elision import elided_forms, explain_elision, hides_much
 from skprior._text.encoded import Phrase, find_phrase
 from skprior._text.entries import explain_misses, name_some, read_entry
 from skprior._text.frames import plain_values
-from skprior._text.quoting import name_words as name_words
-from skprior._text.quoting import quote
+from skprior._text.quoting import name_words, quote
 from skprior._text.rules import TextRules
 
 
