@@ -295,7 +295,7 @@ class Corpus:
             get_times = _parse_when_whole(times, parse_times)
 
         def get_categories() -> Categories | None:
-            found = reader.categories()
+            found = reader.categories or None
             return None if found is None else parse_categories(found)
 
         if categories is not None and not callable(categories):

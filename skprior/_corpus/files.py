@@ -150,7 +150,7 @@ class FileReader:
                     f"a header; got {value!r}."
                 )
             self._columns |= {name: value} if name.endswith("_column") else {}
-        self._categories: list[Any] = []
+        self.categories: list[Any] = []
         self._parsed: list[NDArray[Any]] = []
         self._pending: list[tuple[Any, Path, str]] = []
 
@@ -173,7 +173,7 @@ class FileReader:
                     label = sys.intern(label.strip()) if type(label) is str else label
                     if label is None or label == "":
                         raise ValueError(f"In {path}, {where} has no category.")
-                    self._categories.append(label)
+                    self.categories.append(label)
                 yield row[0]
             empty_files += [] if where else [str(path)]
             for note in source.notes:
@@ -218,9 +218,6 @@ class FileReader:
         """Give the columns to read, or all if one has to be guessed or reported."""
         found = {tables.find_name(names, c or "text") for c in self._columns.values()}
         return [name for at, name in enumerate(names) if found & {at, None}]
-
-    def categories(self) -> list[Any] | None:
-        return self._categories or None
 
     def times(self) -> Times | None:
         if self._pending:

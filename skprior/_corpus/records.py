@@ -88,9 +88,8 @@ def _guess_text_field(
 
 
 def _is_document(value: Any) -> bool:
-    return isinstance(value, str) or (
-        isinstance(value, list) and set(map(type, value)) <= {str}
-    )
+    is_tokens = isinstance(value, list) and set(map(type, value)) <= {str}
+    return is_tokens or isinstance(value, str)
 
 
 def _field(record: dict[str, Any], parameter: str, name: Any, where: str) -> Any:

@@ -14,9 +14,11 @@ from xopen import xopen
 _BLOCK_BYTES = 1 << 16
 _ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"]
 _ENCODINGS += ["utf-32", "utf-32-le", "utf-32-be"]
-# chardet sees each ASCII character as "a". Otherwise it takes "BMW" for the start of
-# a bitmap, and a table of numbers in UTF-16 for Chinese of the other byte order.
-_BLURRED = bytes.maketrans(bytes(range(0x1A, 0x7F)), b"a" * 0x65)
+# chardet sees no capitals, digits or punctuation. Otherwise it takes "BMW" for the
+# start of a bitmap, and numbers in UTF-16 for Chinese of the other byte order.
+_BLURRED = re.sub(rb"\d", b"a", re.sub(rb"[\x1a-/:-`{-~]", b" ", bytes(range(256))))
+_PAGES = ["cp1252", "cp1250", "cp1251"]  # Western, Central European, Cyrillic.
+_NOT_ACCENTED = bytes(range(0x9A)) + "\xa0«»°".encode("cp1252")
 _ASK = "Save it as UTF-8, or pass its encoding, such as encoding='cp1251'."
 _OTHER_FORMATS = {
     "a zip archive, a workbook or a Word file": rb"PK\x03\x04|\xd0\xcf\x11\xe0",
@@ -45,7 +47,7 @@ def unpacked(path: Path) -> Path:
 def read_bytes(path: Path) -> Iterator[bytes]:
     """Stream a plain or compressed file in blocks of whole lines, where it can."""
     with open(path, "rb", buffering=1 << 13) as raw:
-        raw.raw.name = ""  # xopen then goes by the content, which the suffix may belie.
+        raw.raw.name = ""  # type: ignore[attr-defined]  # So xopen goes by content.
         try:
             with xopen(raw, "rb", threads=0) as file:
                 while block := file.read(_BLOCK_BYTES):
@@ -92,22 +94,24 @@ class Source:
             yield from filter(None, [text])
 
     def _detect(self, block: bytes) -> str | None:
-        # With more code pages to choose from, chardet misjudges short Western files.
-        legacy = "cp1252" if self.errors == "strict" else "utf-8"
+        # On a lone NUL, or on a few accented letters, chardet guesses wildly.
+        sample = block.replace(b"\0", b" ") if block.count(0) == 1 else block
+        is_rich = len(set(block[: 1 << 14].translate(None, _NOT_ACCENTED))) >= 8
+        pages = _PAGES[: 3 if is_rich else 1] if self.errors == "strict" else ["utf-8"]
         encoding = chardet.detect(
-            block.translate(_BLURRED),
-            include_encodings=[*_ENCODINGS, legacy],
-            no_match_encoding=legacy,
+            sample.lower().translate(_BLURRED),
+            include_encodings=_ENCODINGS + pages,
+            no_match_encoding=pages[0],
             compat_names=False,
         )["encoding"]
-        if encoding is None and legacy == "cp1252":
+        if encoding is None and self.errors == "strict":
             raise ValueError(f"the file holds NUL or binary data. If text: {_ASK}")
-        if encoding == "cp1252":
+        if encoding and encoding.startswith("cp"):
             self.notes.append(
-                "It is not Unicode, so it was read as Windows-1252. Confirm that with "
-                "encoding='cp1252', or pass another, such as 'cp1250' or 'cp1251'."
+                f"It is not Unicode, so it was read as Windows-{encoding[2:]}. Confirm "
+                f"that with encoding={encoding!r}, or pass another, as in {_PAGES}."
             )
-        return None if encoding == "ascii" else encoding or legacy
+        return None if encoding == "ascii" else encoding or "utf-8"
 
     def lines(self) -> Iterator[str]:
         """Stream the lines without their LF. CR ends lines only where no LF does."""

@@ -5,7 +5,7 @@ import importlib
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from typing import Any
 
@@ -37,10 +37,10 @@ def split_rows(
     """Split as ``csv`` does, or at every delimiter where quotes are only text."""
     # The limit is global, and 128 kB by default: less than a long speech.
     csv.field_size_limit(max(csv.field_size_limit(), 2**31 - 1))
-    padded = re.compile(rf'{re.escape(delimiter)} +"(?!")')
     read = partial(csv.reader, delimiter=delimiter, strict=True)
     lines, taken, given_back = iter(lines), list[str](), list[str]()
     number, is_unquoted, has_warned = 1, False, False
+    one_line_rows = read(iter((only_line := list[str]()).pop, None))
 
     def take(line: str | None) -> Iterator[str]:
         while line is not None:
@@ -50,14 +50,20 @@ def split_rows(
             line = given_back.pop() if given_back else next(lines, None)
 
     while (line := given_back.pop() if given_back else next(lines, None)) is not None:
-        if '"' not in line or quoting == "none":
-            yield number, line.split(delimiter) if (line := line.rstrip("\r")) else []
+        if is_bare := '"' not in line or quoting == "none":
+            cells = line.split(delimiter) if (line := line.rstrip("\r")) else []
+        else:  # Most rows are one line, and have no space before a quote.
+            only_line[:], cells = [line], [" "]
+            with suppress(csv.Error, IndexError):  # It asked for a second line.
+                cells = next(one_line_rows)
+        if is_bare or not [cell for cell in cells if cell[:1] == " "]:
+            yield number, cells
             number += 1
             continue
         taken.clear()
-        pads = ' "' in line and bool(padded.search(delimiter + line))
+        pads = re.search(rf'{re.escape(delimiter)} +"(?!")', delimiter + line)
         try:
-            cells = next(read(take(line), skipinitialspace=pads))
+            cells = next(read(take(line), skipinitialspace=bool(pads)))
         except csv.Error:
             cells, is_unquoted = [], True
         if len(taken) > 1 < len(cells) and delimiter == "\t" and quoting == "auto":

@@ -352,3 +352,30 @@ def test_mangled_files_are_read_or_refused_by_name(write, name):
             messages.append(str(error))
     assert messages
     assert [message for message in messages if name not in message] == []
+
+
+@pytest.mark.parametrize(
+    ("page", "text"),
+    [
+        (1250, "Rząd przyjął dziś ustawę, która może zmienić życie późnych pokoleń."),
+        (1250, "Vláda včera schválila zákon, který příští rok změní život lidí."),
+        (1251, "Вчера правительство приняло новый закон."),
+        (1252, "Où est passée la crème brûlée de Noël ?"),
+        (1252, "Perché è già lunedì? Non lo so più."),
+        (1252, "A “naïve” view — or so it’s said…"),
+        (1252, "è vero"),
+    ],
+)
+def test_code_pages_are_told_apart_and_named(write, page, text):
+    with pytest.warns(UserWarning, match=f"Windows-{page}.*encoding='cp{page}'"):
+        corpus = Corpus.from_files(write("a.txt", text.encode(f"cp{page}")))
+    assert list(corpus) == list(Corpus.from_texts([text]))
+
+
+def test_one_nul_does_not_make_a_short_file_utf_16(write):
+    path = write("a.csv", "id,text\n1,café\0 ok\n")
+    assert list(Corpus.from_files(path)) == [["café", "ok"]]
+    path = write("a.txt", "un café\0 noir\n\n")
+    assert Corpus.from_files(path, decode_error="replace")[0] == ["un", "café", "noir"]
+    with pytest.raises(ValueError, match="line 1 holds a NUL"):
+        Corpus.from_files(path)

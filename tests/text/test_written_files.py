@@ -24,7 +24,7 @@ def read(path, format="csv", **options):
     unset = ["text_column", "time_column", "time_of_file", "time_format", "delimiter"]
     options = dict.fromkeys([*unset, "encoding"]) | options
     reader = FileReader([path], format, decode_error="strict", **options)
-    return list(reader), reader.categories()
+    return list(reader), reader.categories or None
 
 
 def with_csv(table, path, delimiter, rng):
