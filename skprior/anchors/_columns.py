@@ -11,7 +11,9 @@ ROLES = ("word", "score", "pole", "dimension", *POLES)
 Roles = dict[str, int]  # A column of one category has "=" and its name as its role.
 
 _BOTH = set(POLES[:2])
-_SCALE_ENDS = [{"low", "high"}, {"minus", "plus"}, {"left", "right"}, {"con", "pro"}]
+# A first pair that, in either order, may well name the ends of a scale.
+_SCALE_ENDS = r"low\b.*,high\b.*|minus,plus|left,right|(con|anti),pro|neg.*,po[sz].*"
+_SCALE_ENDS += r"|against,for|.*\d,.*\d"
 _MARKS = {"0", "1", "0.0", "1.0", "x", "true", "false", "yes", "no"}
 _KINDS = {
     "word": "words?|terms?|token|entry|lemma|phrase|dicterm|anchor|feature|pattern|"
@@ -30,7 +32,7 @@ _ASK = (
 )
 
 
-def _kind(name: str) -> str | None:
+def column_kind(name: str) -> str | None:
     return next((k for k in _KINDS if re.fullmatch(_KINDS[k], fold(name))), None)
 
 
@@ -59,8 +61,7 @@ def split_header(rows: Table, contents: Contents) -> tuple[list[str], Table]:
         skipped = [r for r in rows[:top] if _filled(r)[1:] or r in lone]
         has_header = has_header or (has_header is None and _stands_out(rows[top:]))
     for row in skipped[:3]:
-        shown = listing(_filled(row))
-        contents.notes.append(f"Skipped {row.where} as a title: {shown}.")
+        contents.notes += [f"Skipped {row.where} as a title: {listing(_filled(row))}."]
     return (rows[top].cells, rows[top + 1 :]) if has_header else ([], rows[top:])
 
 
@@ -68,7 +69,7 @@ def _known_header(rows: Table, contents: Contents) -> int | None:
     wanted = {fold(c) for c in contents.columns.values() if isinstance(c, str)}
     for index, row in enumerate(rows[:60]):
         cells = _filled(row)
-        folded, kinds = set(map(fold, cells)), set(map(_kind, cells))
+        folded, kinds = set(map(fold, cells)), set(map(column_kind, cells))
         full = [above for above in rows[:index] if len(_filled(above)) >= len(cells)]
         is_known = "word" in kinds and kinds & {"value", "antonym"} and len(full) < 3
         if is_known or set() < wanted <= folded:
@@ -130,7 +131,7 @@ def _stands_out(rows: Table) -> bool:
         if cell and is_numeric(rest, column):
             # "n/a", "#DIV/0!" and "about 3" are faulty scores, not names.
             is_faulty = is_missing(cell) or re.search(r"(?<!\w)\d|^[-+]?inf", cell)
-            verdicts.append(not is_faulty)
+            verdicts.append(not is_faulty or _filled(rows[0]) == ["0", "1"])  # pandas
         elif cell and column == labelled and len(set(_values(rest, column))) > 1:
             is_label = pole_named(cell) or misspelt_pole(cell)
             verdicts.append(not (is_label or cell in _values(rest, column)))
@@ -167,7 +168,7 @@ def _chosen_roles(columns: dict[str, str | int], names: list[str], width: int) -
             )
         roles[role] = column
     if has_values := roles.keys() & {"score", "pole"}:
-        words = (at for at, name in enumerate(names) if _kind(name) == "word")
+        words = (at for at, name in enumerate(names) if column_kind(name) == "word")
         roles.setdefault("word", next(words, 0))
     if len(set(roles.values())) < len(roles) or not (has_values or set(roles) >= _BOTH):
         raise ValueError(f"columns={columns!r} does not describe a table. {_ASK}")
@@ -178,7 +179,7 @@ def _named_roles(names: list[str], rows: Table, chosen: set[str]) -> dict[str, A
     """List the columns for each role by the header's names, if they suffice."""
     named = {at: fold(name) for at, name in enumerate(names) if name}
     found: dict[str, list[int]] = {}
-    for at, kind in enumerate(map(_kind, names)):
+    for at, kind in enumerate(map(column_kind, names)):
         if kind == "value":
             kind = "score" if is_numeric(rows, at) else "pole"
         if kind:
@@ -218,7 +219,7 @@ def _guessed_roles(names: list[str], rows: Table, contents: Contents) -> Roles:
     numeric = [c for c in used if is_numeric(rows, c)]
     pole = _pole_column(rows, contents.categories) if used[len(numeric) + 1 :] else None
     text = [c for c in used if c not in [*numeric, pole]]
-    named = [c for c in text if names and _kind(names[c]) == "word"]
+    named = [c for c in text if names and column_kind(names[c]) == "word"]
     roles = {} if pole is None else {"pole": pole}
     roles |= {"score": numeric[0]} if numeric else {}
     if numeric == [1, 2] and text == [0, 3] and rows[0].cells[3].startswith("["):
@@ -254,7 +255,9 @@ def _doubt_first_pair(rows: Table, contents: Contents) -> None:
     first, rest = _filled(rows[0]), [cell for row in rows[1:] for cell in row.cells]
     is_titled = all(cell[0].isupper() for cell in first) and any(map(str.islower, rest))
     is_label = any(split_label(cell) or LIST_NOUN.search(fold(cell)) for cell in first)
-    is_label |= set(map(fold, first)) in _SCALE_ENDS
+    pair, turned = (",".join(map(fold, first[::step])) for step in (1, -1))
+    is_label |= bool(re.fullmatch(rf"un(.+),\1|bad,good|{_SCALE_ENDS}", pair))
+    is_label |= bool(re.fullmatch(_SCALE_ENDS, turned))
     if contents.header is None and rest and (is_titled or is_label):
         contents.notes.append(
             f"Took {listing(first)} as a pair, and the first column as positive. If it "

@@ -16,7 +16,6 @@ _LABELS = {  # With the names that LIWC and the Moral Foundations Dictionary use
     "neutral": r"neu|neut|neutr(al|e|o)",
 }
 LIST_NOUN = re.compile(r"[ -]?\b(word ?list|word|term|pole|anchor|seed|list)s?\b[ -]?")
-_MISSING = {"", "na", "n/a", "nan", "null", "none", "#n/a", "-", "?", "."}
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?", re.ASCII | re.I)
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 
@@ -52,7 +51,7 @@ def pole_named(label: str) -> str | None:
 
 
 def is_missing(cell: str) -> bool:
-    return cell.lower() in _MISSING
+    return cell.lower() in {"", "na", "n/a", "nan", "null", "none", "#n/a", *"-?."}
 
 
 def parse_number(cell: str) -> float | None:

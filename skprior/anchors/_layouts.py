@@ -15,7 +15,10 @@ _CONDITION = re.compile(r"(?<=\s)(\([\d ]+\)|<[^<>]*>)\d+(/\d+)?")
 _WEIGHT = re.compile(r"(?<=\S) \([\d.]+\)$")
 _SYNSET = re.compile(r"[anrsv]\W+\d+\W+([\d.]+)\W+([\d.]+)\W+((?:\S+?#\d+[ \xa0]?)+)")
 _HEADINGS = [r"\+([^\W\d][^#,;\t]*)(?:#\w+)?()", r"\[(.+)\]()"]
-_HEADINGS += [r"([^:=,;\t]+)[:=](.*)", r"(?i)((?:posi|nega)tive(?: words)?)()"]
+_HEADINGS += [r"([^:=,;\t]+)[:=](.*)"]
+_HEADINGS += [r"(?i)((?:posi|nega)tive(?: words)?)(?: <?[-–] |$)(.*)"]
+# A bullet, a number, or the quotes and brackets of a list in Python or R.
+_ITEM = re.compile(r"""(?:[-*•] +|\d+[.)] +|c?\((?=["']))?(?:(["'])(.+)\1\)?|(.*))""")
 
 
 def read_layout(text: list[str], suffix: str, contents: Contents) -> bool:
@@ -135,5 +138,5 @@ def _read_headed(lines: Lines, contents: Contents) -> bool:
         path = (clean_word(heading[1], where),) if heading else path
         words = re.sub(" ; .*", "", heading[2] if heading else line)
         for word in filter(str.strip, re.split("[,;\t]", words)):
-            contents.add(path, word.strip(' "[]'), where)
+            contents.add(path, _ITEM.sub(r"\2\3", word.strip(" []")).strip('"'), where)
     return True

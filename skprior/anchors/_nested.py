@@ -6,8 +6,10 @@ from collections.abc import Iterable
 from itertools import chain
 from typing import Any
 
+from skprior._readers.json_values import unfold_frame
+
 from ._categories import Contents, Path
-from ._columns import split_header
+from ._columns import column_kind, split_header
 from ._entries import clean_word, fold, is_missing, pole_named
 from ._rows import Row, is_rating
 from ._table import read_table
@@ -122,6 +124,9 @@ def _as_table(node: Any, contents: Contents) -> tuple[list[str], list[Any]] | No
         body = [[key.strip(), _text(value)] for key, value in node.items()]
         if chosen or 2 * sum(map(is_rating, values)) > len(values):
             return ["word", "value"], body
+    elif isinstance(node, dict):  # A data frame, if it has words beside ratings.
+        rows = unfold_frame(node) or [{}]
+        node = rows if {"word", "value"} <= set(map(column_kind, rows[0])) else None
     if not (isinstance(node, list) and node and all(map(_is_flat, node))):
         return None
     widths = set(map(len, node))

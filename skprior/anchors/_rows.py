@@ -9,6 +9,7 @@ from skprior._readers.tables import Rows, best_delimiters, split_rows
 from ._entries import parse_number, pole_named
 
 COMMENT = re.compile(r"\s*(#(#|\s|$)|//)")
+_BLANK = re.compile("(:?-{2,}:?)?")  # Or the rule below a header in Markdown.
 
 
 class Row(NamedTuple):
@@ -54,7 +55,7 @@ def tidy_rows(numbered: Iterable[tuple[int, list[str]]]) -> Table:
     """Keep the rows that hold something, all padded to one width."""
     rows: Table = []
     for number, cells in numbered:
-        if not any(cells := [cell.strip() for cell in cells]):
+        if all(map(_BLANK.fullmatch, cells := [cell.strip() for cell in cells])):
             rows[-1:] = [row._replace(before_blank=True) for row in rows[-1:]]
         # "#happy,2" rates a hashtag; a lone "#note" or a quoted "# note" is a comment.
         elif not COMMENT.match(cells[0]) and (cells[0][:1] != "#" or any(cells[1:])):

@@ -1,6 +1,7 @@
 """Read tables of words with scores, poles or antonyms."""
 
 import math
+import re
 from itertools import compress
 from statistics import mode
 
@@ -9,6 +10,7 @@ from ._columns import Roles, find_roles, is_numeric, split_header
 from ._entries import clean_word, fold, is_missing, listing, parse_number, pole_named
 from ._rows import Row, Table
 
+_LISTED = re.compile(r"(?<=[\w*])[,;] ?(?=[^\W\d])")  # A pole's words in one cell.
 _FIX = "or start the line with '# ' to make it a comment."
 
 
@@ -30,19 +32,25 @@ def read_table(rows: Table, contents: Contents, path: Path, names: list[str]) ->
     if _is_total(rows):
         contents.notes.append(f"Skipped {rows.pop().where} as a row of totals.")
     roles = find_roles(names, rows, contents)
-    if "score" in roles and "pole" in roles:
-        flags = [parse_number(row.cells[roles["score"]]) or 0 for row in rows]
-        words = {row.cells[roles["word"]] for row in rows}
-        if set(flags) == {0, 1} and len(words) < len(rows):
-            # The NRC lexicon lists every word under every category, with 0 or 1.
-            rows = list(compress(rows, flags))
-        elif contents.prefer_scores:
-            del roles["pole"]
+    if "pole" in roles:
+        # The NRC lexicon lists every word under every category, with 0 or 1.
+        spare = [at for at in range(len(rows[0].cells)) if at not in roles.values()]
+        repeats = len(rows) / len({row.cells[roles["word"]] for row in rows})
+        for at in [roles["score"]] if "score" in roles else spare * (repeats >= 2):
+            cells = [row.cells[at].lower() for row in rows]
+            flags = [parse_number(cell) or cell == "true" for cell in cells]
+            if set(flags) == {0, 1} and repeats > 1:
+                rows = list(compress(rows, flags))
+                break
+            if "score" in roles and contents.prefer_scores:
+                del roles["pole"]
     for own_path, own_rows in _group(rows, roles, "dimension", path).items():
         if "pole" in roles:
             for category, group in _group(own_rows, roles, "pole", own_path).items():
                 for row in group:
-                    contents.add(category, _cell(row, roles["word"], "word"), row.where)
+                    cell = _cell(row, roles["word"], "word")
+                    for word in [cell] if group[1:] else _LISTED.split(cell):
+                        contents.add(category, word, row.where)
         elif "score" in roles:
             _read_scores(own_rows, roles, own_path, contents)
         else:

@@ -351,3 +351,53 @@ def test_damaged_files_give_valid_anchors_or_a_value_error(read, file):
         assert poles["negative"]
         assert len(set(words)) == len(words)
         assert all(word and word == " ".join(word.split()) for word in words)
+
+
+@pytest.mark.parametrize("flags", [("0", "1"), ("FALSE", "TRUE")])
+@pytest.mark.parametrize("header", ["", "word,emotion,association\n"])
+def test_flags_hold_under_any_name_and_conflicts_name_their_option(read, header, flags):
+    held = {"good": "positive joy", "bad": "negative", "mixed": "positive negative"}
+    content = header + "".join(
+        f"{word},{category},{flags[category in held[word]]}\n"
+        for word in held
+        for category in ["joy", "negative", "positive"]
+    )
+    columns = None if header or "0" in flags else {"word": 0, "pole": 1}
+    options = {"positive": "positive", "negative": "negative", "columns": columns}
+    with pytest.raises(ValueError, match=r": 'mixed' on both.*conflicts='drop'"):
+        read(content, **options)
+    assert read(content, conflicts="drop", **options) == {"tone": GOOD_BAD}
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "negative\tawful, cold\npositive\tsuperb, warm\n",
+        'pole,words\nnegative,"awful, cold"\npositive,"superb, warm"\n',
+        "Negative - awful, cold\nPositive - superb, warm\n",
+        "tone - negative: awful, cold\ntone - positive: superb, warm\n",
+        "negative = ['awful', 'cold']\npositive = ['superb', 'warm']\n",
+        'negative <- c("awful", "cold")\npositive <- c("superb", "warm")\n',
+        "Negative:\n* awful\n* cold\nPositive:\n1. superb\n2. warm\n",
+        "| negative | positive |\n|---|:--|\n| awful | superb |\n| cold | warm |\n",
+        "0,1\nsuperb,2\nwarm,1\nawful,-2\ncold,-1\n",
+        '{"word": {"0": "superb", "1": "warm", "2": "awful", "3": "cold"},'
+        '"score": {"0": 2, "1": 1, "2": -2, "3": -1}}',
+        '{"columns": ["word", "score"],'
+        '"data": [["superb", 2], ["warm", 1], ["awful", -2], ["cold", -1]]}',
+    ],
+)
+def test_lists_as_people_and_pandas_write_them(read, content):
+    poles = {"positive": ["superb", "warm"], "negative": ["awful", "cold"]}
+    assert read(content) == {"tone": poles}
+
+
+@pytest.mark.parametrize(
+    "first", ["-1,+1", "low end,high end", "negatief,positief", "unkind,kind"]
+)
+def test_a_first_pair_that_may_name_the_poles_is_doubted(read, first):
+    content = f"{first}\nbad,good\n"
+    with pytest.warns(UserWarning, match="If it is a header, pass"):
+        read(content)
+    negative, positive = first.split(",")
+    assert read(content, positive=positive, negative=negative) == {"tone": GOOD_BAD}
