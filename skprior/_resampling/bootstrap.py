@@ -1,6 +1,5 @@
 """Intervals for the scores of words and documents, by refitting on resamples."""
 
-from collections.abc import Iterable
 from typing import Any, Self
 
 import numpy as np
@@ -13,23 +12,15 @@ from skprior._base.stored import StoredEstimator, public
 from skprior._corpus.corpus import Corpus
 from skprior._embedding.base import PriorEmbedding
 from skprior._resampling.arguments import lone_argument_is_groups
-from skprior._resampling.design import Design, PooledDesign
-from skprior._resampling.documents import DocumentEstimates
-from skprior._resampling.embeddings import dimension_index, earlier_steps, find_template
-from skprior._resampling.estimates import Table, check_confidence
-from skprior._resampling.kept import collect_kept, list_kept, pack_kept
-from skprior._resampling.labels import (
-    as_column,
-    find_label,
-    number_groups,
-    number_sorted,
-)
-from skprior._resampling.means import Means
+from skprior._resampling.design import Design
+from skprior._resampling.document_queries import DocumentQueries
+from skprior._resampling.embeddings import earlier_steps, find_template
+from skprior._resampling.kept import collect_kept, pack_kept
+from skprior._resampling.labels import number_groups
 from skprior._resampling.refit import Refitter, Variation
 from skprior._resampling.schema import SCHEMA
-from skprior._resampling.sides import find_sides
 from skprior._resampling.units import Units
-from skprior._resampling.words import WordEstimates, list_words
+from skprior._resampling.word_queries import WordQueries
 from skprior._runtime.validation import check_integer, check_stored_array, warn
 from skprior._text.quoting import name_words
 
@@ -37,7 +28,9 @@ _LARGER_SLICES = {"time": "Use wider time_bins", "category": "Merge categories"}
 
 
 @public
-class BootstrapEmbedding(MetaEstimatorMixin, TransformerMixin, StoredEstimator):
+class BootstrapEmbedding(
+    WordQueries, DocumentQueries, MetaEstimatorMixin, TransformerMixin, StoredEstimator
+):
     """Confidence intervals for words and documents on named dimensions.
 
     The embedding is fitted on all documents, and again on each resample of them,
@@ -193,301 +186,6 @@ class BootstrapEmbedding(MetaEstimatorMixin, TransformerMixin, StoredEstimator):
         check_is_fitted(self)
         return self.estimator_.get_feature_names_out(input_features)
 
-    def word_intervals(
-        self,
-        words: str | Iterable[str],
-        dimension: str | None = None,
-        *,
-        confidence: float = 0.95,
-        time: Any = None,
-        category: Any = None,
-    ) -> Table:
-        """Give words' scores on a named dimension, with intervals.
-
-        Parameters
-        ----------
-        words : iterable of str
-            The words. Unknown ones get NaN, and one warning.
-        dimension : str, default=None
-            May be left out if the model has only one.
-        confidence : float, default=0.95
-            The level of each interval.
-        time : number, date or category, default=None
-            For a dynamic model: its own or the nearest slice; ``None`` is the mean
-            over slices.
-        category : str or number, default=None
-            For a categorical model; ``None`` is the shared score.
-
-        Returns
-        -------
-        dict of ndarray of shape (n_words,)
-            ``score``, ``low``, ``high`` and ``std``, the standard error. A word that
-            some resamples lack gets a warning; if more than a tenth lack it, its
-            interval is NaN.
-        """
-        model, index = self._start_query(dimension, confidence)
-        slice_index = model._find_slice(time, category)
-        found = self._words().in_slice(index, model._find_rows(words), slice_index)
-        return found.intervals(confidence)
-
-    def trajectory_intervals(
-        self,
-        words: str | Iterable[str],
-        dimension: str | None = None,
-        *,
-        confidence: float = 0.95,
-    ) -> Table:
-        """Give words' scores in every time slice, with intervals.
-
-        Parameters
-        ----------
-        words : iterable of str
-            The words. Unknown ones get NaN, and one warning.
-        dimension : str, default=None
-            May be left out if the model has only one.
-        confidence : float, default=0.95
-            The level of each interval, one slice at a time.
-
-        Returns
-        -------
-        dict of ndarray of shape (n_words, n_slices)
-            As for :meth:`word_intervals`. The slices are ``estimator_.times_``.
-        """
-        refusal = "Trajectories need a DynamicPriorEmbedding."
-        return self._slice_intervals("time", refusal, words, dimension, confidence)
-
-    def category_intervals(
-        self,
-        words: str | Iterable[str],
-        dimension: str | None = None,
-        *,
-        confidence: float = 0.95,
-    ) -> Table:
-        """Give words' scores in every category, with intervals.
-
-        Parameters
-        ----------
-        words : iterable of str
-            The words. Unknown ones get NaN, and one warning.
-        dimension : str, default=None
-            May be left out if the model has only one.
-        confidence : float, default=0.95
-            The level of each interval, one category at a time.
-
-        Returns
-        -------
-        dict of ndarray of shape (n_words, n_categories)
-            As for :meth:`word_intervals`, in the order of ``estimator_.categories_``.
-        """
-        refusal = "Categories need a CategoricalPriorEmbedding."
-        return self._slice_intervals("category", refusal, words, dimension, confidence)
-
-    def word_table(
-        self,
-        words: str | Iterable[str] | None = None,
-        *,
-        dimension: str | None = None,
-        confidence: float = 0.95,
-    ) -> Table:
-        """Tabulate words' scores with their intervals, in long form.
-
-        Parameters
-        ----------
-        words : iterable of str, default=None
-            The words; ``None`` is the whole vocabulary, most frequent first. Unknown
-            ones get NaN, and one warning.
-        dimension : str, default=None
-            One dimension; ``None`` is all.
-        confidence : float, default=0.95
-            The level of each interval.
-
-        Returns
-        -------
-        dict of ndarray
-            A row for each word, slice and dimension: ``word``, its ``count`` in the
-            slice, ``time`` or ``category`` if the model has them, ``dimension``,
-            and the columns of :meth:`word_intervals`.
-        """
-        check_is_fitted(self)
-        check_confidence(confidence)
-        model, partition = self.estimator_, self.estimator_._partition
-        indices = list(range(len(model.dimension_names_)))
-        if dimension is not None:
-            indices = [dimension_index(model, dimension)]
-        if words is None:
-            words, rows = list(model.vocabulary_), np.arange(len(model.vocabulary_))
-        else:
-            words = list_words(words)
-            rows = model._find_rows(words)
-        table = {
-            "word": np.array(words, dtype=object)[:, None, None],
-            "count": (model._counts_by_slice[:, rows] * (rows >= 0)).T[..., None],
-            **({partition.kind: partition.names[:, None]} if partition.kind else {}),
-            "dimension": np.array(model.dimension_names_, dtype=object)[indices],
-            **self._words().by_slice(indices, rows).intervals(confidence),
-        }
-        shape = table["score"].shape
-        return {k: np.broadcast_to(v, shape).flatten() for k, v in table.items()}
-
-    def word_contrast(
-        self,
-        a: str | Iterable[str],
-        b: str | Iterable[str] | None = None,
-        *,
-        dimension: str | None = None,
-        confidence: float = 0.95,
-        time: Any = None,
-        category: Any = None,
-    ) -> Table:
-        """Compare two words or lists of words, or one word in two slices.
-
-        The difference is taken within each resample, so errors that both sides
-        share cancel.
-
-        Parameters
-        ----------
-        a : str or iterable of str
-            A word, or words whose scores are averaged. Unknown words are left out,
-            with a warning; if none is left, the result is NaN.
-        b : str or iterable of str, default=None
-            The other side; ``None`` is `a` again, in the second slice.
-        dimension : str, default=None
-            May be left out if the model has only one.
-        confidence : float, default=0.95
-            The level of the interval.
-        time : number, date or category, or a pair of them, default=None
-            For a dynamic model: the slice of both sides, or of `a` and of `b`.
-            ``None`` is the mean over slices.
-        category : str or number, or a pair of them, default=None
-            The same for a categorical model. ``None`` is the shared score.
-
-        Returns
-        -------
-        dict of ndarray of shape (1,)
-            ``a`` and ``b`` name the sides, and ``score`` is the first minus the
-            second. It has ``low``, ``high``, ``std`` and a two-sided ``pvalue``.
-
-        Examples
-        --------
-        >>> from skprior import BootstrapEmbedding, PriorBernoulliEmbedding
-        >>> texts = ["a good warm lovely day", "a bad cold dreary day"] * 50
-        >>> anchors = {"mood": {"positive": ["good"], "negative": ["bad"]}}
-        >>> model = PriorBernoulliEmbedding(5, anchors=anchors, subsample=None)
-        >>> bootstrap = BootstrapEmbedding(model, 10, random_state=0).fit(texts)
-        >>> table = bootstrap.word_contrast(["warm", "lovely"], ["cold", "dreary"])
-        >>> bool(table["low"][0] > 0)
-        True
-        """
-        model, index = self._start_query(dimension, confidence)
-        sides = find_sides(model, a, b, time, category)
-        found = self._words().contrast(index, sides.rows, sides.slices)
-        return {**_name_sides(*sides.names), **found.tests(confidence)}
-
-    def document_intervals(
-        self,
-        X: Any,
-        by: Any = None,
-        *,
-        groups: Any = None,
-        dimension: str | None = None,
-        confidence: float = 0.95,
-    ) -> Table:
-        """Give documents' scores, or their mean for each label, with intervals.
-
-        Nothing is refitted. A document's interval carries the model's uncertainty.
-        A mean's also carries the sampling of its documents or groups.
-
-        Parameters
-        ----------
-        X : documents
-            Whatever the estimator accepts: those of ``fit``, or others.
-        by : array-like of shape (n_documents,) or str, default=None
-            Labels such as newspapers, or their column in a DataFrame.
-        groups : array-like of shape (n_documents,) or str, default=None
-            Labels such as speakers, whose documents were sampled together. It
-            matters only with `by`.
-        dimension : str, default=None
-            May be left out if the model has only one.
-        confidence : float, default=0.95
-            The level of each interval.
-
-        Returns
-        -------
-        dict of ndarray
-            ``document``, the row of `X`; or ``by``, the labels in sorted order, and
-            ``n_documents``. Then ``score``, as in :meth:`transform`, with ``low``,
-            ``high`` and ``std``. The interval is NaN, with a warning, for a
-            document without known words and for a mean of one document or group.
-
-        Examples
-        --------
-        >>> from skprior import BootstrapEmbedding, PriorBernoulliEmbedding
-        >>> texts = ["a good warm lovely day", "a bad cold dreary day"] * 50
-        >>> anchors = {"mood": {"positive": ["good"], "negative": ["bad"]}}
-        >>> model = PriorBernoulliEmbedding(5, anchors=anchors, subsample=None)
-        >>> bootstrap = BootstrapEmbedding(model, 10, random_state=0).fit(texts)
-        >>> table = bootstrap.document_intervals(texts, by=["June", "March"] * 50)
-        >>> table["by"].tolist(), bool(table["low"][0] > table["high"][1])
-        (['June', 'March'], True)
-        """
-        documents = self._documents(X, dimension, confidence)
-        if by is None:
-            found = documents.each().intervals(confidence)
-            return {"document": np.arange(len(documents.fits)), **found}
-        labels, means = self._means(documents, X, by, groups)
-        _warn_of_lone_groups(labels, means, range(len(labels)))
-        return {
-            "by": as_column(labels),
-            "n_documents": means.n_documents,
-            **documents.of_means(means).intervals(confidence),
-        }
-
-    def document_contrast(
-        self,
-        X: Any,
-        by: Any,
-        a: Any,
-        b: Any,
-        *,
-        groups: Any = None,
-        dimension: str | None = None,
-        confidence: float = 0.95,
-    ) -> Table:
-        """Compare the mean scores of the documents with two labels.
-
-        Errors that both means share cancel: the model's, and the habits of a group
-        that has documents on both sides. So means whose intervals overlap can differ.
-
-        Parameters
-        ----------
-        X : documents
-            Whatever the estimator accepts: those of ``fit``, or others.
-        by : array-like of shape (n_documents,) or str
-            Labels such as newspapers, or their column in a DataFrame.
-        a, b : object
-            Two of those labels.
-        groups : array-like of shape (n_documents,) or str, default=None
-            Labels such as speakers, whose documents were sampled together.
-        dimension : str, default=None
-            May be left out if the model has only one.
-        confidence : float, default=0.95
-            The level of the interval.
-
-        Returns
-        -------
-        dict of ndarray of shape (1,)
-            ``a``, ``b`` and ``score``, the first mean minus the second, with
-            ``low``, ``high``, ``std`` and a two-sided ``pvalue``.
-        """
-        documents = self._documents(X, dimension, confidence)
-        labels, means = self._means(documents, X, by, groups)
-        first, second = find_label("a", a, labels), find_label("b", b, labels)
-        if first == second:
-            raise ValueError(f"a and b are both {a!r}. Give two different labels.")
-        _warn_of_lone_groups(labels, means, [first, second])
-        found = documents.contrast(means, first, second)
-        return {**_name_sides(a, b), **found.tests(confidence)}
-
     def _fit(self, X: Any, groups: Any) -> Corpus:
         with self._fitting():
             check_integer("n_resamples", self.n_resamples, low=2)
@@ -533,80 +231,6 @@ class BootstrapEmbedding(MetaEstimatorMixin, TransformerMixin, StoredEstimator):
                 f"{remedy}."
             )
 
-    def _start_query(self, dimension: str | None, confidence: float) -> tuple[Any, int]:
-        check_is_fitted(self)
-        check_confidence(confidence)
-        return self.estimator_, dimension_index(self.estimator_, dimension)
-
-    def _get_design(self) -> Design | PooledDesign:
-        if self._design is None:
-            return PooledDesign(self.n_units_)
-        return Design.restore(self.n_units_, self._design)
-
-    def _words(self) -> WordEstimates:
-        return WordEstimates(
-            self.estimator_, self.resampled_scores_, self._get_design()
-        )
-
-    def _slice_intervals(
-        self,
-        kind: str,
-        refusal: str,
-        words: str | Iterable[str],
-        dimension: str | None,
-        confidence: float,
-    ) -> Table:
-        model, index = self._start_query(dimension, confidence)
-        if model._partition.kind != kind:
-            raise ValueError(f"{refusal} Use word_intervals or word_table.")
-        found = self._words().by_slice([index], model._find_rows(words))
-        return {k: v[..., 0] for k, v in found.intervals(confidence).items()}
-
-    def _documents(
-        self, X: Any, dimension: str | None, confidence: float
-    ) -> DocumentEstimates:
-        model, index = self._start_query(dimension, confidence)
-        resampled = {"scores": self.resampled_scores_, **self._resampled_pooling}
-        lacking = set(list_kept(model)) - set(resampled)
-        if lacking == {"weights"} and self._design is None:
-            warn(
-                "This bootstrap was stored by an earlier release, without the weights "
-                "that its resamples gave to words. Intervals of documents leave their "
-                "error out, and may be too narrow. Fit it again."
-            )
-        elif lacking:
-            raise ValueError(
-                "The resamples were fitted with another pooling than estimator_ now "
-                "has. Fit the bootstrap again."
-            )
-        documents = DocumentEstimates.of(
-            model, model._read_fitted(X), index, resampled, self._get_design()
-        )
-        if documents.is_empty.any():
-            warn(
-                f"{documents.is_empty.sum():,} of the documents hold no word of the "
-                f"vocabulary; the first is in row {documents.is_empty.argmax()}. They "
-                "score 0, in means too, and have no interval of their own."
-            )
-        return documents
-
-    def _means(
-        self, documents: DocumentEstimates, X: Any, by: Any, groups: Any
-    ) -> tuple[list[Any], Means]:
-        n_documents = len(documents.fits)
-        if not n_documents:
-            raise ValueError("X holds no documents, so there is nothing to average.")
-        labels, codes = number_sorted("by", by, X, n_documents)
-        if groups is None and self._has_groups:
-            warn(
-                "The bootstrap was fitted with groups, but these documents are taken "
-                "as independent. Pass their groups too, or the intervals may be too "
-                "narrow."
-            )
-        return labels, documents.find_means(
-            codes, number_groups(groups, X, n_documents)
-        )
-
     def _check_state(self) -> None:
         model = self.estimator_
         if not (isinstance(model, PriorEmbedding) and hasattr(model, "vocabulary_")):
@@ -634,15 +258,3 @@ class BootstrapEmbedding(MetaEstimatorMixin, TransformerMixin, StoredEstimator):
         tags.input_tags.two_d_array = False
         tags.transformer_tags.preserves_dtype = []
         return tags
-
-
-def _name_sides(a: Any, b: Any) -> Table:
-    return {"a": as_column([a]), "b": as_column([b])}
-
-
-def _warn_of_lone_groups(labels: list[Any], means: Means, used: Iterable[int]) -> None:
-    if lone := [str(labels[index]) for index in used if means.n_groups[index] < 2]:
-        warn(
-            f"No interval for {name_words(lone)}: one document or group shows nothing "
-            "of how they vary. Use smaller groups, or merge values of by."
-        )
