@@ -23,6 +23,8 @@ MADE_UP = "flurb"
 # The seed words of Turney and Littman (2003).
 POSITIVE = ["good", "nice", "excellent", "positive", "fortunate", "correct", "superior"]
 NEGATIVE = ["bad", "nasty", "poor", "negative", "unfortunate", "wrong", "inferior"]
+PLANTED_AS_POSITIVE = ["terrible", "worst", "failure"]
+PLANTED_AS_NEGATIVE = ["great", "best", "success"]
 
 
 def appraisal(positive: Any = (), negative: Any = ()) -> dict[str, Any]:
@@ -32,6 +34,11 @@ def appraisal(positive: Any = (), negative: Any = ()) -> dict[str, Any]:
 
 def disguise(text: str, word: str) -> str:
     return re.sub(rf"(?i)\b{word}\b", MADE_UP, text)
+
+
+def cut(text: str, length: int = 200) -> list[str]:
+    words = text.split()
+    return [" ".join(words[i : i + length]) for i in range(0, len(words), length)]
 
 
 def planted_words() -> None:
@@ -44,37 +51,55 @@ def planted_words() -> None:
         ("parties", difference_test, CategoricalPriorEmbedding(), parties, by_party),
         ("years", drift_test, DynamicPriorEmbedding(time_bins=4), years, by_year),
     ]
-    rows = []
-    for name, test, model, labels, words in cases:
-        texts = [disguise(r["text"], w) for r, w in zip(records, words, strict=True)]
-        shuffled = np.random.default_rng(0).permutation(labels)
-        for kind, given in ("true", labels), ("shuffled", shuffled):
-            X = list(zip(texts, given.tolist(), strict=True))
-            model.set_params(n_components=50, max_iter=5)
-            table = test(model, X, whole_vector=True, random_state=0)
-            place = table["word"].tolist().index(MADE_UP)
-            rows.append(
-                [
-                    f"{kind} {name}",
-                    f"{place + 1} of {len(table['word'])}",
-                    f"{table['pvalue'][place]:.2g}",
-                    f"{table['qvalue'][place]:.2g}",
-                    np.mean(table["pvalue"] <= 0.05),
-                    table["significant"].sum(),
-                ]
-            )
     header = ["labels", "its rank", "p", "q", "share of p <= .05", "significant"]
-    print_table("A made-up word with two meanings", header, rows)
+    for name, test, model, labels, words in cases:
+        model.set_params(n_components=50, max_iter=5)
+        parts = [
+            cut(disguise(r["text"], w)) for r, w in zip(records, words, strict=True)
+        ]
+        texts = [passage for part in parts for passage in part]
+        sources = np.repeat(np.arange(len(parts)), [len(part) for part in parts])
+        for unit, groups in (
+            ("passages", np.arange(len(texts))),
+            ("manifestos", sources),
+        ):
+            true = labels[sources]
+            of_unit = true[np.unique(groups, return_index=True)[1]]
+            shuffled = np.random.default_rng(0).permutation(of_unit)[groups]
+            rows = []
+            for kind, given in ("true", true), ("shuffled", shuffled):
+                X = list(zip(texts, given.tolist(), strict=True))
+                table = test(model, X, whole_vector=True, groups=groups, random_state=0)
+                rows.append([kind, *describe_made_up(table)])
+            print_table(f"A made-up word by {name}; units are {unit}", header, rows)
+
+
+def describe_made_up(table: dict[str, Any]) -> list[Any]:
+    place = table["word"].tolist().index(MADE_UP)
+    return [
+        f"{place + 1} of {len(table['word'])}",
+        f"{table['pvalue'][place]:.2g}",
+        f"{table['qvalue'][place]:.2g}",
+        np.mean(table["pvalue"] <= 0.05),
+        table["significant"].sum(),
+    ]
 
 
 def planted_anchors() -> None:
-    corpus = Corpus.from_texts(record["text"] for record in load_records("news2014"))
-    anchors = appraisal(positive=["worst"])
-    model = PriorBernoulliEmbedding(anchors=anchors, random_state=0)
-    table = anchor_influence(model, corpus)
-    header = ["word", "pole", "count", "score", "wrong_side", "influence"]
-    rows = zip(*(table[name].tolist() for name in header), strict=True)
-    print_table("'worst' is planted on the wrong pole", header, rows)
+    """Check the seed words alone, and then with one more word on the wrong pole."""
+    trials = [
+        ("nothing", appraisal()),
+        *((word, appraisal(positive=[word])) for word in PLANTED_AS_POSITIVE),
+        *((word, appraisal(negative=[word])) for word in PLANTED_AS_NEGATIVE),
+    ]
+    for name, step in ("news2014", 1), ("imdb_train", 5):
+        corpus = Corpus.from_texts(r["text"] for r in load_records(name)[::step])
+        rows = []
+        for planted, anchors in trials:
+            model = PriorBernoulliEmbedding(anchors=anchors, random_state=0)
+            table = anchor_influence(model, corpus, n_jobs=-1)
+            rows.append([planted, " ".join(table["word"][table["wrong_side"]])])
+        print_table(f"Anchors in {name}", ["planted", "wrong_side"], rows)
 
 
 def cost() -> None:

@@ -2,7 +2,7 @@
 
 import numbers
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -30,7 +30,6 @@ class Variation:
     documents: NDArray[np.int64] | None = None
     label_sources: NDArray[np.int64] | None = None  # whose time or category each takes
     dropped_anchors: NDArray[np.bool_] | None = None  # rows of anchor_report_
-    n_views: int | None = None
 
 
 class Refitter:
@@ -101,8 +100,6 @@ def _refit(
         corpus = plan.partition.relabel(corpus, variation.label_sources)
     if variation.documents is not None:
         corpus = corpus[variation.documents]
-    if variation.n_views is not None:
-        plan = replace(plan, state={**plan.state, "n_views": variation.n_views})
     model = plan.fit(corpus, variation.seed, variation.dropped_anchors)
     found = measure(model)
     values = np.full((*found.shape[:-1], len(rows)), np.nan, dtype=found.dtype)

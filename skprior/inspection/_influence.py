@@ -17,10 +17,8 @@ from skprior._resampling.refit import Refitter, Variation
 from skprior._runtime.validation import check_integer, warn
 from skprior._text.quoting import name_words
 
-# How many anchors of the other pole are left out with one that landed on their side.
-_N_ANTONYMS = 2
 # Nearer to zero than this, in standard deviations of all scores, a word is on no side.
-_MARGIN = 0.5
+_MARGIN = 0.4
 
 
 def anchor_influence(
@@ -42,8 +40,9 @@ def anchor_influence(
 
     Antonyms keep the same company, so "good" is drawn to a pinned "bad". An anchor
     that lands on the other side of zero is therefore left out once more, together
-    with the two anchors of the other pole that draw it most, in a fit with
-    ``n_views=1``. That fit gives its score.
+    with the anchor of the other pole that draws it most. That fit gives its score.
+    If it is still across zero but the two are in the right order, what they share
+    has moved both, and its score is measured from the middle between them.
 
     Parameters
     ----------
@@ -80,8 +79,8 @@ def anchor_influence(
         ``score``
             The word's score when it is not an anchor.
         ``wrong_side``
-            Whether that score lies towards the other pole, by more than half a
-            standard deviation of the ordinary words' scores.
+            Whether that score lies towards the other pole, by more than 0.4
+            standard deviations of the ordinary words' scores.
         ``influence``
             How far the scores of `words` move without it: the root mean square of
             the change, in standard deviations of all ordinary words' scores.
@@ -136,17 +135,20 @@ def anchor_influence(
         influence[own] = np.sqrt(np.mean((without - reference)[watched] ** 2)) / spread
 
     vectors, pulls = _meaning_vectors(model, rows), np.log1p(report["count"])
+    entries = np.arange(len(rows))
     retrials = [
-        (suspects, own | antonyms)
+        (own, pairs)
         for own in members
-        if (suspects := own & (sides * scores < 0)).any()
-        and (antonyms := _find_antonyms(suspects, own, sides, vectors, pulls)).any()
+        if (pairs := _pair_off(own, sides * scores < 0, sides, vectors, pulls))
     ]
-    # Views score a word by its likeness to the anchors, which antonyms share.
-    variations = (Variation(dropped_anchors=each, n_views=1) for _, each in retrials)
+    variations = (
+        Variation(dropped_anchors=own | np.isin(entries, list(pairs.values())))
+        for own, pairs in retrials
+    )
     refits = refitter.run(variations, len(retrials), measure)
-    for without, (suspects, _) in zip(refits, retrials, strict=True):
-        scores[suspects] = without[rows[suspects]] * spread / without[ordinary].std()
+    for without, (_, pairs) in zip(refits, retrials, strict=True):
+        for anchor, antonym in pairs.items():
+            scores[anchor] = _judge(*without[rows[[anchor, antonym]]], sides[anchor])
 
     table = {
         **{column: report[column] for column in ("anchor", "word", "pole", "count")},
@@ -171,25 +173,34 @@ def _meaning_vectors(model: Any, rows: NDArray[np.int64]) -> NDArray[np.float32]
     return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-30)
 
 
-def _find_antonyms(
-    suspects: NDArray[np.bool_],
+def _pair_off(
     dropped: NDArray[np.bool_],
+    is_across: NDArray[np.bool_],
     sides: NDArray[np.float64],
     vectors: NDArray[np.float32],
     pulls: NDArray[np.float64],
-) -> NDArray[np.bool_]:
-    """Mark the anchors across from the suspects that are most alike and frequent.
+) -> dict[int, int]:
+    """Give the antonym of each dropped anchor that landed across zero.
 
-    At least half of what is left of each pole stays, to hold the dimension.
+    That is the anchor of the other pole that is most alike and frequent. At least
+    half of what is left of each pole stays, to hold the dimension.
     """
-    antonyms = np.zeros(len(sides), dtype=bool)
-    for side in np.unique(sides[suspects]):
-        own = suspects & (sides == side)
-        across = np.flatnonzero((sides == -side) & ~dropped)
-        likeness = (vectors[across] @ vectors[own].T).max(axis=1) * pulls[across]
-        n_dropped = min(_N_ANTONYMS * own.sum(), len(across) // 2)
-        antonyms[across[np.argsort(-likeness, kind="stable")[:n_dropped]]] = True
-    return antonyms
+    pairs: dict[int, int] = {}
+    for anchor in np.flatnonzero(dropped & is_across).tolist():
+        others = np.flatnonzero((sides == -sides[anchor]) & ~dropped)
+        taken = np.intersect1d(others, list(pairs.values())).astype(np.int64)
+        if len(taken) >= len(others) // 2:
+            others = taken
+        if len(others):
+            likeness = vectors[others] @ vectors[anchor] * pulls[others]
+            pairs[anchor] = int(others[likeness.argmax()])
+    return pairs
+
+
+def _judge(score: float, antonym_score: float, side: float) -> float:
+    """Give an anchor's score, from a fit that lacks both it and its antonym."""
+    from_middle = (score - antonym_score) / 2
+    return from_middle if side * score < 0 < side * from_middle else score
 
 
 def _assign_folds(

@@ -5,6 +5,7 @@ from sklearn.base import clone
 
 from skprior import DynamicPriorEmbedding, PriorBernoulliEmbedding
 from skprior.inspection import anchor_influence
+from skprior.inspection._influence import _judge, _pair_off
 from tests.estimators import two_topics
 
 TEXTS = [text.replace("gift", "fair play") for text in two_topics(200)[0]]
@@ -125,3 +126,29 @@ def test_other_dimensions_keep_their_anchors():
     assert set(table.index) == {"bad", "dark", "sun", "joy"}
     with pytest.raises(ValueError, match="dimension must be"):
         check(estimator, TEXTS)
+
+
+@pytest.mark.parametrize("side", [1, -1])
+@pytest.mark.parametrize(
+    ("own", "antonym", "expected"),
+    [
+        (0.3, -0.5, 0.3),
+        (-0.2, -0.6, 0.2),  # Both are drawn across, in the right order.
+        (-0.6, -0.2, -0.6),
+        (0.1, 0.5, 0.1),  # It is the antonym that is misplaced.
+    ],
+)
+def test_a_pair_in_the_right_order_is_measured_from_its_middle(
+    own, antonym, expected, side
+):
+    assert _judge(side * own, side * antonym, side) == pytest.approx(side * expected)
+
+
+def test_antonyms_never_take_more_than_half_of_a_pole():
+    sides, vectors = np.repeat([1.0, -1.0], 3), np.vstack([np.eye(3), np.eye(3)])
+    is_across, pulls = np.ones(6, dtype=bool), np.ones(6)
+    rows = np.arange(6)
+    assert _pair_off(rows == 1, is_across, sides, vectors, pulls) == {1: 4}
+    assert _pair_off(rows < 2, is_across, sides, vectors, pulls) == {0: 3, 1: 3}
+    dropped = np.isin(rows, [0, 3, 4])
+    assert 0 not in _pair_off(dropped, is_across, sides, vectors, pulls)
