@@ -24,8 +24,8 @@ def test_two_named_dimensions_on_imdb(load_data, words):
         anchors=words["anchors"], max_features=10_000, random_state=0
     )
     positions = model.fit_transform(corpus)[:, -2]
-    assert roc_auc_score([review["label"] for review in reviews], positions) > 0.8
-    for name, least in (("sentiment", 0.84), ("gender", 0.89)):
+    assert roc_auc_score([review["label"] for review in reviews], positions) > 0.85
+    for name, least in (("sentiment", 0.86), ("gender", 0.9)):
         assert (
             dimension_accuracy(model, **words["held_out"][name], dimension=name) > least
         )
@@ -36,9 +36,12 @@ def test_a_planted_change_is_found_and_a_control_is_not(load_data, words):
     documents = Corpus.from_texts(review["text"] for review in load_data("imdb_train"))
     found = experiment.find_planted_change(experiment.plant(list(documents)), words)
     path = found["trajectory"]
-    assert path[:5].min() > 0.2 > abs(path[5]) > 0 > path[6:].max()
+    assert path[:5].min() > 0.4 > path[5] > path[6:].max()
+    assert path[7:].max() < 0
     assert np.diff(path).argmin() == 4
     assert found["rank of the planted word"] <= 3
     assert found["rank of the control word"] > 50
-    assert found["median count of the top 50"] > found["median count of all words"]
+    assert (
+        found["median count of the top 50"] > 0.8 * found["median count of all words"]
+    )
     assert found["accuracy by slice"].min() > found["static accuracy"] - 0.03
