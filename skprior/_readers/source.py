@@ -17,8 +17,6 @@ _ENCODINGS += ["utf-32", "utf-32-le", "utf-32-be"]
 # chardet sees no capitals, digits or punctuation. Otherwise it takes "BMW" for the
 # start of a bitmap, and numbers in UTF-16 for Chinese of the other byte order.
 _BLURRED = re.sub(rb"\d", b"a", re.sub(rb"[\x1a-/:-`{-~]", b" ", bytes(range(256))))
-_PAGES = ["cp1252", "cp1250", "cp1251"]  # Western, Central European, Cyrillic.
-_NOT_ACCENTED = bytes(range(0x9A)) + "\xa0«»°".encode("cp1252")
 _ASK = "Save it as UTF-8, or pass its encoding, such as encoding='cp1251'."
 _OTHER_FORMATS = {
     "a zip archive, a workbook or a Word file": rb"PK\x03\x04|\xd0\xcf\x11\xe0",
@@ -94,22 +92,23 @@ class Source:
             yield from filter(None, [text])
 
     def _detect(self, block: bytes) -> str | None:
-        # On a lone NUL, or on a few accented letters, chardet guesses wildly.
+        # chardet takes a short text with one stray NUL for UTF-16.
         sample = block.replace(b"\0", b" ") if block.count(0) == 1 else block
-        is_rich = len(set(block[: 1 << 14].translate(None, _NOT_ACCENTED))) >= 8
-        pages = _PAGES[: 3 if is_rich else 1] if self.errors == "strict" else ["utf-8"]
+        # Offered more code pages, chardet takes short Western texts for others.
+        page = "cp1252" if self.errors == "strict" else "utf-8"
         encoding = chardet.detect(
             sample.lower().translate(_BLURRED),
-            include_encodings=_ENCODINGS + pages,
-            no_match_encoding=pages[0],
+            include_encodings=[*_ENCODINGS, page],
+            no_match_encoding=page,
             compat_names=False,
         )["encoding"]
         if encoding is None and self.errors == "strict":
             raise ValueError(f"the file holds NUL or binary data. If text: {_ASK}")
-        if encoding and encoding.startswith("cp"):
+        if encoding == "cp1252":
             self.notes.append(
-                f"It is not Unicode, so it was read as Windows-{encoding[2:]}. Confirm "
-                f"that with encoding={encoding!r}, or pass another, as in {_PAGES}."
+                "It is not Unicode, so it was read as Windows-1252. Confirm that with "
+                "encoding='cp1252', or pass another, such as 'cp1250' for Central "
+                "European or 'cp1251' for Cyrillic text."
             )
         return None if encoding == "ascii" else encoding or "utf-8"
 

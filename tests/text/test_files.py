@@ -366,10 +366,12 @@ def test_mangled_files_are_read_or_refused_by_name(write, name):
         (1252, "è vero"),
     ],
 )
-def test_code_pages_are_told_apart_and_named(write, page, text):
-    with pytest.warns(UserWarning, match=f"Windows-{page}.*encoding='cp{page}'"):
-        corpus = Corpus.from_files(write("a.txt", text.encode(f"cp{page}")))
-    assert list(corpus) == list(Corpus.from_texts([text]))
+def test_a_code_page_is_guessed_aloud_and_the_advice_reads_it(write, page, text):
+    path, expected = write("a.txt", text.encode(f"cp{page}")), Corpus.from_texts([text])
+    with pytest.warns(UserWarning, match=f"Windows-1252.*'cp{page}'"):
+        guessed = Corpus.from_files(path)
+    assert (list(guessed) == list(expected)) == (page == 1252)
+    assert list(Corpus.from_files(path, encoding=f"cp{page}")) == list(expected)
 
 
 def test_one_nul_does_not_make_a_short_file_utf_16(write):
