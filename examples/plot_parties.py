@@ -1,6 +1,6 @@
 """
 Comparing parties: from speeches to a tested comparison
-====================================================
+=======================================================
 
 Do Democratic and Republican presidents differ in tone, and do they speak of the same
 subjects in the same tone? This example compares them with intervals, tests the
