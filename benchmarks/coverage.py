@@ -74,7 +74,7 @@ def try_bootstrap(
         "mean": fitted.document_intervals(X, labels, groups=speakers),
         "mean contrast": contrast,
     }
-    pvalues = {"document_contrast": contrast["pvalue"]}
+    pvalues: dict[str, Any] = {"document_contrast": contrast["pvalue"]}
     if language.n_slices > 1:
         kind = "category" if language.is_categorical else "time"
         ends: dict[str, Any] = {kind: (0, language.n_slices - 1)}
@@ -150,7 +150,7 @@ def study(
         sure = np.mean((low > 0) | (high < 0))
         interval_rows.append([kind, *with_error(covered), ratio, sure])
 
-    def rejections(trials: list, name: str) -> list[float]:
+    def rejections(trials: list, name: str) -> list[Any]:
         return [np.mean(np.array(p[name]) <= 0.05) for p in trials if name in p]
 
     test_rows = [

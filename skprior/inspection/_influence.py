@@ -148,7 +148,8 @@ def anchor_influence(
     refits = refitter.run(variations, len(retrials), measure)
     for without, (_, pairs) in zip(refits, retrials, strict=True):
         for anchor, antonym in pairs.items():
-            scores[anchor] = _judge(*without[rows[[anchor, antonym]]], sides[anchor])
+            score, antonym_score = without[rows[[anchor, antonym]]]
+            scores[anchor] = _judge(score, antonym_score, sides[anchor])
 
     table = {
         **{column: report[column] for column in ("anchor", "word", "pole", "count")},
