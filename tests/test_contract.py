@@ -1,6 +1,5 @@
 """What every estimator promises, with scikit-learn and with users' inputs."""
 
-import _thread
 import multiprocessing
 import os
 import pickle
@@ -26,6 +25,7 @@ from sklearn.preprocessing import StandardScaler
 
 from skprior import Corpus
 from tests.estimators import CASES, EMBEDDINGS, dense, two_topics
+from tests.interrupts import interrupted
 
 TEXTS, LABELS = two_topics()
 every_estimator = pytest.mark.parametrize("case", CASES, ids=str)
@@ -313,11 +313,8 @@ class TestEmbeddings:
     def test_ctrl_c_ends_an_endless_fit_cleanly(self, case, n_jobs):
         model = case.make(max_iter=10**9, n_jobs=n_jobs)
         threads = set(threading.enumerate())
-        timer = threading.Timer(0.3, _thread.interrupt_main)
         X = case.input(TEXTS * 20)
-        timer.start()
-        with pytest.raises(KeyboardInterrupt):
+        with interrupted(after=0.3):
             model.fit(X)
-        timer.join()
         assert set(threading.enumerate()) <= threads
         assert not hasattr(model, "vocabulary_")

@@ -1,8 +1,5 @@
 """The columns of supervised=True, and the tables that explain them."""
 
-import _thread
-import threading
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -17,6 +14,7 @@ from sklearn.preprocessing import StandardScaler
 import skprior
 from skprior import Corpus, GlobalPVDBOW
 from tests.estimators import two_topics
+from tests.interrupts import interrupted
 
 WIDTH = 6
 
@@ -140,11 +138,8 @@ def test_a_model_does_not_grow_as_terms_times_classes():
 def test_ctrl_c_ends_a_fit_of_many_classes(n_jobs):
     texts, y = keyed_texts(20_000, 10_000)
     model = supervised(miner=None, window=0, max_iter=1, n_jobs=n_jobs)
-    timer = threading.Timer(1, _thread.interrupt_main)
-    timer.start()
-    with pytest.raises(KeyboardInterrupt):
+    with interrupted(after=1):
         model.fit(texts, y)
-    timer.join()
     assert not hasattr(model, "vocabulary_")
 
 

@@ -1,6 +1,5 @@
 """What GlobalPVDBOW promises beyond the contract of all estimators."""
 
-import _thread
 import threading
 
 import joblib
@@ -20,6 +19,7 @@ from sklearn.pipeline import make_pipeline
 import skprior
 from skprior import Corpus, GlobalPVDBOW, TPDMiner
 from tests.estimators import HAPPY, two_topics
+from tests.interrupts import interrupted
 
 TEXTS, LABELS = two_topics()
 LOSSES = ["hierarchical", "negative"]
@@ -333,11 +333,8 @@ def test_ctrl_c_ends_a_long_transform(n_jobs):
     model = small(n_jobs=n_jobs, loss="negative", inference="optimize").fit(TEXTS)
     endless = Corpus.from_texts([" ".join(TEXTS * 50)])[np.zeros(10**5, dtype=int)]
     threads = set(threading.enumerate())
-    timer = threading.Timer(0.3, _thread.interrupt_main)
-    timer.start()
-    with pytest.raises(KeyboardInterrupt):
+    with interrupted(after=0.3):
         model.transform(endless)
-    timer.join()
     assert set(threading.enumerate()) <= threads
 
 
