@@ -1,0 +1,1 @@
+"""Intervals, tests, designs and corrections, on arrays alone."""
