@@ -1,6 +1,7 @@
 """Look words up in outside vectors, in any form that ``pretrained`` may take."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -62,6 +63,25 @@ def look_up(
     if known.all():
         return OutsideVectors(rows, vectors)
     return OutsideVectors(rows[known], vectors[known])
+
+
+def storable_pretrained(source: Any, model: Any) -> Any:
+    """Keep of ``pretrained`` what the fitted ``model``, if any, has looked up."""
+    if source is None or isinstance(source, str):
+        return source
+    if callable(source) and not hasattr(source, "keys"):
+        return NOT_SAVED
+    if model is not None:
+        words = list(getattr(model, "_pretrained_words", model.vocabulary_.keys)())
+        # It fails if it was set after the fit. The next fit will say what is wrong.
+        with suppress(TypeError, ValueError):
+            found = look_up(source, words, model.lowercase)
+            known = [words[row] for row in found.rows.tolist()]
+            return dict(zip(known, found.vectors, strict=True))
+    if not isinstance(source, BaseEstimator) and hasattr(source, "columns"):
+        keys, get = _as_table(source, "pretrained")
+        return {key: get(place).astype(np.float32) for place, key in enumerate(keys)}
+    return source
 
 
 def match_keys(

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from inspect import signature
 from typing import Any, ClassVar
 
@@ -11,7 +11,7 @@ from sklearn.base import BaseEstimator
 from skprior._base.vectors import summarise_if_long
 from skprior._runtime.public import public
 
-__all__ = ["Schema", "State", "StoredEstimator", "is_fitted_state", "public"]
+__all__ = ["Schema", "State", "StoredEstimator", "public"]
 
 State = dict[str, Any]
 
@@ -21,27 +21,35 @@ ORDER_KEY = "_skprior_anchor_order"
 
 @dataclass(frozen=True)
 class Schema:
-    """What a class stores beside its parameters, and how older states get there.
+    """What a class stores, how older states get there, and its unusual parameters.
 
-    ``fitted`` names the attributes that every fit sets, and ``optional`` those that
-    only some do. ``derived`` ones are never stored: ``_rebuild`` makes them on load.
+    ``fitted`` names the attributes that every fit sets; the first is one that every
+    version has had. Only some fits set the ``optional`` ones. ``derived`` ones are
+    never stored: ``_rebuild`` makes them on load.
     ``migrations[i]`` changes a state of version ``i + 1`` into the next, in place.
     It gives each new parameter the value that keeps the old behaviour.
+
+    ``shared`` parameters hold vectors or encoders, which a fit only reads.
+    ``ordered`` ones are dicts whose order matters.
+    ``savers[name](value, model)`` gives what a model file holds of a parameter, where
+    ``model`` is the estimator that was fitted with it, or None.
     """
 
     fitted: tuple[str, ...]
     optional: tuple[str, ...] = ()
     derived: tuple[str, ...] = ()
     migrations: tuple[Callable[[State], None], ...] = ()
+    shared: tuple[str, ...] = ()
+    ordered: tuple[str, ...] = ()
+    savers: Mapping[str, Callable[[Any, Any], Any]] = field(default_factory=dict)
 
     @property
     def version(self) -> int:
         return len(self.migrations) + 1
 
-
-def is_fitted_state(state: Mapping[str, Any]) -> bool:
-    """Tell a fitted state of any version, whatever attributes a user has added."""
-    return "vocabulary_" in state or "estimator_" in state
+    def is_fitted(self, state: Mapping[str, Any]) -> bool:
+        """Tell a fitted state of any version, whatever attributes a user has added."""
+        return self.fitted[0] in state
 
 
 class StoredEstimator(BaseEstimator):
@@ -79,15 +87,16 @@ class StoredEstimator(BaseEstimator):
             if name not in schema.derived
         }
         # A cached pipeline knows a step by joblib's hash of this state. That ignores
-        # the order of a dict, which for anchors is the order of the output's columns.
-        if isinstance(state.get("anchors"), Mapping):
-            state[ORDER_KEY] = list(state["anchors"])
+        # the order of a dict, which may be the order of the output's columns.
+        for name in schema.ordered:
+            if isinstance(state.get(name), Mapping):
+                state.setdefault(ORDER_KEY, []).extend(state[name])
         return {**state, _VERSION_KEY: schema.version}
 
     def __setstate__(self, state: State) -> None:
         # A pickle can run any code, so checking it would protect nobody.
         self._set_migrated(state)
-        if is_fitted_state(vars(self)):
+        if self._schema.is_fitted(vars(self)):
             self._rebuild()
 
     def _set_untrusted(self, state: State) -> None:
@@ -96,7 +105,7 @@ class StoredEstimator(BaseEstimator):
         parameters = signature(type(self)).parameters
         if missing := [name for name in parameters if name not in vars(self)]:
             raise ValueError(f"It lacks the parameters {missing}.")
-        for name in "init", "pretrained":
+        for name in self._schema.shared:
             if isinstance(vectors := vars(self).get(name), dict):
                 setattr(self, name, summarise_if_long(vectors))
         if self._check_stored():

@@ -9,7 +9,7 @@ from sklearn.base import TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from skprior._base.stored import State, StoredEstimator, is_fitted_state
+from skprior._base.stored import State, StoredEstimator
 from skprior._corpus.corpus import Corpus
 from skprior._corpus.reading import (
     read_categorised_corpus,
@@ -39,7 +39,7 @@ TEXT_FITTED = (
 def migrate_text_to_2(state: State) -> None:
     """Do the part of the migration from version 1 that all text estimators share."""
     state["token_pattern"] = None
-    if is_fitted_state(state):
+    if "vocabulary_" in state:
         state.update(_spelling=1, _corpus_pattern=None)
         if "_phrases" in state:
             state["_phrases"] = sort_phrases(state["_phrases"])

@@ -1,5 +1,6 @@
 """What is stored of GlobalPVDBOW, and how older states are brought up to date."""
 
+from skprior._base.pretrained import storable_pretrained
 from skprior._base.stored import Schema, State
 from skprior._base.text import TEXT_FITTED, migrate_text_to_2
 
@@ -30,4 +31,6 @@ SCHEMA = Schema(
     optional=("_rare_words", "_blend", "_columns", "classes_"),
     derived=("_features", "_lexicon", "_class_columns"),
     migrations=(_migrate_to_2,),
+    shared=("pretrained",),
+    savers={"pretrained": storable_pretrained},
 )

@@ -1,6 +1,13 @@
 """What is stored of the word models, and how older states are brought up to date."""
 
-from skprior._base.stored import Schema, State, is_fitted_state
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import replace
+from statistics import fmean
+from typing import Any
+
+from skprior._base.pretrained import storable_pretrained
+from skprior._base.stored import Schema, State
 from skprior._base.text import TEXT_FITTED, migrate_text_to_2
 from skprior._embedding.anchor_report import migrate_report_to_2
 from skprior._embedding.pooling import frequency_weights
@@ -22,22 +29,46 @@ _FITTED = (
     "_pool_weights",
     "_auto_min_count",
 )
-_DERIVED = ("_scorer", "_words")
 
 
 def _migrate_to_2(state: State) -> None:
     migrate_text_to_2(state)
     state.update(n_views=1, pretrained=None, tau=1.0, reproducible=False)
-    if is_fitted_state(state):
+    if "vocabulary_" in state:
         state["_pool_weights"] = frequency_weights(state["word_counts_"], True)
         state.update(n_views_=1, _adapted_scores=None, _auto_min_count=0)
         state["anchor_report_"] = migrate_report_to_2(state["anchor_report_"])
 
 
-STATIC = Schema(_FITTED, derived=_DERIVED, migrations=(_migrate_to_2,))
-DYNAMIC = Schema(
-    (*_FITTED, "times_", "slice_counts_", "_bounds", "_time_labels"),
-    derived=_DERIVED,
+def storable_anchors(anchors: Any, model: object) -> Any:
+    """Turn a Series of grades into a dict: as a list it would lose its words."""
+    if not isinstance(anchors, Mapping):
+        return anchors
+    return {name: _with_plain_scores(axis) for name, axis in anchors.items()}
+
+
+def _with_plain_scores(axis: Any) -> Any:
+    if not (isinstance(axis, Mapping) and hasattr(axis.get("scores"), "items")):
+        return axis
+    grades = defaultdict(list)
+    for word, score in axis["scores"].items():
+        grades[word].append(score)
+    # A Series can list a word twice, and a fit then takes the mean.
+    scores = {w: s[0] if len(s) == 1 else fmean(s) for w, s in grades.items()}
+    return {**axis, "scores": scores}
+
+
+STATIC = Schema(
+    _FITTED,
+    derived=("_scorer", "_words"),
     migrations=(_migrate_to_2,),
+    shared=("init", "pretrained"),
+    ordered=("anchors",),
+    savers={"anchors": storable_anchors, "pretrained": storable_pretrained},
 )
-CATEGORICAL = Schema((*_FITTED, "categories_", "category_counts_"), derived=_DERIVED)
+DYNAMIC = replace(
+    STATIC, fitted=(*_FITTED, "times_", "slice_counts_", "_bounds", "_time_labels")
+)
+CATEGORICAL = replace(
+    STATIC, fitted=(*_FITTED, "categories_", "category_counts_"), migrations=()
+)

@@ -1,10 +1,10 @@
 """What is stored of BootstrapEmbedding, and how older states are brought up to date."""
 
-from skprior._base.stored import Schema, State, is_fitted_state
+from skprior._base.stored import Schema, State
 
 
 def _to_version_2(state: State) -> None:
-    if is_fitted_state(state):
+    if "estimator_" in state:
         # Version 1 kept no record of its groups, and keeps its pooled correction.
         state.update(_design=None, _has_groups=False, _resampled_pooling={})
 

@@ -19,7 +19,6 @@ from sklearn.frozen import FrozenEstimator
 
 from skprior._base.stored import ORDER_KEY, StoredEstimator
 from skprior._storage.archive import ARRAY_KINDS
-from skprior._storage.parameters import storable_anchors, storable_pretrained
 
 _PLAIN = {type(None), bool, int, str}
 _BIT_GENERATORS = ["MT19937", "PCG64", "PCG64DXSM", "Philox", "SFC64"]
@@ -147,12 +146,10 @@ class Writer:
         estimator._check_stored()
         state = estimator.__getstate__()
         state.pop(ORDER_KEY, None)
-        if "anchors" in state:
-            state["anchors"] = storable_anchors(state["anchors"])
-        if "pretrained" in state:
-            state["pretrained"] = storable_pretrained(
-                state["pretrained"], estimator if fitted is None else fitted
-            )
+        schema, model = estimator._schema, estimator if fitted is None else fitted
+        model = model if schema.is_fitted(vars(model)) else None
+        for name, saver in schema.savers.items():
+            state[name] = saver(state[name], model)
         entry: dict[str, Any] = {"class": type(estimator).__name__}
         if output := state.pop(_OUTPUT, {}).get("transform"):
             entry["output"] = output
@@ -175,9 +172,9 @@ class Writer:
 def _refusal(value: Any, where: str) -> TypeError:
     what = "a function" if callable(value) else f"a {type(value).__name__}"
     remedy = (
-        "Store this model with pickle or joblib, or set tokenizer=None before saving "
-        "and set it again after loading."
-        if where.endswith(".tokenizer")
+        f"Store this model with pickle or joblib, or set {where.rpartition('.')[2]}="
+        "None before saving and set it again after loading."
+        if callable(value)
         else "Replace it with lists, dicts or arrays, or store this model with pickle "
         "or joblib."
     )

@@ -61,6 +61,11 @@ every_estimator = pytest.mark.parametrize("make", MAKERS.values(), ids=MAKERS)
 every_table = pytest.mark.parametrize("table", TABLES.values(), ids=TABLES)
 
 
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "model.skprior"
+
+
 def reloaded(estimator, path):
     skprior.save(estimator, path)
     return skprior.load(path)
