@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from inspect import signature
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 from sklearn.base import BaseEstimator
 
@@ -29,8 +29,8 @@ class Schema:
     ``migrations[i]`` changes a state of version ``i + 1`` into the next, in place.
     It gives each new parameter the value that keeps the old behaviour.
 
-    ``shared`` parameters hold vectors or encoders, which a fit only reads.
-    ``ordered`` ones are dicts whose order matters.
+    ``shared`` parameters hold vectors or encoders, which a fit only reads: ``clone``
+    does not copy them. ``ordered`` ones are dicts whose order matters.
     ``savers[name](value, model)`` gives what a model file holds of a parameter, where
     ``model`` is the estimator that was fitted with it, or None.
     """
@@ -78,6 +78,18 @@ class StoredEstimator(BaseEstimator):
 
     def _rebuild(self) -> None:
         """Set the schema's derived attributes from the stored ones."""
+
+    def __sklearn_clone__(self) -> Self:
+        shared = {
+            name: value
+            for name, value in vars(self).items()
+            if name in self._schema.shared and not isinstance(value, BaseEstimator)
+        }
+        without = object.__new__(type(self))
+        without.__dict__ = vars(self) | dict.fromkeys(shared)
+        clone = super(StoredEstimator, without).__sklearn_clone__()
+        vars(clone).update(shared)
+        return clone
 
     def __getstate__(self) -> State:
         schema = self._schema

@@ -125,3 +125,24 @@ def test_vectors_that_were_read_or_loaded_print_as_a_summary(path, tmp_path):
     for copy in model, clone(model), reloaded(model, path):
         assert "<vectors of 30 words>" in repr(copy)
         assert_equal(copy.pretrained, {f"w{n}": [n, 1] for n in range(30)})
+
+
+class Connected:
+    """An encoder that, like a connection or a network on a GPU, must not be copied."""
+
+    def __deepcopy__(self, memo):
+        raise AssertionError("copied")
+
+    def encode(self, words):
+        return encode(words)
+
+
+@every_estimator
+def test_clone_shares_an_encoder_and_copies_the_other_parameters(make):
+    model = make(Connected().encode)
+    copy = clone(model).fit(TEXTS)
+    inner, inner_copy = (getattr(each, "estimator", each) for each in (model, copy))
+    assert inner_copy.pretrained is inner.pretrained
+    assert_equal(answers(copy), answers(make(encode).fit(TEXTS)))
+    assert not hasattr(clone(copy), "vocabulary_")
+    assert clone(words(encode)).anchors is not ANCHORS
