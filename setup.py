@@ -13,20 +13,24 @@ from setuptools.command.build_ext import build_ext
 
 PACKAGE = Path("skprior")
 NATIVE = PACKAGE / "_native"
+DISPATCH = NATIVE / "dispatch.pyx"
+# Cython's support code, chiefly memoryviews, is compiled once for all extensions.
+SHARED = "skprior._native._cython"
 DEBUG = os.environ.get("SKPRIOR_DEBUG") == "1"
 SANITIZE = os.environ.get("SKPRIOR_SANITIZE")
+N_PROCESSES = min(os.cpu_count() or 1, 8)
 
 
 def make_extension(source: Path) -> Extension:
-    sources, headers = [source], [NATIVE / "kernels.h"]
-    if source == NATIVE / "dispatch.pyx":
+    sources = [source]
+    headers = {NATIVE / "kernels.h", *NATIVE.glob("*_types.h")}
+    if source == DISPATCH:
         # Each variant names its own instruction set, so none needs a flag.
         sources += sorted(NATIVE.glob("variants/*.c"))
-        headers = sorted(NATIVE.rglob("*.h"))
     return Extension(
         ".".join(source.with_suffix("").parts),
         [path.as_posix() for path in sources],
-        depends=[path.as_posix() for path in headers],
+        depends=sorted(p.as_posix() for p in {*headers, *source.parent.glob("*.h")}),
         include_dirs=[NATIVE.as_posix()],
     )
 
@@ -36,7 +40,7 @@ class BuildWithFlags(build_ext):
 
     def build_extensions(self) -> None:
         if self.compiler.compiler_type != "msvc":
-            compile_args, link_args = ["-O3", "-g0", "-fno-math-errno"], []
+            compile_args, link_args = ["-g0", "-fno-math-errno"], []
             command = " ".join(
                 [self.compiler.compiler_type, *self.compiler.compiler_so]
             )
@@ -48,23 +52,34 @@ class BuildWithFlags(build_ext):
                 link_args = [f"-fsanitize={SANITIZE}"]
                 compile_args += [*link_args, "-O1", "-g", "-fno-omit-frame-pointer"]
             for extension in self.extensions:
-                extension.extra_compile_args = compile_args
+                # No inner loop runs in the shared module.
+                level = "-O1" if extension.name == SHARED else "-O3"
+                extension.extra_compile_args = [level, *compile_args]
                 extension.extra_link_args = link_args
         super().build_extensions()
 
 
-setup(
-    ext_modules=cythonize(
-        [make_extension(source) for source in sorted(PACKAGE.rglob("*.pyx"))],
-        build_dir="build/checked" if DEBUG else "build/cython",
-        compiler_directives={
-            "language_level": 3,
-            "boundscheck": DEBUG,
-            "initializedcheck": DEBUG,
-            "wraparound": False,
-            "cdivision": True,
-        },
-    ),
-    cmdclass={"build_ext": BuildWithFlags},
-    options={"build_ext": {"parallel": os.cpu_count()}},
-)
+# Where processes are spawned, Cython's workers import this file.
+if __name__ == "__main__":
+    # The longest builds start first, so that the cores finish together.
+    first, *others = sorted(PACKAGE.rglob("*.pyx"), key=lambda p: (p != DISPATCH, p))
+    shared = Extension(SHARED, [SHARED.replace(".", "/") + ".c"])
+    setup(
+        ext_modules=cythonize(
+            [make_extension(first), shared, *map(make_extension, others)],
+            build_dir="build/checked" if DEBUG else "build/cython",
+            nthreads=N_PROCESSES,
+            shared_utility_qualified_name=SHARED,
+            compiler_directives={
+                "language_level": 3,
+                "auto_pickle": False,
+                "binding": False,
+                "boundscheck": DEBUG,
+                "initializedcheck": DEBUG,
+                "wraparound": False,
+                "cdivision": True,
+            },
+        ),
+        cmdclass={"build_ext": BuildWithFlags},
+        options={"build_ext": {"parallel": N_PROCESSES}},
+    )
