@@ -16,7 +16,7 @@ from skprior import Corpus, GlobalPVDBOW, PriorBernoulliEmbedding, TPDMiner
 from skprior._text.rules import TextRules
 from skprior._text.tokens import tokenise
 from skprior._text.wildcards import WordIndex
-from tests.text.test_folder import reseal
+from tests.corpus.test_folder import reseal
 
 pytestmark = pytest.mark.filterwarnings("error")
 
