@@ -12,11 +12,8 @@ import chardet
 from xopen import xopen
 
 _BLOCK_BYTES = 1 << 16
-_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"]
-_ENCODINGS += ["utf-32", "utf-32-le", "utf-32-be"]
-# chardet sees no capitals, digits or punctuation. Otherwise it takes "BMW" for the
-# start of a bitmap, and numbers in UTF-16 for Chinese of the other byte order.
-_BLURRED = re.sub(rb"\d", b"a", re.sub(rb"[\x1a-/:-`{-~]", b" ", bytes(range(256))))
+# Offered EBCDIC, chardet takes some English prose with a pound sign for it.
+_ERAS = chardet.EncodingEra.ALL & ~chardet.EncodingEra.MAINFRAME
 _ASK = "Save it as UTF-8, or pass its encoding, such as encoding='cp1251'."
 _OTHER_FORMATS = {
     "a zip archive, a workbook or a Word file": rb"PK\x03\x04|\xd0\xcf\x11\xe0",
@@ -34,6 +31,33 @@ def check_encoding(encoding: Any) -> None:
         "".encode("utf-8" if encoding is None else encoding)
     except (LookupError, TypeError):
         raise ValueError(f"encoding={encoding!r} is not a text encoding.") from None
+
+
+def detect_encoding(
+    data: bytes, notes: list[str], errors: str = "strict"
+) -> str | None:
+    """Name the encoding, and note a guess. None: ASCII, which fits any that follows."""
+    if data.isascii() and b"\0" not in data and b"\x1b$" not in data:
+        return None
+    # chardet rules UTF-8 out for one damaged byte, which would garble all the rest.
+    text = data.decode(errors="ignore")
+    n_whole = len(text) - len(text.encode("ascii", "ignore"))
+    if n_whole > len(data) - len(text.encode()):
+        return "utf-8"
+    guess = chardet.detect(
+        data, encoding_era=_ERAS, prefer_superset=True, compat_names=False
+    )["encoding"]
+    if guess is None and errors == "strict":
+        raise ValueError(f"the file holds NUL or binary data. If text: {_ASK}")
+    if guess is None or (guess == "cp1252" and data.isascii()):
+        return None if data.isascii() else "utf-8"
+    if not guess.startswith("utf"):
+        notes.append(
+            f"It is not Unicode, so it was read as {guess}, which is a guess. Confirm "
+            f"it with encoding={guess!r}, or pass another: Western European text from "
+            "Windows is 'cp1252'."
+        )
+    return guess
 
 
 def unpacked(path: Path) -> Path:
@@ -73,9 +97,7 @@ class Source:
             if number == 0 and (other := _OTHER_FORMAT.match(block)):
                 what = list(_OTHER_FORMATS)[(other.lastindex or 1) - 1]
                 raise ValueError(f"the file is {what}. Unpack it or export it as text.")
-            # Plain ASCII is the same in every candidate, so it holds no evidence.
-            if not encoding and (b"\0" in block or not block.isascii()):
-                encoding = self._detect(block)
+            encoding = encoding or detect_encoding(block, self.notes, self.errors)
             if encoding and not decoder:
                 decoder = codecs.getincrementaldecoder(encoding)(self.errors)
             try:
@@ -90,27 +112,6 @@ class Source:
                     raise ValueError("the file is XML. Export its text, or a table.")
                 self.notes.append("It is XML or HTML, and its tags were read as text.")
             yield from filter(None, [text])
-
-    def _detect(self, block: bytes) -> str | None:
-        # chardet takes a short text with one stray NUL for UTF-16.
-        sample = block.replace(b"\0", b" ") if block.count(0) == 1 else block
-        # Offered more code pages, chardet takes short Western texts for others.
-        page = "cp1252" if self.errors == "strict" else "utf-8"
-        encoding = chardet.detect(
-            sample.lower().translate(_BLURRED),
-            include_encodings=[*_ENCODINGS, page],
-            no_match_encoding=page,
-            compat_names=False,
-        )["encoding"]
-        if encoding is None and self.errors == "strict":
-            raise ValueError(f"the file holds NUL or binary data. If text: {_ASK}")
-        if encoding == "cp1252":
-            self.notes.append(
-                "It is not Unicode, so it was read as Windows-1252. Confirm that with "
-                "encoding='cp1252', or pass another, such as 'cp1250' for Central "
-                "European or 'cp1251' for Cyrillic text."
-            )
-        return None if encoding == "ascii" else encoding or "utf-8"
 
     def lines(self) -> Iterator[str]:
         """Stream the lines without their LF. CR ends lines only where no LF does."""

@@ -76,7 +76,7 @@ def read_anchors(
     sheet : str or int, default=None
         For workbooks: the sheet, by default the first that holds anything.
     encoding : str, default=None
-        By default Unicode or else, with a warning, a Windows code page.
+        By default detected, with a warning if it is not Unicode.
 
     Returns
     -------

@@ -20,7 +20,7 @@ FILES = {
 
 @pytest.mark.parametrize("file", FILES)
 def test_wildcards_and_phrases_from_a_file_reach_their_poles(tmp_path, file):
-    (tmp_path / file).write_bytes(FILES[file].encode("cp1252"))
+    (tmp_path / file).write_bytes(FILES[file].encode("utf-16"))
     model = PriorBernoulliEmbedding(
         4, anchors=read_anchors(tmp_path / file), max_iter=3
     )

@@ -9,7 +9,7 @@ import pytest
 
 from skprior.anchors import read_anchors
 
-pytestmark = pytest.mark.filterwarnings("error", "ignore:.*read as Windows-1252")
+pytestmark = pytest.mark.filterwarnings("error")
 
 POLES = {
     "positive": ["naïve", "prosper*", "no"],
@@ -52,7 +52,6 @@ ENCODINGS = [
     "utf-16-le",
     "utf-16-be",
     "utf-32",
-    "cp1252",
 ]
 
 
@@ -296,14 +295,21 @@ def test_a_wrong_encoding_names_only_options_that_exist(read):
         read("хорошо,плохо\n".encode("cp1251"), encoding="utf-8")
 
 
-@pytest.mark.parametrize("encoding", ["cp1252", "mac-roman", "cp1250"])
-def test_a_file_that_is_not_unicode_gets_one_warning(read, encoding):
-    content = "café,1\nbad,-1\n".encode(encoding)
-    with pytest.warns(UserWarning, match="Windows-1252.*encoding=") as caught:
-        anchors = read(content)
+@pytest.mark.parametrize(
+    ("encoding", "words"),
+    [
+        ("cp1252", "généreux fidèle honnête agréable détesté fâché déçu gâté"),
+        ("cp1250", "życzliwy piękny szczęśliwy miły zły głupi fałszywy śmierć"),
+        ("cp1251", "добрый честный верный хороший плохой злой грубый жадный"),
+    ],
+)
+def test_a_file_that_is_not_unicode_gets_one_warning(read, encoding, words):
+    good, bad = words.split()[:4], words.split()[4:]
+    content = "".join(f"{a},{b}\n" for a, b in zip(good, bad, strict=True))
+    with pytest.warns(UserWarning, match=f"encoding='{encoding}'") as caught:
+        anchors = read(content.encode(encoding))
     assert len(caught) == 1
-    assert anchors["tone"]["positive"] == ["café".encode(encoding).decode("cp1252")]
-    assert read(content, encoding=encoding)["tone"]["positive"] == ["café"]
+    assert anchors == {"tone": {"positive": good, "negative": bad}}
 
 
 @pytest.mark.parametrize("file", DOCUMENTS)

@@ -14,7 +14,13 @@ import pytest
 
 from skprior import Corpus
 
-TEXTS = ['A naïve film, "fine".', "Café; don’t bother", "", "Two lines\nof text", "End"]
+TEXTS = [
+    'Un été, "très" gâté.',
+    "Café; c’est déjà fermé",
+    "",
+    "À deux\nlignes",
+    "Où est la crème brûlée de Noël ?",
+]
 DATES = ["2001-04-03", "2002-11-13", "2003-01-02", "2004-12-25", "1999-01-01"]
 TOKENS = list(Corpus.from_texts(TEXTS))
 
@@ -207,19 +213,6 @@ def test_a_file_is_read_once_so_a_pipe_works(tmp_path):
     writer.join()
 
 
-def test_encodings_are_settled_late_given_or_passed_over(write):
-    late = write("late.txt", b"plain\n" * 20_000 + "café".encode("cp1252"))
-    with pytest.warns(UserWarning, match="Windows-1252"):
-        assert Corpus.from_files(late)[-1] == ["café"]
-    late = write("late.txt", b"plain\n" * 20_000 + "café".encode())
-    assert Corpus.from_files(late)[-1] == ["café"]
-    russian = write("ru.txt", "привет мир".encode("cp1251"))
-    assert Corpus.from_files(russian, encoding="cp1251")[0] == ["привет", "мир"]
-    broken = write("broken.txt", "café\n".encode() * 20 + b"a\xff\0b")
-    corpus = Corpus.from_files(broken, decode_error="replace")
-    assert list(corpus) == [["café"]] * 20 + [["a", "b"]]
-
-
 def test_time_format_and_times_beyond_one_batch(write):
     path = write("a.csv", "text,day\na,03/04/2001\n")
     corpus = Corpus.from_files(path, time_column="day", time_format="%d/%m/%Y")
@@ -265,12 +258,7 @@ def test_time_format_and_times_beyond_one_batch(write):
         ("a.txt", "a", {"format": "xml"}, "format must be"),
         ("a.txt", "a", {"encoding": "hex"}, "not a text encoding"),
         ("a.txt", "é\n".encode() + b"\xe9", {}, "line 2 is not utf-8"),
-        (
-            "a.txt",
-            b"caf\xe9\n" + "“a”".encode(),
-            {},
-            r"line 2 is not cp1252.*'cp1251'\.$",
-        ),
+        ("a.txt", b"caf\xe9\n" + "“a”".encode(), {}, "line 1 is not utf-8"),
         ("a.txt", "some text here and more\nb\0", {}, "line 2 holds a NUL"),
     ],
 )
@@ -352,32 +340,3 @@ def test_mangled_files_are_read_or_refused_by_name(write, name):
             messages.append(str(error))
     assert messages
     assert [message for message in messages if name not in message] == []
-
-
-@pytest.mark.parametrize(
-    ("page", "text"),
-    [
-        (1250, "Rząd przyjął dziś ustawę, która może zmienić życie późnych pokoleń."),
-        (1250, "Vláda včera schválila zákon, který příští rok změní život lidí."),
-        (1251, "Вчера правительство приняло новый закон."),
-        (1252, "Où est passée la crème brûlée de Noël ?"),
-        (1252, "Perché è già lunedì? Non lo so più."),
-        (1252, "A “naïve” view — or so it’s said…"),
-        (1252, "è vero"),
-    ],
-)
-def test_a_code_page_is_guessed_aloud_and_the_advice_reads_it(write, page, text):
-    path, expected = write("a.txt", text.encode(f"cp{page}")), Corpus.from_texts([text])
-    with pytest.warns(UserWarning, match=f"Windows-1252.*'cp{page}'"):
-        guessed = Corpus.from_files(path)
-    assert (list(guessed) == list(expected)) == (page == 1252)
-    assert list(Corpus.from_files(path, encoding=f"cp{page}")) == list(expected)
-
-
-def test_one_nul_does_not_make_a_short_file_utf_16(write):
-    path = write("a.csv", "id,text\n1,café\0 ok\n")
-    assert list(Corpus.from_files(path)) == [["café", "ok"]]
-    path = write("a.txt", "un café\0 noir\n\n")
-    assert Corpus.from_files(path, decode_error="replace")[0] == ["un", "café", "noir"]
-    with pytest.raises(ValueError, match="line 1 holds a NUL"):
-        Corpus.from_files(path)

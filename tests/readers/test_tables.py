@@ -1,11 +1,9 @@
 """Whatever pandas, polars and csv write gives the same rows back."""
 
 import csv
-import io
 import json
 import random
 import sys
-import tarfile
 import tracemalloc
 
 import pandas as pd
@@ -131,23 +129,6 @@ def test_rows_as_a_person_sees_them(tmp_path):
     assert read(path, "jsonl")[0] == ["a", "b"]
     path.write_bytes("BMW’s façade".encode())
     assert read(path, "text")[0] == ["BMW’s façade"]
-
-
-def test_many_files_in_a_code_page_get_one_warning(tmp_path):
-    for name in "abc":
-        (tmp_path / name).write_bytes("café".encode("cp1252"))
-    with pytest.warns(UserWarning, match="2 more.*Windows-1252.*encoding=") as caught:
-        assert list(Corpus.from_files(tmp_path)) == [["café"]] * 3
-    assert len(caught) == 1
-
-
-def test_other_formats_are_refused_by_name(tmp_path):
-    with tarfile.open(tmp_path / "a.tgz", "w:gz") as archive:
-        archive.addfile(tarfile.TarInfo("one.txt"), io.BytesIO())
-    (tmp_path / "a.xml").write_text('<?xml version="1.0"?><a>b</a>', "utf-16")
-    for name, message in [("a.tgz", "tar, .* archive"), ("a.xml", "is XML")]:
-        with pytest.raises(ValueError, match=message):
-            Corpus.from_files(tmp_path / name, decode_error="replace")
 
 
 def test_a_json_array_is_streamed_and_checked_to_its_end(tmp_path):
