@@ -27,8 +27,9 @@ from benchmarks._classifiers import (
 from benchmarks._data import NEWSGROUP_PAIRS, load_imdb, load_newsgroups, load_records
 from benchmarks._measure import added_memory, print_table
 from skprior import GlobalPVDBOW, TPDMiner
-from skprior._document import columns, regression, terms
-from skprior._document._linear import find_scales
+from skprior._document.constants import MOST_PATTERNS
+from skprior._document.supervised import regression
+from skprior._document.supervised._kernels import find_scales
 
 SENTENCE_SETS = ["mr", "cr", "subj", "mpqa", "trec", "agnews", "banking77"]
 RECIPE = {
@@ -160,7 +161,7 @@ def find_patterns(groups: list[list[str]], texts: list[str]) -> sparse.csr_matri
             miner = TPDMiner().fit(group)
         except ValueError:  # A small class has no word that is frequent enough.
             continue
-        strongest = miner.patterns_[: terms._MOST_PATTERNS // len(groups)]
+        strongest = miner.patterns_[: MOST_PATTERNS // len(groups)]
         new = [i for i, pattern in enumerate(strongest) if pattern not in seen]
         seen.update(strongest)
         found.append(miner.transform(texts)[:, new])
@@ -180,15 +181,14 @@ def predict_with_patterns(
     squares = fitted.terms.squared_values(counts, n)
     found, offsets = X.indices.astype(np.int32), X.indptr.astype(np.int64)
     scales = find_scales(found, offsets, squares)
-    held = regression.Held(found[: offsets[n]], offsets[: n + 1], scales[:n])
+    held = regression.TermLists(found[: offsets[n]], offsets[: n + 1], scales[:n])
     vectors = model.transform(texts)[:, : model.n_components].copy()
-    problem = regression.Problem(
+    problem = regression.TrainingSet(
         held,
         regression.draw_sample(held, 0),
         counts,
         squares,
         vectors[:n],
-        columns._DENSE_VARIANCE,
         0,
         Event(),
     )

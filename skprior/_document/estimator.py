@@ -11,31 +11,34 @@ from sklearn.utils.validation import check_is_fitted
 
 from skprior._base.pretrained import OutsideVectors, look_up
 from skprior._base.stored import public
+from skprior._base.text import TextEstimator
 from skprior._base.words import WordQueries
 from skprior._corpus.corpus import Corpus
-from skprior._document.blending import SAMPLE_SIZE, Blend, fit_blend
-from skprior._document.columns import ClassColumns, StoredColumns, fit_columns
-from skprior._document.features import (
-    check_ngrams,
-    index_features,
-    join_tokens,
-)
-from skprior._document.fitting import fit_vectors
-from skprior._document.inference import FrozenModel, infer
-from skprior._document.patterns import fit_miner, index_patterns, make_miner
-from skprior._document.queries import ColumnQueries
 from skprior._document.schema import SCHEMA
 from skprior._document.settings import Settings, check_inference
-from skprior._document.targets import Target, encode_classes, read_target
+from skprior._document.supervised import explanation
+from skprior._document.supervised.columns import (
+    ClassColumns,
+    StoredColumns,
+    fit_columns,
+)
+from skprior._document.supervised.explanation import Table
+from skprior._document.supervised.targets import Target, encode_classes, read_target
+from skprior._document.vectors.blending import SAMPLE_SIZE, Blend, fit_blend
+from skprior._document.vectors.features import check_ngrams, index_features, join_tokens
+from skprior._document.vectors.fit import fit_vectors
+from skprior._document.vectors.inference import FrozenModel, infer
+from skprior._document.vectors.patterns import fit_miner, index_patterns, make_miner
 from skprior._patterns.miner import TPDMiner
 from skprior._runtime.training import draw_seed
-from skprior._runtime.validation import check_stored_array, warn
+from skprior._runtime.validation import check_integer, check_stored_array, warn
 from skprior._text.encoded import EncodedCorpus
+from skprior._text.frames import as_table
 from skprior._text.vocabulary import build_vocabulary
 
 
 @public
-class GlobalPVDBOW(ClassNamePrefixFeaturesOutMixin, WordQueries, ColumnQueries):
+class GlobalPVDBOW(ClassNamePrefixFeaturesOutMixin, WordQueries, TextEstimator):
     """Document vectors, trained with local context and word patterns.
 
     Each word is predicted from its document's vector, from its neighbours, and from
@@ -316,6 +319,77 @@ class GlobalPVDBOW(ClassNamePrefixFeaturesOutMixin, WordQueries, ColumnQueries):
             names += self._columns["names"]
         return np.array(names, dtype=object)
 
+    def explain(self, document: Any, label: Any = None) -> Table:
+        """Split a document's class column among its words, n-grams and patterns.
+
+        Parameters
+        ----------
+        document : str or list of str
+            One document.
+        label : class label, default=None
+            The class to explain. ``None`` is the only column, or of several the one
+            that is highest for this document.
+
+        Returns
+        -------
+        dict of ndarray
+            Each ``feature``, its ``kind`` and its ``contribution`` towards ``label``,
+            the largest first whichever its sign, and last the ``<baseline>`` that an
+            empty document scores. They include what a word adds through the dense
+            vector, and sum to the column in :meth:`transform`: to minus that for the
+            first of two classes.
+        """
+        sides, columns = self._list_sides("explain"), self._class_columns
+        is_table = isinstance(document, Corpus) or as_table(document) is not None
+        corpus = self._read(document if is_table else [document])
+        if len(corpus) != 1:
+            raise ValueError(f"explain takes one document; got {len(corpus):,}.")
+        if label is not None:
+            side = explanation.find_side(sides, label)
+        elif len(sides) > 2:
+            side = sides[self._transform(corpus)[0, -len(sides) :].argmax()]
+        else:
+            side = sides[-1]
+        encoded = self._encode_all(corpus)
+        through_vector = explanation.vector_shares(
+            columns.stored.dense_weights[:, side.column],
+            FrozenModel(**self._frozen),
+            self._features,
+            Blend(**self._blend) if hasattr(self, "_blend") else None,
+            encoded,
+            columns.terms.words,
+        )
+        direct = explanation.term_shares(columns, encoded, side.column)
+        intercept = float(columns.stored.intercepts[side.column])
+        return explanation.tabulate_shares([*direct, *through_vector], intercept, side)
+
+    def top_features(self, label: Any = None, n: int = 10) -> Table:
+        """List the words, n-grams and patterns that weigh most in a class column.
+
+        Parameters
+        ----------
+        label : class label, default=None
+            The class that the features speak for. ``None`` lists the strongest of
+            either sign if there is one column, and else ``n`` for every class.
+        n : int, default=10
+            The number of features.
+
+        Returns
+        -------
+        dict of ndarray
+            Each ``feature``, its ``kind``, its own ``weight`` towards ``label``, and
+            the ``count`` of labelled documents that hold it; the strongest first.
+            Features of one or two documents are listed only to make up ``n``.
+        """
+        sides = self._list_sides("top_features")
+        check_integer("n", n, low=0)
+        either_sign = label is None and len(sides) <= 2
+        if label is not None:
+            sides = [explanation.find_side(sides, label)]
+        elif either_sign:
+            sides = sides[-1:]
+        return explanation.tabulate_top(self._class_columns, sides, n, either_sign)
+
     def most_similar(self, word: str, n: int = 10) -> list[tuple[str, float]]:
         """Find the words whose vectors are nearest to a word's.
 
@@ -360,6 +434,21 @@ class GlobalPVDBOW(ClassNamePrefixFeaturesOutMixin, WordQueries, ColumnQueries):
     @property
     def _n_features_out(self) -> int:
         return self.word_vectors_.shape[1]
+
+    def _list_sides(self, method: str) -> list[explanation.SignedColumn]:
+        check_is_fitted(self)
+        if not hasattr(self, "_columns"):
+            raise ValueError(
+                f"{method} describes class columns, and this model has none. Fit it "
+                "with supervised=True and labels."
+            )
+        classes = getattr(self, "classes_", None)
+        return explanation.list_sides(classes, self._columns["names"])
+
+    def _encode_all(self, corpus: Corpus) -> EncodedCorpus:
+        """As ``_encode``, with any rare words numbered after the vocabulary's."""
+        lexicon = getattr(self, "_lexicon", self.vocabulary_)
+        return EncodedCorpus.with_sorted_phrases(corpus._tokens, lexicon, self._phrases)
 
     def _add_unlabeled(self, corpus: Corpus, unlabeled: Any) -> Corpus:
         documents = unlabeled() if callable(unlabeled) else unlabeled
@@ -478,26 +567,25 @@ class GlobalPVDBOW(ClassNamePrefixFeaturesOutMixin, WordQueries, ColumnQueries):
 
     def _check_state(self) -> None:
         super()._check_state()
-        n_words, n_patterns = len(self.vocabulary_), 0
-        words = self.word_vectors_
-        check_stored_array("word_vectors_", words, np.float32, (n_words, None))
         try:
-            model = FrozenModel(**self._frozen)
-            if self.miner_ is not None:
-                TPDMiner._check_state(self.miner_)
-                n_patterns = len(self.miner_.patterns_)
+            self._check_vectors()
+            if any(hasattr(self, name) for name in self._schema.optional):
+                self._check_optional_state()
         except (TypeError, AttributeError) as error:
             raise ValueError(f"The model is damaged: {error}") from None
+
+    def _check_vectors(self) -> None:
+        n_words, n_patterns, words = len(self.vocabulary_), 0, self.word_vectors_
+        check_stored_array("word_vectors_", words, np.float32, (n_words, None))
+        if self.miner_ is not None:
+            TPDMiner._check_state(self.miner_)
+            n_patterns = len(self.miner_.patterns_)
         check_ngrams(n_words, self._ngram_order, self._ngram_keys)
-        model.check(n_words + len(self._ngram_keys), words.shape[1])
+        n_features = n_words + len(self._ngram_keys)
+        FrozenModel(**self._frozen).check(n_features, words.shape[1])
         for name, n_rows in [("document", None), ("dependence", n_patterns)]:
             name, shape = f"{name}_vectors_", (n_rows, words.shape[1])
             check_stored_array(name, getattr(self, name), np.float32, shape)
-        if any(hasattr(self, name) for name in self._schema.optional):
-            try:
-                self._check_optional_state()
-            except (TypeError, AttributeError) as error:
-                raise ValueError(f"The model is damaged: {error}") from None
 
     def _check_optional_state(self) -> None:
         n_words = len(self.vocabulary_) + len(self._rare_words)

@@ -4,13 +4,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from typing import Any, Self
 
-from skprior._document.features import HIGHEST_ORDER
 from skprior._runtime.validation import (
     check_flag,
     check_integer,
     check_option,
     check_real,
 )
+
+HIGHEST_ORDER = 10  # of an n-gram
 
 
 @dataclass(frozen=True)

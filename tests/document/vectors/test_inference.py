@@ -11,10 +11,14 @@ from scipy.special import expit
 from sklearn.preprocessing import normalize
 
 from skprior import Corpus
-from skprior._document._infer import Solver
-from skprior._document.features import find_features
-from skprior._document.inference import SPARE_ROWS, fit_leaf_vectors, freeze
-from skprior._document.layer import hierarchical_layer, negative_layer
+from skprior._document.vectors._kernels import Solver
+from skprior._document.vectors.features import find_features
+from skprior._document.vectors.inference import fit_leaf_vectors, freeze
+from skprior._document.vectors.training import (
+    SPARE_ROWS,
+    hierarchical_layer,
+    negative_layer,
+)
 from skprior._text.encoded import EncodedCorpus
 
 N_WORDS, N_NEGATIVE, PENALTY = 60, 4, 2.0

@@ -6,8 +6,9 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from skprior._document._linear import list_terms
-from skprior._document.features import Features
+from skprior._document.constants import MOST_PATTERNS, PATTERN_SHARE
+from skprior._document.vectors._kernels import list_terms
+from skprior._document.vectors.features import Features
 from skprior._patterns._match import match_documents
 from skprior._patterns.index import invert_rows
 from skprior._patterns.miner import TPDMiner
@@ -16,9 +17,6 @@ from skprior._text.encoded import EncodedCorpus
 
 _BATCH_SIZE = 1 << 18  # tokens times orders
 _MATCHING_WORK = 1 << 16
-# A long document holds patterns by the thousand, which would drown its words.
-_MOST_PATTERNS = 10_000
-_PATTERN_SHARE = 0.1
 
 
 class Terms:
@@ -34,7 +32,7 @@ class Terms:
             self._patterns = miner.patterns_
             self._trie = miner._get_trie()
             self._columns = invert_rows(
-                miner._nodes[:_MOST_PATTERNS], len(self._trie.words)
+                miner._nodes[:MOST_PATTERNS], len(self._trie.words)
             )
             # The miner's number for each word, with -1 last for edges and gaps.
             self._ranks = np.full(ngrams.n_words, -1, dtype=np.int32)
@@ -83,7 +81,7 @@ class Terms:
     ) -> NDArray[np.float32]:
         """Give the square of each term's value in a document: its IDF, or 0."""
         squares = 1 + np.log((1 + n_documents) / (1 + document_counts))
-        squares[self.ngrams.size :] *= _PATTERN_SHARE
+        squares[self.ngrams.size :] *= PATTERN_SHARE
         squares[document_counts == 0] = 0
         # Edges alone say nothing: a document with no known word gets the intercept.
         edge = self.ngrams.n_words - 1
@@ -103,4 +101,4 @@ class Terms:
 
 
 def count_patterns(miner: TPDMiner | None) -> int:
-    return 0 if miner is None else min(len(miner.support_), _MOST_PATTERNS)
+    return 0 if miner is None else min(len(miner.support_), MOST_PATTERNS)

@@ -8,10 +8,13 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.special import expit
 
-from skprior._document._train import Trainer
-from skprior._document.layer import hierarchical_layer, negative_layer
-from skprior._document.patterns import PatternIndex
-from skprior._document.training import Model
+from skprior._document.vectors._kernels import Trainer
+from skprior._document.vectors.patterns import PatternIndex
+from skprior._document.vectors.training import (
+    TrainingModel,
+    hierarchical_layer,
+    negative_layer,
+)
 from skprior._native.arrays import pad
 from skprior._native.sampling import alias_table, thresholds
 from skprior._runtime._copies import Copies
@@ -42,7 +45,7 @@ def make_model(loss, n_components, **changes):
     )
     owned = [[i for i, p in enumerate(PATTERNS) if w in p] for w in range(N_WORDS)]
     sizes = [len(DOCUMENTS), N_WORDS, len(PATTERNS), len(layer.offsets)]
-    model = Model(
+    model = TrainingModel(
         *(pad(rng.normal(0, n_components**-0.25, (n, n_components))) for n in sizes),
         layer=layer,
         patterns=PatternIndex(*flatten(PATTERNS), *flatten(owned), 4),

@@ -9,22 +9,22 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from skprior._document import regression
-from skprior._document._linear import add_scores, find_scales
-from skprior._document.features import check_ngrams, find_features, index_features
-from skprior._document.products import multiply_rows
-from skprior._document.regression import Column, Held, Problem
 from skprior._document.settings import Settings
-from skprior._document.targets import Target
-from skprior._document.terms import Terms, count_patterns
+from skprior._document.supervised import regression
+from skprior._document.supervised._kernels import add_scores, find_scales
+from skprior._document.supervised.regression import Column, TermLists, TrainingSet
+from skprior._document.supervised.targets import Target
+from skprior._document.supervised.terms import Terms, count_patterns
+from skprior._document.vectors.blending import multiply_rows
+from skprior._document.vectors.features import (
+    check_ngrams,
+    find_features,
+    index_features,
+)
 from skprior._patterns.miner import TPDMiner
 from skprior._runtime.parallel import progress_bar, run_tasks, task_runner
 from skprior._runtime.validation import check_fits_in_memory, check_stored_array
 from skprior._text.encoded import EncodedCorpus
-
-# The prior variance of the dense vector's part in a score; the terms' part has 1.
-_DENSE_VARIANCE = 0.12
-_LEAST_ORDER = 2
 
 
 @dataclass(frozen=True)
@@ -56,19 +56,15 @@ class StoredColumns:
         check_stored_array("starts", self.starts, np.int64, (n_terms + 1,))
         check_stored_array("columns", self.columns, np.int32, (self.starts[-1],))
         check_stored_array("weights", self.weights, np.float32, self.columns.shape)
+        n_classes = 2
+        if classes is not None:
+            is_list = isinstance(classes, np.ndarray) and classes.ndim == 1
+            n_classes = len(classes) if is_list else 0
         if not (
             isinstance(self.names, list)
             and {type(name) for name in self.names} == {str}
-            and (
-                classes is None
-                or (
-                    isinstance(classes, np.ndarray)
-                    and classes.ndim == 1
-                    and len(classes) > 1
-                )
-            )
-            and len(self.names)
-            == (1 if classes is None or len(classes) == 2 else len(classes))
+            and n_classes >= 2
+            and len(self.names) == (1 if n_classes == 2 else n_classes)
             and type(self.n_documents) is int
             and self.document_counts.min() >= 0
             and self.document_counts.max() <= self.n_documents < 2**31
@@ -97,9 +93,9 @@ class ClassColumns:
             stored.document_counts.astype(np.int64), stored.n_documents
         )
 
-    def find(self, corpus: EncodedCorpus, part: slice) -> Held:
+    def find(self, corpus: EncodedCorpus, part: slice) -> TermLists:
         terms, offsets = self.terms.find(corpus, part)
-        return Held(terms, offsets, find_scales(terms, offsets, self._squares))
+        return TermLists(terms, offsets, find_scales(terms, offsets, self._squares))
 
     def append(
         self,
@@ -140,7 +136,7 @@ def fit_columns(
     seed: int,
 ) -> StoredColumns:
     """Fit a column for each class, or one for two classes or a numeric target."""
-    order = max(_LEAST_ORDER, settings.ngram_range[1])
+    order = max(2, settings.ngram_range[1])
     check_fits_in_memory(
         40 * order * float(corpus.lengths.sum()),
         f"The n-grams of {len(corpus):,} labelled documents",
@@ -151,20 +147,18 @@ def fit_columns(
     terms = Terms(ngrams, lexicon, miner)
     found, offsets, counts = _find_all(terms, corpus, settings.n_jobs)
     squares = terms.squared_values(counts, len(corpus))
-    held = Held(found, offsets, find_scales(found, offsets, squares))
+    held = TermLists(found, offsets, find_scales(found, offsets, squares))
     sample = regression.draw_sample(held, seed)
-    problem = Problem(
-        held, sample, counts, squares, vectors, _DENSE_VARIANCE, seed, Event()
-    )
+    data = TrainingSet(held, sample, counts, squares, vectors, seed, Event())
 
     if target.classes is None:
-        names, fitted = [target.name], [regression.fit_numbers(problem, target.values)]
+        names, fitted = [target.name], [regression.fit_numbers(data, target.values)]
     elif len(target.classes) == 2:
         names = [str(target.classes[1])]
-        fitted = [regression.fit_class(problem, target.values == 1, alone=True)]
+        fitted = [regression.fit_class(data, target.values == 1, alone=True)]
     else:
         names = list(map(str, target.classes))
-        fitted = _fit_each_class(problem, target.values, len(names), settings)
+        fitted = _fit_each_class(data, target.values, len(names), settings)
     weights = sparse.csc_matrix(
         (
             np.concatenate([column.weights for column in fitted]),
@@ -202,10 +196,10 @@ def _find_all(
 
 
 def _fit_each_class(
-    problem: Problem, codes: NDArray[np.intp], n_classes: int, settings: Settings
+    data: TrainingSet, codes: NDArray[np.intp], n_classes: int, settings: Settings
 ) -> list[Column]:
     def fit(code: int) -> Column:
-        return regression.fit_class(problem, codes == code, alone=False)
+        return regression.fit_class(data, codes == code, alone=False)
 
     fitted = []
     with (
@@ -219,5 +213,5 @@ def _fit_each_class(
                 fitted.append(column)
                 advance(1)
         finally:
-            problem.cancelled.set()  # After Ctrl-C, classes under way stop early.
+            data.cancelled.set()  # After Ctrl-C, classes under way stop early.
     return fitted

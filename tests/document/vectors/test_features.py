@@ -7,7 +7,11 @@ import pytest
 from numpy.testing import assert_allclose
 
 from skprior import Corpus
-from skprior._document.features import find_features, join_tokens, naive_bayes_weights
+from skprior._document.vectors.features import (
+    find_features,
+    join_tokens,
+    naive_bayes_weights,
+)
 from skprior._text.encoded import EncodedCorpus
 from skprior._text.vocabulary import build_vocabulary
 

@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from skprior._document.blending import Blend, list_words
-from skprior._document.columns import ClassColumns
-from skprior._document.features import Features
-from skprior._document.inference import FrozenModel
+from skprior._document.supervised.columns import ClassColumns
+from skprior._document.vectors.blending import Blend, list_words
+from skprior._document.vectors.features import Features
+from skprior._document.vectors.inference import FrozenModel
 from skprior._text.encoded import EncodedCorpus
 from skprior._text.quoting import name_words, quote
 
@@ -23,7 +23,7 @@ _LEAST_DOCUMENTS = 3
 _BASELINE = ("<baseline>", "baseline")
 
 
-class Side(NamedTuple):
+class SignedColumn(NamedTuple):
     """The column, and the sign in it, that speak for ``label``."""
 
     label: Any
@@ -31,25 +31,20 @@ class Side(NamedTuple):
     sign: int
 
 
-def list_sides(classes: NDArray[Any] | None, names: list[str]) -> list[Side]:
+def list_sides(classes: NDArray[Any] | None, names: list[str]) -> list[SignedColumn]:
     """Give a side for each class, or one for a numeric target."""
     if classes is None:
-        return [Side(names[0], 0, 1)]
+        return [SignedColumn(names[0], 0, 1)]
     if len(classes) == 2:
-        return [Side(classes[0], 0, -1), Side(classes[1], 0, 1)]
-    return [Side(label, column, 1) for column, label in enumerate(classes)]
+        return [SignedColumn(classes[0], 0, -1), SignedColumn(classes[1], 0, 1)]
+    return [SignedColumn(label, column, 1) for column, label in enumerate(classes)]
 
 
-def find_side(sides: list[Side], label: Any) -> Side:
+def find_side(sides: list[SignedColumn], label: Any) -> SignedColumn:
     """Find a class by its label, or by the name of its column."""
-    if np.ndim(label) == 0:
-        for side in sides:
-            if (
-                str(side.label) == label
-                if isinstance(label, str)
-                else side.label == label
-            ):
-                return side
+    for side in sides if np.ndim(label) == 0 else ():
+        if label == (str(side.label) if isinstance(label, str) else side.label):
+            return side
     known = name_words([str(side.label) for side in sides])
     raise ValueError(f"label must be None or one of {known}; got {quote(label)}.")
 
@@ -95,7 +90,7 @@ def _with_unit_sum(rows: NDArray[np.floating]) -> NDArray[np.float64]:
     return rows / np.float64(np.linalg.norm(rows.sum(axis=0, dtype=np.float64)) or 1)
 
 
-def tabulate_shares(shares: list[Share], intercept: float, side: Side) -> Table:
+def tabulate_shares(shares: list[Share], intercept: float, side: SignedColumn) -> Table:
     """Add up the shares of each term, and list them by size; the intercept is last."""
     totals: dict[tuple[str, str], float] = defaultdict(float)
     for name, share in shares:
@@ -111,7 +106,7 @@ def tabulate_shares(shares: list[Share], intercept: float, side: Side) -> Table:
 
 
 def tabulate_top(
-    columns: ClassColumns, sides: list[Side], n: int, either_sign: bool
+    columns: ClassColumns, sides: list[SignedColumn], n: int, either_sign: bool
 ) -> Table:
     """List the ``n`` terms of the highest weight for each side."""
     chosen, chosen_weights = [], []

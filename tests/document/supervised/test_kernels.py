@@ -9,7 +9,8 @@ from scipy import sparse
 from sklearn.linear_model import Ridge
 from sklearn.svm import LinearSVC
 
-from skprior._document._linear import Descent, add_scores, find_scales, list_terms
+from skprior._document.supervised._kernels import Descent, add_scores, find_scales
+from skprior._document.vectors._kernels import list_terms
 
 N_DOCUMENTS, N_TERMS = 60, 40
 

@@ -1,15 +1,4 @@
-"""Turn documents into vectors, given a frozen output layer."""
-
-cimport cython
-from libc.stdint cimport int32_t, int64_t, uintptr_t
-from libc.string cimport memcpy
-
-import numpy as np
-
-from skprior._native.dispatch cimport active_kernels, sk_kernels, sk_prefetch
-
-from skprior._native.arrays import padded_zeros
-
+# Turns documents into vectors, given a frozen output layer.
 
 cdef extern from "kernels.h" nogil:
     ctypedef struct sk_inference:
@@ -108,12 +97,12 @@ cdef class Solver:
         const float[:, ::1] documents,
         float[:, ::1] sums,
         int64_t[::1] counts,
-        int lane,
-        int n_lanes,
+        int thread,
+        int n_threads,
     ):
         """Add each document's vector to the sums of its features, and count them.
 
-        Features are dealt to the lanes eight at a time; only those of `lane` change.
+        Features are dealt to the threads eight at a time; only this one's change.
         """
         cdef int64_t i, k, d, n
         cdef float* row
@@ -121,7 +110,7 @@ cdef class Solver:
             for i in range(offsets.shape[0] - 1):
                 n = self.find_distinct(features, offsets[i], offsets[i + 1])
                 for k in range(n):
-                    if n_lanes > 1 and (self.distinct[k] >> 3) % n_lanes != lane:
+                    if n_threads > 1 and (self.distinct[k] >> 3) % n_threads != thread:
                         continue
                     counts[self.distinct[k]] += 1
                     row = &sums[self.distinct[k], 0]

@@ -6,7 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from skprior._document import _ngrams
+from skprior._document.constants import NB_FLOOR, NB_SLOPE
+from skprior._document.settings import HIGHEST_ORDER
+from skprior._document.vectors import _kernels
 from skprior._runtime.parallel import split_by_size
 from skprior._runtime.validation import check_stored_array
 from skprior._text.encoded import EncodedCorpus
@@ -14,11 +16,8 @@ from skprior._text.tokens import Tokens
 
 # Links in the tree are twice a feature's number, and must fit in 32 bits.
 MOST_FEATURES = 2**30 - 2**20
-HIGHEST_ORDER = 10
 _LAST_WORD = 2**32 - 1  # the bits of a key that hold its last word
 _BATCH_TOKENS = 1 << 19
-_LEAST_NB_SHARE = 0.2
-_NB_SLOPE = 2.0
 
 Batch = tuple[NDArray[np.int32], NDArray[np.int64]]
 
@@ -49,8 +48,8 @@ class Features(NamedTuple):
         features = np.empty((self.order, len(words)), dtype=np.int32)
         features[0] = words
         for row in range(1, self.order):
-            keys = _ngrams.make_keys(features[row - 1], words, offsets)
-            _ngrams.find_keys(keys, self.keys, self.slots, self.n_words, features[row])
+            keys = _kernels.make_keys(features[row - 1], words, offsets)
+            _kernels.find_keys(keys, self.keys, self.slots, self.n_words, features[row])
         return features, offsets
 
     def batches(self, corpus: EncodedCorpus) -> Iterator[Batch]:
@@ -84,7 +83,7 @@ def _mark_edges(
 def index_features(
     n_words: int, order: int, keys: NDArray[np.int64], *, edges: bool = False
 ) -> Features:
-    return Features(n_words, order, keys, _ngrams.index_keys(keys), edges)
+    return Features(n_words, order, keys, _kernels.index_keys(keys), edges)
 
 
 def check_ngrams(n_words: int, order: int, keys: NDArray[np.int64]) -> None:
@@ -113,9 +112,9 @@ def find_features(
     n_words, keys = len(corpus.vocabulary) + edges, np.empty(0, dtype=np.int64)
     features, counts = index_features(n_words, 1, keys, edges=edges), []
     for n, min_count in enumerate(min_counts, start=2):
-        counter = _ngrams.KeyCounter()
+        counter = _kernels.KeyCounter()
         for found, offsets in features.batches(corpus):
-            counter.add(_ngrams.make_keys(found[-1], found[0], offsets))
+            counter.add(_kernels.make_keys(found[-1], found[0], offsets))
         new_keys, new_counts = counter.frequent(min_count)
         if features.size + len(new_keys) > MOST_FEATURES:
             raise ValueError(
@@ -137,7 +136,7 @@ def naive_bayes_weights(
         counts = np.zeros(features.size, dtype=np.int64)
         chosen = corpus.with_tokens(corpus.tokens.select(documents))
         for found, offsets in features.batches(chosen):
-            _ngrams.count_documents(found, offsets, counts)
+            _kernels.count_documents(found, offsets, counts)
         return counts
 
     everywhere = count_documents(slice(len(classes)))
@@ -154,7 +153,7 @@ def naive_bayes_weights(
             (sides[0] / sizes[0] + smoothing) / (sides[1] / sizes[1] + smoothing)
         )
         np.maximum(strongest, np.abs(ratio), out=strongest)
-    return np.minimum(1.0, _LEAST_NB_SHARE * np.exp(_NB_SLOPE * strongest))
+    return np.minimum(1.0, NB_FLOOR * np.exp(NB_SLOPE * strongest))
 
 
 def join_tokens(first: Tokens, second: Tokens) -> Tokens:

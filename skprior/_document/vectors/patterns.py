@@ -37,14 +37,14 @@ def fit_miner(
     corpus: EncodedCorpus,
     settings: Settings,
     text_options: Mapping[str, Any],
-) -> TPDMiner:
+) -> None:
     """Fit a miner on a model's tokens, and make it read text as that model does."""
     miner.set_params(
         **text_options,
         n_jobs=settings.n_jobs if miner.n_jobs is None else miner.n_jobs,
         verbose=miner.verbose or settings.verbose,
     )
-    return miner._fit_encoded(corpus)
+    miner._fit_encoded(corpus)
 
 
 @dataclass(frozen=True)

@@ -1,18 +1,4 @@
-"""Choose what predicts each token of a chunk, and train on that."""
-
-cimport cython
-from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
-
-import numpy as np
-
-from skprior._native.dispatch cimport active_kernels, sk_kernels, sk_prefetch
-from skprior._native.random cimport draw_alias, draw_keep, next_random
-from skprior._runtime._copies cimport Copies
-from skprior._runtime._jobs cimport Job
-
-from skprior._native.arrays import padded_zeros
-
-include "_block.pxi"
+# Chooses what predicts each token of a chunk, and trains on that.
 
 cdef enum:
     DRAWN_TOGETHER = 256
@@ -26,7 +12,7 @@ cdef inline double draw_uniform(uint64_t* state) noexcept nogil:
 
 @cython.final
 cdef class Trainer(Job):
-    """The training of a `training.Model` on one chunk.
+    """The training of a `training.TrainingModel` on one chunk.
 
     `features[n - 1, i]` is the n-gram that ends at token `i`, or -1.
 

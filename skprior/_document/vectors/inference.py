@@ -1,16 +1,16 @@
 """The model once it is frozen, and the vectors that it gives to documents."""
 
 from itertools import repeat
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit
 
-from skprior._document._infer import Solver
-from skprior._document.features import Features
-from skprior._document.layer import Layer
-from skprior._document.products import normalise_rows
+from skprior._document import constants
+from skprior._document.vectors._kernels import Solver
+from skprior._document.vectors.features import Batch, Features
+from skprior._document.vectors.training import SPARE_ROWS, OutputLayer
 from skprior._runtime.parallel import (
     count_threads,
     interruptible,
@@ -21,11 +21,6 @@ from skprior._runtime.parallel import (
 from skprior._runtime.validation import check_stored_array
 from skprior._text.encoded import EncodedCorpus
 
-# The kernel reads whole SIMD vectors, of up to 16 floats, past the end of a row.
-SPARE_ROWS = 16
-_N_STEPS = 2
-_PENALTY = 30.0
-_N_NOISE_ROWS = 1024
 _TASK_WORK = 1 << 24  # tokens times components
 
 
@@ -80,13 +75,13 @@ class FrozenModel(NamedTuple):
 
 def freeze(
     vectors: NDArray[np.float32],
-    layer: Layer,
+    layer: OutputLayer,
     feature_weights: NDArray[np.float64],
     n_negative: int,
 ) -> FrozenModel:
     """Gather what inference needs; ``vectors`` ends with the spare rows."""
     # Evenly spaced quantiles, which cover a small vocabulary whole.
-    quantiles = (np.arange(_N_NOISE_ROWS) + 0.5) / _N_NOISE_ROWS
+    quantiles = (np.arange(constants.N_NOISE_ROWS) + 0.5) / constants.N_NOISE_ROWS
     drawn = np.searchsorted(
         np.cumsum(layer.noise), [] if len(layer.links) else quantiles
     )
@@ -106,11 +101,17 @@ def freeze(
         layer.links,
         feature_weights.astype(np.float32),
         noise_rows.astype(np.int32),
-        (n_negative * n_drawn / _N_NOISE_ROWS).astype(np.float32),
+        (n_negative * n_drawn / len(quantiles)).astype(np.float32),
         np.ascontiguousarray(axes.T, dtype=np.float32),
         np.maximum(curvatures, 0).astype(np.float32),
         np.empty((0, vectors.shape[1]), dtype=np.float32),
     )
+
+
+def normalise_rows(rows: NDArray[np.float32]) -> None:
+    """Bring rows to length 1, in place; a row of zeros stays."""
+    norms = np.sqrt(np.square(rows, dtype=np.float64).sum(axis=1, keepdims=True))
+    np.divide(rows, norms, out=rows, where=norms > 0, casting="same_kind")
 
 
 def infer(
@@ -133,7 +134,7 @@ def infer(
 
     def solve(part: slice) -> int:
         rows = out[part]
-        solver = Solver(model, _N_STEPS if optimize else 0, _PENALTY)
+        solver = Solver(model, constants.N_STEPS if optimize else 0, constants.PENALTY)
         solver.solve(*features.gather(corpus, part), rows)
         normalise_rows(rows)
         return int(lengths[part].sum())
@@ -169,8 +170,8 @@ def fit_leaf_vectors(
     documents -= total / (lengths.sum() + lengths.mean())
 
     sums, counts = _sum_by_feature(model, features, corpus, documents, n_jobs)
-    # Short of a mean, since a word in few documents is known less well.
-    sums *= ((counts + 3.0) ** -0.75).astype(np.float32)[:, np.newaxis]
+    shares = (counts + constants.LEAF_PRIOR) ** -constants.LEAF_POWER
+    sums *= shares.astype(np.float32)[:, np.newaxis]
     model = model._replace(leaf_vectors=sums)
     del documents
     whitening = _partial_whitening(
@@ -192,30 +193,29 @@ def _sum_by_feature(
     sums = np.zeros((features.size + SPARE_ROWS, documents.shape[1]), dtype=np.float32)
     counts = np.zeros(len(sums), dtype=np.int64)
     # Each thread has its own features, so every sum is taken in the documents' order.
-    solvers = [Solver(model, 0, _PENALTY) for _ in range(count_threads(n_jobs))]
+    n_threads = count_threads(n_jobs)
+    solvers = [Solver(model, 0, 0) for _ in range(n_threads)]
 
-    def spread(lane: int, batch: tuple[Any, ...]) -> None:
-        found, offsets, vectors = batch
-        solvers[lane].spread(found, offsets, vectors, sums, counts, lane, len(solvers))
+    def spread(thread: int, batch: Batch, vectors: NDArray[np.float32]) -> None:
+        solvers[thread].spread(*batch, vectors, sums, counts, thread, n_threads)
 
     with task_runner(n_jobs) as run:
         for part in _split(model, features, corpus):
-            batch = *features.gather(corpus, part), documents[part]
-            list(run(spread, range(len(solvers)), repeat(batch)))
+            batch = features.gather(corpus, part)
+            list(run(spread, range(n_threads), repeat(batch), repeat(documents[part])))
     return sums, counts
 
 
 def _partial_whitening(documents: NDArray[np.float32]) -> NDArray[np.float32]:
     """Give a map that evens out most of the differences in spread between directions.
 
-    Pooling twice lets a few directions swamp the rest, which a penalised classifier
-    then cannot use. With few documents the weak ones are noise, and are lifted less.
+    With few documents the weak ones are noise, and are lifted less.
     """
     moments = interruptible(np.matmul, documents.T, documents)
     spreads, axes = interruptible(np.linalg.eigh, moments.astype(np.float64))
     spreads = np.maximum(spreads, 0) / (spreads.mean() or 1)
-    floor = 1e-3 + documents.shape[1] / len(documents)
-    scaled = axes * (spreads + floor) ** -0.4
+    floor = constants.LEAF_FLOOR + documents.shape[1] / len(documents)
+    scaled = axes * (spreads + floor) ** -constants.LEAF_WHITENING
     return interruptible(np.matmul, scaled, axes.T).astype(np.float32)
 
 

@@ -1,5 +1,4 @@
-# Gathers predictions into blocks for the SIMD kernel. _train.pyx includes this file, so
-# that its methods are inlined there.
+# Gathers predictions into blocks for the SIMD kernel.
 
 cdef extern from "kernels.h" nogil:
     ctypedef struct sk_document_step:

@@ -1,13 +1,6 @@
 import numpy as np
 from numpy.typing import NDArray
 
-def list_terms(
-    ngrams: NDArray[np.int32],
-    ngram_offsets: NDArray[np.int64],
-    patterns: NDArray[np.int32],
-    pattern_offsets: NDArray[np.int64],
-    first_pattern: int,
-) -> tuple[NDArray[np.int32], NDArray[np.int64]]: ...
 def find_scales(
     terms: NDArray[np.int32], offsets: NDArray[np.int64], squares: NDArray[np.float32]
 ) -> NDArray[np.float32]: ...

@@ -8,33 +8,18 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.stats import rankdata
 
-from skprior._document._linear import Descent
+from skprior._document import constants
+from skprior._document.supervised._kernels import Descent
 from skprior._runtime.parallel import split_by_size
 
-# The share of the terms' prior variance that goes by their naive Bayes ratios.
-_RATIO_SHARE = 0.7
-# The spread of the scores that the prior's means alone give, for targets of 1 and -1.
-_MEAN_SPREAD = 0.3
-_CLASS_NOISE = 0.4
-_NUMBER_NOISE = 1.0
-# Training documents score about plus or minus this in one of several columns. At 1, a
-# weakly penalised classifier downstream learns from their small in-sample differences.
-_MARGIN_OF_MANY = 0.5
-_TOLERANCE = 0.05
-_MOST_ROUNDS = 15
-_SWEEPS_A_ROUND = 4
-# A class is set against no more documents than this, or than a multiple of its own.
-_MOST_RIVALS = 4096
-_RIVALS_A_MEMBER = 16
-# A class that lacks a term weighs it only if this many of its documents should hold it.
-_LEAST_EXPECTED = 0.5
+_TOLERANCE, _MOST_ROUNDS, _SWEEPS_A_ROUND = 0.05, 15, 4
 _BATCH_SIZE = 1 << 21
 _SAMPLE_TERMS = 1 << 17
 # Keeps the prior in bounds where no term tells the classes apart.
 _TINY = 0.01
 
 
-class Held(NamedTuple):
+class TermLists(NamedTuple):
     """Document ``i`` holds ``terms[offsets[i]:offsets[i + 1]]``.
 
     ``scales[i]`` brings the values of these terms to length 1.
@@ -67,7 +52,7 @@ class Sample(NamedTuple):
     owners: NDArray[np.intp]
 
 
-def draw_sample(held: Held, seed: int) -> Sample:
+def draw_sample(held: TermLists, seed: int) -> Sample:
     n_documents = len(held.scales)
     size = max(32, _SAMPLE_TERMS * n_documents // (len(held.terms) + 1))
     documents = np.random.default_rng(seed).permutation(n_documents)[:size]
@@ -75,15 +60,14 @@ def draw_sample(held: Held, seed: int) -> Sample:
     return Sample(documents, terms, np.repeat(np.arange(len(documents)), sizes))
 
 
-class Problem(NamedTuple):
+class TrainingSet(NamedTuple):
     """What all columns of a model are fitted on."""
 
-    held: Held
+    held: TermLists
     sample: Sample
     document_counts: NDArray[np.int64]
     squares: NDArray[np.float32]
     vectors: NDArray[np.float32]
-    dense_variance: float
     seed: int
     cancelled: Event
 
@@ -101,37 +85,35 @@ class Column(NamedTuple):
         )
 
 
-def fit_numbers(problem: Problem, values: NDArray[np.float64]) -> Column:
+def fit_numbers(data: TrainingSet, values: NDArray[np.float64]) -> Column:
     documents = np.arange(len(values), dtype=np.int64)
     # For the prior, a document belongs to the high side in proportion to its rank.
     shares = (rankdata(values) - 1) / (len(values) - 1)
-    inside = _count_terms(problem, documents, shares)
-    terms, table = _make_prior(problem, inside, None, 0.0)
+    inside = _count_terms(data, documents, shares)
+    terms, table = _make_prior(data, inside, None, 0.0)
     mean, spread = float(values.mean()), float(values.std())
     targets = (values - mean) / spread
-    column = _solve(problem, documents, targets, terms, table, hinge=False)
+    column = _solve(data, documents, targets, terms, table, hinge=False)
     return column.rescale(spread, mean)
 
 
-def fit_class(problem: Problem, is_member: NDArray[np.bool_], alone: bool) -> Column:
+def fit_class(data: TrainingSet, is_member: NDArray[np.bool_], alone: bool) -> Column:
     """Set a class against the rest.
 
     Unless its column is ``alone``, the cost goes with the size of the class: it meets
     only some of the other documents, and gives no weight to rare terms that it lacks.
     """
     members = np.flatnonzero(is_member).astype(np.int64)
-    inside = _count_terms(problem, members, is_member)
+    inside = _count_terms(data, members, is_member)
     if alone:
         documents, is_used = np.arange(len(is_member), dtype=np.int64), None
     else:
-        documents = np.concatenate(
-            [members, _choose_rivals(problem.vectors, is_member)]
-        )
-        least = int(_LEAST_EXPECTED * len(is_member) / len(members))
-        is_used = (inside > 0) | (problem.document_counts > least)
-    terms, table = _make_prior(problem, inside, is_used, _MEAN_SPREAD)
-    column = _solve(problem, documents, 2 * is_member - 1, terms, table, hinge=True)
-    return column if alone else column.rescale(_MARGIN_OF_MANY, 0.0)
+        documents = np.concatenate([members, _choose_rivals(data.vectors, is_member)])
+        least = int(constants.LEAST_EXPECTED * len(is_member) / len(members))
+        is_used = (inside > 0) | (data.document_counts > least)
+    terms, table = _make_prior(data, inside, is_used, constants.MEAN_SPREAD)
+    column = _solve(data, documents, 2 * is_member - 1, terms, table, hinge=True)
+    return column if alone else column.rescale(constants.MARGIN_OF_MANY, 0.0)
 
 
 def _choose_rivals(
@@ -139,7 +121,8 @@ def _choose_rivals(
 ) -> NDArray[np.int64]:
     """Give the other documents; of too many, the nearest and a sample of the rest."""
     others = np.flatnonzero(~is_member).astype(np.int64)
-    half = max(_MOST_RIVALS, _RIVALS_A_MEMBER * int(is_member.sum())) // 2
+    n_rivals = constants.RIVALS_A_MEMBER * int(is_member.sum())
+    half = max(constants.MOST_RIVALS, n_rivals) // 2
     if len(others) <= 2 * half:
         return others
     # Unlike BLAS, einsum gives the same bits on any number of threads.
@@ -151,18 +134,18 @@ def _choose_rivals(
 
 
 def _count_terms(
-    problem: Problem, documents: NDArray[np.int64], shares: NDArray[np.generic]
+    data: TrainingSet, documents: NDArray[np.int64], shares: NDArray[np.generic]
 ) -> NDArray[np.float64]:
     """Sum ``shares`` over those of these documents that hold each term."""
-    totals = np.zeros(len(problem.squares))
-    for batch in problem.held.batches(documents):
-        terms, sizes = problem.held.gather(batch)
+    totals = np.zeros(len(data.squares))
+    for batch in data.held.batches(documents):
+        terms, sizes = data.held.gather(batch)
         np.add.at(totals, terms, np.repeat(shares[batch].astype(np.float64), sizes))
     return totals
 
 
 def _make_prior(
-    problem: Problem,
+    data: TrainingSet,
     inside: NDArray[np.float64],
     is_used: NDArray[np.bool_] | None,
     spread: float,
@@ -172,30 +155,31 @@ def _make_prior(
     Both grow with the term's naive Bayes ratio. They are scaled on a sample of the
     documents, so that a score's prior variance is about 1 for texts of any length.
     """
-    used = np.flatnonzero(problem.squares if is_used is None else is_used)
-    terms = used[problem.squares[used] > 0].astype(np.int32)
-    held, inside, squares = problem.held, inside[terms], problem.squares[terms]
-    outside = problem.document_counts[terms] - inside
+    used = np.flatnonzero(data.squares if is_used is None else is_used)
+    terms = used[data.squares[used] > 0].astype(np.int32)
+    held, inside, squares = data.held, inside[terms], data.squares[terms]
+    outside = data.document_counts[terms] - inside
     n_inside = max(1.0, inside.sum())
     n_outside = max(1.0, len(held.terms) - n_inside)
     smoothing = (n_inside * n_outside) ** -0.5
     ratios = np.log((inside / n_inside + smoothing) / (outside / n_outside + smoothing))
-    table = np.zeros((len(problem.squares), 2), dtype=np.float32)
+    table = np.zeros((len(data.squares), 2), dtype=np.float32)
     table[terms, 0], table[terms, 1] = ratios, squares * ratios**2
 
-    sample, found, owners = problem.sample
+    sample, found, owners = data.sample
     means, variances = (
         np.bincount(owners, table[found, i], len(sample)) for i in (0, 1)
     )
     scales = held.scales[sample]
     table[terms, 0] = ratios * (spread / ((means * scales).std() + _TINY))
     by_ratio = ratios**2 / ((variances * scales**2).mean() + _TINY)
-    table[terms, 1] = squares * (1 - _RATIO_SHARE + _RATIO_SHARE * by_ratio)
+    share = constants.RATIO_SHARE
+    table[terms, 1] = squares * (1 - share + share * by_ratio)
     return terms, table
 
 
 def _solve(
-    problem: Problem,
+    data: TrainingSet,
     documents: NDArray[np.int64],
     targets: NDArray[np.generic],
     terms: NDArray[np.int32],
@@ -204,20 +188,20 @@ def _solve(
 ) -> Column:
     """Fit the targets of these documents under the prior ``table``, which changes."""
     descent = Descent(
-        problem.held,
-        problem.vectors,
+        data.held,
+        data.vectors,
         targets.astype(np.float32),
         table,
-        problem.dense_variance,
-        _CLASS_NOISE if hinge else _NUMBER_NOISE,
+        constants.DENSE_VARIANCE,
+        constants.CLASS_NOISE if hinge else constants.NUMBER_NOISE,
         hinge,
     )
-    generator, duals = np.random.default_rng(problem.seed), np.asarray(descent.duals)
+    generator, duals = np.random.default_rng(data.seed), np.asarray(descent.duals)
 
     def sweep(chosen: NDArray[np.int64]) -> float:
-        batches = problem.held.batches(generator.permutation(chosen))
+        batches = data.held.batches(generator.permutation(chosen))
         return max(
-            (descent.sweep(b) for b in batches if not problem.cancelled.is_set()),
+            (descent.sweep(b) for b in batches if not data.cancelled.is_set()),
             default=0.0,
         )
 

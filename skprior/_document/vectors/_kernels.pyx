@@ -1,12 +1,26 @@
-"""Huffman's tree for the hierarchical softmax."""
+"""The kernels of the document vectors, compiled as one extension."""
 
-from libc.stdint cimport int32_t, int64_t
+cimport cython
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t, uintptr_t
+from libc.string cimport memcpy
 
 import numpy as np
 
+from skprior._native.dispatch cimport active_kernels, sk_kernels, sk_prefetch
+from skprior._native.random cimport draw_alias, draw_keep, next_random
+from skprior._runtime._copies cimport Copies
+from skprior._runtime._jobs cimport Job
+
+from skprior._native.arrays import padded_zeros
+
+include "ngrams.pxi"
+include "block.pxi"
+include "trainer.pxi"
+include "solver.pxi"
+
 
 def build_tree(weights):
-    """Give the links of the tree over `n` leaves, and the weights of its branches.
+    """Give the links of Huffman's tree over `n` leaves, and its branches' weights.
 
     Items `0` to `n - 1` are the leaves, and item `n + r` is inner node `r`. The link
     of an item is `2 * r + side`, for its parent `r`. The root is node `n - 2`, and has

@@ -6,18 +6,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skprior._base.pretrained import OutsideVectors
-from skprior._document._linear import list_terms
-from skprior._document.products import multiply_rows, normalise_rows
+from skprior._document.constants import BLEND_FLOOR, BLEND_WHITENING, PRETRAINED_SHARE
+from skprior._document.vectors._kernels import list_terms
+from skprior._document.vectors.inference import normalise_rows
 from skprior._native.pooling import add_pooled
 from skprior._runtime.blas import one_blas_thread
 from skprior._runtime.parallel import interruptible, run_tasks, split_by_size
 from skprior._runtime.validation import check_stored_array
 from skprior._text.encoded import EncodedCorpus
 
-# The pretrained side's share of the variance, before both are cut to n_components.
-_PRETRAINED_SHARE = 0.65
-# The power of its variance by which each axis is shrunk, so that none swamps the rest.
-_WHITENING = 0.15
 _BATCH_TOKENS = 1 << 17
 _BATCH_ROWS = 2048
 # The axes of the blend are estimated from about this many documents.
@@ -36,10 +33,8 @@ class Blend(NamedTuple):
     length: float
 
     def check(self, n_words: int, n_components: int) -> None:
-        for array, n_rows in (
-            (self.rotation, n_components),
-            (self.word_vectors, n_words),
-        ):
+        arrays = (self.rotation, n_components), (self.word_vectors, n_words)
+        for array, n_rows in arrays:
             check_stored_array("the blend", array, np.float32, (n_rows, n_components))
             if not np.isfinite(array).all():
                 raise ValueError("The model is damaged: its blend is not finite.")
@@ -60,6 +55,18 @@ class Blend(NamedTuple):
 
         sizes = corpus.lengths + len(self.rotation)
         run_tasks(blend, split_by_size(sizes, _BATCH_TOKENS), n_jobs)
+
+
+def multiply_rows(
+    rows: NDArray[np.float32], matrix: NDArray[np.float32]
+) -> NDArray[np.float32]:
+    """Give a product whose rows have the same bits in any batch, unlike BLAS's."""
+    n_rows, width = rows.shape
+    out = np.zeros((n_rows, matrix.shape[1]), dtype=np.float32)
+    numbers = np.arange(rows.size, dtype=np.int32) % np.int32(width)
+    offsets = np.arange(0, rows.size + 1, width, dtype=np.int64)
+    add_pooled(out, matrix, numbers, rows.ravel(), offsets)
+    return out
 
 
 def list_words(
@@ -87,11 +94,8 @@ def fit_blend(
     parts = split_by_size(sample.lengths + 64, _BATCH_TOKENS)
     batches = [list_words(sample, part) for part in parts]
     table = _centre_words(outside, [words for words, _ in batches], sample)
-    shares = np.sqrt(
-        np.repeat(
-            [1 - _PRETRAINED_SHARE, _PRETRAINED_SHARE], [n_components, table.shape[1]]
-        )
-    )
+    widths = [n_components, table.shape[1]]
+    shares = np.sqrt(np.repeat([1 - PRETRAINED_SHARE, PRETRAINED_SHARE], widths))
     moments = np.zeros((len(shares),) * 2)
     # BLAS rounds differently on different numbers of threads.
     with one_blas_thread():
@@ -102,11 +106,11 @@ def fit_blend(
             moments += joined.T @ joined
         spreads, axes = interruptible(np.linalg.eigh, moments)
         spreads = np.maximum(spreads[::-1][:n_components], 0)
-        gains = (spreads / (spreads.mean() or 1) + 0.01) ** -_WHITENING
+        gains = (spreads / (spreads.mean() or 1) + BLEND_FLOOR) ** -BLEND_WHITENING
         axes = axes[:, ::-1][:, :n_components] * gains * shares[:, np.newaxis]
         own, pretrained = axes[:n_components], axes[n_components:]
         # The mean square length of a pooled vector of length 1, on the new axes.
-        pooled_moments = moments[n_components:, n_components:] / _PRETRAINED_SHARE
+        pooled_moments = moments[n_components:, n_components:] / PRETRAINED_SHARE
         kept = (pretrained * (pooled_moments @ pretrained)).sum() / len(sample)
         word_vectors = np.empty((len(table), n_components), dtype=np.float32)
         for first in range(0, len(table), _BATCH_ROWS):

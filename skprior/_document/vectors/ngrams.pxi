@@ -1,14 +1,5 @@
-"""Count and look up n-grams by key.
-
-The key of an n-gram is the feature of its first n - 1 words times 2**32, plus the row
-of its last word.
-"""
-
-from libc.stdint cimport int32_t, int64_t, uint64_t
-
-import numpy as np
-
-from skprior._native.dispatch cimport sk_prefetch
+# Counts and looks up n-grams by key. An n-gram's key is the feature of its first n - 1
+# words times 2**32, plus the row of its last word.
 
 cdef enum:
     AHEAD = 16  # how many keys early a slot is prefetched
@@ -147,3 +138,36 @@ def count_documents(
                     feature = features[order, i]
                     if feature >= 0 and counts[feature] < 0:
                         counts[feature] = ~counts[feature]
+
+
+def list_terms(
+    const int32_t[:, ::1] ngrams,
+    const int64_t[::1] ngram_offsets,
+    const int32_t[::1] patterns,
+    const int64_t[::1] pattern_offsets,
+    int32_t first_pattern,
+):
+    """List each document's distinct n-grams, then its patterns; also give offsets."""
+    cdef int64_t document, order, i, n = 0
+    cdef int32_t term
+    cdef uint8_t[::1] seen = np.zeros(first_pattern // 8 + 1, dtype=np.uint8)
+    cdef int64_t[::1] offsets = np.zeros(ngram_offsets.shape[0], dtype=np.int64)
+    cdef int32_t[::1] terms = np.empty(
+        ngrams.shape[0] * ngrams.shape[1] + patterns.shape[0], dtype=np.int32
+    )
+    with nogil:
+        for document in range(offsets.shape[0] - 1):
+            for order in range(ngrams.shape[0]):
+                for i in range(ngram_offsets[document], ngram_offsets[document + 1]):
+                    term = ngrams[order, i]
+                    if term >= 0:
+                        terms[n] = term
+                        n += 1 - (seen[term >> 3] >> (term & 7) & 1)
+                        seen[term >> 3] |= 1 << (term & 7)
+            for i in range(offsets[document], n):
+                seen[terms[i] >> 3] = 0
+            for i in range(pattern_offsets[document], pattern_offsets[document + 1]):
+                terms[n] = first_pattern + patterns[i]
+                n += 1
+            offsets[document + 1] = n
+    return np.asarray(terms)[:n], np.asarray(offsets)

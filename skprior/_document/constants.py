@@ -1,0 +1,42 @@
+"""The tuned statistical constants. ``benchmarks/document_quality.py`` measures them.
+
+Those marked "read by transform" also shape the answers of stored models.
+"""
+
+# weighting="nb": a feature weighs NB_FLOOR * exp(NB_SLOPE * |log ratio|), at most 1.
+# The floor keeps words that say nothing of the classes, which still shape the space.
+NB_FLOOR, NB_SLOPE = 0.2, 2.0
+
+# inference="optimize" (read by transform): few steps under a firm prior, because the
+# exact optimum overfits a short document.
+N_STEPS, PENALTY = 2, 30.0
+# The size of the fixed sample that stands for all negatives.
+N_NOISE_ROWS = 1024
+
+# A leaf's vector is its documents' sum over (count + LEAF_PRIOR) ** LEAF_POWER: short
+# of a mean, since a word in few documents is known less well.
+LEAF_PRIOR, LEAF_POWER = 3.0, 0.75
+# Each axis is shrunk by this power of its variance plus a floor, so that a few do not
+# swamp the rest, which a penalised classifier then cannot use. 0.5 would even them out.
+LEAF_WHITENING, LEAF_FLOOR = 0.4, 1e-3
+BLEND_WHITENING, BLEND_FLOOR = 0.15, 0.01
+# The pretrained side's share of the variance, before both are cut to n_components.
+PRETRAINED_SHARE = 0.65
+
+# Class columns. The prior variance of a score through the terms is 1, of which
+# RATIO_SHARE goes by their naive Bayes ratios, and DENSE_VARIANCE through the vector.
+RATIO_SHARE, DENSE_VARIANCE = 0.7, 0.12
+# The spread of the scores that the prior's means alone give, for targets of 1 and -1.
+MEAN_SPREAD = 0.3
+# The variance of a target around its score.
+CLASS_NOISE, NUMBER_NOISE = 0.4, 1.0
+# Training documents score about plus or minus this in one of several columns. At 1, a
+# weakly penalised classifier downstream learns from their small in-sample differences.
+MARGIN_OF_MANY = 0.5
+# So that many classes stay cheap, one is set against no more documents than this, or
+# than a multiple of its own, and weighs a term that it lacks only if LEAST_EXPECTED of
+# its documents should have held it.
+MOST_RIVALS, RIVALS_A_MEMBER, LEAST_EXPECTED = 4096, 16, 0.5
+# A long document holds patterns by the thousand, which would drown its words, so only
+# the strongest count, for a share of a word each (read by transform).
+MOST_PATTERNS, PATTERN_SHARE = 10_000, 0.1

@@ -1,0 +1,1 @@
+"""The class columns of ``supervised=True``: linear models of terms and vectors."""

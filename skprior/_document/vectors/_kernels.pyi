@@ -1,0 +1,72 @@
+import numpy as np
+from numpy.typing import NDArray
+
+from skprior._document.vectors.inference import FrozenModel
+from skprior._document.vectors.training import TrainingModel
+from skprior._runtime._jobs import Job
+from skprior._runtime.sharing import Lane
+
+PATTERNS_PER_TOKEN: int
+
+class Trainer(Job):
+    def __init__(
+        self,
+        model: TrainingModel,
+        lane: Lane,
+        *,
+        features: NDArray[np.int32],
+        offsets: NDArray[np.int64],
+        documents: NDArray[np.int64],
+        rates: tuple[float, float],
+        seed: int,
+    ) -> None: ...
+
+class Solver:
+    def __init__(self, model: FrozenModel, n_steps: int, penalty: float) -> None: ...
+    def solve(
+        self,
+        features: NDArray[np.int32],
+        offsets: NDArray[np.int64],
+        out: NDArray[np.float32],
+    ) -> None: ...
+    def spread(
+        self,
+        features: NDArray[np.int32],
+        offsets: NDArray[np.int64],
+        documents: NDArray[np.float32],
+        sums: NDArray[np.float32],
+        counts: NDArray[np.int64],
+        thread: int,
+        n_threads: int,
+    ) -> None: ...
+
+class KeyCounter:
+    def add(self, keys: NDArray[np.int64]) -> None: ...
+    def frequent(
+        self, min_count: int
+    ) -> tuple[NDArray[np.int64], NDArray[np.int64]]: ...
+
+def make_keys(
+    shorter: NDArray[np.int32], words: NDArray[np.int32], offsets: NDArray[np.int64]
+) -> NDArray[np.int64]: ...
+def index_keys(keys: NDArray[np.int64]) -> NDArray[np.int32]: ...
+def find_keys(
+    wanted: NDArray[np.int64],
+    keys: NDArray[np.int64],
+    slots: NDArray[np.int32],
+    first_feature: int,
+    out: NDArray[np.int32],
+) -> None: ...
+def count_documents(
+    features: NDArray[np.int32], offsets: NDArray[np.int64], counts: NDArray[np.int64]
+) -> None: ...
+def list_terms(
+    ngrams: NDArray[np.int32],
+    ngram_offsets: NDArray[np.int64],
+    patterns: NDArray[np.int32],
+    pattern_offsets: NDArray[np.int64],
+    first_pattern: int,
+) -> tuple[NDArray[np.int32], NDArray[np.int64]]: ...
+def build_tree(
+    weights: NDArray[np.float64],
+) -> tuple[NDArray[np.int32], NDArray[np.float64]]: ...

@@ -1,0 +1,225 @@
+"""The model while it trains: its output layer, its first vectors and its passes."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import expit
+
+from skprior._document.settings import Settings
+from skprior._document.vectors._kernels import PATTERNS_PER_TOKEN, Trainer, build_tree
+from skprior._document.vectors.features import Features
+from skprior._document.vectors.patterns import PatternIndex
+from skprior._native.arrays import padded_zeros
+from skprior._native.sampling import alias_table, noise_distribution, thresholds
+from skprior._runtime._copies import Table
+from skprior._runtime.sharing import Chunk, Lane
+from skprior._runtime.training import auto_passes, train
+from skprior._runtime.validation import check_fits_in_memory
+from skprior._text.encoded import EncodedCorpus
+
+# Inference reads whole SIMD vectors, of up to 16 floats, past the end of a row.
+SPARE_ROWS = 16
+# Multiply-adds in a chunk of some tens of milliseconds.
+_CHUNK_WORK = 1e9
+# How much one update corrects a row, as ``Table`` defines it. A rough value will do.
+_SENSITIVITY = 0.5
+
+
+@dataclass(frozen=True)
+class OutputLayer:
+    """A row is an inner node of the tree or, if ``links`` is empty, a feature.
+
+    ``offsets`` are added to the rows' logits. They are fixed so that a zero input
+    predicts the features' frequencies, which the vectors then need not store.
+    ``trials`` is how often a token scores each row, and ``noise`` is each feature's
+    share of the negatives.
+    """
+
+    links: NDArray[np.int32]
+    offsets: NDArray[np.float32]
+    trials: NDArray[np.float64]
+    noise: NDArray[np.float64]
+
+
+def hierarchical_layer(frequencies: NDArray[np.float64]) -> OutputLayer:
+    links, branches = build_tree(frequencies / frequencies.sum())
+    offsets = np.log(branches[:, 1] / branches[:, 0]).astype(np.float32)
+    return OutputLayer(links, offsets, branches.sum(axis=1), np.empty(0))
+
+
+def negative_layer(frequencies: NDArray[np.float64], n_negative: int) -> OutputLayer:
+    shares, noise = frequencies / frequencies.sum(), noise_distribution(frequencies)
+    offsets = np.log(shares / (n_negative * noise)).astype(np.float32)
+    return OutputLayer(
+        np.empty(0, np.int32), offsets, shares + n_negative * noise, noise
+    )
+
+
+@dataclass(frozen=True)
+class TrainingModel:
+    """All that ``Trainer`` reads. Vectors are padded; an absent term has weight 0."""
+
+    document_vectors: NDArray[np.float32]
+    word_vectors: NDArray[np.float32]
+    dependence_vectors: NDArray[np.float32]
+    output_vectors: NDArray[np.float32]
+    layer: OutputLayer
+    patterns: PatternIndex
+    keep: NDArray[np.uint32]
+    noise: NDArray[np.uint32]
+    window: int
+    n_negative: int
+    first_order: int
+    context_weight: float
+    pattern_weight: float
+    n_components: int
+
+    @property
+    def has_word_terms(self) -> bool:
+        return self.context_weight > 0 or self.pattern_weight > 0
+
+    def work_per_token(self, order: int) -> float:
+        """Estimate the multiply-adds that one token takes."""
+        n_inputs = (
+            order
+            + 2 * self.window * min(1, self.context_weight)
+            + 2 * PATTERNS_PER_TOKEN * min(1, self.pattern_weight)
+        )
+        n_outputs = self.layer.trials.sum()
+        # Not the padded width: chunks must not depend on the instruction set.
+        return 3 * (n_inputs + 1) * n_outputs * (self.n_components + 44)
+
+    def tables(self, order: int, document_rates: NDArray[np.float64]) -> list[Table]:
+        """Give the tables in ``Trainer``'s order, with estimates of their use."""
+        words = self._feature_shares()[: len(self.word_vectors)] * order
+        index = self.patterns
+        n_patterns = np.diff(index.first_pattern)
+        chances = min(1, self.pattern_weight) * words * PATTERNS_PER_TOKEN
+        chances /= np.maximum(n_patterns, PATTERNS_PER_TOKEN)
+        patterns = np.bincount(
+            index.patterns, np.repeat(chances, n_patterns), len(index)
+        ).astype(np.float64)
+        as_member = np.bincount(
+            index.members, np.repeat(patterns, np.diff(index.first_member)), len(words)
+        )
+        as_context = 2 * self.window * min(1, self.context_weight) * words
+        return [
+            Table(vectors, rates, sensitivity=_SENSITIVITY)
+            for vectors, rates in (
+                (self.document_vectors, document_rates),
+                (self.word_vectors, as_context + as_member),
+                (self.dependence_vectors, patterns),
+                (self.output_vectors, self.layer.trials * order),
+            )
+        ]
+
+    def _feature_shares(self) -> NDArray[np.float64]:
+        layer = self.layer
+        if not len(layer.links):
+            return layer.trials - self.n_negative * layer.noise
+        parents, sides = np.divmod(layer.links[: len(self.keep)], 2)
+        return layer.trials[parents] * expit((2 * sides - 1) * layer.offsets[parents])
+
+
+def start_model(
+    settings: Settings,
+    corpus: EncodedCorpus,
+    patterns: PatternIndex,
+    counts: NDArray[np.int64],
+    weights: NDArray[np.float64],
+    n_skipped: int,
+    seed: int,
+) -> TrainingModel:
+    """Draw the first vectors; the first ``n_skipped`` features are not predicted."""
+    n_documents, n_words = len(corpus), len(corpus.vocabulary)
+    n_components = int(settings.n_components)
+    copies = 2 if settings.loss == "hierarchical" else 1  # for the leaves' own vectors
+    n_rows = copies * (n_documents + len(counts)) + n_words + len(patterns)
+    n_rows += 8 * n_components  # the square matrices of inference
+    check_fits_in_memory(
+        4 * (n_components + 16) * n_rows,
+        f"The vectors of {n_documents:,} documents and {len(counts):,} features",
+        "Lower n_components, raise min_count or narrow ngram_range.",
+    )
+    context_weight = float(settings.context_weight) if settings.window else 0.0
+    pattern_weight = float(settings.pattern_weight) if len(patterns) else 0.0
+    # Features that are never predicted keep their rows, so that numbers stay the same.
+    # A tiny frequency keeps them out of the negatives and the top of the tree.
+    frequencies = counts * weights
+    frequencies[n_words if context_weight or pattern_weight else 0 : n_skipped] *= 1e-9
+    if settings.loss == "hierarchical" and len(counts) > 1:  # one leaf makes no tree
+        layer, noise = hierarchical_layer(frequencies), np.empty((0, 2), np.uint32)
+    else:
+        layer = negative_layer(frequencies, settings.n_negative)
+        noise = alias_table(layer.noise)
+    generator = np.random.default_rng(seed)
+    return TrainingModel(
+        document_vectors=_random_rows(n_documents, n_components, generator),
+        word_vectors=_random_rows(n_words, n_components, generator),
+        dependence_vectors=_random_rows(len(patterns), n_components, generator),
+        output_vectors=padded_zeros(len(layer.offsets) + SPARE_ROWS, n_components),
+        layer=layer,
+        patterns=patterns,
+        keep=thresholds(weights),
+        noise=noise,
+        window=int(settings.window),
+        n_negative=int(settings.n_negative),
+        first_order=int(settings.ngram_range[0]),
+        context_weight=context_weight,
+        pattern_weight=pattern_weight,
+        n_components=n_components,
+    )
+
+
+def _random_rows(
+    n_rows: int, n_columns: int, generator: np.random.Generator
+) -> NDArray[np.float32]:
+    """Draw small padded rows, a few at a time to spare memory."""
+    rows = padded_zeros(n_rows, n_columns)
+    for first in range(0, n_rows, 4096):
+        part = rows[first : first + 4096, :n_columns]
+        part[:] = (2 * generator.random(part.shape, np.float32) - 1) / n_columns
+    return rows
+
+
+def train_model(
+    settings: Settings,
+    model: TrainingModel,
+    features: Features,
+    corpus: EncodedCorpus,
+    seed: int,
+) -> list[float]:
+    """Train in place, at a rate that falls to zero; give each pass's mean loss."""
+    work, rate = model.work_per_token(features.order), float(settings.learning_rate)
+    chunk_size = max(64, int(_CHUNK_WORK / work))
+    tokens, documents = corpus.tokens.cut(max(chunk_size // 4, 8 * model.window))
+    pieces = corpus.with_tokens(tokens)
+    # Only a document in several pieces can be in two threads' hands at once.
+    is_cut = np.bincount(documents, minlength=len(corpus)) > 1
+    document_rates = is_cut * corpus.lengths / max(1, corpus.lengths.sum())
+
+    def begin(chunk: Chunk, lane: Lane) -> Trainer:
+        found, offsets = features.gather(pieces, chunk.items)
+        return Trainer(
+            model,
+            lane,
+            features=found,
+            offsets=offsets,
+            documents=documents[chunk.items],
+            rates=(rate * (1 - chunk.start), rate * (1 - chunk.stop)),
+            seed=chunk.seed,
+        )
+
+    return train(
+        begin,
+        pieces.lengths,
+        tables=model.tables(features.order, document_rates),
+        n_passes=auto_passes(settings.max_iter, int(corpus.lengths.sum()), least=10),
+        chunk_size=chunk_size,
+        seed=seed,
+        n_jobs=settings.n_jobs,
+        verbose=settings.verbose,
+        shuffle=bool(settings.shuffle),
+        reproducible=bool(settings.reproducible),
+    )
