@@ -40,6 +40,7 @@ from skprior import (
     DynamicPriorEmbedding,
     PriorBernoulliEmbedding,
 )
+from skprior._embedding.access import fitted_words
 from skprior._native import dispatch
 from skprior._native.sampling import keep_probabilities
 
@@ -104,7 +105,7 @@ def compare_peers(documents: list[list[str]], threads: list[int], lists: bool) -
         for n in threads:
             own_seconds, model = timed(partial(ours, documents, n), repeats=2)
             for kind in "mean", "word":
-                vectors = model.set_params(vectors=kind)._query_vectors()
+                vectors = fitted_words(model.set_params(vectors=kind)).vectors()
                 quality = word_quality(keyed(list(model.vocabulary_), vectors))
                 rows.append([f"skprior, vectors={kind}", n, own_seconds, 1.0, *quality])
             for name, fit in peers.items():

@@ -39,7 +39,7 @@ from benchmarks._measure import (
     timed,
 )
 from skprior import Corpus
-from skprior._embedding import optimiser
+from skprior._embedding.train import optimiser
 
 MODELS = ["static", "dynamic", "document", "miner"]
 N_SLICES = 10

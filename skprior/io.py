@@ -13,6 +13,8 @@ from xopen import xopen
 
 from skprior._base.unwrap import find_model
 from skprior._base.vectors import summarise_if_long
+from skprior._base.words import WordModel, words_of
+from skprior._embedding.fitted import FittedWords
 from skprior._readers.source import Source, read_bytes, unpacked
 from skprior._runtime.atomic import as_path, replacing
 from skprior._runtime.validation import check_flag, warn
@@ -186,11 +188,11 @@ def write_word2vec(
     """
     check_flag("binary", binary)
     target = as_path("path", path)
-    model = find_model(estimator)
-    if hasattr(model, "_find_slice"):
-        vectors = model._query_vectors(model._find_slice(time, category))
+    model = find_model(estimator, WordModel)
+    if isinstance(words := words_of(model), FittedWords):
+        vectors = words.vectors(words.find_slice(time, category))
     elif time is None and category is None:
-        vectors = model._query_vectors()
+        vectors = words.vectors()
     else:
         raise ValueError(
             f"{type(model).__name__} has no slices; leave out time and category."

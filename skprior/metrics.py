@@ -9,6 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skprior._base.unwrap import find_model
+from skprior._base.words import WordModel, words_of
+from skprior._embedding.access import (
+    fitted_words,
+)
+from skprior._embedding.base import PriorEmbedding
+from skprior._embedding.fitted import FittedWords
 from skprior._text.frames import plain_values
 from skprior.anchors._build import read_ratings
 
@@ -134,12 +140,12 @@ def rating_correlation(
     True
     """
     embedding = _find_word_model(estimator)
-    name, column = embedding._find_dimension(dimension)
-    is_judged = embedding._trusted_words(min_count)
-    is_judged[embedding._anchor_rows(name)] = False
+    name, column = embedding.find_dimension(dimension)
+    is_judged = embedding.trusted_words(min_count)
+    is_judged[embedding.anchor_rows(name)] = False
     rows, given = [], []
     for word, rating in read_ratings(ratings, "ratings"):
-        row = embedding._find_row(word)
+        row = embedding.find_row(word)
         if row >= 0 and is_judged[row] and not math.isnan(rating):
             rows.append(row)
             given.append(rating)
@@ -148,7 +154,7 @@ def rating_correlation(
             "A correlation needs three or more rated words, not all rated alike, that "
             f"are in the vocabulary and are no anchors; ratings has {len(set(rows))}."
         )
-    scores = embedding._query_vectors(None, column, np.array(rows))
+    scores = embedding.vectors(None, column, np.array(rows))
     return float(np.corrcoef(scores, given)[0, 1]) if np.ptp(scores) else 0.0
 
 
@@ -204,11 +210,11 @@ def projection_scores(
     ndarray of shape (n_words,)
         The cosine of each word with the axis.
     """
-    embedding = find_model(estimator)
+    embedding = words_of(find_model(estimator, WordModel))
     words = [words] if isinstance(words, str) else _words(words, "words")
     positive, negative = _words(positive, "positive"), _words(negative, "negative")
-    rows = embedding._find_rows(words + positive + negative)
-    vectors = _unit(embedding._query_vectors()[rows])
+    rows = embedding.find_rows(words + positive + negative)
+    vectors = _unit(embedding.vectors()[rows])
     vectors[rows < 0] = np.nan
     scored, *poles = np.split(vectors, [len(words), len(words) + len(positive)])
     for name, pole in zip(("positive", "negative"), poles, strict=True):
@@ -252,13 +258,13 @@ class _RatingScorer:
         return f"make_rating_scorer(dimension={self._arguments[1]!r})"
 
 
-def _find_word_model(estimator: Any) -> Any:
-    embedding = find_model(estimator)
-    if not hasattr(embedding, "word_scores"):
+def _find_word_model(estimator: Any) -> FittedWords:
+    embedding = find_model(estimator, WordModel)
+    if not isinstance(embedding, PriorEmbedding):
         raise TypeError(
             f"{type(embedding).__name__} has no named dimension; see projection_scores."
         )
-    return embedding
+    return fitted_words(embedding)
 
 
 def _words(words: Iterable[str], name: str) -> list[str]:

@@ -15,7 +15,7 @@ from skprior import (
     DynamicPriorEmbedding,
     PriorBernoulliEmbedding,
 )
-from skprior._embedding.refits import RefitPlan
+from skprior._embedding.access import RefitPlan
 from skprior._resampling.means import Means
 from tests.estimators import ANCHORS, two_topics
 

@@ -8,11 +8,11 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.linear_model import LogisticRegression
 
 from skprior import Corpus, DynamicPriorEmbedding, GlobalPVDBOW, PriorBernoulliEmbedding
-from skprior._embedding._bernoulli import Kernel, Trainer
-from skprior._embedding._merging import PriorTable
-from skprior._embedding.likelihood import Sampling
-from skprior._embedding.prior import AnchorTable, Variances, build_prior
-from skprior._embedding.weights import Weights
+from skprior._embedding.anchors.report import AnchorTable
+from skprior._embedding.train._kernel import Kernel, PriorTable, Trainer
+from skprior._embedding.train.optimiser import Weights
+from skprior._embedding.train.prior import Variances, build_prior
+from skprior._embedding.train.sampling import Sampling
 from skprior._native import dispatch
 from skprior._native.arrays import pad
 from skprior._runtime._copies import Copies

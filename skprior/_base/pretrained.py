@@ -11,7 +11,7 @@ from scipy import sparse
 from sklearn.base import BaseEstimator
 
 from skprior._base.unwrap import find_models
-from skprior._base.words import WordQueries
+from skprior._base.words import WordModel, words_of
 from skprior._text.spelling import normalise
 
 # What a model file holds in place of a function, which it cannot store.
@@ -101,9 +101,9 @@ def match_keys(
     return places
 
 
-def fitted_source(estimator: Any, name: str) -> Any:
+def fitted_source(estimator: Any, name: str) -> WordModel:
     """Give the fitted embedding that the parameter ``name`` holds."""
-    models = find_models(estimator, WordQueries)
+    models = find_models(estimator, WordModel)
     if len(models) != 1 or not hasattr(models[0], "vocabulary_"):
         raise ValueError(
             f"{name} is not a fitted embedding. Fit it, and pass it as "
@@ -115,8 +115,8 @@ def fitted_source(estimator: Any, name: str) -> Any:
 def _as_table(source: Any, name: str) -> tuple[Sequence[Any], Callable[[int], Any]]:
     """Give the words of a source, and a function from a word's place to its vector."""
     if isinstance(source, BaseEstimator):
-        model = fitted_source(source, name)
-        return list(model.vocabulary_), model._query_vectors().__getitem__
+        words = words_of(fitted_source(source, name))
+        return list(words.vocabulary), words.vectors().__getitem__
     if hasattr(source, "index_to_key"):  # gensim's KeyedVectors
         return source.index_to_key, source.vectors.__getitem__
     if hasattr(source, "columns") and hasattr(source, "to_numpy"):

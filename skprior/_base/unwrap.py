@@ -1,26 +1,25 @@
 """The one way to reach a fitted model, whatever it is wrapped in."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, TypeVar
 
 from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
 from skprior._base.stored import StoredEstimator
-from skprior._base.words import WordQueries
+
+Model = TypeVar("Model")
 
 
-def find_models(estimator: Any, kind: type) -> list[Any]:
+def find_models(estimator: Any, kind: type[Model]) -> list[Model]:
     """List the outermost models of this class in an estimator, itself included."""
     if isinstance(estimator, kind):
         return [estimator]
     return [found for part in _parts(estimator) for found in find_models(part, kind)]
 
 
-def find_model(
-    estimator: Any, kind: type = WordQueries, name: str = "embedding"
-) -> Any:
+def find_model(estimator: Any, kind: type[Model], name: str = "embedding") -> Model:
     """Give the one fitted model of this class, which messages call ``name``."""
     found = find_models(estimator, kind)
     if len(found) != 1:

@@ -1,13 +1,15 @@
 """Looking words up in a fitted embedding."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from itertools import islice
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils.validation import check_is_fitted
 
+from skprior._base.text import TextEstimator
 from skprior._runtime.validation import check_integer, warn
 from skprior._text.elision import elided_forms, explain_elision, hides_much
 from skprior._text.encoded import Phrase, find_phrase
@@ -16,49 +18,41 @@ from skprior._text.frames import plain_values
 from skprior._text.quoting import name_words, quote
 from skprior._text.rules import TextRules
 
+Ranking = list[tuple[str, float]]
 
-class WordQueries:
-    """Word look-up and ranking, for a text estimator with ``vocabulary_``."""
 
-    vocabulary_: dict[str, int]
-    word_vectors_: NDArray[np.float32]
-    word_counts_: NDArray[np.int64]
-    lowercase: bool
-    _phrases: list[Phrase]
+@dataclass(frozen=True)
+class Words:
+    """The words of a fitted embedding: how to find them, and their vectors."""
 
-    if TYPE_CHECKING:  # TextEstimator has it.
+    vocabulary: dict[str, int]
+    counts: NDArray[np.int64]
+    word_vectors: NDArray[np.float32]
+    rules: TextRules
+    phrases: list[Phrase]
 
-        def _rules(self, corpus: Any = None) -> TextRules: ...
-
-    def _query_vectors(self) -> NDArray[np.float32]:
+    def vectors(self) -> NDArray[np.float32]:
         """Give the vector that stands for each word in queries and exports."""
-        check_is_fitted(self)
-        return self.word_vectors_
+        return self.word_vectors
 
-    def _find_row(self, word: object) -> int:
+    def find_row(self, word: object) -> int:
         """Give the row of a word, read as the text was in ``fit``, or -1."""
-        check_is_fitted(self)
-        return self._look_up(word, self._rules())
-
-    def _look_up(self, word: object, rules: TextRules) -> int:
         if not isinstance(word, str):
             raise TypeError(f"A word must be a string; got {quote(word)}.")
-        rows = self.vocabulary_
+        rows, rules = self.vocabulary, self.rules
         if (row := rows.get(rules.normalise(word))) is not None:
             return row
         entry = read_entry(word, rules)
-        joined = [find_phrase(self._phrases, run) for run in entry.runs]
+        joined = [find_phrase(self.phrases, run) for run in entry.runs]
         # Token lists may hold "new york" as one word, or as "new_york".
         glued = [glue.join(run) for run in entry.runs for glue in " _"]
         names = [entry.text, entry.bare, *joined, *glued]
         return next((rows[name] for name in names if name and name in rows), -1)
 
-    def _find_rows(self, words: str | Iterable[str]) -> NDArray[np.int64]:
+    def find_rows(self, words: str | Iterable[str]) -> NDArray[np.int64]:
         """Give each word's row, or -1, with one warning for those unknown."""
-        check_is_fitted(self)
         listed = [words] if isinstance(words, str) else list(plain_values(words))
-        rules = self._rules()
-        rows = np.array([self._look_up(word, rules) for word in listed], dtype=np.int64)
+        rows = np.array([self.find_row(word) for word in listed], dtype=np.int64)
         unknown = list(dict.fromkeys(str(listed[i]) for i in np.flatnonzero(rows < 0)))
         notes = self._explain_unknown(unknown) + self._note_elisions(listed)
         if unknown:
@@ -70,7 +64,7 @@ class WordQueries:
 
     def _explain_unknown(self, words: Sequence[str]) -> list[str]:
         """Give a sentence for each cause, other than rarity, of unknown words."""
-        rules = self._rules()
+        rules = self.rules
         entries = [read_entry(word, rules) for word in words]
         notes = explain_misses(entries, rules)
         if patterns := [entry.text for entry in entries if entry.is_pattern]:
@@ -88,7 +82,7 @@ class WordQueries:
 
     def _note_elisions(self, words: Sequence[str]) -> list[str]:
         """Point out tokens such as "l'orage" that hide many uses of these words."""
-        rules, rows, counts = self._rules(), self.vocabulary_, self.word_counts_
+        rules, rows, counts = self.rules, self.vocabulary, self.counts
         hiders = []
         for word in map(rules.normalise, words if rules.is_built_in else ()):
             if forms := elided_forms(word, rows):
@@ -97,14 +91,14 @@ class WordQueries:
                     hiders += forms
         return [explain_elision(hiders)] if hiders else []
 
-    def _rank(
+    def rank(
         self,
         values: NDArray[np.floating],
         n: int,
         *,
         key: NDArray[np.floating] | None = None,
         leave_out: Any = (),
-    ) -> list[tuple[str, float]]:
+    ) -> Ranking:
         """Pair the ``n`` words of highest ``key`` (or value) with their values."""
         check_integer("n", n, low=0)
         costs = -(values if key is None else key)
@@ -114,14 +108,12 @@ class WordQueries:
         if n < len(rows):  # Only the best need sorting. NaN goes last.
             rows = rows[~(costs[rows] > np.partition(costs[rows], n)[n])]
         best = rows[np.argsort(costs[rows], kind="stable")][:n]
-        words = list(islice(self.vocabulary_, best.max(initial=0) + 1))
+        words = list(islice(self.vocabulary, best.max(initial=0) + 1))
         return [(words[row], float(values[row])) for row in best]
 
-    def _most_similar(
-        self, vectors: NDArray[np.float32], word: str, n: int
-    ) -> list[tuple[str, float]]:
+    def most_similar(self, vectors: NDArray[np.float32], word: str, n: int) -> Ranking:
         """Rank the other words by the cosine of their vectors with this word's."""
-        row = self._find_row(word)
+        row = self.find_row(word)
         notes = self._note_elisions([word])
         if row < 0:
             causes = " ".join(self._explain_unknown([word]) + notes) or (
@@ -134,4 +126,21 @@ class WordQueries:
         lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
         lengths[lengths == 0] = 1
         cosines = vectors @ (vectors[row] / lengths[row]) / lengths
-        return self._rank(np.clip(cosines, -1, 1), n, leave_out=[row])
+        return self.rank(np.clip(cosines, -1, 1), n, leave_out=[row])
+
+
+class WordModel(TextEstimator):
+    """Base of the estimators that learn a vector for each word."""
+
+    word_vectors_: NDArray[np.float32]
+
+    def _fitted(self) -> Words:
+        check_is_fitted(self)
+        vocabulary, counts = self.vocabulary_, self.word_counts_
+        return Words(
+            vocabulary, counts, self.word_vectors_, self._rules(), self._phrases
+        )
+
+
+def words_of(model: WordModel) -> Words:
+    return model._fitted()

@@ -11,8 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from skprior._base.pretrained import OutsideVectors, look_up
 from skprior._base.stored import public
-from skprior._base.text import TextEstimator
-from skprior._base.words import WordQueries
+from skprior._base.words import WordModel
 from skprior._corpus.corpus import Corpus
 from skprior._document.schema import SCHEMA
 from skprior._document.settings import Settings, check_inference
@@ -38,7 +37,7 @@ from skprior._text.vocabulary import build_vocabulary
 
 
 @public
-class GlobalPVDBOW(ClassNamePrefixFeaturesOutMixin, WordQueries, TextEstimator):
+class GlobalPVDBOW(ClassNamePrefixFeaturesOutMixin, WordModel):
     """Document vectors, trained with local context and word patterns.
 
     Each word is predicted from its document's vector, from its neighbours, and from
@@ -405,8 +404,7 @@ class GlobalPVDBOW(ClassNamePrefixFeaturesOutMixin, WordQueries, TextEstimator):
         list of (str, float)
             Words and their cosine similarities, nearest first.
         """
-        check_is_fitted(self)
-        return self._most_similar(self.word_vectors_, word, n)
+        return self._fitted().most_similar(self.word_vectors_, word, n)
 
     def set_params(self, **params: Any) -> Self:
         """Set parameters, those of a preset miner included.

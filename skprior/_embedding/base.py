@@ -1,27 +1,30 @@
-"""The steps of ``fit`` that the static, dynamic and categorical models share."""
+"""What the static, dynamic and categorical models share."""
 
 import itertools
-from typing import Any, Self
+from collections.abc import Iterable
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn.utils.validation import check_is_fitted
 
 from skprior._base.pretrained import OutsideVectors, look_up
 from skprior._base.unwrap import find_models
 from skprior._corpus.corpus import Corpus
-from skprior._embedding import views
-from skprior._embedding.anchor_report import is_report
-from skprior._embedding.anchoring import AnchoredEstimator
-from skprior._embedding.documents import POOLINGS, DocumentQueries
-from skprior._embedding.estimation import estimate
-from skprior._embedding.evaluation import Scorer
-from skprior._embedding.partition import WHOLE, Coupling, Partition
-from skprior._embedding.pooling import frequency_weights
-from skprior._embedding.prior import PAPER_VARIANCES, AnchorTable, Variances
-from skprior._embedding.queries import VECTORS, auto_min_count
-from skprior._embedding.refits import RefitPlan, surviving_anchors
-from skprior._embedding.schema import WORD_STATE
-from skprior._embedding.settings import Evidence, Settings
+from skprior._embedding.anchors.matching import AnchoredEstimator
+from skprior._embedding.anchors.report import (
+    AnchorTable,
+    is_report,
+    surviving_anchors,
+)
+from skprior._embedding.consensus.constants import VIEW_COMPONENTS, count_views
+from skprior._embedding.fitted import VECTORS, FittedWords, Table, auto_min_count
+from skprior._embedding.pooling import POOLINGS, frequency_weights
+from skprior._embedding.slices.partition import SHARED, WHOLE, Coupling, Partition
+from skprior._embedding.train.fit import fit_vectors
+from skprior._embedding.train.held_out import Scorer
+from skprior._embedding.train.inputs import Settings, TrainingData
+from skprior._embedding.train.prior import PAPER_VARIANCES, Variances
 from skprior._runtime.training import draw_seed
 from skprior._runtime.validation import (
     check_fits_in_memory,
@@ -33,6 +36,7 @@ from skprior._runtime.validation import (
     warn,
 )
 from skprior._text.encoded import EncodedCorpus
+from skprior._text.frames import as_table
 from skprior._text.vocabulary import keep_phrases
 
 _MOST_COMPONENTS = 4096
@@ -43,7 +47,7 @@ _MOST_ROWS = 2**31 - 1
 _LARGEST_VALUE = 1e12
 
 
-class PriorEmbedding(DocumentQueries, AnchoredEstimator):
+class PriorEmbedding(AnchoredEstimator):
     """Base of the Bernoulli embeddings; the static one has a single slice."""
 
     prior: str
@@ -67,8 +71,114 @@ class PriorEmbedding(DocumentQueries, AnchoredEstimator):
     init: Any
     reproducible: bool
     random_state: Any
+    vectors: str
+    pooling: str
 
+    _partition_kind: ClassVar[str | None] = None
     _size_remedy = "Set max_features, or lower n_components."
+
+    def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
+        """Name the columns of ``transform``; named dimensions are the last.
+
+        Parameters
+        ----------
+        input_features : None
+            Ignored; present for scikit-learn's sake.
+
+        Returns
+        -------
+        ndarray of str objects, of shape (n_components,)
+            The names.
+        """
+        n_free = self._fitted().named_columns.start
+        free = [f"{type(self).__name__.lower()}{i}" for i in range(n_free)]
+        return np.array(free + self.dimension_names_, dtype=object)
+
+    def word_table(self, words: str | Iterable[str] | None = None) -> Table:
+        """Tabulate words' scores on every named dimension.
+
+        Parameters
+        ----------
+        words : iterable of str, default=None
+            The words; ``None`` is the whole vocabulary, most frequent first. Unknown
+            ones get NaN, and one warning.
+
+        Returns
+        -------
+        dict of ndarray
+            ``word``, its ``count`` and a column for each dimension. A model with
+            slices gives a row for each word and slice, with the count in that slice
+            and a ``time`` or ``category`` column. Pass it to ``pandas.DataFrame``.
+        """
+        return self._fitted().word_table(words)
+
+    def _fitted(self) -> FittedWords:
+        check_is_fitted(self)
+        return FittedWords(
+            self.vocabulary_,
+            self.word_counts_,
+            self.word_vectors_.reshape(-1, *self.context_vectors_.shape),
+            self._rules(),
+            self._phrases,
+            context_vectors=self.context_vectors_,
+            words=self._words,
+            partition=self._partition,
+            slice_counts=self._counts_by_slice,
+            dimension_names=self.dimension_names_,
+            anchor_report=self.anchor_report_,
+            auto_min_count=self._auto_min_count,
+            pool_weights=self._pool_weights,
+            learned_adapted_scores=self._adapted_scores,
+            vectors_option=self.vectors,
+            pooling_option=self.pooling,
+            n_jobs=self.n_jobs,
+            read=self._read_fitted,
+        )
+
+    @property
+    def _partition(self) -> Partition:
+        return WHOLE
+
+    @property
+    def _counts_by_slice(self) -> NDArray[np.int64]:
+        return self.word_counts_[np.newaxis]
+
+    def _read_fitted(self, X: Any) -> Corpus:
+        check_is_fitted(self)
+        return self._read(X)
+
+    def _transform(self, corpus: Corpus) -> NDArray[np.float32]:
+        return self._fitted().transform(corpus)
+
+    def _score(self, X: Any) -> float:
+        model, corpus = self._fitted(), self._read_fitted(X)
+        contexts, slices = model.context_vectors, model.partition.locate(corpus)
+        text = self._scorer.cut(model.encode(corpus), slices, contexts.shape[1])
+        return self._scorer.log_likelihood(
+            model.word_vectors, contexts, self._score_offsets, text, self.n_jobs
+        )
+
+    def _explain(self, document: Any, dimension: str | None, **place: Any) -> Table:
+        """Explain a document in the slice that ``place`` names, or else in its own."""
+        model = self._fitted()
+        slice_index = model.find_slice(**place)
+        _, column = model.find_dimension(dimension)
+        if _is_row(document):
+            document = document.to_frame().T.infer_objects()
+        kind, table = self._partition_kind, as_table(document)
+        if table is None and not isinstance(document, Corpus):
+            X, has_slice = [document], kind is not None and _is_pair(document)
+        else:
+            label = getattr(self, f"{kind}_column", None)
+            has_column = table is not None and label in table.names
+            X, has_slice = document, slice_index is None or has_column
+        corpus = self._read_fitted(X) if has_slice else super()._read(X)
+        if len(corpus) != 1:
+            raise ValueError(f"explain takes one document; got {len(corpus):,}.")
+        if has_slice and slice_index is None:
+            own = int(self._partition.locate(corpus)[0])
+            slice_index = None if own == SHARED else own
+        return model.explain(corpus, column, slice_index)
 
     def _keep_parameters(self, arguments: dict[str, Any]) -> None:
         """Store a constructor's arguments, given its ``locals()``."""
@@ -114,9 +224,7 @@ class PriorEmbedding(DocumentQueries, AnchoredEstimator):
     def _settings(self) -> Settings:
         n_tokens = int(self.word_counts_.sum())
         return Settings(
-            n_views=views.count_views(
-                self.n_views, n_tokens, bool(self.dimension_names_)
-            ),
+            n_views=count_views(self.n_views, n_tokens, bool(self.dimension_names_)),
             tau=float(self.tau),
             adapts=self.pooling == "adapted",
             n_components=int(self.n_components),
@@ -190,10 +298,10 @@ class PriorEmbedding(DocumentQueries, AnchoredEstimator):
             )
         names = self.dimension_names_
         anchors = AnchorTable.of(self.anchor_report_, self.vocabulary_, names)
-        evidence = Evidence(
+        data = TrainingData(
             text, self.word_counts_, names, anchors, partition, slices, counts, outside
         )
-        found = estimate(settings, evidence, self._make_coupling(partition))
+        found = fit_vectors(settings, data, self._make_coupling(partition))
 
         self._store_partition(partition, counts)
         kept = 0 if partition.kind is None else slice(None)
@@ -218,20 +326,16 @@ class PriorEmbedding(DocumentQueries, AnchoredEstimator):
         row_bytes = 4 * (self.n_components + 16) * (1 + self.early_stopping)
         check_fits_in_memory(n_rows * row_bytes, what, self._size_remedy)
         if n_views > 1:
-            n_bytes = 4 * len(self.vocabulary_) * (n_views + 6) * views.N_COMPONENTS
+            n_bytes = 4 * len(self.vocabulary_) * (n_views + 6) * VIEW_COMPONENTS
             remedy = "Set max_features, or lower n_views."
             check_fits_in_memory(n_bytes, f"{n_views} views", remedy)
 
-    def _plan_refits(self, corpus: Corpus) -> RefitPlan:
-        """Prepare refits on variations of the corpus that this model was fitted on."""
-        learned = {*self._schema.fitted, *self._schema.derived} - set(WORD_STATE)
-        state = {name: v for name, v in vars(self).items() if name not in learned}
-        state.update(verbose=0, n_views=self.n_views_, pretrained=None)
-        partition, outside = self._make_partition(corpus), self._look_up_pretrained()
-        return RefitPlan(type(self), state, partition, outside)
-
     def _refit(
-        self, corpus: Corpus, plan: RefitPlan, dropped_anchors: NDArray[np.bool_] | None
+        self,
+        corpus: Corpus,
+        partition: Partition,
+        outside: OutsideVectors | None,
+        dropped_anchors: NDArray[np.bool_] | None,
     ) -> None:
         """Fit with the words and anchors that are set, less those that are absent."""
         text = EncodedCorpus(corpus._tokens, self.vocabulary_, self._phrases)
@@ -243,8 +347,7 @@ class PriorEmbedding(DocumentQueries, AnchoredEstimator):
         self.anchor_report_ = surviving_anchors(
             self.anchor_report_, self.vocabulary_, dropped_anchors
         )
-        outside = plan.outside and plan.outside.select(counts > 0)
-        self._fit_vectors(corpus, plan.partition, outside)
+        self._fit_vectors(corpus, partition, outside and outside.select(counts > 0))
 
     def _rebuild(self) -> None:
         self._scorer = Scorer(self.word_counts_, self._window)
@@ -288,3 +391,18 @@ class PriorEmbedding(DocumentQueries, AnchoredEstimator):
             and is_report(self.anchor_report_, self.vocabulary_)
         ):
             raise ValueError("The model is damaged: its fitted attributes disagree.")
+
+
+def _is_row(document: Any) -> bool:
+    """Tell a row of a pandas DataFrame, which has labels, from a Series of tokens."""
+    labels = getattr(document, "index", ()) if hasattr(document, "to_frame") else ()
+    return any(isinstance(label, str) for label in labels)
+
+
+def _is_pair(document: Any) -> bool:
+    """Tell a document with its time or category from a list of tokens."""
+    if not isinstance(document, tuple | list | np.ndarray) or len(document) != 2:
+        return False
+    if isinstance(document, tuple) or not all(isinstance(x, str) for x in document):
+        return True
+    return len(document[0].split()) > 1

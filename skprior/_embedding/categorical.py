@@ -5,15 +5,19 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.utils.validation import check_is_fitted
 
 from skprior._base.stored import public
+from skprior._base.words import Ranking
 from skprior._corpus.corpus import Corpus
 from skprior._embedding.base import PriorEmbedding
-from skprior._embedding.categories import CategorySlices, make_categories, widest_gaps
-from skprior._embedding.partition import Coupling
-from skprior._embedding.queries import Ranking, Table
+from skprior._embedding.fitted import Table
 from skprior._embedding.schema import CATEGORICAL
+from skprior._embedding.slices.categories import (
+    CategorySlices,
+    make_categories,
+    widest_gaps,
+)
+from skprior._embedding.slices.partition import Coupling
 from skprior._runtime.validation import check_flag, check_real
 
 
@@ -189,7 +193,9 @@ class CategoricalPriorEmbedding(PriorEmbedding):
             Positive towards the positive pole. Where a category never uses a word,
             its score is about the shared one.
         """
-        return np.ascontiguousarray(self._word_scores(words, dimension, slice(None)).T)
+        return np.ascontiguousarray(
+            self._fitted().word_scores(words, dimension, slice(None)).T
+        )
 
     def most_different(
         self, dimension: str | None = None, n: int = 10, *, whole_vector: bool = False
@@ -215,16 +221,16 @@ class CategoricalPriorEmbedding(PriorEmbedding):
             ``whole_vector``, the greatest distance between two of its vectors.
         """
         check_flag("whole_vector", whole_vector)
-        check_is_fitted(self)
+        model = self._fitted()
         if self.vectors == "context":
             raise ValueError(
                 "All categories share the context vectors; set vectors='word'."
             )
         if whole_vector:
-            return self._rank(self._mix()[0] * widest_gaps(self.word_vectors_), n)
-        name, column = self._find_dimension(dimension)
-        spread = np.ptp(self._query_vectors(slice(None), column), axis=0)
-        return self._rank(spread, n, leave_out=self._anchor_rows(name))
+            return model.rank(model.mix[0] * widest_gaps(self.word_vectors_), n)
+        name, column = model.find_dimension(dimension)
+        spread = np.ptp(model.vectors(slice(None), column), axis=0)
+        return model.rank(spread, n, leave_out=model.anchor_rows(name))
 
     def word_scores(
         self,
@@ -249,7 +255,8 @@ class CategoricalPriorEmbedding(PriorEmbedding):
         ndarray of shape (n_words,)
             Positive towards the positive pole.
         """
-        return self._word_scores(words, dimension, self._find_slice(category=category))
+        model = self._fitted()
+        return model.word_scores(words, dimension, model.find_slice(category=category))
 
     def top_words(
         self,
@@ -282,8 +289,9 @@ class CategoricalPriorEmbedding(PriorEmbedding):
         list of (str, float)
             Words and their scores, the most extreme first.
         """
-        return self._top_words(
-            dimension, n, pole, min_count, self._find_slice(category=category)
+        model = self._fitted()
+        return model.top_words(
+            dimension, n, pole, min_count, model.find_slice(category=category)
         )
 
     def most_similar(self, word: str, n: int = 10, *, category: Any = None) -> Ranking:
@@ -303,8 +311,9 @@ class CategoricalPriorEmbedding(PriorEmbedding):
         list of (str, float)
             Words and their cosine similarities, the nearest first.
         """
-        return self._most_similar(
-            self._query_vectors(self._find_slice(category=category)), word, n
+        model = self._fitted()
+        return model.most_similar(
+            model.vectors(model.find_slice(category=category)), word, n
         )
 
     def explain(
@@ -329,7 +338,7 @@ class CategoricalPriorEmbedding(PriorEmbedding):
             first whichever its sign. They sum to the document's column in
             :meth:`transform`.
         """
-        return self._explain(document, dimension, self._find_slice(category=category))
+        return self._explain(document, dimension, category=category)
 
     @property
     def _partition(self) -> CategorySlices:

@@ -8,12 +8,13 @@ from numpy.typing import NDArray
 from sklearn.utils.validation import check_is_fitted
 
 from skprior._base.stored import public
+from skprior._base.words import Ranking
 from skprior._corpus.corpus import Corpus
 from skprior._embedding.base import PriorEmbedding
-from skprior._embedding.partition import Coupling
-from skprior._embedding.queries import Ranking, Table
+from skprior._embedding.fitted import Table
 from skprior._embedding.schema import DYNAMIC
-from skprior._embedding.slices import TimeSlices, make_slices, times_of
+from skprior._embedding.slices.partition import Coupling
+from skprior._embedding.slices.times import TimeSlices, make_slices, times_of
 from skprior._runtime.validation import check_real, check_stored_array
 
 
@@ -193,7 +194,9 @@ class DynamicPriorEmbedding(PriorEmbedding):
         ndarray of shape (n_words, n_slices)
             Positive towards the positive pole.
         """
-        return np.ascontiguousarray(self._word_scores(words, dimension, slice(None)).T)
+        return np.ascontiguousarray(
+            self._fitted().word_scores(words, dimension, slice(None)).T
+        )
 
     def most_changed(self, dimension: str | None = None, n: int = 10) -> Ranking:
         """List the words that moved furthest along a dimension, anchors left out.
@@ -211,10 +214,11 @@ class DynamicPriorEmbedding(PriorEmbedding):
             Words and their last score minus their first, the largest move first,
             whichever its sign.
         """
-        name, column = self._find_dimension(dimension)
+        model = self._fitted()
+        name, column = model.find_dimension(dimension)
         change = self._change(column)
-        leave_out = self._anchor_rows(name)
-        return self._rank(change, n, key=np.abs(change), leave_out=leave_out)
+        leave_out = model.anchor_rows(name)
+        return model.rank(change, n, key=np.abs(change), leave_out=leave_out)
 
     def most_drifted(self, n: int = 10) -> Ranking:
         """List the words that moved furthest in the whole space.
@@ -229,7 +233,7 @@ class DynamicPriorEmbedding(PriorEmbedding):
         list of (str, float)
             Words and the distance from their first vector to their last.
         """
-        return self._rank(np.linalg.norm(self._change(slice(None)), axis=1), n)
+        return self._fitted().rank(np.linalg.norm(self._change(slice(None)), axis=1), n)
 
     def word_scores(
         self,
@@ -254,7 +258,8 @@ class DynamicPriorEmbedding(PriorEmbedding):
         ndarray of shape (n_words,)
             Positive towards the positive pole.
         """
-        return self._word_scores(words, dimension, self._find_slice(time))
+        model = self._fitted()
+        return model.word_scores(words, dimension, model.find_slice(time))
 
     def top_words(
         self,
@@ -287,7 +292,8 @@ class DynamicPriorEmbedding(PriorEmbedding):
         list of (str, float)
             Words and their scores, the most extreme first.
         """
-        return self._top_words(dimension, n, pole, min_count, self._find_slice(time))
+        model = self._fitted()
+        return model.top_words(dimension, n, pole, min_count, model.find_slice(time))
 
     def most_similar(self, word: str, n: int = 10, *, time: Any = None) -> Ranking:
         """List a word's nearest neighbours at one time.
@@ -306,7 +312,8 @@ class DynamicPriorEmbedding(PriorEmbedding):
         list of (str, float)
             Words and their cosine similarities, the nearest first.
         """
-        return self._most_similar(self._query_vectors(self._find_slice(time)), word, n)
+        model = self._fitted()
+        return model.most_similar(model.vectors(model.find_slice(time)), word, n)
 
     def explain(
         self, document: Any, dimension: str | None = None, *, time: Any = None
@@ -330,7 +337,7 @@ class DynamicPriorEmbedding(PriorEmbedding):
             first whichever its sign. They sum to the document's column in
             :meth:`transform`.
         """
-        return self._explain(document, dimension, self._find_slice(time))
+        return self._explain(document, dimension, time=time)
 
     @property
     def _partition(self) -> TimeSlices:
@@ -343,7 +350,8 @@ class DynamicPriorEmbedding(PriorEmbedding):
     def _change(self, columns: int | slice) -> NDArray[np.float32]:
         if self.vectors == "context":
             raise ValueError("Context vectors do not move in time; set vectors='word'.")
-        return self._query_vectors(-1, columns) - self._query_vectors(0, columns)
+        model = self._fitted()
+        return model.vectors(-1, columns) - model.vectors(0, columns)
 
     def _check_parameters(self) -> None:
         super()._check_parameters()

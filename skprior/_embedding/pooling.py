@@ -6,10 +6,12 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from skprior._embedding.partition import SHARED
+from skprior._embedding.slices.partition import SHARED
 from skprior._native.pooling import add_pooled
 from skprior._runtime.parallel import run_tasks, split_by_size
 from skprior._text.encoded import EncodedCorpus
+
+POOLINGS = ("mean", "weighted", "adapted")
 
 # A word with this share of the text counts half. The views' consensus scores function
 # words as firmly as others, so it needs them discounted more than a single fit does.

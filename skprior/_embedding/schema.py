@@ -9,7 +9,7 @@ from typing import Any
 from skprior._base.pretrained import storable_pretrained
 from skprior._base.stored import Schema, State
 from skprior._base.text import TEXT_FITTED, migrate_text_to_2
-from skprior._embedding.anchor_report import migrate_report_to_2
+from skprior._embedding.anchors.report import migrate_report_to_2
 from skprior._embedding.pooling import frequency_weights
 
 # What the first step of a fit chooses, and a refit takes over.

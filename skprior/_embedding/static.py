@@ -7,8 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skprior._base.stored import public
+from skprior._base.words import Ranking
 from skprior._embedding.base import PriorEmbedding
-from skprior._embedding.queries import Ranking, Table
+from skprior._embedding.fitted import Table
 from skprior._embedding.schema import STATIC
 
 
@@ -280,7 +281,7 @@ class PriorBernoulliEmbedding(PriorEmbedding):
         ndarray of shape (n_words,)
             Positive towards the positive pole.
         """
-        return self._word_scores(words, dimension, 0)
+        return self._fitted().word_scores(words, dimension, 0)
 
     def top_words(
         self,
@@ -309,7 +310,7 @@ class PriorBernoulliEmbedding(PriorEmbedding):
         list of (str, float)
             Words and their scores, the most extreme first.
         """
-        return self._top_words(dimension, n, pole, min_count, 0)
+        return self._fitted().top_words(dimension, n, pole, min_count, 0)
 
     def most_similar(self, word: str, n: int = 10) -> Ranking:
         """List a word's nearest neighbours.
@@ -326,7 +327,8 @@ class PriorBernoulliEmbedding(PriorEmbedding):
         list of (str, float)
             Words and their cosine similarities, the nearest first.
         """
-        return self._most_similar(self._query_vectors(0), word, n)
+        model = self._fitted()
+        return model.most_similar(model.vectors(0), word, n)
 
     def explain(self, document: Any, dimension: str | None = None) -> Table:
         """Split a document's score among its words.
@@ -345,4 +347,4 @@ class PriorBernoulliEmbedding(PriorEmbedding):
             first whichever its sign. They sum to the document's column in
             :meth:`transform`.
         """
-        return self._explain(document, dimension, 0)
+        return self._explain(document, dimension)

@@ -10,11 +10,16 @@ from sklearn.utils.validation import check_is_fitted
 
 from skprior._base.stored import StoredEstimator, public
 from skprior._corpus.corpus import Corpus
+from skprior._embedding.access import (
+    check_stored,
+    earlier_steps,
+    find_template,
+    fitted_words,
+)
 from skprior._embedding.base import PriorEmbedding
 from skprior._resampling.arguments import lone_argument_is_groups
 from skprior._resampling.design import Design
 from skprior._resampling.document_queries import DocumentQueries
-from skprior._resampling.embeddings import earlier_steps, find_template
 from skprior._resampling.kept import collect_kept, pack_kept
 from skprior._resampling.labels import number_groups
 from skprior._resampling.refit import Refitter, Variation
@@ -134,7 +139,7 @@ class BootstrapEmbedding(
             The same as ``fit(X).transform(X)``.
         """
         corpus = self._fit(X, groups)
-        return self.estimator_._transform(corpus)
+        return fitted_words(self.estimator_).transform(corpus)
 
     def transform(self, X: Any) -> Any:
         """Give the main fit's document vectors.
@@ -150,7 +155,8 @@ class BootstrapEmbedding(
             The values of ``estimator_.transform(X)``.
         """
         check_is_fitted(self)
-        return self.estimator_._transform(self.estimator_._read_fitted(X))
+        model = fitted_words(self.estimator_)
+        return model.transform(model.read(X))
 
     def score(self, X: Any, y: Any = None) -> float:
         """Give the main fit's log-likelihood of held-out text.
@@ -199,8 +205,8 @@ class BootstrapEmbedding(
                 template, X, self.random_state, self.n_jobs, self.verbose
             )
             group_numbers = number_groups(groups, X, len(refitter.corpus))
-            self.estimator_ = refitter.fit_reference()
-            units = Units.find(self.estimator_, refitter.corpus, group_numbers)
+            model, self.estimator_ = refitter.fit_reference(), refitter.model
+            units = Units.find(model, refitter.corpus, group_numbers)
             self.n_units_, self._design = units.per_slice, Design.describe(units)
             self._has_groups = bool(group_numbers.max() + 1 < len(group_numbers))
             self._check_units("document" if groups is None else "group")
@@ -210,13 +216,13 @@ class BootstrapEmbedding(
                 for _ in range(self.n_resamples)
             )
             refits = refitter.run(variations, self.n_resamples, pack_kept)
-            kept = collect_kept(self.estimator_, refits, self.n_resamples)
+            kept = collect_kept(model, refits, self.n_resamples)
             self.resampled_scores_, self._resampled_pooling = kept.pop("scores"), kept
         return refitter.corpus
 
     def _check_units(self, unit: str) -> None:
-        partition = self.estimator_._partition
-        remedy = _LARGER_SLICES.get(partition.kind, "Give more documents")
+        partition = fitted_words(self.estimator_).partition
+        remedy = _LARGER_SLICES.get(partition.kind or "", "Give more documents")
         if self.n_units_.max() < 2:
             raise ValueError(
                 f"There is nothing to resample: no {partition.kind or 'part'} of X has "
@@ -235,8 +241,7 @@ class BootstrapEmbedding(
         model = self.estimator_
         if not (isinstance(model, PriorEmbedding) and hasattr(model, "vocabulary_")):
             raise ValueError("The model is damaged: estimator_ is not an embedding.")
-        model._check_state()
-        shape = (len(model.dimension_names_), *model._by_slice.shape[:2])
+        shape = check_stored(model)
         scores, pooling = self.resampled_scores_, self._resampled_pooling
         check_stored_array("resampled_scores_", scores, np.float32, (None, *shape))
         shapes = {"pooled": scores.shape, "weights": (len(scores), shape[-1])}

@@ -146,7 +146,7 @@ class DocumentQueries(Queries):
                 "has. Fit the bootstrap again."
             )
         documents = DocumentEstimates.of(
-            model, model._read_fitted(X), index, resampled, self._get_design()
+            model, model.read(X), index, resampled, self._get_design()
         )
         if documents.is_empty.any():
             warn(

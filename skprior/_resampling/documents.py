@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from skprior._corpus.corpus import Corpus
+from skprior._embedding.fitted import FittedWords
 from skprior._resampling.design import Design, PooledDesign
 from skprior._resampling.estimates import Estimates
 from skprior._resampling.means import Means
@@ -28,7 +29,7 @@ class DocumentEstimates:
     @classmethod
     def of(
         cls,
-        model: Any,
+        model: FittedWords,
         corpus: Corpus,
         dimension: int,
         resampled: dict[str, NDArray[np.float32]],
@@ -39,14 +40,14 @@ class DocumentEstimates:
         A score is a weighted mean of word scores. A resample has its own scores, and
         its own weights, which are the main fit's times a ratio for each word.
         """
-        main = model._pooled_scores()[dimension]
-        scores = resampled["pooled" if model._pools_own_scores else "scores"]
+        main = model.pooled_scores()[dimension]
+        scores = resampled["pooled" if model.adapted_scores is not None else "scores"]
         # Words are rows and fits are columns, as a sparse product wants them.
         products = np.empty((*main.shape, 1 + len(scores)))
         products[..., 0] = main
         products[..., 1:] = np.moveaxis(scores[:, dimension], 0, -1)
         ratios = np.ones_like(products)
-        main_weights = model._get_pooling().word_weights
+        main_weights = model.pooling.word_weights
         if main_weights is not None and "weights" in resampled:
             own_weights = resampled["weights"].T
             ratios[..., 1:] = own_weights / np.maximum(main_weights, 1e-30)[:, None]
@@ -57,12 +58,12 @@ class DocumentEstimates:
         fits = np.empty((len(corpus), 1 + len(scores)))
         is_empty = np.empty(len(corpus), dtype=bool)
         for part in split_by_size(corpus._tokens.lengths, _TOKENS_AT_ONCE):
-            weights = model._pooling_matrix(corpus[part])
+            weights = model.pooling_matrix(corpus[part])
             totals = weights @ ratios.reshape(main.size, -1)
             sums = weights @ products.reshape(main.size, -1)
             fits[part] = sums * totals[:, :1] / np.where(totals > 0, totals, 1)
             is_empty[part] = np.diff(weights.indptr) == 0
-        own = model._partition.locate(corpus)
+        own = model.partition.locate(corpus)
         seen = np.flatnonzero(own >= 0)
         slices = sparse.csr_array(
             (np.ones(len(seen)), (seen, own[seen])), shape=(len(corpus), len(main))

@@ -1,33 +1,34 @@
 """What a bootstrap keeps of each refit: enough to score any word or document."""
 
 from collections.abc import Iterable
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from skprior._embedding.fitted import FittedWords
 
-def list_kept(model: Any) -> dict[str, NDArray[np.float32]]:
+
+def list_kept(model: FittedWords) -> dict[str, NDArray[np.float32]]:
     """Give the word ``scores``, and what else the model's pooling needs.
 
     That is ``pooled`` if documents average other scores than those, and ``weights``
     if words count unequally. The last axis of each is the vocabulary.
     """
-    kept = {"scores": model._named_scores()}
-    if model._pools_own_scores:
-        kept["pooled"] = model._pooled_scores()
-    if (weights := model._get_pooling().word_weights) is not None:
+    kept = {"scores": model.named_scores()}
+    if model.adapted_scores is not None:
+        kept["pooled"] = model.pooled_scores()
+    if (weights := model.pooling.word_weights) is not None:
         kept["weights"] = weights
     return kept
 
 
-def pack_kept(model: Any) -> NDArray[np.float32]:
-    n_words = len(model.vocabulary_)
+def pack_kept(model: FittedWords) -> NDArray[np.float32]:
+    n_words = len(model.vocabulary)
     return np.vstack([each.reshape(-1, n_words) for each in list_kept(model).values()])
 
 
 def collect_kept(
-    reference: Any, refits: Iterable[NDArray[np.float32]], n_refits: int
+    reference: FittedWords, refits: Iterable[NDArray[np.float32]], n_refits: int
 ) -> dict[str, NDArray[np.float32]]:
     """Unpack the refits into one array for each name, with a row a refit."""
     kept = {

@@ -11,7 +11,13 @@ from numpy.typing import NDArray
 from sklearn.base import clone
 
 from skprior._corpus.corpus import Corpus
-from skprior._embedding.refits import RefitPlan
+from skprior._embedding.access import (
+    RefitPlan,
+    fitted_words,
+    read_for_fit,
+)
+from skprior._embedding.base import PriorEmbedding
+from skprior._embedding.fitted import FittedWords
 from skprior._runtime.parallel import count_threads, progress_bar
 from skprior._runtime.training import draw_seed
 from skprior._runtime.validation import check_integer
@@ -19,7 +25,7 @@ from skprior._runtime.validation import check_integer
 _SEEDS = 2**32
 
 # What is kept of a fitted model: an array whose last axis is its vocabulary.
-Measure = Callable[[Any], NDArray[Any]]
+Measure = Callable[[FittedWords], NDArray[Any]]
 
 
 @dataclass(frozen=True)
@@ -37,7 +43,7 @@ class Refitter:
 
     def __init__(
         self,
-        estimator: Any,
+        estimator: PriorEmbedding,
         X: Any,
         random_state: Any,
         n_jobs: Any,
@@ -45,31 +51,30 @@ class Refitter:
         *,
         needs_anchors: bool = True,
     ) -> None:
-        estimator._check_parameters()
         if needs_anchors and not estimator.anchors:
             raise ValueError("estimator has no named dimension. Give it anchors.")
         count_threads(n_jobs)
         if not isinstance(verbose, bool):
             check_integer("verbose", verbose, low=0)
         self.n_jobs, self.verbose = n_jobs, verbose
-        self.model = clone(estimator)
+        self.model: PriorEmbedding = clone(estimator)
         source = self.model.random_state if random_state is None else random_state
         self.generator = np.random.default_rng([draw_seed(source), 1])
         if not isinstance(self.model.random_state, numbers.Integral):
             self.model.set_params(random_state=self.new_seed())
-        self.corpus: Corpus = self.model._read(X)
+        self.corpus = read_for_fit(self.model, X)
 
     def new_seed(self) -> int:
         return int(self.generator.integers(_SEEDS))
 
-    def fit_reference(self) -> Any:
-        return self.model.fit(self.corpus)
+    def fit_reference(self) -> FittedWords:
+        return fitted_words(self.model.fit(self.corpus))
 
     def run(
         self, variations: Iterable[Variation], total: int, measure: Measure
     ) -> Iterator[NDArray[Any]]:
         """Yield each refit's measure, with NaN for the words that its text lacks."""
-        plan, rows = self.model._plan_refits(self.corpus), self.model.vocabulary_
+        plan, rows = RefitPlan.of(self.model, self.corpus), self.model.vocabulary_
         tasks = (
             delayed(_refit)(plan, self.corpus, variation, measure, rows)
             for variation in variations
@@ -101,7 +106,7 @@ def _refit(
     if variation.documents is not None:
         corpus = corpus[variation.documents]
     model = plan.fit(corpus, variation.seed, variation.dropped_anchors)
-    found = measure(model)
+    found = measure(fitted_words(model))
     values = np.full((*found.shape[:-1], len(rows)), np.nan, dtype=found.dtype)
     values[..., [rows[word] for word in model.vocabulary_]] = found
     return values

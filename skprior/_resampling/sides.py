@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from skprior._embedding.fitted import FittedWords
 from skprior._resampling.words import list_words
 from skprior._runtime.validation import warn
 from skprior._text.quoting import name_words
@@ -20,7 +21,7 @@ class Sides:
 
 
 def find_sides(
-    model: Any,
+    model: FittedWords,
     a: str | Iterable[str],
     b: str | Iterable[str] | None,
     time: Any,
@@ -31,8 +32,8 @@ def find_sides(
     if not first or not second:
         raise ValueError("Each side of a contrast needs at least one word.")
     places = zip(_as_pair("time", time), _as_pair("category", category), strict=True)
-    slice_a, slice_b = (model._find_slice(*place) for place in places)
-    row_of = {word: model._find_row(word) for word in first + second}
+    slice_a, slice_b = (model.find_slice(*place) for place in places)
+    row_of = {word: model.find_row(word) for word in first + second}
     if unknown := [word for word, row in row_of.items() if row < 0]:
         warn(f"Not in the vocabulary, so left out: {name_words(unknown)}.")
     rows_a, rows_b = (
@@ -57,6 +58,6 @@ def _as_pair(name: str, value: Any) -> Any:
     return pair
 
 
-def _name(model: Any, words: list[str], index: int | None) -> str:
-    place = "" if index is None else f" ({model._partition.names[index]})"
+def _name(model: FittedWords, words: list[str], index: int | None) -> str:
+    place = "" if index is None else f" ({model.partition.names[index]})"
     return ", ".join(words) + place

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +10,7 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from skprior._corpus.corpus import Corpus
+from skprior._embedding.fitted import FittedWords
 
 
 @dataclass(frozen=True)
@@ -38,9 +39,11 @@ class Units:
         return cls(of_document, firsts, groups[firsts], slices[firsts], sizes, n_slices)
 
     @classmethod
-    def find(cls, model: Any, corpus: Corpus, groups: NDArray[np.int64]) -> Self:
+    def find(
+        cls, model: FittedWords, corpus: Corpus, groups: NDArray[np.int64]
+    ) -> Self:
         """Find the units of the corpus that a model was fitted on."""
-        partition, lengths = model._partition, corpus._tokens.lengths
+        partition, lengths = model.partition, corpus._tokens.lengths
         return cls.of(groups, partition.locate(corpus), lengths, len(partition))
 
     def __len__(self) -> int:

@@ -6,7 +6,9 @@ from typing import Any
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
-from skprior._resampling.embeddings import dimension_index
+from skprior._embedding.access import (
+    fitted_words,
+)
 from skprior._resampling.estimates import Table, check_confidence
 from skprior._resampling.queries import Queries, name_sides
 from skprior._resampling.sides import find_sides
@@ -49,8 +51,8 @@ class WordQueries(Queries):
             interval is NaN.
         """
         model, index = self._start_query(dimension, confidence)
-        slice_index = model._find_slice(time, category)
-        found = self._words().in_slice(index, model._find_rows(words), slice_index)
+        slice_index = model.find_slice(time, category)
+        found = self._words().in_slice(index, model.find_rows(words), slice_index)
         return found.intervals(confidence)
 
     def trajectory_intervals(
@@ -133,20 +135,21 @@ class WordQueries(Queries):
         """
         check_is_fitted(self)
         check_confidence(confidence)
-        model, partition = self.estimator_, self.estimator_._partition
-        indices = list(range(len(model.dimension_names_)))
+        model = fitted_words(self.estimator_)
+        partition = model.partition
+        indices = list(range(len(model.dimension_names)))
         if dimension is not None:
-            indices = [dimension_index(model, dimension)]
+            indices = [model.dimension_index(dimension)]
         if words is None:
-            words, rows = list(model.vocabulary_), np.arange(len(model.vocabulary_))
+            words, rows = list(model.vocabulary), np.arange(len(model.vocabulary))
         else:
             words = list_words(words)
-            rows = model._find_rows(words)
+            rows = model.find_rows(words)
         table = {
             "word": np.array(words, dtype=object)[:, None, None],
-            "count": (model._counts_by_slice[:, rows] * (rows >= 0)).T[..., None],
+            "count": (model.slice_counts[:, rows] * (rows >= 0)).T[..., None],
             **({partition.kind: partition.names[:, None]} if partition.kind else {}),
-            "dimension": np.array(model.dimension_names_, dtype=object)[indices],
+            "dimension": np.array(model.dimension_names, dtype=object)[indices],
             **self._words().by_slice(indices, rows).intervals(confidence),
         }
         shape = table["score"].shape
@@ -208,7 +211,7 @@ class WordQueries(Queries):
 
     def _words(self) -> WordEstimates:
         return WordEstimates(
-            self.estimator_, self.resampled_scores_, self._get_design()
+            fitted_words(self.estimator_), self.resampled_scores_, self._get_design()
         )
 
     def _slice_intervals(
@@ -220,7 +223,7 @@ class WordQueries(Queries):
         confidence: float,
     ) -> Table:
         model, index = self._start_query(dimension, confidence)
-        if model._partition.kind != kind:
+        if model.partition.kind != kind:
             raise ValueError(f"{refusal} Use word_intervals or word_table.")
-        found = self._words().by_slice([index], model._find_rows(words))
+        found = self._words().by_slice([index], model.find_rows(words))
         return {k: v[..., 0] for k, v in found.intervals(confidence).items()}

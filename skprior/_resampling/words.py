@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from skprior._embedding.fitted import FittedWords
 from skprior._resampling.design import Design, PooledDesign
 from skprior._resampling.estimates import Estimates
 from skprior._runtime.validation import warn
@@ -30,7 +30,7 @@ class WordEstimates:
     ``resampled_scores_``.
     """
 
-    model: Any
+    model: FittedWords
     resampled: NDArray[np.float32]
     design: Design | PooledDesign
 
@@ -45,7 +45,7 @@ class WordEstimates:
         """Give estimates of shape words x slices x dimensions."""
         usable, n_slices = self._usable(rows), self.resampled.shape[2]
         factors, degrees = self.design.correct(sparse.identity(n_slices, format="csr"))
-        scores = self.model._named_scores()[dimensions][..., rows].T.astype(np.float64)
+        scores = self.model.named_scores()[dimensions][..., rows].T.astype(np.float64)
         scores[rows < 0] = np.nan
         table = Estimates(scores, np.empty(scores.shape), np.empty(scores.shape))
         # A slice at a time, since the whole vocabulary may be asked for.
@@ -88,7 +88,7 @@ class WordEstimates:
         usable: NDArray[np.bool_],
     ) -> NDArray[np.float64]:
         """Give the scores of the main fit, and below them those of each resample."""
-        main = weights @ self.model._named_scores()[dimension][:, rows]
+        main = weights @ self.model.named_scores()[dimension][:, rows]
         resampled = weights[0] @ self.resampled[:, dimension][..., rows]
         main[:, rows < 0] = resampled[:, ~usable] = np.nan
         return np.vstack([main, resampled])
@@ -98,7 +98,7 @@ class WordEstimates:
         n_missing = np.isnan(self.resampled[:, 0, 0, rows]).sum(axis=0)
         lacking = rows[(n_missing > 0) & (rows >= 0)]
         if len(lacking):
-            vocabulary = list(self.model.vocabulary_)
+            vocabulary = list(self.model.vocabulary)
             names = list(dict.fromkeys(vocabulary[row] for row in lacking))
             warn(
                 f"Some resamples lack {name_words(names)}, which occur in few "

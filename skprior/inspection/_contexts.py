@@ -7,7 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from skprior._resampling.embeddings import embedding_input, find_fitted
+from skprior._embedding.access import (
+    embedding_input,
+    fitted_words,
+)
 from skprior._resampling.estimates import Table
 from skprior._resampling.words import list_words
 from skprior._runtime.parallel import split_by_size
@@ -60,10 +63,10 @@ def contexts(
     True
     """
     check_integer("window", window, low=0)
-    model = find_fitted(estimator)
-    corpus = model._read_fitted(embedding_input(estimator, X))
+    model = fitted_words(estimator)
+    corpus = model.read(embedding_input(estimator, X))
     documents, starts, stops, found = _find_uses(
-        corpus._tokens, list_words(words), model._rules()
+        corpus._tokens, list_words(words), model.rules
     )
 
     sources = corpus[documents]
@@ -80,10 +83,10 @@ def contexts(
         "word": found,
         "passage": np.array([" ".join(each) for each in passages], dtype=object),
     }
-    scores = np.empty((0, len(model.dimension_names_)), dtype=np.float32)
+    scores = np.empty((0, len(model.dimension_names)), dtype=np.float32)
     if len(documents):
-        scores = model._transform(passages)[:, model._named_columns]
-    for name, column in zip(model.dimension_names_, scores.T, strict=True):
+        scores = model.transform(passages)[:, model.named_columns]
+    for name, column in zip(model.dimension_names, scores.T, strict=True):
         table[f"{name}_score" if name in table else name] = column.copy()
     return table
 

@@ -8,7 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.stats import rankdata
 
-from skprior._resampling.embeddings import find_fitted, is_anchor
+from skprior._embedding.access import (
+    fitted_words,
+)
 from skprior._runtime.validation import check_option
 
 
@@ -61,22 +63,22 @@ def dimension_correlation(
     True
     """
     check_option("method", method, ("pearson", "spearman"))
-    model = find_fitted(estimator)
-    index = model._find_slice(time, category)
-    names = model.dimension_names_
+    model = fitted_words(estimator)
+    index = model.find_slice(time, category)
+    names = model.dimension_names
     if len(names) < 2:
         raise ValueError(
             f"A correlation needs two named dimensions, and this model has {names}. "
             "Fit one model with the anchors of both."
         )
-    scores = model._query_vectors(index, slice(-len(names), None)).astype(np.float64)
+    scores = model.vectors(index, slice(-len(names), None)).astype(np.float64)
     wanted = np.ones(len(scores), dtype=bool)
     if words is not None:
-        wanted = np.isin(np.arange(len(scores)), model._find_rows(words))
+        wanted = np.isin(np.arange(len(scores)), model.find_rows(words))
 
     rows = []
     for i, j in itertools.combinations(range(len(names)), 2):
-        pair = scores[wanted & ~is_anchor(model, names[i], names[j])][:, [i, j]].T
+        pair = scores[wanted & ~model.is_anchor(names[i], names[j])][:, [i, j]].T
         if pair.shape[1] < 3:
             raise ValueError(
                 f"Only {pair.shape[1]} words are left besides the anchors of "
@@ -84,6 +86,6 @@ def dimension_correlation(
             )
         if method == "spearman":
             pair = rankdata(pair, axis=1)
-        rows.append((names[i], names[j], np.corrcoef(pair)[0, 1], pair.shape[1]))
+        rows.append((names[i], names[j], np.corrcoef(*pair)[0, 1], pair.shape[1]))
     columns = ("first", "second", "correlation", "n_words")
     return {name: np.array([row[i] for row in rows]) for i, name in enumerate(columns)}

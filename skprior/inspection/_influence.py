@@ -7,12 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from skprior._resampling.embeddings import (
-    dimension_index,
+from skprior._embedding.access import (
     embedding_input,
     find_template,
-    is_anchor,
 )
+from skprior._embedding.fitted import FittedWords
 from skprior._resampling.refit import Refitter, Variation
 from skprior._runtime.validation import check_integer, warn
 from skprior._text.quoting import name_words
@@ -109,10 +108,10 @@ def anchor_influence(
         verbose,
     )
     model = refitter.fit_reference()
-    index = dimension_index(model, dimension)
-    name, report = model.dimension_names_[index], model.anchor_report_
-    ordinary = ~is_anchor(model, name)
-    watched = np.flatnonzero(ordinary) if words is None else model._find_rows(words)
+    index = model.dimension_index(dimension)
+    name, report = model.dimension_names[index], model.anchor_report
+    ordinary = ~model.is_anchor(name)
+    watched = np.flatnonzero(ordinary) if words is None else model.find_rows(words)
     watched = watched[watched >= 0]
     if not len(watched) or ordinary.sum() < 2:
         raise ValueError(
@@ -121,7 +120,7 @@ def anchor_influence(
         )
     sides = np.sign(report["score"]) * (report["used"] & (report["dimension"] == name))
     folds = _assign_folds(report, sides, max_refits, refitter.generator)
-    rows = np.array([model.vocabulary_.get(w, -1) for w in report["word"].tolist()])
+    rows = np.array([model.vocabulary.get(w, -1) for w in report["word"].tolist()])
 
     measure = partial(_mean_scores, dimension=index)
     reference = measure(model)
@@ -163,14 +162,16 @@ def anchor_influence(
     return {column: values[order] for column, values in table.items()}
 
 
-def _mean_scores(model: Any, dimension: int) -> NDArray[np.float64]:
-    shares = model._counts_by_slice / model.word_counts_
-    return (model._named_scores()[dimension] * shares).sum(axis=0)
+def _mean_scores(model: FittedWords, dimension: int) -> NDArray[np.float64]:
+    shares = model.slice_counts / model.counts
+    return (model.named_scores()[dimension] * shares).sum(axis=0)
 
 
-def _meaning_vectors(model: Any, rows: NDArray[np.int64]) -> NDArray[np.float32]:
+def _meaning_vectors(
+    model: FittedWords, rows: NDArray[np.int64]
+) -> NDArray[np.float32]:
     """Give unit vectors without the named columns, which the prior has set."""
-    vectors = model._query_vectors(None, slice(model._named_columns.start), rows)
+    vectors = model.vectors(None, slice(model.named_columns.start), rows)
     return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-30)
 
 

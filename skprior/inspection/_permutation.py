@@ -10,12 +10,13 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.stats import false_discovery_control
 
-from skprior._resampling.embeddings import (
-    dimension_index,
+from skprior._embedding.access import (
     embedding_input,
     find_template,
-    is_anchor,
+    fitted_words,
+    slice_kind,
 )
+from skprior._embedding.fitted import FittedWords
 from skprior._resampling.estimates import Table
 from skprior._resampling.imbalance import chance_spreads, excess_spread
 from skprior._resampling.labels import number_groups
@@ -63,7 +64,7 @@ def permutation_test(
     check_real("alpha", alpha, high=1)
     check_flag("whole_vector", whole_vector)
     template = find_template(estimator)
-    if template._partition_kind != comparison.kind:
+    if slice_kind(template) != comparison.kind:
         raise TypeError(comparison.needs)
     if whole_vector and dimension is not None:
         raise ValueError("whole_vector=True tests all dimensions; leave dimension out.")
@@ -82,17 +83,17 @@ def permutation_test(
     units = Units.find(model, refitter.corpus, group_numbers)
     _check_units(units, comparison)
 
-    columns, pooled = slice(None), np.arange(len(model.vocabulary_))
+    columns, pooled = slice(None), np.arange(len(model.vocabulary))
     if not whole_vector:
-        index = dimension_index(model, dimension)
-        first = model._named_columns.start + index
+        index = model.dimension_index(dimension)
+        first = model.named_columns.start + index
         columns = slice(first, first + 1)
-        pooled = pooled[~is_anchor(model, model.dimension_names_[index])]
+        pooled = pooled[~model.is_anchor(model.dimension_names[index])]
     if words is None:
-        rows, names = pooled, np.array(list(model.vocabulary_))[pooled]
+        rows, names = pooled, np.array(list(model.vocabulary))[pooled]
     else:
         words = list_words(words)
-        rows, names = model._find_rows(words), np.array(words, dtype=str)
+        rows, names = model.find_rows(words), np.array(words, dtype=str)
     tested = np.unique(rows[rows >= 0])
     if not len(tested) or not len(pooled):
         raise ValueError(
@@ -104,7 +105,7 @@ def permutation_test(
         refitter, units, columns, pooled, n_refits
     )
     change, qvalue = np.full((2, len(pvalue)), np.nan)
-    vectors = model._query_vectors(slice(None), columns, tested)
+    vectors = model.vectors(slice(None), columns, tested)
     change[tested] = comparison.change(vectors, whole_vector)
     qvalue[tested] = false_discovery_control(pvalue[tested])
 
@@ -113,7 +114,7 @@ def permutation_test(
 
     table = {
         "word": names,
-        "count": column(model.word_counts_, 0),
+        "count": column(model.counts, 0),
         "change": column(change),
         "statistic": column(statistic),
         "pvalue": column(pvalue),
@@ -145,19 +146,21 @@ def _compare_with_shuffles(
     measure = partial(_drift, columns=columns)
     shuffled = np.array(list(refitter.run(variations(), n_refits, measure)))
     excess = excess_spread(chance_spreads(units), by_chance)
-    statistic, null = standardise(measure(refitter.model), shuffled, pooled, excess)
+    statistic, null = standardise(
+        measure(fitted_words(refitter.model)), shuffled, pooled, excess
+    )
     null = np.sort(null, axis=None)
     pvalue = (1 + len(null) - np.searchsorted(null, statistic)) / (1 + len(null))
     return statistic, pvalue
 
 
-def _drift(model: Any, columns: slice) -> NDArray[np.float64]:
+def _drift(model: FittedWords, columns: slice) -> NDArray[np.float64]:
     """Give each word's variance over the slices, summed over the columns."""
-    n_slices = len(model._partition)
-    mean = model._query_vectors(None, columns).astype(np.float64)
+    n_slices = len(model.partition)
+    mean = model.vectors(None, columns).astype(np.float64)
     # A slice at a time, since a copy of all their vectors may not fit in memory.
     squares = sum(
-        np.square(model._query_vectors(index, columns) - mean).sum(axis=1)
+        np.square(model.vectors(index, columns) - mean).sum(axis=1)
         for index in range(n_slices)
     )
     return np.asarray(squares / n_slices + _LEAST_VARIANCE)

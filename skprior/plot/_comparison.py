@@ -238,10 +238,12 @@ class ComparisonDisplay:
                 "documents of several categories, use ComparisonDisplay.from_documents."
             )
         [name] = source.dimensions(dimension, most=1)
-        columns = list(range(len(model.categories_)))
+        columns: list[Any] = list(range(len(model.categories_)))
         if categories is not None:
             chosen = [categories] if isinstance(categories, str) else categories
-            columns = [model._find_slice(category=category) for category in chosen]
+            columns = [
+                source.words.find_slice(category=category) for category in chosen
+            ]
             if not columns or None in columns:
                 raise ValueError(
                     "categories must list some of the model's categories_."

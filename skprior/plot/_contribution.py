@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from skprior._base.unwrap import find_model
+from skprior._base.words import WordModel
 from skprior._document.estimator import GlobalPVDBOW
 from skprior._runtime.validation import check_integer
 
@@ -137,7 +138,7 @@ class ContributionDisplay:
         ContributionDisplay
             The display, already drawn.
         """
-        model = find_model(estimator)
+        model = find_model(estimator, WordModel)
         if isinstance(model, GlobalPVDBOW):
             _refuse_unused(model, dimension=dimension, time=time, category=category)
             table = model.explain(document, label)
@@ -148,11 +149,11 @@ class ContributionDisplay:
             source = Source(model)
             [name] = source.dimensions(dimension, most=1)
             where = source.slice_arguments(time, category)
-            table = model.explain(document, name, **where)
+            table = source.model.explain(document, name, **where)
             words = table["word"]
             rows = [model.vocabulary_[word] for word in words]
             options = {
-                "rare": ~model._trusted_words(min_count)[rows],
+                "rare": ~source.words.trusted_words(min_count)[rows],
                 "label": source.axis_label(name, where),
                 "poles": source.poles(name),
             }
@@ -221,7 +222,7 @@ class ContributionDisplay:
         return named, {kind: rows for kind, rows in rests.items() if len(rows)}
 
 
-def _refuse_unused(model: Any, **arguments: Any) -> None:
+def _refuse_unused(model: WordModel, **arguments: Any) -> None:
     for name, value in arguments.items():
         if value is not None:
             raise ValueError(

@@ -7,8 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skprior._base.unwrap import find_model, find_models
+from skprior._embedding.access import (
+    fitted_words,
+)
 from skprior._embedding.base import PriorEmbedding
-from skprior._embedding.queries import Table
+from skprior._embedding.fitted import Table
 from skprior._resampling.bootstrap import BootstrapEmbedding
 from skprior._runtime.validation import warn
 from skprior._text.quoting import name_words
@@ -26,33 +29,34 @@ class Source:
     """A fitted word model, and its bootstrap if it has one and intervals are wanted."""
 
     def __init__(self, estimator: Any, intervals: bool = True) -> None:
-        self.model = find_model(estimator, PriorEmbedding, "word model")
+        self.model: Any = find_model(estimator, PriorEmbedding, "word model")
+        self.words = fitted_words(self.model)
         bootstraps = find_models(estimator, BootstrapEmbedding)
         self.bootstrap: Any = bootstraps[0] if bootstraps and intervals else None
 
     @property
     def kind(self) -> str | None:
         """What the model's slices stand for: "time", "category" or None."""
-        return self.model._partition.kind
+        return self.words.partition.kind
 
     def dimensions(self, dimension: str | Sequence[str] | None, most: int) -> list[str]:
         wanted: list[Any] = [dimension]
         if isinstance(dimension, list | tuple) and 0 < len(dimension) <= most:
             wanted = list(dimension)
-        elif dimension is None and 1 < len(self.model.dimension_names_) <= most:
-            wanted = self.model.dimension_names_
-        return [self.model._find_dimension(name)[0] for name in wanted]
+        elif dimension is None and 1 < len(self.words.dimension_names) <= most:
+            wanted = self.words.dimension_names
+        return [self.words.find_dimension(name)[0] for name in wanted]
 
     def slice_arguments(self, time: Any, category: Any) -> dict[str, Any]:
         """Give the keyword, if any, that takes a query to this time or category."""
-        self.model._find_slice(time, category)  # refuses one that the model lacks
+        self.words.find_slice(time, category)  # refuses one that the model lacks
         given = {"time": time, "category": category}
         return {name: value for name, value in given.items() if value is not None}
 
     def known(self, words: str | Iterable[str]) -> tuple[list[str], list[int]]:
         """Give the known words, as the user spelt them, and their rows."""
         words = [words] if isinstance(words, str) else list(words)
-        rows = {word: self.model._find_row(word) for word in words}
+        rows = {word: self.words.find_row(word) for word in words}
         known = [word for word, row in rows.items() if row >= 0]
         unknown = name_words([str(word) for word, row in rows.items() if row < 0])
         if not known:
@@ -65,13 +69,13 @@ class Source:
         self, dimension: str, n: int, min_count: int | str, where: dict[str, Any]
     ) -> list[str]:
         """Give the words at both ends of a dimension, in one slice if one is named."""
-        allowed = self.model._trusted_words(min_count)
-        index = self.model._find_slice(**where)
+        allowed = self.words.trusted_words(min_count)
+        index = self.words.find_slice(**where)
         if index is not None and min_count:
             # Every word has a score in every slice, as "internet" has in 1850.
-            allowed = allowed & (self.model._counts_by_slice[index] > 0)
-        column = self.model._find_dimension(dimension)[1]
-        scores = self.model._query_vectors(index, column)
+            allowed = allowed & (self.words.slice_counts[index] > 0)
+        column = self.words.find_dimension(dimension)[1]
+        scores = self.words.vectors(index, column)
         return [
             word
             for sizes in (scores, -scores)
@@ -90,15 +94,15 @@ class Source:
         )
 
     def _scores(self, dimension: str) -> NDArray[np.float32]:
-        return self.model._named_scores()[self.model.dimension_names_.index(dimension)]
+        return self.words.named_scores()[self.words.dimension_names.index(dimension)]
 
     def _choose(
         self, sizes: NDArray[np.float32], dimension: str, n: int, allowed: Any = None
     ) -> list[str]:
         """Give the ``n`` largest of the allowed or trusted words, anchors left out."""
-        hidden = ~(self.model._trusted_words() if allowed is None else allowed)
-        hidden[self.model._anchor_rows(dimension)] = True
-        ranking = self.model._rank(sizes, n, leave_out=np.flatnonzero(hidden))
+        hidden = ~(self.words.trusted_words() if allowed is None else allowed)
+        hidden[self.words.anchor_rows(dimension)] = True
+        ranking = self.words.rank(sizes, n, leave_out=np.flatnonzero(hidden))
         if not ranking:
             raise ValueError(
                 "The model has no word to show: all are anchors or too rare. Name some "
@@ -108,7 +112,7 @@ class Source:
 
     def unpin(self, table: Table, rows: list[int], dimension: str) -> Table:
         """Take away the intervals of anchors whose score was set, not estimated."""
-        is_anchor = np.isin(rows, self.model._anchor_rows(dimension))
+        is_anchor = np.isin(rows, self.words.anchor_rows(dimension))
         pinned = ((table["high"] - table["low"] < _PINNED_WIDTH).T & is_anchor).T
         ends = {end: np.where(pinned, np.nan, table[end]) for end in ("low", "high")}
         return table | ends
@@ -117,12 +121,12 @@ class Source:
         """Name the dimension, and the slice that ``slice_arguments`` chose."""
         if not where:
             return dimension
-        name = self.model._partition.names[self.model._find_slice(**where)]
+        name = self.words.partition.names[self.words.find_slice(**where)]
         return f"{dimension} ({show_word(name)})"
 
     def poles(self, dimension: str) -> Poles:
         """Name each end of a dimension by the most frequent of its strong anchors."""
-        report = self.model.anchor_report_
+        report = self.words.anchor_report
         used = report["used"] & (report["dimension"] == dimension)
         pole, words, counts = (report[key][used] for key in ("pole", "word", "count"))
         places = (pole == "positive").astype(float) - (pole == "negative")

@@ -1,0 +1,117 @@
+"""The door to the word models for the rest of the package: find, read and refit one."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.pipeline import Pipeline
+
+from skprior._base.pretrained import OutsideVectors
+from skprior._base.stored import StoredEstimator
+from skprior._base.unwrap import find_model, find_models
+from skprior._corpus.corpus import Corpus
+from skprior._embedding.base import PriorEmbedding
+from skprior._embedding.fitted import FittedWords
+from skprior._embedding.schema import WORD_STATE
+from skprior._embedding.slices.partition import Partition
+
+
+def fitted_words(estimator: Any) -> FittedWords:
+    """Read the one fitted word model that an estimator is or holds."""
+    return _find_fitted(estimator)._fitted()
+
+
+def _find_fitted(estimator: Any) -> PriorEmbedding:
+    return find_model(estimator, PriorEmbedding, "prior embedding")
+
+
+def find_template(estimator: Any) -> PriorEmbedding:
+    """Give the embedding whose parameters the refits take; it need not be fitted."""
+    found = find_models(estimator, PriorEmbedding)
+    if len(found) == 1:
+        return found[0]
+    wrappers = find_models(estimator, StoredEstimator)
+    if not found and len(wrappers) == 1 and hasattr(wrappers[0], "estimator"):
+        return find_template(wrappers[0].estimator)  # an unfitted bootstrap
+    if not found and not hasattr(estimator, "estimator"):
+        raise TypeError(
+            "estimator must be a PriorBernoulliEmbedding, DynamicPriorEmbedding or "
+            f"CategoricalPriorEmbedding, or hold one; got {type(estimator).__name__}."
+        )
+    return _find_fitted(estimator)
+
+
+def earlier_steps(estimator: Any) -> list[Any]:
+    """List the steps of a pipeline that the text passes before the embedding."""
+    for pipeline in find_models(estimator, Pipeline):
+        steps = [step for _, step in pipeline.steps if hasattr(step, "fit")]
+        for place, step in enumerate(steps):
+            if any(
+                isinstance(getattr(model, "estimator", model), PriorEmbedding)
+                for model in find_models(step, StoredEstimator)
+            ):
+                return steps[:place] + earlier_steps(step)
+    return []
+
+
+def embedding_input(estimator: Any, X: Any) -> Any:
+    """Give the documents as they reach the embedding inside an estimator."""
+    for step in earlier_steps(estimator):
+        X = step.transform(X)
+    return X
+
+
+def slice_kind(model: PriorEmbedding) -> str | None:
+    """Give "time", "category" or ``None``; the model need not be fitted."""
+    return model._partition_kind
+
+
+def read_for_fit(model: PriorEmbedding, X: Any) -> Corpus:
+    """Check a model's parameters, and tokenise as its ``fit`` would."""
+    model._check_parameters()
+    return model._read(X)
+
+
+def check_stored(model: PriorEmbedding) -> tuple[int, int, int]:
+    """Check a model from a file; give its numbers of dimensions, slices and words."""
+    model._check_state()
+    return len(model.dimension_names_), len(model._partition), len(model.vocabulary_)
+
+
+@dataclass(frozen=True)
+class RefitPlan:
+    """What a refit takes over from the reference fit: its words, anchors and slices.
+
+    Choosing words afresh would drop those that fall just under ``min_count``, match
+    wildcards differently, and split a phrase that is left out of the anchors. All that
+    a fit learns from the text, it learns again.
+    """
+
+    model_class: type[PriorEmbedding]
+    state: dict[str, Any]  # The parameters, the vocabulary and the anchors.
+    partition: Partition
+    outside: OutsideVectors | None
+
+    @classmethod
+    def of(cls, model: PriorEmbedding, corpus: Corpus) -> Self:
+        """Prepare refits on variations of the corpus that a model was fitted on."""
+        learned = {*model._schema.fitted, *model._schema.derived} - set(WORD_STATE)
+        state = {name: v for name, v in vars(model).items() if name not in learned}
+        state.update(verbose=0, n_views=model.n_views_, pretrained=None)
+        partition = model._make_partition(corpus)
+        return cls(type(model), state, partition, model._look_up_pretrained())
+
+    def fit(
+        self,
+        corpus: Corpus,
+        seed: int | None = None,
+        dropped_anchors: NDArray[np.bool_] | None = None,
+    ) -> PriorEmbedding:
+        """Give a fitted model; ``dropped_anchors`` marks rows of ``anchor_report_``."""
+        model = self.model_class.__new__(self.model_class)
+        model.__dict__ = dict(self.state)
+        if seed is not None:
+            model.random_state = seed
+        model._refit(corpus, self.partition, self.outside, dropped_anchors)
+        return model

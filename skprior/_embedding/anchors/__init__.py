@@ -1,0 +1,1 @@
+"""The user's dictionary: its entries, their words, and the report on them."""

@@ -1,0 +1,134 @@
+"""The step of ``fit`` that chooses the vocabulary and finds the anchors in it."""
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from skprior._base.words import WordModel
+from skprior._corpus.corpus import Corpus
+from skprior._embedding.anchors.entries import Anchor, list_anchors
+from skprior._embedding.anchors.report import Match, build_report, check_poles
+from skprior._runtime.validation import warn
+from skprior._text.elision import explain_elision, find_elisions, hides_much
+from skprior._text.encoded import EncodedCorpus
+from skprior._text.entries import (
+    Entry,
+    explain_misses,
+    find_entries,
+    match_words,
+    name_some,
+)
+from skprior._text.quoting import name_words
+from skprior._text.rules import TextRules
+from skprior._text.tokens import Tokens
+from skprior._text.wildcards import WordIndex
+
+# As in "sh*t": one star among a few letters.
+_MAYBE_CENSORED = re.compile(r"(?=.{4,7}$)[^\W\d]{1,2}\*[^\W\d]+")
+
+
+class AnchoredEstimator(WordModel):
+    """A text estimator whose last components are named by ``anchors``."""
+
+    n_components: int
+    anchors: Any
+
+    def _check_anchors(self) -> None:
+        # Only the form is checked here, which needs no call to a slow tokenizer.
+        if list_anchors(self.anchors, TextRules(self.lowercase)) and (
+            len(self.anchors) > self.n_components
+        ):
+            raise ValueError(
+                f"anchors names {len(self.anchors)} dimensions, more than "
+                f"n_components={self.n_components}. Raise n_components."
+            )
+
+    def _fit_words(self, corpus: Corpus) -> None:
+        """Set the vocabulary, and match the anchors to it."""
+        rules = self._rules(corpus)
+        anchors = list_anchors(self.anchors, rules)
+        words, phrases = find_entries(
+            (anchor.entry for anchor in anchors), WordIndex(corpus._tokens.types)
+        )
+        keep = [word for named in words.values() for word in named]
+        counts = self._fit_vocabulary(corpus, keep, phrases)
+        matches = self._match_anchors(anchors, words, counts)
+        self.dimension_names_ = list(dict.fromkeys(a.dimension for a in anchors))
+        self.anchor_report_ = build_report(matches)
+
+        lost = list(dict.fromkeys(m.anchor.entry for m in matches if not m.is_known))
+        notes = explain_misses(lost, rules) + _note_loose_stars(matches)
+        if anchors and rules.is_built_in:
+            notes += _note_elisions(matches, corpus._tokens)
+        rule = (
+            f"A word must occur min_count={self.min_count} times outside phrase "
+            "anchors, and a pattern matches only words that stop_words and "
+            "max_features leave."
+        )
+        check_poles(self.anchor_report_, " ".join([*notes, rule]))
+        if lost:
+            names = name_words([entry.text for entry in lost])
+            notes = [f"Anchors not used: {names}.", *notes, rule]
+        if notes:
+            warn(" ".join([*notes, "See anchor_report_."]))
+
+    def _match_anchors(
+        self,
+        anchors: Sequence[Anchor],
+        words: Mapping[Entry, list[str]],
+        counts: Mapping[str, int],
+    ) -> list[Match]:
+        vocabulary, index = self.vocabulary_, WordIndex(self.vocabulary_)
+        matches = []
+        for anchor in anchors:
+            found = words[anchor.entry]
+            if anchor.entry.is_pattern:
+                found = [*match_words(anchor.entry, index), *found]
+                found = sorted({word for word in found if word in vocabulary}) or [""]
+            for word in found:
+                row = vocabulary.get(word)
+                count = counts.get(word, 0) if row is None else self.word_counts_[row]
+                matches.append(Match(anchor, word, int(count), row is not None))
+        return matches
+
+
+def _note_loose_stars(matches: Sequence[Match]) -> list[str]:
+    """Point out a star that may blank out one letter, but has matched several."""
+    loose = [
+        match
+        for match in matches
+        if len(match.word) > len(match.anchor.entry.text)
+        and _MAYBE_CENSORED.fullmatch(match.anchor.entry.text)
+    ]
+    if not loose:
+        return []
+    return [
+        f"The star in {name_some([match.anchor.entry.text for match in loose])} is a "
+        f"wildcard, and matches {name_some([match.word for match in loose])}. If it "
+        "blanks out a letter, write the word out."
+    ]
+
+
+def _note_elisions(matches: Sequence[Match], tokens: Tokens) -> list[str]:
+    """Point out tokens such as "l'orage" that hide many uses of an anchor."""
+    elisions = find_elisions(tokens.types)
+    if not elisions:
+        return []
+    index = WordIndex(elisions)
+    seen = {match.word: match.n_uses for match in matches}
+    hidden = {word for word in seen if word in elisions}
+    for entry in {m.anchor.entry for m in matches if m.anchor.entry.is_pattern}:
+        hidden.update(match_words(entry, index))
+    forms = [form for word in sorted(hidden) for form in elisions[word]]
+    if not forms:
+        return []
+    rows = {form: row for row, form in enumerate(forms)}
+    counts = EncodedCorpus(tokens, rows).count_words()
+    hiders = [
+        form
+        for word in sorted(hidden)
+        if hides_much(sum(counts[rows[f]] for f in elisions[word]), seen.get(word, 0))
+        for form in elisions[word]
+        if counts[rows[form]] and form not in seen
+    ]
+    return [explain_elision(hiders)] if hiders else []

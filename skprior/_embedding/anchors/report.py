@@ -1,0 +1,202 @@
+"""``anchor_report_``: which word each anchor gave, or why it gave none."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from skprior._embedding.anchors.entries import GRADED, Anchor
+from skprior._text.quoting import name_words, quote
+from skprior._text.wildcards import count_fixed
+from skprior.anchors._dimension import POLE_SCORES, SIDES
+
+Report = dict[str, NDArray[Any]]
+
+_COLUMN_TYPES = {
+    "dimension": str,
+    "pole": str,
+    "anchor": str,
+    "word": str,
+    "count": np.int64,
+    "used": bool,
+    "reason": str,
+    "score": np.float64,
+}
+_PRECEDENCE = {"positive": 0, "negative": 0, GRADED: 1, "neutral": 2}
+# An array of strings pads every row to the longest.
+_LONGEST_PADDED = 100
+
+
+class Match(NamedTuple):
+    anchor: Anchor
+    word: str  # empty if a pattern matched nothing
+    n_uses: int
+    is_known: bool  # whether the word is in the vocabulary
+
+
+@dataclass(frozen=True)
+class AnchorTable:
+    """Each word's given score on each named dimension, or NaN if it has none."""
+
+    scores: NDArray[np.float64]
+    is_neutral: NDArray[np.bool_]
+
+    @classmethod
+    def of(
+        cls, report: Report, vocabulary: Mapping[str, int], names: Sequence[str]
+    ) -> Self:
+        scores = np.full((len(vocabulary), len(names)), np.nan)
+        is_neutral = np.zeros(scores.shape, dtype=bool)
+        for column, name in enumerate(names):
+            chosen = report["used"] & (report["dimension"] == name)
+            rows = [vocabulary[word] for word in report["word"][chosen].tolist()]
+            scores[rows, column] = report["score"][chosen]
+            is_neutral[rows, column] = report["pole"][chosen] == "neutral"
+        return cls(scores, is_neutral)
+
+    @property
+    def is_given(self) -> NDArray[np.bool_]:
+        return ~np.isnan(self.scores)
+
+    @property
+    def is_pinned(self) -> NDArray[np.bool_]:
+        """Mark pole and graded anchors."""
+        return self.is_given & ~self.is_neutral
+
+    @property
+    def pinned_scores(self) -> NDArray[np.float64]:
+        return np.where(self.is_neutral, np.nan, self.scores)
+
+
+def build_report(matches: Sequence[Match]) -> Report:
+    owners = _settle_claims([match for match in matches if match.is_known])
+    rows = []
+    for anchor, word, count, is_known in matches:
+        if not is_known:
+            reason = _explain_loss(anchor, word, count)
+        elif (owner := owners[anchor.dimension, word]) is anchor:
+            reason = ""
+        else:
+            reason = f"taken by {owner.pole} {quote(owner.entry.text)}"
+        line = anchor.dimension, anchor.pole, anchor.entry.text
+        rows.append((*line, word, count, not reason, reason, anchor.score))
+    return {
+        name: _column([row[i] for row in rows], dtype)
+        for i, (name, dtype) in enumerate(_COLUMN_TYPES.items())
+    }
+
+
+def _column(values: list[Any], dtype: Any) -> NDArray[Any]:
+    if dtype is str and max(map(len, values), default=0) > _LONGEST_PADDED:
+        dtype = object
+    return np.array(values, dtype=dtype)
+
+
+def _explain_loss(anchor: Anchor, word: str, count: int) -> str:
+    if count:
+        return "below min_count"
+    if anchor.entry.is_lost:
+        return "dropped by the tokeniser"
+    return "absent" if word else "no match"
+
+
+def _strength(anchor: Anchor) -> tuple[bool, int, int]:
+    """Order claims to a word: exact entries, then longer stems, then poles."""
+    entry = anchor.entry
+    stem = count_fixed(entry.text) if entry.is_pattern else int(entry.bare is None)
+    return entry.is_pattern, -stem, _PRECEDENCE[anchor.pole]
+
+
+def _settle_claims(matches: Sequence[Match]) -> dict[tuple[str, str], Anchor]:
+    """Give each word one anchor a dimension."""
+    owners: dict[tuple[str, str], Anchor] = {}
+    for anchor, word, *_ in sorted(matches, key=lambda m: _strength(m.anchor)):
+        owner = owners.setdefault((anchor.dimension, word), anchor)
+        if owner.score * anchor.score < 0 and _strength(owner) == _strength(anchor):
+            remedy = "List it exactly" if anchor.entry.is_pattern else "Keep it"
+            raise ValueError(
+                f"anchors[{anchor.dimension!r}] has {quote(word)} on both poles, "
+                f"through {quote(owner.entry.text)} and {quote(anchor.entry.text)}. "
+                f"{remedy} on one of them."
+            )
+    return owners
+
+
+def _on_side(report: Report, dimension: str, side: str) -> NDArray[np.bool_]:
+    on_side: NDArray[np.bool_] = report["score"] * POLE_SCORES[side] > 0
+    return on_side & (report["dimension"] == dimension)
+
+
+def empty_poles(report: Report) -> list[tuple[str, str]]:
+    """List each (dimension, "positive" or "negative") that no used anchor is on."""
+    return [
+        (name, side)
+        for name in dict.fromkeys(report["dimension"].tolist())
+        for side in SIDES
+        if not report["used"][_on_side(report, name, side)].any()
+    ]
+
+
+def check_poles(report: Report, explanation: str = "") -> None:
+    """Require a used anchor of each sign on each dimension."""
+    for name, side in empty_poles(report):
+        anchors = report["anchor"][_on_side(report, name, side)].tolist()
+        raise ValueError(
+            f"The {side} pole of {name!r} is left empty: none of the anchors "
+            f"{name_words(list(dict.fromkeys(anchors)))} gives it a word. "
+            f"{explanation}".rstrip()
+        )
+
+
+def surviving_anchors(
+    report: Report, vocabulary: Mapping[str, int], dropped: NDArray[np.bool_] | None
+) -> Report:
+    """Mark as unused the anchors that are dropped, or that a resample lacks."""
+    known = [word in vocabulary for word in report["word"].tolist()]
+    used = report["used"] & np.array(known, dtype=bool)
+    if dropped is not None:
+        used &= ~dropped
+    report = {**report, "used": used}
+    for name, side in empty_poles(report):
+        raise ValueError(
+            f"A resample holds none of the {side} anchors of {name!r}: they occur in "
+            "too few documents or groups. Add more common anchors."
+        )
+    return report
+
+
+def used_rows(
+    report: Report,
+    vocabulary: Mapping[str, int],
+    dimension: str,
+    pole: str | None = None,
+) -> list[int]:
+    """Give the vocabulary rows of a dimension's anchors, of one pole or of all."""
+    chosen = report["used"] & (report["dimension"] == dimension)
+    if pole is not None:
+        chosen &= report["pole"] == pole
+    return [vocabulary[word] for word in report["word"][chosen].tolist()]
+
+
+def migrate_report_to_2(report: Report) -> Report:
+    """Give a report of version 1 its ``score`` column."""
+    if "score" in report:
+        return report
+    scores = [POLE_SCORES.get(pole, np.nan) for pole in report["pole"].tolist()]
+    return {**report, "score": np.array(scores, dtype=np.float64)}
+
+
+def is_report(report: object, vocabulary: Mapping[str, int]) -> bool:
+    """Tell whether a stored report is whole."""
+    return (
+        isinstance(report, dict)
+        and list(report) == list(_COLUMN_TYPES)
+        and all(isinstance(column, np.ndarray) for column in report.values())
+        and len({column.shape for column in report.values()}) == 1
+        and report["used"].dtype == bool
+        and report["score"].dtype == np.float64
+        and bool(np.isfinite(report["score"]).all())
+        and all(word in vocabulary for word in report["word"][report["used"]].tolist())
+    )

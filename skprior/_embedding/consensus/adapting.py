@@ -1,0 +1,73 @@
+"""Learn, without labels, how the documents of a corpus vary along a named dimension."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from skprior._base.linalg import Space, unit_rows
+from skprior._embedding.anchors.report import AnchorTable
+from skprior._embedding.consensus.topics import PooledPassages
+
+_MOST_PASSAGES = 200_000
+# The ridge penalty, as a share of the passages' mean variance in a direction.
+_PENALTY = 0.12
+_ANCHOR_WEIGHT = 3.0
+_N_ROUNDS = 6
+_SHARPNESS = 3.0
+# Each round gets this much of the first guess back, which limits drift.
+_TETHER = 0.2
+
+
+def adapt_scores(
+    scores: NDArray[np.floating],
+    topics: Space,
+    anchors: AnchorTable,
+    passages: PooledPassages,
+) -> NDArray[np.float32]:
+    """Give word scores whose mean over a document is its adapted score.
+
+    A first guess for each passage comes from its words' scores and from the anchors
+    in it. Each round turns the guesses into soft labels, and fits those by ridge
+    regression in the topic space. That pulls the axis towards a split that the
+    passages really show.
+    """
+    n_topics, n_named = topics.shape[1], scores.shape[1]
+    given = np.nan_to_num(anchors.pinned_scores)
+    # Each side's anchors weigh the same in all, however frequent they are.
+    amounts = given * (passages.word_weights * passages.word_counts)[:, np.newaxis]
+    sides = [np.maximum(sign * amounts, 0).sum(axis=0) for sign in (1, -1)]
+    given = given / np.where(given > 0, *sides) * (sides[0] + sides[1])
+    table = np.hstack([topics, scores, given], dtype=np.float32)
+    pooled = np.vstack([vectors for _, vectors in _sample(passages).batches(table)])
+    vectors, plain, counted = np.split(pooled, [n_topics, n_topics + n_named], axis=1)
+
+    lengths = np.linalg.norm(vectors, axis=1, keepdims=True) + 1e-12
+    units = unit_rows(vectors.copy())
+    units -= units.mean(axis=0)
+    products = (units.T @ units).astype(np.float64)
+    penalty = _PENALTY * np.trace(products) / n_topics + 1e-9
+    inverse = np.linalg.inv(products + penalty * np.eye(n_topics)).astype(np.float32)
+
+    axes = inverse @ (units.T @ (counted / lengths))
+    first = _standardise(plain / lengths) + _ANCHOR_WEIGHT * _standardise(units @ axes)
+    guess = first = _standardise(first)
+    for _ in range(_N_ROUNDS):
+        axes = inverse @ (units.T @ np.tanh(_SHARPNESS * guess))
+        guess = _standardise(_standardise(units @ axes) + _TETHER * first)
+
+    # The passages keep the mean and the spread that they have without adapting.
+    spreads = (vectors @ axes).std(axis=0)
+    if not (spreads > 0).all():  # All passages are alike: there is nothing to learn.
+        return scores.astype(np.float32)
+    adapted = topics @ (axes * plain.std(axis=0) / spreads)
+    adapted += passages.mean(scores.astype(np.float32)) - passages.mean(adapted)
+    return adapted
+
+
+def _sample(passages: PooledPassages) -> PooledPassages:
+    text, step = passages.text, -(-len(passages.text) // _MOST_PASSAGES)
+    chosen = text.with_tokens(text.tokens.select(slice(None, None, step)))
+    return PooledPassages(chosen, passages.word_weights, passages.word_counts)
+
+
+def _standardise(columns: NDArray[np.float32]) -> NDArray[np.float32]:
+    return (columns - columns.mean(axis=0)) / (columns.std(axis=0) + 1e-30)

@@ -1,0 +1,1 @@
+"""How documents are divided by time or by category."""

@@ -1,0 +1,1 @@
+"""Training. ``fit.py`` is its outline."""

@@ -1,0 +1,270 @@
+"""From encoded text to vectors. ``_fit`` is the outline; its steps follow in order."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from skprior._base.linalg import Space, standardise_rows
+from skprior._embedding.consensus import scores as consensus
+from skprior._embedding.consensus.adapting import adapt_scores
+from skprior._embedding.consensus.relatives import borrow_from_relatives
+from skprior._embedding.consensus.topics import PooledPassages, topic_space
+from skprior._embedding.pooling import frequency_weights
+from skprior._embedding.slices.partition import Coupling
+from skprior._embedding.train.held_out import evaluation_offsets, split_validation
+from skprior._embedding.train.inputs import Settings, TrainingData
+from skprior._embedding.train.optimiser import Optimiser, Weights
+from skprior._embedding.train.passes import Passes, Record
+from skprior._embedding.train.prior import LEVEL, Prior, build_prior
+from skprior._embedding.train.sampling import Sampling, SlicedText
+from skprior._embedding.train.start import (
+    Earlier,
+    Start,
+    copy_init,
+    move_to_prior,
+    random_weights,
+    read_init,
+)
+from skprior._embedding.train.views import fit_views
+from skprior._native.arrays import padded_zeros, unpad_in_place
+from skprior._runtime.blas import one_blas_thread
+from skprior._runtime.training import auto_passes
+
+# Categories train at this share of the learning rate, and share the automatic number of
+# passes with the pooled stage. A second whole fit would overfit a small corpus by more
+# than the categories gain. Time slices need its long steps to follow a sudden change.
+_CATEGORY_RATE = 0.4
+
+
+class Estimate(NamedTuple):
+    word_vectors: NDArray[np.float32]  # slices x words x components
+    context_vectors: NDArray[np.float32]
+    score_offsets: NDArray[np.float32]  # slices x words
+    adapted_scores: NDArray[np.float32] | None  # words x dimensions
+    record: Record
+
+
+def fit_vectors(
+    settings: Settings, data: TrainingData, coupling: Coupling | None
+) -> Estimate:
+    """Fit one slice and then, if there is a ``coupling``, all of them."""
+    order = data.partition.training_order(data.slices)
+    places = np.argsort(order).astype(np.int64)
+    reordered = replace(
+        data,
+        partition=replace(data.partition, names=data.partition.names[order]),
+        slices=places[data.slices],
+        slice_counts=data.slice_counts[order],
+    )
+    found = _fit(settings, reordered, coupling)
+    _move_slices(found.word_vectors, order)
+    _move_slices(found.score_offsets, order)
+    return found
+
+
+def _fit(settings: Settings, data: TrainingData, coupling: Coupling | None) -> Estimate:
+    passes, start = _plan_passes(settings, data), read_init(settings, data)
+    sampling = passes.optimiser.sampling
+    offsets = sampling.base_log_odds() * settings.frequency_offset
+
+    # 1. The views: small fits without anchors.
+    sources = _find_sources(settings, data, passes)
+
+    # 2. The main fit, which is the paper's, on all documents as one slice.
+    if coupling is not None and coupling.is_star and settings.max_iter == "auto":
+        passes = replace(passes, n_passes=-(-passes.n_passes // 2))
+    prior = build_prior(data.anchors, settings.variances)
+    weights, record = _fit_main(settings, data, passes, start, offsets, prior)
+
+    # 3. Their consensus becomes every word's prior on the named dimensions.
+    has_consensus = sources.views is not None or sources.outside is not None
+    if has_consensus:
+        prior = _turn_to_consensus(settings, data, sources, start, weights)
+    passes.set_prior(weights, prior)
+
+    # 4. The vectors adjust to that prior, slice by slice if there are slices.
+    offsets = offsets[np.newaxis]
+    if coupling is not None:
+        ratios = sampling.slice_log_ratios(data.slice_counts)
+        offsets = offsets + ratios * settings.frequency_offset
+        weights, record = _fit_slices(
+            passes, data, weights, prior, offsets, coupling, start
+        )
+    elif has_consensus:
+        passes.settle(weights, prior)
+    by_slice = unpad_in_place(weights.words, settings.n_components)
+    by_slice = by_slice.reshape(*offsets.shape, -1)
+    contexts = unpad_in_place(weights.contexts, settings.n_components)
+
+    # 5. For pooling="adapted", the scores adapt to how the documents vary.
+    adapted = None
+    if settings.adapts:
+        vectors = (by_slice.mean(axis=0) + contexts) / 2
+        adapted = _adapt(settings, data, passes, sources.topics, vectors)
+    score_offsets = evaluation_offsets(offsets, sampling)
+    return Estimate(by_slice, contexts, score_offsets, adapted, record)
+
+
+def _plan_passes(settings: Settings, data: TrainingData) -> Passes:
+    counts = data.word_counts
+    sampling = Sampling(
+        counts, settings.window, settings.n_negative, settings.subsample
+    )
+    chunk_size = sampling.chunk_size(settings.n_components)
+    text = SlicedText.cut(data.text, data.slices, chunk_size)
+    validation = None
+    if settings.validation_fraction is not None:
+        text, validation = split_validation(
+            text, settings.validation_fraction, settings.seed
+        )
+    optimiser = Optimiser(
+        sampling=sampling,
+        text=text,
+        learning_rate=settings.learning_rate,
+        seed=settings.seed,
+        n_jobs=settings.n_jobs,
+        reproducible=settings.reproducible,
+        verbose=settings.verbose,
+    )
+    n_passes = auto_passes(settings.max_iter, int(counts.sum()), least=5)
+    return Passes(
+        optimiser, n_passes, validation, settings.n_iter_no_change, settings.tol
+    )
+
+
+class _Sources(NamedTuple):
+    """What the consensus draws on beside the main fit."""
+
+    views: Space | None
+    topics: Space | None
+    outside: consensus.Scores | None
+
+
+def _find_sources(settings: Settings, data: TrainingData, passes: Passes) -> _Sources:
+    views = topics = outside = None
+    with one_blas_thread():
+        if data.outside is not None:
+            outside = consensus.outside_scores(data.outside, data.anchors, data.names)
+        if settings.n_views > 1:
+            sigma = settings.variances.sigma
+            views = fit_views(
+                passes.optimiser, settings.n_views, passes.n_passes, sigma
+            )
+            views = consensus.join_views(views, data.word_counts)
+            borrow_from_relatives(views, data.text.vocabulary, data.word_counts)
+            topics = topic_space(views, _passages(settings, data, passes))
+    return _Sources(views, topics, outside)
+
+
+def _fit_main(
+    settings: Settings,
+    data: TrainingData,
+    passes: Passes,
+    start: Start,
+    offsets: NDArray[np.float64],
+    prior: Prior,
+) -> tuple[Weights, Record]:
+    weights = random_weights(len(offsets), settings.n_components, settings.seed)
+    copy_init(start, weights)
+    passes.start(weights, offsets)
+    if not isinstance(start, Earlier):
+        return weights, passes.fit_static(weights, offsets, prior, facing=data.anchors)
+    passes.recall_steps(weights, prior, start.rows, start.n_passes)
+    if start.has_slices:
+        return weights, Record([], None)
+    facing = None if start.has_axes else data.anchors
+    return weights, passes.fit_static(
+        weights, offsets, prior, facing=facing, is_trained=True
+    )
+
+
+def _turn_to_consensus(
+    settings: Settings,
+    data: TrainingData,
+    sources: _Sources,
+    start: Start,
+    weights: Weights,
+) -> Prior:
+    """Join the main fit, the views, the pretrained vectors and an earlier model."""
+    anchors, counts = data.anchors, data.word_counts
+    named = slice(settings.n_components - len(data.names), settings.n_components)
+    scores = ((weights.words[:, named] + weights.contexts[:, named]) / 2).astype(float)
+    if sources.views is not None and sources.topics is not None:
+        with one_blas_thread():
+            scores = consensus.corpus_scores(
+                sources.views, sources.topics, scores, anchors, counts
+            )
+    if sources.outside is not None:
+        scores = consensus.blend_with_outside(
+            scores, sources.outside, anchors, counts, settings.tau
+        )
+    scores = consensus.zero_at_neutral_words(scores, anchors, settings.variances.psi)
+    resumed = start if isinstance(start, Earlier) and start.has_axes else None
+    if resumed is not None:
+        before, rows = resumed.model.counts[resumed.sources], resumed.rows
+        share = (before / (before + counts[rows]))[:, np.newaxis]
+        scores[rows] += share * (resumed.scores() - scores[rows])
+    found = consensus.firm_consensus(scores, counts)
+    if sources.views is None and sources.outside is not None:
+        found.variances[np.isnan(sources.outside)] = np.inf  # Nothing new is known.
+    prior = build_prior(anchors, settings.variances, found)
+    if resumed is None:
+        move_to_prior(weights, prior, only=LEVEL)
+    return prior
+
+
+def _fit_slices(
+    passes: Passes,
+    data: TrainingData,
+    static: Weights,
+    prior: Prior,
+    offsets: NDArray[np.float64],
+    coupling: Coupling,
+    start: Start,
+) -> tuple[Weights, Record]:
+    words = padded_zeros(offsets.size, static.n_components)
+    by_slice = words.reshape(*offsets.shape, -1)
+    by_slice[:] = static.words
+    if isinstance(start, Earlier) and start.has_slices:
+        start.copy_slices(by_slice, data.partition)
+    weights = Weights(words, static.contexts, static.n_components)
+    if coupling.is_star:
+        rate = _CATEGORY_RATE * passes.optimiser.learning_rate
+        passes = replace(
+            passes, optimiser=replace(passes.optimiser, learning_rate=rate)
+        )
+    # Weighted as the evidence is, holding a word's level favours no slice.
+    shares = (data.slice_counts / data.word_counts).astype(np.float32)
+    return weights, passes.fit_slices(weights, static, offsets, prior, coupling, shares)
+
+
+def _adapt(
+    settings: Settings,
+    data: TrainingData,
+    passes: Passes,
+    topics: Space | None,
+    vectors: Space,
+) -> NDArray[np.float32]:
+    """Adapt the last columns of the fitted ``vectors``, which stand in for views."""
+    scores = vectors[:, vectors.shape[1] - len(data.names) :].copy()
+    passages = _passages(settings, data, passes)
+    with one_blas_thread():
+        if topics is None:
+            topics = topic_space(standardise_rows(vectors), passages)
+        return adapt_scores(scores, topics, data.anchors, passages)
+
+
+def _passages(settings: Settings, data: TrainingData, passes: Passes) -> PooledPassages:
+    weights = frequency_weights(data.word_counts, settings.is_paper_fit)
+    return PooledPassages.of(passes.optimiser.text.encoded, weights, data.word_counts)
+
+
+def _move_slices(array: NDArray[np.float32], destinations: NDArray[np.int64]) -> None:
+    """Move slice ``i`` to ``destinations[i]``, without a second copy of the model."""
+    destinations = destinations.copy()
+    for index in range(len(array)):
+        while (other := destinations[index]) != index:
+            array[[index, other]] = array[[other, index]]
+            destinations[[index, other]] = destinations[[other, index]]
