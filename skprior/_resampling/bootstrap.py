@@ -1,6 +1,8 @@
 """Intervals for the scores of words and documents, by refitting on resamples."""
 
-from typing import Any, Self
+from collections.abc import Callable, Iterable
+from functools import wraps
+from typing import Any, Self, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,25 +19,70 @@ from skprior._embedding.access import (
     fitted_words,
 )
 from skprior._embedding.base import PriorEmbedding
-from skprior._resampling.arguments import lone_argument_is_groups
-from skprior._resampling.design import Design
-from skprior._resampling.document_queries import DocumentQueries
-from skprior._resampling.kept import collect_kept, pack_kept
-from skprior._resampling.labels import number_groups
-from skprior._resampling.refit import Refitter, Variation
+from skprior._resampling.documents import (
+    ScoredDocuments,
+    score_documents,
+    warn_of_lone_groups,
+)
+from skprior._resampling.refit import Refitter, Resamples, Variation
 from skprior._resampling.schema import SCHEMA
-from skprior._resampling.units import Units
-from skprior._resampling.word_queries import WordQueries
+from skprior._resampling.units import (
+    as_column,
+    find_label,
+    find_units,
+    number_groups,
+    number_sorted,
+)
+from skprior._resampling.words import (
+    contrast_words,
+    estimate_by_slice,
+    estimate_in_slice,
+    list_words,
+)
 from skprior._runtime.validation import check_integer, check_stored_array, warn
+from skprior._stats.intervals import Table, check_confidence
+from skprior._stats.variance import Design, Means, PooledDesign
 from skprior._text.quoting import name_words
 
 _LARGER_SLICES = {"time": "Use wider time_bins", "category": "Merge categories"}
+_NEEDS = {
+    "time": "Trajectories need a DynamicPriorEmbedding.",
+    "category": "Categories need a CategoricalPriorEmbedding.",
+}
+
+Method = TypeVar("Method", bound=Callable[..., Any])
+
+
+def _lone_argument_is_groups(method: Method) -> Method:
+    """Pass a second positional argument as ``groups``, unless groups are spoken for.
+
+    ``fit(X, groups)`` was released before scikit-learn's ``fit(X, y)`` was taken up.
+    Only a wrapper can see the difference between no ``groups`` and ``groups=None``.
+    """
+
+    @wraps(method)
+    def wrapper(self: Any, X: Any, *args: Any, **options: Any) -> Any:
+        if (
+            len(args) == 1
+            and args[0] is not None
+            and "groups" not in options
+            and self.get_metadata_routing().fit.requests.get("groups") is None
+        ):
+            warn(
+                "BootstrapEmbedding takes this second argument as groups, whose "
+                "documents are resampled together. If that is meant, write "
+                "groups=.... If it is a target, add groups=None; in a Pipeline, "
+                "<step>__groups=None, or with metadata routing "
+                "set_fit_request(groups=False)."
+            )
+            return method(self, X, groups=args[0], **options)
+        return method(self, X, *args, **options)
+
+    return cast(Method, wrapper)
 
 
 @public
-class BootstrapEmbedding(
-    WordQueries, DocumentQueries, MetaEstimatorMixin, TransformerMixin, StoredEstimator
-):
+class BootstrapEmbedding(MetaEstimatorMixin, TransformerMixin, StoredEstimator):
     """Confidence intervals for words and documents on named dimensions.
 
     The embedding is fitted on all documents, and again on each resample of them,
@@ -96,7 +143,7 @@ class BootstrapEmbedding(
         self.verbose = verbose
         self.random_state = random_state
 
-    @lone_argument_is_groups
+    @_lone_argument_is_groups
     def fit(self, X: Any, y: Any = None, *, groups: Any = None) -> Self:
         """Fit the embedding on the documents and on resamples of them.
 
@@ -120,7 +167,7 @@ class BootstrapEmbedding(
         self._fit(X, groups)
         return self
 
-    @lone_argument_is_groups
+    @_lone_argument_is_groups
     def fit_transform(self, X: Any, y: Any = None, *, groups: Any = None) -> Any:
         """Fit and transform the same documents, tokenising them once.
 
@@ -192,6 +239,299 @@ class BootstrapEmbedding(
         check_is_fitted(self)
         return self.estimator_.get_feature_names_out(input_features)
 
+    def word_intervals(
+        self,
+        words: str | Iterable[str],
+        dimension: str | None = None,
+        *,
+        confidence: float = 0.95,
+        time: Any = None,
+        category: Any = None,
+    ) -> Table:
+        """Give words' scores on a named dimension, with intervals.
+
+        Parameters
+        ----------
+        words : iterable of str
+            The words. Unknown ones get NaN, and one warning.
+        dimension : str, default=None
+            May be left out if the model has only one.
+        confidence : float, default=0.95
+            The level of each interval.
+        time : number, date or category, default=None
+            For a dynamic model: its own or the nearest slice; ``None`` is the mean
+            over slices.
+        category : str or number, default=None
+            For a categorical model; ``None`` is the shared score.
+
+        Returns
+        -------
+        dict of ndarray of shape (n_words,)
+            ``score``, ``low``, ``high`` and ``std``, the standard error. A word that
+            some resamples lack gets a warning; if more than a tenth lack it, its
+            interval is NaN.
+        """
+        resamples, index = self._start_query(dimension, confidence)
+        slice_index = resamples.model.find_slice(time, category)
+        rows = resamples.model.find_rows(words)
+        found = estimate_in_slice(resamples, index, rows, slice_index)
+        return found.intervals(confidence)
+
+    def trajectory_intervals(
+        self,
+        words: str | Iterable[str],
+        dimension: str | None = None,
+        *,
+        confidence: float = 0.95,
+    ) -> Table:
+        """Give words' scores in every time slice, with intervals.
+
+        Parameters
+        ----------
+        words : iterable of str
+            The words. Unknown ones get NaN, and one warning.
+        dimension : str, default=None
+            May be left out if the model has only one.
+        confidence : float, default=0.95
+            The level of each interval, one slice at a time.
+
+        Returns
+        -------
+        dict of ndarray of shape (n_words, n_slices)
+            As for :meth:`word_intervals`. The slices are ``estimator_.times_``.
+        """
+        return self._slice_intervals("time", words, dimension, confidence)
+
+    def category_intervals(
+        self,
+        words: str | Iterable[str],
+        dimension: str | None = None,
+        *,
+        confidence: float = 0.95,
+    ) -> Table:
+        """Give words' scores in every category, with intervals.
+
+        Parameters
+        ----------
+        words : iterable of str
+            The words. Unknown ones get NaN, and one warning.
+        dimension : str, default=None
+            May be left out if the model has only one.
+        confidence : float, default=0.95
+            The level of each interval, one category at a time.
+
+        Returns
+        -------
+        dict of ndarray of shape (n_words, n_categories)
+            As for :meth:`word_intervals`, in the order of ``estimator_.categories_``.
+        """
+        return self._slice_intervals("category", words, dimension, confidence)
+
+    def word_table(
+        self,
+        words: str | Iterable[str] | None = None,
+        *,
+        dimension: str | None = None,
+        confidence: float = 0.95,
+    ) -> Table:
+        """Tabulate words' scores with their intervals, in long form.
+
+        Parameters
+        ----------
+        words : iterable of str, default=None
+            The words; ``None`` is the whole vocabulary, most frequent first. Unknown
+            ones get NaN, and one warning.
+        dimension : str, default=None
+            One dimension; ``None`` is all.
+        confidence : float, default=0.95
+            The level of each interval.
+
+        Returns
+        -------
+        dict of ndarray
+            A row for each word, slice and dimension: ``word``, its ``count`` in the
+            slice, ``time`` or ``category`` if the model has them, ``dimension``,
+            and the columns of :meth:`word_intervals`.
+        """
+        resamples = self._resamples()
+        check_confidence(confidence)
+        model, partition = resamples.model, resamples.model.partition
+        indices = list(range(len(model.dimension_names)))
+        if dimension is not None:
+            indices = [model.dimension_index(dimension)]
+        if words is None:
+            words, rows = list(model.vocabulary), np.arange(len(model.vocabulary))
+        else:
+            words = list_words(words)
+            rows = model.find_rows(words)
+        table = {
+            "word": np.array(words, dtype=object)[:, None, None],
+            "count": (model.slice_counts[:, rows] * (rows >= 0)).T[..., None],
+            **({partition.kind: partition.names[:, None]} if partition.kind else {}),
+            "dimension": np.array(model.dimension_names, dtype=object)[indices],
+            **estimate_by_slice(resamples, indices, rows).intervals(confidence),
+        }
+        shape = table["score"].shape
+        return {k: np.broadcast_to(v, shape).flatten() for k, v in table.items()}
+
+    def word_contrast(
+        self,
+        a: str | Iterable[str],
+        b: str | Iterable[str] | None = None,
+        *,
+        dimension: str | None = None,
+        confidence: float = 0.95,
+        time: Any = None,
+        category: Any = None,
+    ) -> Table:
+        """Compare two words or lists of words, or one word in two slices.
+
+        The difference is taken within each resample, so errors that both sides
+        share cancel.
+
+        Parameters
+        ----------
+        a : str or iterable of str
+            A word, or words whose scores are averaged. Unknown words are left out,
+            with a warning; if none is left, the result is NaN.
+        b : str or iterable of str, default=None
+            The other side; ``None`` is `a` again, in the second slice.
+        dimension : str, default=None
+            May be left out if the model has only one.
+        confidence : float, default=0.95
+            The level of the interval.
+        time : number, date or category, or a pair of them, default=None
+            For a dynamic model: the slice of both sides, or of `a` and of `b`.
+            ``None`` is the mean over slices.
+        category : str or number, or a pair of them, default=None
+            The same for a categorical model. ``None`` is the shared score.
+
+        Returns
+        -------
+        dict of ndarray of shape (1,)
+            ``a`` and ``b`` name the sides, and ``score`` is the first minus the
+            second. It has ``low``, ``high``, ``std`` and a two-sided ``pvalue``.
+
+        Examples
+        --------
+        >>> from skprior import BootstrapEmbedding, PriorBernoulliEmbedding
+        >>> texts = ["a good warm lovely day", "a bad cold dreary day"] * 50
+        >>> anchors = {"mood": {"positive": ["good"], "negative": ["bad"]}}
+        >>> model = PriorBernoulliEmbedding(5, anchors=anchors, subsample=None)
+        >>> bootstrap = BootstrapEmbedding(model, 10, random_state=0).fit(texts)
+        >>> table = bootstrap.word_contrast(["warm", "lovely"], ["cold", "dreary"])
+        >>> bool(table["low"][0] > 0)
+        True
+        """
+        resamples, index = self._start_query(dimension, confidence)
+        names, found = contrast_words(resamples, index, a, b, time, category)
+        return {**_name_contrast(*names), **found.tests(confidence)}
+
+    def document_intervals(
+        self,
+        X: Any,
+        by: Any = None,
+        *,
+        groups: Any = None,
+        dimension: str | None = None,
+        confidence: float = 0.95,
+    ) -> Table:
+        """Give documents' scores, or their mean for each label, with intervals.
+
+        Nothing is refitted. A document's interval carries the model's uncertainty.
+        A mean's also carries the sampling of its documents or groups.
+
+        Parameters
+        ----------
+        X : documents
+            Whatever the estimator accepts: those of ``fit``, or others.
+        by : array-like of shape (n_documents,) or str, default=None
+            Labels such as newspapers, or their column in a DataFrame.
+        groups : array-like of shape (n_documents,) or str, default=None
+            Labels such as speakers, whose documents were sampled together. It
+            matters only with `by`.
+        dimension : str, default=None
+            May be left out if the model has only one.
+        confidence : float, default=0.95
+            The level of each interval.
+
+        Returns
+        -------
+        dict of ndarray
+            ``document``, the row of `X`; or ``by``, the labels in sorted order, and
+            ``n_documents``. Then ``score``, as in :meth:`transform`, with ``low``,
+            ``high`` and ``std``. The interval is NaN, with a warning, for a
+            document without known words and for a mean of one document or group.
+
+        Examples
+        --------
+        >>> from skprior import BootstrapEmbedding, PriorBernoulliEmbedding
+        >>> texts = ["a good warm lovely day", "a bad cold dreary day"] * 50
+        >>> anchors = {"mood": {"positive": ["good"], "negative": ["bad"]}}
+        >>> model = PriorBernoulliEmbedding(5, anchors=anchors, subsample=None)
+        >>> bootstrap = BootstrapEmbedding(model, 10, random_state=0).fit(texts)
+        >>> table = bootstrap.document_intervals(texts, by=["June", "March"] * 50)
+        >>> table["by"].tolist(), bool(table["low"][0] > table["high"][1])
+        (['June', 'March'], True)
+        """
+        documents = self._score_documents(X, dimension, confidence)
+        if by is None:
+            found = documents.each().intervals(confidence)
+            return {"document": np.arange(len(documents.fits)), **found}
+        labels, means = self._means(documents, X, by, groups)
+        warn_of_lone_groups(labels, means, range(len(labels)))
+        return {
+            "by": as_column(labels),
+            "n_documents": means.n_documents,
+            **documents.of_means(means).intervals(confidence),
+        }
+
+    def document_contrast(
+        self,
+        X: Any,
+        by: Any,
+        a: Any,
+        b: Any,
+        *,
+        groups: Any = None,
+        dimension: str | None = None,
+        confidence: float = 0.95,
+    ) -> Table:
+        """Compare the mean scores of the documents with two labels.
+
+        Errors that both means share cancel: the model's, and the habits of a group
+        that has documents on both sides. So means whose intervals overlap can differ.
+
+        Parameters
+        ----------
+        X : documents
+            Whatever the estimator accepts: those of ``fit``, or others.
+        by : array-like of shape (n_documents,) or str
+            Labels such as newspapers, or their column in a DataFrame.
+        a, b : object
+            Two of those labels.
+        groups : array-like of shape (n_documents,) or str, default=None
+            Labels such as speakers, whose documents were sampled together.
+        dimension : str, default=None
+            May be left out if the model has only one.
+        confidence : float, default=0.95
+            The level of the interval.
+
+        Returns
+        -------
+        dict of ndarray of shape (1,)
+            ``a``, ``b`` and ``score``, the first mean minus the second, with
+            ``low``, ``high``, ``std`` and a two-sided ``pvalue``.
+        """
+        documents = self._score_documents(X, dimension, confidence)
+        labels, means = self._means(documents, X, by, groups)
+        first, second = find_label("a", a, labels), find_label("b", b, labels)
+        if first == second:
+            raise ValueError(f"a and b are both {a!r}. Give two different labels.")
+        warn_of_lone_groups(labels, means, [first, second])
+        found = documents.contrast(means, first, second)
+        return {**_name_contrast(a, b), **found.tests(confidence)}
+
     def _fit(self, X: Any, groups: Any) -> Corpus:
         with self._fitting():
             check_integer("n_resamples", self.n_resamples, low=2)
@@ -206,7 +546,7 @@ class BootstrapEmbedding(
             )
             group_numbers = number_groups(groups, X, len(refitter.corpus))
             model, self.estimator_ = refitter.fit_reference(), refitter.model
-            units = Units.find(model, refitter.corpus, group_numbers)
+            units = find_units(model, refitter.corpus, group_numbers)
             self.n_units_, self._design = units.per_slice, Design.describe(units)
             self._has_groups = bool(group_numbers.max() + 1 < len(group_numbers))
             self._check_units("document" if groups is None else "group")
@@ -215,9 +555,9 @@ class BootstrapEmbedding(
                 Variation(refitter.new_seed(), units.resample(refitter.generator))
                 for _ in range(self.n_resamples)
             )
-            refits = refitter.run(variations, self.n_resamples, pack_kept)
-            kept = collect_kept(model, refits, self.n_resamples)
-            self.resampled_scores_, self._resampled_pooling = kept.pop("scores"), kept
+            arrays = refitter.collect_scores(variations, self.n_resamples)
+            self.resampled_scores_ = arrays.pop("scores")
+            self._resampled_pooling = arrays
         return refitter.corpus
 
     def _check_units(self, unit: str) -> None:
@@ -236,6 +576,54 @@ class BootstrapEmbedding(
                 f"nothing of how {unit}s vary there, so their intervals are guesses. "
                 f"{remedy}."
             )
+
+    def _get_design(self) -> Design | PooledDesign:
+        if self._design is None:
+            return PooledDesign(self.n_units_)
+        return Design.restore(self.n_units_, self._design)
+
+    def _resamples(self) -> Resamples:
+        check_is_fitted(self)
+        model, scores = fitted_words(self.estimator_), self.resampled_scores_
+        return Resamples(model, scores, self._resampled_pooling, self._get_design())
+
+    def _start_query(
+        self, dimension: str | None, confidence: float
+    ) -> tuple[Resamples, int]:
+        resamples = self._resamples()
+        check_confidence(confidence)
+        return resamples, resamples.model.dimension_index(dimension)
+
+    def _slice_intervals(
+        self, kind: str, words: Any, dimension: str | None, confidence: float
+    ) -> Table:
+        resamples, index = self._start_query(dimension, confidence)
+        if resamples.model.partition.kind != kind:
+            raise ValueError(f"{_NEEDS[kind]} Use word_intervals or word_table.")
+        found = estimate_by_slice(resamples, [index], resamples.model.find_rows(words))
+        return {k: v[..., 0] for k, v in found.intervals(confidence).items()}
+
+    def _score_documents(
+        self, X: Any, dimension: str | None, confidence: float
+    ) -> ScoredDocuments:
+        resamples, index = self._start_query(dimension, confidence)
+        return score_documents(resamples, resamples.model.read(X), index)
+
+    def _means(
+        self, documents: ScoredDocuments, X: Any, by: Any, groups: Any
+    ) -> tuple[list[Any], Means]:
+        n_documents = len(documents.fits)
+        if not n_documents:
+            raise ValueError("X holds no documents, so there is nothing to average.")
+        labels, codes = number_sorted("by", by, X, n_documents)
+        if groups is None and self._has_groups:
+            warn(
+                "The bootstrap was fitted with groups, but these documents are taken "
+                "as independent. Pass their groups too, or the intervals may be too "
+                "narrow."
+            )
+        groups = number_groups(groups, X, n_documents)
+        return labels, Means.of(documents.fits[:, 0], codes, groups)
 
     def _check_state(self) -> None:
         model = self.estimator_
@@ -263,3 +651,7 @@ class BootstrapEmbedding(
         tags.input_tags.two_d_array = False
         tags.transformer_tags.preserves_dtype = []
         return tags
+
+
+def _name_contrast(a: Any, b: Any) -> Table:
+    return {"a": as_column([a]), "b": as_column([b])}

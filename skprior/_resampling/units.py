@@ -1,123 +1,91 @@
-"""How groups of documents lie in the slices, and how they are drawn or shuffled."""
+"""Which documents belong together: read ``groups`` and ``by``, and find the units."""
 
-from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import Self
+from collections.abc import Hashable
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 
 from skprior._corpus.corpus import Corpus
 from skprior._embedding.fitted import FittedWords
+from skprior._stats.designs import Units
+from skprior._text.frames import as_table, list_column, ordered_categories
+from skprior._text.quoting import name_words, quote
 
 
-@dataclass(frozen=True)
-class Units:
-    """A unit is the documents of one group in one slice; its size counts tokens."""
+def find_units(model: FittedWords, corpus: Corpus, groups: NDArray[np.int64]) -> Units:
+    """Find the units of the corpus that a model was fitted on."""
+    partition, lengths = model.partition, corpus._tokens.lengths
+    return Units.of(groups, partition.locate(corpus), lengths, len(partition))
 
-    of_document: NDArray[np.int64]
-    first_documents: NDArray[np.int64]
-    groups: NDArray[np.int64]
-    slices: NDArray[np.int64]
-    sizes: NDArray[np.float64]
-    n_slices: int
 
-    @classmethod
-    def of(
-        cls,
-        groups: NDArray[np.int64],
-        slices: NDArray[np.int64],
-        lengths: NDArray[np.int64],
-        n_slices: int,
-    ) -> Self:
-        """Find the units, given each document's group, slice and length."""
-        keys = slices.astype(np.int64) * len(groups) + groups
-        _, firsts, of_document = np.unique(keys, return_index=True, return_inverse=True)
-        sizes = np.maximum(np.bincount(of_document, lengths), 1.0)
-        return cls(of_document, firsts, groups[firsts], slices[firsts], sizes, n_slices)
+def number_groups(groups: Any, X: Any, n_documents: int) -> NDArray[np.int64]:
+    """Number the groups by first appearance; by default each document is one."""
+    if groups is None:
+        return np.arange(n_documents, dtype=np.int64)
+    return _number("groups", _find_labels("groups", groups, X), n_documents)[1]
 
-    @classmethod
-    def find(
-        cls, model: FittedWords, corpus: Corpus, groups: NDArray[np.int64]
-    ) -> Self:
-        """Find the units of the corpus that a model was fitted on."""
-        partition, lengths = model.partition, corpus._tokens.lengths
-        return cls.of(groups, partition.locate(corpus), lengths, len(partition))
 
-    def __len__(self) -> int:
-        return len(self.slices)
+def number_sorted(
+    name: str, labels: Any, X: Any, n_documents: int
+) -> tuple[list[Any], NDArray[np.int64]]:
+    """Give the distinct labels in sorted order, and each document's place in it."""
+    labels = _find_labels(name, labels, X)
+    distinct, codes = _number(name, labels, n_documents)
+    keys = distinct
+    if (categories := ordered_categories(labels)) is not None:
+        keys = [categories.index(label) for label in distinct]
+    try:
+        order = sorted(range(len(keys)), key=keys.__getitem__)
+    except TypeError as error:
+        raise TypeError(
+            f"The values of {name} cannot be sorted ({error}). Make them all strings "
+            "or all numbers."
+        ) from None
+    return [distinct[i] for i in order], np.argsort(order).astype(np.int64)[codes]
 
-    @property
-    def per_slice(self) -> NDArray[np.int64]:
-        return np.bincount(self.slices, minlength=self.n_slices).astype(np.int64)
 
-    @property
-    def slice_sizes(self) -> NDArray[np.float64]:
-        return np.bincount(self.slices, self.sizes, self.n_slices).astype(np.float64)
-
-    def overlap(self) -> sparse.csr_array:
-        """Sum, over groups, the product of a group's shares of two slices.
-
-        If each group had an independent habit of variance 1, this would be the
-        covariance of the slices' mean habits.
-        """
-        shares = sparse.csr_array(
-            (self.sizes / self.slice_sizes[self.slices], (self.groups, self.slices)),
-            shape=(self.groups.max() + 1, self.n_slices),
+def find_label(name: str, label: Any, labels: list[Any]) -> int:
+    if not isinstance(label, Hashable) or label not in labels:
+        raise ValueError(
+            f"{name}={quote(label)} is not among the values of by: "
+            f"{name_words(as_column(labels).tolist())}."
         )
-        return sparse.csr_array(shares.T @ shares)
-
-    def resample(self, generator: np.random.Generator) -> NDArray[np.int64]:
-        """Draw whole groups with replacement, and give their documents.
-
-        Each slice gets as many groups as it had. Slices that share a group are
-        drawn as one, since that group's habits move them together.
-        """
-        order = np.argsort(self._strata, kind="stable")
-        strata = self._strata[order]
-        low = np.searchsorted(strata, strata, side="left")
-        high = np.searchsorted(strata, strata, side="right")
-        draws = np.bincount(order[generator.integers(low, high)], minlength=len(order))
-        repeats = draws[self.groups[self.of_document]]
-        return np.repeat(np.arange(len(self.of_document)), repeats)
-
-    def shuffle(self, generator: np.random.Generator) -> NDArray[np.int64]:
-        """Give, for each unit, the unit whose slice it takes.
-
-        Groups that span equally many slices trade their whole sets of slices, and
-        each deals its new set out among its units. So every shuffle has the same
-        pattern of shared groups as the data, which makes the test exact. Moving
-        units one by one would scatter a speaker whom the data has in neighbouring
-        slices, and her habits would then pass for change.
-        """
-        spans = np.bincount(self.groups)
-        if spans.max() == 1:
-            return generator.permutation(len(self))
-        group_ranks = generator.permutation(len(spans))[self.groups]
-        unit_ranks = generator.permutation(len(self))
-        takers = np.lexsort((unit_ranks, group_ranks, spans[self.groups]))
-        sources = np.empty(len(self), dtype=np.int64)
-        sources[takers] = np.lexsort((self.groups, spans[self.groups]))
-        return sources
-
-    def moved(self, sources: NDArray[np.int64]) -> Self:
-        """Give the units after a shuffle."""
-        return replace(self, slices=self.slices[sources])
-
-    def source_documents(self, sources: NDArray[np.int64]) -> NDArray[np.int64]:
-        """Give, for each document, one whose slice it takes in a shuffle."""
-        return self.first_documents[sources][self.of_document]
-
-    @cached_property
-    def _strata(self) -> NDArray[np.int64]:
-        """Give each group's stratum."""
-        strata = np.empty(self.groups.max() + 1, dtype=np.int64)
-        strata[self.groups] = linked_slices(self.overlap())[self.slices]
-        return strata
+    return labels.index(label)
 
 
-def linked_slices(overlap: sparse.csr_array) -> NDArray[np.int32]:
-    """Give the same number to slices that a chain of shared groups connects."""
-    return connected_components(overlap, directed=False)[1]
+def as_column(labels: list[Any]) -> NDArray[Any]:
+    """Make a table's column, in which a tuple stays one value."""
+    if all(np.isscalar(label) for label in labels):
+        return np.array(labels)
+    return np.fromiter(labels, dtype=object, count=len(labels))
+
+
+def _find_labels(name: str, labels: Any, X: Any) -> Any:
+    if isinstance(labels, str) and (table := as_table(X)) is not None:
+        return table.column(name, labels)
+    return labels
+
+
+def _number(
+    name: str, labels: Any, n_documents: int
+) -> tuple[list[Any], NDArray[np.int64]]:
+    numbers: dict[Any, int] = {}
+    codes = []
+    for row, label in enumerate(list_column(labels, name, "label")):
+        try:
+            code = numbers.setdefault(label, len(numbers))
+            is_valid = label is not None and bool(label == label)
+        except TypeError:  # unhashable, or pandas' NA
+            is_valid = False
+        if not is_valid:
+            raise ValueError(
+                f"{name} has {quote(label)} in row {row}. Give each document a label, "
+                "such as a name or a number."
+            )
+        codes.append(code)
+    if len(codes) != n_documents:
+        raise ValueError(
+            f"{name} has {len(codes)} entries for {n_documents} documents."
+        )
+    return list(numbers), np.array(codes, dtype=np.int64)

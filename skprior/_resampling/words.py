@@ -1,16 +1,19 @@
-"""Estimates of word scores and their differences, from the resampled scores."""
+"""Estimates of word scores and their differences, from the resampled scores.
+
+A row of -1 is an unknown word, and a slice of ``None`` is the mean over slices.
+"""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from skprior._embedding.fitted import FittedWords
-from skprior._resampling.design import Design, PooledDesign
-from skprior._resampling.estimates import Estimates
+from skprior._resampling.refit import Resamples
 from skprior._runtime.validation import warn
+from skprior._stats.intervals import Estimates
+from skprior._stats.variance import with_model_error
 from skprior._text.quoting import name_words
 
 # A word in one document or group is missing from 37% of resamples, and in two from
@@ -22,87 +25,107 @@ def list_words(words: str | Iterable[str]) -> list[str]:
     return [words] if isinstance(words, str) else list(words)
 
 
-@dataclass(frozen=True)
-class WordEstimates:
-    """Answers by dimension, vocabulary row and slice, where ``None`` is their mean.
+def estimate_in_slice(
+    resamples: Resamples, dimension: int, rows: NDArray[np.int64], index: int | None
+) -> Estimates:
+    weights = _slice_weights(resamples, index)
+    fits = _fits(resamples, dimension, rows, weights, _usable(resamples, rows))
+    return with_model_error(fits[0], fits[1:], resamples.design.correct(weights))
 
-    A row of -1 is an unknown word. ``resampled`` is the bootstrap's
-    ``resampled_scores_``.
-    """
 
-    model: FittedWords
-    resampled: NDArray[np.float32]
-    design: Design | PooledDesign
+def estimate_by_slice(
+    resamples: Resamples, dimensions: list[int], rows: NDArray[np.int64]
+) -> Estimates:
+    """Give estimates of shape words x slices x dimensions."""
+    usable, n_slices = _usable(resamples, rows), len(resamples.model.partition)
+    factors, degrees = resamples.design.correct(sparse.identity(n_slices, format="csr"))
+    scores = resamples.model.named_scores()[dimensions][..., rows].T.astype(np.float64)
+    scores[rows < 0] = np.nan
+    table = Estimates(scores, np.empty(scores.shape), np.empty(scores.shape))
+    # A slice at a time, since the whole vocabulary may be asked for.
+    for index in range(n_slices):
+        resampled = resamples.scores[:, dimensions, index][..., rows].swapaxes(1, 2)
+        resampled[:, ~usable] = np.nan
+        correction = factors[index], degrees[index]
+        part = with_model_error(scores[:, index], resampled, correction)
+        table.std[:, index], table.degrees[:, index] = part.std, part.degrees
+    return table
 
-    def in_slice(
-        self, dimension: int, rows: NDArray[np.int64], index: int | None
-    ) -> Estimates:
-        weights = self._weights(index)
-        fits = self._fits(dimension, rows, weights, self._usable(rows))
-        return Estimates.from_resamples(fits[0], fits[1:], self.design.correct(weights))
 
-    def by_slice(self, dimensions: list[int], rows: NDArray[np.int64]) -> Estimates:
-        """Give estimates of shape words x slices x dimensions."""
-        usable, n_slices = self._usable(rows), self.resampled.shape[2]
-        factors, degrees = self.design.correct(sparse.identity(n_slices, format="csr"))
-        scores = self.model.named_scores()[dimensions][..., rows].T.astype(np.float64)
-        scores[rows < 0] = np.nan
-        table = Estimates(scores, np.empty(scores.shape), np.empty(scores.shape))
-        # A slice at a time, since the whole vocabulary may be asked for.
-        for index in range(n_slices):
-            resampled = self.resampled[:, dimensions, index][..., rows].swapaxes(1, 2)
-            resampled[:, ~usable] = np.nan
-            part = Estimates.from_resamples(
-                scores[:, index], resampled, (factors[index], degrees[index])
-            )
-            table.std[:, index], table.degrees[:, index] = part.std, part.degrees
-        return table
-
-    def contrast(
-        self,
-        dimension: int,
-        rows: tuple[NDArray[np.int64], NDArray[np.int64]],
-        slices: tuple[int | None, int | None],
-    ) -> Estimates:
-        """Give the mean of the first rows in their slice, less that of the second."""
-        weights = [self._weights(index) for index in slices]
-        usable = np.split(self._usable(np.concatenate(rows)), [len(rows[0])])
-        first, second = (
-            self._fits(dimension, *side).mean(axis=1, keepdims=True)
-            for side in zip(rows, weights, usable, strict=True)
+def contrast_words(
+    resamples: Resamples, dimension: int, a: Any, b: Any, time: Any, category: Any
+) -> tuple[list[str], Estimates]:
+    """Name ``a`` and ``b``, and give the mean of the first less that of the second."""
+    model, first = resamples.model, list_words(a)
+    second = first if b is None else list_words(b)
+    if not first or not second:
+        raise ValueError("Each side of a contrast needs at least one word.")
+    places = zip(_as_pair("time", time), _as_pair("category", category), strict=True)
+    slices = [model.find_slice(*place) for place in places]
+    row_of = {word: model.find_row(word) for word in first + second}
+    if unknown := [word for word, row in row_of.items() if row < 0]:
+        warn(f"Not in the vocabulary, so left out: {name_words(unknown)}.")
+    rows = [
+        np.array(sorted({row_of[word] for word in words} - {-1}) or [-1])
+        for words in (first, second)
+    ]
+    if slices[0] == slices[1] and np.array_equal(rows[0], rows[1]) and rows[0][0] >= 0:
+        raise ValueError(
+            "Both sides are the same words in the same slice. Give other words as b, "
+            "or a pair of different slices, such as category=('left', 'right')."
         )
-        fits, correction = first - second, self.design.correct(sum(weights))
-        return Estimates.from_resamples(fits[0], fits[1:], correction)
+    names = [
+        ", ".join(words) + ("" if at is None else f" ({model.partition.names[at]})")
+        for words, at in zip((first, second), slices, strict=True)
+    ]
+    weights = [_slice_weights(resamples, index) for index in slices]
+    usable = np.split(_usable(resamples, np.concatenate(rows)), [len(rows[0])])
+    means = [
+        _fits(resamples, dimension, *side).mean(axis=1, keepdims=True)
+        for side in zip(rows, weights, usable, strict=True)
+    ]
+    fits, correction = means[0] - means[1], resamples.design.correct(sum(weights))
+    return names, with_model_error(fits[0], fits[1:], correction)
 
-    def _weights(self, index: int | None) -> NDArray[np.float64]:
-        n_slices = self.resampled.shape[2]
-        if index is None:
-            return np.full((1, n_slices), 1 / n_slices)
-        return np.eye(1, n_slices, index)
 
-    def _fits(
-        self,
-        dimension: int,
-        rows: NDArray[np.int64],
-        weights: NDArray[np.float64],
-        usable: NDArray[np.bool_],
-    ) -> NDArray[np.float64]:
-        """Give the scores of the main fit, and below them those of each resample."""
-        main = weights @ self.model.named_scores()[dimension][:, rows]
-        resampled = weights[0] @ self.resampled[:, dimension][..., rows]
-        main[:, rows < 0] = resampled[:, ~usable] = np.nan
-        return np.vstack([main, resampled])
+def _as_pair(name: str, value: Any) -> Any:
+    if isinstance(value, str) or not np.iterable(value):
+        return value, value
+    pair = list(value)
+    if len(pair) != 2:
+        raise ValueError(f"{name} must be one value or a pair; got {len(pair)} values.")
+    return pair
 
-    def _usable(self, rows: NDArray[np.int64]) -> NDArray[np.bool_]:
-        """Mark the words that can have an interval, and warn of the doubtful."""
-        n_missing = np.isnan(self.resampled[:, 0, 0, rows]).sum(axis=0)
-        lacking = rows[(n_missing > 0) & (rows >= 0)]
-        if len(lacking):
-            vocabulary = list(self.model.vocabulary)
-            names = list(dict.fromkeys(vocabulary[row] for row in lacking))
-            warn(
-                f"Some resamples lack {name_words(names)}, which occur in few "
-                "documents or groups. Their intervals rest on the other resamples, "
-                f"and are NaN where more than {_MOST_MISSING:.0%} lack the word."
-            )
-        return (rows >= 0) & (n_missing <= _MOST_MISSING * len(self.resampled))
+
+def _slice_weights(resamples: Resamples, index: int | None) -> NDArray[np.float64]:
+    n_slices = len(resamples.model.partition)
+    if index is None:
+        return np.full((1, n_slices), 1 / n_slices)
+    return np.eye(1, n_slices, index)
+
+
+def _fits(
+    resamples: Resamples,
+    dimension: int,
+    rows: NDArray[np.int64],
+    weights: NDArray[np.float64],
+    usable: NDArray[np.bool_],
+) -> NDArray[np.float64]:
+    """Give the scores of the main fit, and below them those of each resample."""
+    main = weights @ resamples.model.named_scores()[dimension][:, rows]
+    resampled = weights[0] @ resamples.scores[:, dimension][..., rows]
+    main[:, rows < 0] = resampled[:, ~usable] = np.nan
+    return np.vstack([main, resampled])
+
+
+def _usable(resamples: Resamples, rows: NDArray[np.int64]) -> NDArray[np.bool_]:
+    """Mark the words that can have an interval, and warn of the doubtful."""
+    n_missing = np.isnan(resamples.scores[:, 0, 0, rows]).sum(axis=0)
+    lacking = resamples.model.words[rows[(n_missing > 0) & (rows >= 0)]]
+    if names := list(dict.fromkeys(lacking)):
+        warn(
+            f"Some resamples lack {name_words(names)}, which occur in few "
+            "documents or groups. Their intervals rest on the other resamples, "
+            f"and are NaN where more than {_MOST_MISSING:.0%} lack the word."
+        )
+    return (rows >= 0) & (n_missing <= _MOST_MISSING * len(resamples.scores))

@@ -11,10 +11,10 @@ from skprior._embedding.access import (
     embedding_input,
     fitted_words,
 )
-from skprior._resampling.estimates import Table
 from skprior._resampling.words import list_words
 from skprior._runtime.parallel import split_by_size
 from skprior._runtime.validation import check_integer, warn
+from skprior._stats.intervals import Table
 from skprior._text.entries import explain_misses, find_entries, match_words, read_entry
 from skprior._text.quoting import name_words, quote
 from skprior._text.rules import TextRules

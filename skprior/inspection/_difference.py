@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skprior._embedding.slices.categories import widest_gaps
-from skprior._resampling.estimates import Table
+from skprior._stats.intervals import Table
 from skprior.inspection._permutation import Comparison, permutation_test
 
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from skprior._resampling.estimates import Table
+from skprior._stats.intervals import Table
 from skprior.inspection._permutation import Comparison, permutation_test
 
 

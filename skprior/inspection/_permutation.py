@@ -17,13 +17,12 @@ from skprior._embedding.access import (
     slice_kind,
 )
 from skprior._embedding.fitted import FittedWords
-from skprior._resampling.estimates import Table
-from skprior._resampling.imbalance import chance_spreads, excess_spread
-from skprior._resampling.labels import number_groups
 from skprior._resampling.refit import Refitter, Variation
-from skprior._resampling.units import Units
+from skprior._resampling.units import find_units, number_groups
 from skprior._resampling.words import list_words
 from skprior._runtime.validation import check_flag, check_integer, check_real, warn
+from skprior._stats.designs import Units, chance_spreads, excess_spread
+from skprior._stats.intervals import Table
 
 _AUTO_PERMUTATIONS = 10
 _WORDS_PER_BAND = 500
@@ -80,7 +79,7 @@ def permutation_test(
     )
     group_numbers = number_groups(groups, X, len(refitter.corpus))
     model = refitter.fit_reference()
-    units = Units.find(model, refitter.corpus, group_numbers)
+    units = find_units(model, refitter.corpus, group_numbers)
     _check_units(units, comparison)
 
     columns, pooled = slice(None), np.arange(len(model.vocabulary))

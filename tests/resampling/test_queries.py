@@ -16,7 +16,6 @@ from skprior import (
     PriorBernoulliEmbedding,
 )
 from skprior._embedding.access import RefitPlan
-from skprior._resampling.means import Means
 from tests.estimators import ANCHORS, two_topics
 
 pytestmark = pytest.mark.filterwarnings("error", "ignore:fit saw no document")
@@ -34,7 +33,7 @@ FRAME = pd.DataFrame(
 )
 TWO = {**ANCHORS, "gloom": {"positive": ["dark"], "negative": ["bright"]}}
 KINDS = [PriorBernoulliEmbedding, DynamicPriorEmbedding, CategoricalPriorEmbedding]
-VERSION_1 = Path(__file__).parent / "fixtures" / "0.1.0" / "bootstrap.skprior"
+VERSION_1 = Path(__file__).parents[1] / "fixtures" / "0.1.0" / "bootstrap.skprior"
 
 
 def fit(kind=PriorBernoulliEmbedding, X=FRAME, groups=None, **params):
@@ -93,23 +92,6 @@ def test_copies_within_a_group_add_no_precision(static):
     copies = pd.concat([FRAME] * 5)
     grouped = static.document_intervals(copies, "paper", groups=copies.index)
     assert_allclose(grouped["low"], once["low"])
-
-
-@pytest.mark.parametrize("seed", range(3))
-def test_the_error_of_a_mean_is_the_jackknife_over_groups(seed):
-    rng = np.random.default_rng(seed)
-    scores, groups = rng.normal(size=80), rng.integers(7, size=80)
-    left_out = np.array([scores[groups != g].mean() for g in range(7)])
-    expected = np.sqrt(6 / 7 * np.sum((left_out - scores.mean()) ** 2))
-    assert_allclose(Means.of(scores, groups * 0, groups).errors(), expected)
-
-
-def test_groups_on_both_sides_make_a_paired_test():
-    rng = np.random.default_rng(0)
-    scores = rng.normal(size=(2, 10)) + 50 * rng.normal(size=10)
-    means = Means.of(scores.ravel(), np.repeat([0, 1], 10), np.tile(np.arange(10), 2))
-    expected = stats.sem(scores[0] - scores[1]), 9
-    assert means.error_of_difference(0, 1) == pytest.approx(expected)
 
 
 def test_a_contrast_of_documents(static):

@@ -1,4 +1,4 @@
-"""Drawing and shuffling groups, and the corrections for few or unequal ones."""
+"""Drawing and shuffling groups, and what unequal ones do to a shuffle."""
 
 import numpy as np
 import pandas as pd
@@ -6,19 +6,12 @@ import pytest
 from numpy.testing import assert_allclose
 
 from benchmarks._speeches import separate_speakers, terms_of_office
-from skprior._resampling.design import Design
-from skprior._resampling.imbalance import chance_spreads, excess_spread
-from skprior._resampling.units import Units
+from skprior._stats.designs import Units, chance_spreads, excess_spread
 
 
 def units_of(plan, n_slices=None):
     speakers, slices, sizes = np.transpose(plan)
     return Units.of(speakers, slices, sizes, n_slices or slices.max() + 1)
-
-
-def correct(units, weights):
-    design = Design.restore(units.per_slice, Design.describe(units))
-    return design.correct(np.array(weights, dtype=float))
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -52,27 +45,6 @@ def test_groups_in_every_slice_are_shuffled_within_themselves():
     units = units_of([(speaker, at, 1) for speaker in range(6) for at in range(3)])
     moved = units.moved(units.shuffle(np.random.default_rng(0)))
     assert len({tuple(moved.slices[units.groups == g]) for g in range(6)}) > 2
-
-
-def test_each_slice_has_its_own_correction():
-    factor, degrees = correct(units_of(separate_speakers(*[(2, 5)] * 6)), np.eye(6))
-    assert_allclose([factor, degrees], [[2] * 6, [1] * 6])
-    units = units_of(separate_speakers((3, 1), (300, 1)), n_slices=3)
-    factor, degrees = correct(units, np.eye(3))
-    assert_allclose(factor, [3 / 2, 300 / 299, 1], rtol=0.01)
-    assert_allclose(degrees, [2, 299, 301], rtol=0.01)
-
-
-def test_a_difference_of_slices_has_welchs_degrees_unless_it_is_paired():
-    _, degrees = correct(units_of(separate_speakers((4, 1), (9, 1))), [[1, -1]])
-    assert_allclose(degrees, (1 / 4 + 1 / 9) ** 2 / (1 / 16 / 3 + 1 / 81 / 8))
-    paired = units_of([(speaker, at, 1) for speaker in range(5) for at in range(2)])
-    assert_allclose(correct(paired, [[1, -1]])[1], 4)
-
-
-def test_a_dominant_group_leaves_few_degrees_of_freedom():
-    units = units_of([(0, 0, 100), *((speaker, 0, 1) for speaker in range(1, 30))])
-    assert_allclose(correct(units, [[1]])[1], 1)
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,9 @@
-"""The correction of a bootstrap's variance for having few groups to draw from."""
+"""The variance of a bootstrap's estimate.
+
+An estimate errs through the model, which the spread of the refits measures and
+``Design`` corrects for few groups. A mean of documents also errs through their
+sampling, which ``Means`` measures. ``add_errors`` joins the two.
+"""
 
 from dataclasses import dataclass
 from typing import Any, Self
@@ -7,8 +12,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from skprior._resampling.units import Units, linked_slices
 from skprior._runtime.validation import check_stored_array, warn
+from skprior._stats.designs import Units, linked_slices
+from skprior._stats.intervals import Estimates
 
 # A factor for the variance and its degrees of freedom, with an entry an estimate.
 Correction = tuple[NDArray[np.float64], NDArray[np.float64]]
@@ -16,9 +22,34 @@ Correction = tuple[NDArray[np.float64], NDArray[np.float64]]
 _FEW_UNITS = 10
 
 
+def with_model_error(
+    score: NDArray[Any], resampled: NDArray[Any], correction: Correction
+) -> Estimates:
+    """Take the spread of the refits along the first axis, passing over NaN."""
+    factor, degrees = correction
+    n_fits = (~np.isnan(resampled)).sum(axis=0)
+    known = resampled[:, n_fits > 1].astype(np.float64)
+    std = np.full(score.shape, np.nan)
+    std[n_fits > 1] = np.nanstd(known, axis=0, ddof=1)
+    degrees = np.maximum(np.minimum(n_fits - 1, degrees), 1)
+    return Estimates(score.astype(np.float64), std * np.sqrt(factor), degrees)
+
+
+def add_errors(model: Estimates, std: NDArray[Any], degrees: NDArray[Any]) -> Estimates:
+    """Add a second source of error, which may be correlated with the model's.
+
+    The sum of two standard deviations bounds that of the sum of their errors,
+    whatever the correlation. The degrees of freedom are Satterthwaite's.
+    """
+    total = model.std + std
+    share = np.divide(std, total, out=np.zeros_like(total), where=total > 0)
+    degrees = 1 / ((1 - share) ** 2 / model.degrees + share**2 / degrees)
+    return Estimates(model.score, total, degrees)
+
+
 @dataclass(frozen=True)
 class Design:
-    """What the correction needs of the units: their number, tokens and overlap."""
+    """The units' number, tokens and overlap, which correct for having few of them."""
 
     n_units: NDArray[np.int64]
     sizes: NDArray[np.float64]
@@ -106,3 +137,65 @@ class PooledDesign:
             )
         n_free, ones = filled.sum() - len(filled), np.ones(weights.shape[0])
         return ones * (filled.sum() / n_free), ones * n_free
+
+
+@dataclass(frozen=True)
+class Means:
+    """One mean for each label, with the jackknife over groups.
+
+    ``weights`` is labels x documents, and averages each label's documents.
+    ``deviations`` is labels x groups, and a row's squares sum to its variance.
+    """
+
+    weights: sparse.csr_array
+    deviations: sparse.csr_array
+    n_documents: NDArray[np.int64]
+    n_groups: NDArray[np.int64]
+    degrees: NDArray[np.float64]
+
+    @classmethod
+    def of(
+        cls,
+        scores: NDArray[np.float64],
+        labels: NDArray[np.int64],
+        groups: NDArray[np.int64],
+    ) -> Self:
+        n_documents = np.bincount(labels)
+        weights = sparse.csr_array(
+            (1 / n_documents[labels], (labels, np.arange(len(labels))))
+        )
+        residuals = scores - (weights @ scores)[labels]
+
+        # A cell is the documents of one group that have one label.
+        _, firsts, cells, sizes = np.unique(
+            labels * len(labels) + groups,
+            return_index=True,
+            return_inverse=True,
+            return_counts=True,
+        )
+        cell_labels = labels[firsts]
+        n_groups = np.bincount(cell_labels)
+        n_others = np.maximum(n_documents[cell_labels] - sizes, 1)
+        # How far a mean moves when it loses the cell.
+        moves = np.bincount(cells, residuals) / n_others
+        moves *= np.sqrt(1 - 1 / n_groups)[cell_labels]
+        deviations = sparse.csr_array((moves, (cell_labels, groups[firsts])))
+        # Groups of unequal size count as fewer, by Kish's effective number.
+        n_effective = n_documents**2.0 / np.bincount(cell_labels, sizes**2.0)
+        degrees = np.maximum(n_effective - 1, 1)
+        return cls(weights, deviations, n_documents, n_groups, degrees)
+
+    def errors(self) -> NDArray[np.float64]:
+        """Give each mean's standard error, which is NaN with a single group."""
+        variances = self.deviations.power(2).sum(axis=1)
+        return np.where(self.n_groups > 1, np.sqrt(variances), np.nan)
+
+    def error_of_difference(self, a: int, b: int) -> tuple[float, float]:
+        """Give a standard error and its degrees of freedom.
+
+        The habits of a group that has documents on both sides cancel.
+        """
+        first, second = self.deviations[[a, b]].toarray()
+        is_known = self.n_groups[[a, b]].min() > 1
+        error = float(np.linalg.norm(first - second)) if is_known else np.nan
+        return error, self.degrees[[a, b]].min()

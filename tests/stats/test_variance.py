@@ -1,0 +1,58 @@
+"""The correction for few or unequal groups, and the sampling error of means."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from scipy import stats
+
+from benchmarks._speeches import separate_speakers
+from skprior._stats.designs import Units
+from skprior._stats.variance import Design, Means
+
+
+def units_of(plan, n_slices=None):
+    speakers, slices, sizes = np.transpose(plan)
+    return Units.of(speakers, slices, sizes, n_slices or slices.max() + 1)
+
+
+def correct(units, weights):
+    design = Design.restore(units.per_slice, Design.describe(units))
+    return design.correct(np.array(weights, dtype=float))
+
+
+def test_each_slice_has_its_own_correction():
+    factor, degrees = correct(units_of(separate_speakers(*[(2, 5)] * 6)), np.eye(6))
+    assert_allclose([factor, degrees], [[2] * 6, [1] * 6])
+    units = units_of(separate_speakers((3, 1), (300, 1)), n_slices=3)
+    factor, degrees = correct(units, np.eye(3))
+    assert_allclose(factor, [3 / 2, 300 / 299, 1], rtol=0.01)
+    assert_allclose(degrees, [2, 299, 301], rtol=0.01)
+
+
+def test_a_difference_of_slices_has_welchs_degrees_unless_it_is_paired():
+    _, degrees = correct(units_of(separate_speakers((4, 1), (9, 1))), [[1, -1]])
+    assert_allclose(degrees, (1 / 4 + 1 / 9) ** 2 / (1 / 16 / 3 + 1 / 81 / 8))
+    paired = units_of([(speaker, at, 1) for speaker in range(5) for at in range(2)])
+    assert_allclose(correct(paired, [[1, -1]])[1], 4)
+
+
+def test_a_dominant_group_leaves_few_degrees_of_freedom():
+    units = units_of([(0, 0, 100), *((speaker, 0, 1) for speaker in range(1, 30))])
+    assert_allclose(correct(units, [[1]])[1], 1)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_error_of_a_mean_is_the_jackknife_over_groups(seed):
+    rng = np.random.default_rng(seed)
+    scores, groups = rng.normal(size=80), rng.integers(7, size=80)
+    left_out = np.array([scores[groups != g].mean() for g in range(7)])
+    expected = np.sqrt(6 / 7 * np.sum((left_out - scores.mean()) ** 2))
+    assert_allclose(Means.of(scores, groups * 0, groups).errors(), expected)
+
+
+def test_groups_on_both_sides_make_a_paired_test():
+    rng = np.random.default_rng(0)
+    scores = rng.normal(size=(2, 10)) + 50 * rng.normal(size=10)
+    means = Means.of(scores.ravel(), np.repeat([0, 1], 10), np.tile(np.arange(10), 2))
+    expected = stats.sem(scores[0] - scores[1]), 9
+    assert means.error_of_difference(0, 1) == pytest.approx(expected)
