@@ -1,11 +1,9 @@
 """From documents to the sparse matrix of the patterns that they hold."""
 
-import threading
-
 import numpy as np
 from scipy import sparse
 
-from skprior._runtime.parallel import progress_bar, task_runner
+from skprior._runtime.parallel import check_stop, progress_bar, task_runner
 from skprior._runtime.validation import check_fits_in_memory
 from skprior._text.encoded import EncodedCorpus
 
@@ -24,7 +22,6 @@ def match_patterns(
 ) -> sparse.csr_matrix:
     """Return documents x patterns. The corpus must be encoded by `patterns.ranks`."""
     trie, columns, n_patterns = patterns.trie, patterns.positions, len(patterns.nodes)
-    stopped = threading.Event()
     sizes: list[int] = []
 
     def match(part: slice) -> list[tuple[np.ndarray, np.ndarray]]:
@@ -32,7 +29,8 @@ def match_patterns(
         pieces = []
         # One document can hold millions of patterns. The kernel returns after a fixed
         # amount of work, so that Ctrl-C and the memory check get their turn.
-        while len(offsets) > 1 and not stopped.is_set():
+        while len(offsets) > 1:
+            check_stop()
             found, ends = match_documents(trie, columns, ids, offsets, _WORK_PER_CALL)
             offsets = offsets[len(ends) - 1 :]
             sizes.append(len(found))
@@ -52,12 +50,9 @@ def match_patterns(
         progress_bar(len(corpus), verbose, "Matching", "documents") as advance,
         task_runner(n_jobs) as run,
     ):
-        try:
-            for part, result in zip(parts, run(match, parts), strict=True):
-                pieces += result
-                advance(part.stop - part.start)
-        finally:
-            stopped.set()
+        for part, result in zip(parts, run(match, parts), strict=True):
+            pieces += result
+            advance(part.stop - part.start)
     offsets = np.cumsum(np.concatenate([lengths for _, lengths in pieces]))
     indices = np.empty(offsets[-1], dtype=np.int32)
     end = len(indices)

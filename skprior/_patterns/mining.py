@@ -5,7 +5,6 @@ A set is counted from its rarest word, which is called its root.
 
 import math
 from collections.abc import Callable
-from contextlib import closing
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -70,24 +69,15 @@ def _search_roots(
     receive: Callable[[Result], None],
     work: np.ndarray,
     plan: Plan,
-    budget: Budget,
     label: str,
 ) -> None:
     """Search runs of roots on threads, and receive the results in order."""
     parts = split_by_size(work, _WORK_PER_TASK)
     with (
-        closing(budget),
         progress_bar(int(work.sum()), plan.verbose, label, "steps") as advance,
         task_runner(plan.n_jobs) as run,
-        # One task can run for very long. Through the budget, Ctrl-C reaches it too.
-        budget.guard(),
     ):
-
-        def guarded(roots: slice) -> Result:
-            with budget.guard():
-                return search(roots)
-
-        for part, result in zip(parts, run(guarded, parts), strict=True):
+        for part, result in zip(parts, run(search, parts), strict=True):
             receive(result)
             advance(int(work[part].sum()))
 
@@ -132,7 +122,7 @@ def _accept_pairs(index: Index, plan: Plan) -> np.ndarray:
             bar = held[0][1].min()  # Weaker pairs can no longer be kept.
         budget.check(min(n_held, plan.max_pairs or n_held))
 
-    _search_roots(search, receive, index.work, plan, budget, "Pairs")
+    _search_roots(search, receive, index.work, plan, "Pairs")
     pairs, statistics = keep_strongest()
     if tested and plan.fdr:
         return pairs[control_fdr(statistics, math.comb(plan.n_words, 2), plan.alpha)]
@@ -168,7 +158,7 @@ def _search_cliques(
     degrees = np.diff(edge_offsets)
     work = np.where(degrees > 1, index.work, 0) + _WORK_PER_JOIN * degrees**2
     results: list[Result] = []
-    _search_roots(search, results.append, work, plan, budget, "Cliques")
+    _search_roots(search, results.append, work, plan, "Cliques")
     return results
 
 

@@ -1,10 +1,9 @@
 """What one search is to do, and how much it may spend."""
 
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 
+from skprior._runtime.parallel import check_stop
 from skprior._runtime.validation import check_fits_in_memory
 
 from .trie import MAX_NODES
@@ -45,26 +44,12 @@ class Budget:
         self._plan = plan
         self._lock = threading.Lock()
         self._spent = 0
-        self._cause: BaseException | None = None
-
-    @contextmanager
-    def guard(self) -> Iterator[None]:
-        """Record a failure or Ctrl-C here, for `spend` to raise in every thread."""
-        try:
-            yield
-        except BaseException as cause:
-            self._cause = self._cause or cause
-            raise
-
-    def close(self) -> None:
-        self._cause = None  # Its traceback would keep every candidate alive.
 
     def spend(self, n_sets: int) -> None:
         with self._lock:
             self._spent += n_sets
         self.check(self._spent)
-        if self._cause is not None:
-            raise self._cause
+        check_stop()
 
     def check(self, n_sets: int) -> None:
         limit = self._plan.max_candidates

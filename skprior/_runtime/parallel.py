@@ -1,14 +1,16 @@
-"""All of the package's threading.
+"""The one way to run long work: as tasks, on threads that live only for the call.
 
-Kernels release the GIL and run on Python threads that live only for the call.
-Tasks are kept to tens of milliseconds, so Ctrl-C and the progress bar work
-between them, and nothing is left over that could hang after a fork.
+Kernels release the GIL. Most tasks take tens of milliseconds, so Ctrl-C and the
+progress bar work between them, and nothing is left over that could hang after a fork.
+A longer task calls ``check_stop`` as it goes, and a long library call, which cannot,
+is made through ``interruptible``.
 """
 
 import numbers
 import threading
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
@@ -16,8 +18,15 @@ import joblib
 import numpy as np
 from numpy.typing import NDArray
 
+from skprior._runtime.blas import one_blas_thread
+
 Task = TypeVar("Task")
 Result = TypeVar("Result")
+
+# On Windows, Ctrl-C does not end a wait that has no timeout.
+_POLL_SECONDS = 0.05
+# On a runner's thread, `stops` holds why it, and each runner around it, has ended.
+_thread = threading.local()
 
 
 def count_threads(n_jobs: int | None) -> int:
@@ -39,23 +48,64 @@ def split_by_size(sizes: NDArray[np.integer], target: int) -> list[slice]:
     return [slice(a, b) for a, b in zip(cuts, [*cuts[1:], len(sizes)], strict=False)]
 
 
+def check_stop() -> None:
+    """End this task if another has failed, or its caller has left, as on Ctrl-C."""
+    for causes in getattr(_thread, "stops", ()):
+        if causes:
+            raise causes[0]
+
+
 @contextmanager
 def task_runner(n_jobs: int | None) -> Iterator[Callable[..., Iterator]]:
     """Give a ``map`` that runs on threads and yields results in order.
 
     Leaving the block, by an error or Ctrl-C too, drops the tasks that have not
-    started and waits for the rest.
+    started, and waits for the rest to end or to call ``check_stop``.
     """
     n_threads = count_threads(n_jobs)
     if n_threads == 1:
-        yield map
+        yield _map_here
         return
-    pool = ThreadPoolExecutor(n_threads, thread_name_prefix="skprior")
-    try:
+    causes: list[BaseException] = []
+    stops = (*getattr(_thread, "stops", ()), causes)
+    pool = ThreadPoolExecutor(n_threads, "skprior", setattr, (_thread, "stops", stops))
+
+    def call(function: Callable[..., Result], task: tuple) -> Result:
+        try:
+            return function(*task)
+        except BaseException as error:
+            causes.append(error)
+            raise
+
+    def run(function: Callable[..., Result], *tasks: Iterable) -> Iterator[Result]:
+        queued = (pool.submit(call, function, t) for t in zip(*tasks, strict=False))
         # A worker queues the tasks: Ctrl-C amid that could leave the pool's lock held.
-        yield lambda *args: pool.submit(lambda: pool.map(*args)).result()
+        futures: deque[Future[Result]] = _wait(pool.submit(deque, queued))
+        while futures:
+            yield _wait(futures.popleft())
+
+    try:
+        yield run
     finally:
+        causes.append(CancelledError())
         pool.shutdown(cancel_futures=True)
+        del causes[:-1]  # A traceback would keep the tasks' arrays alive.
+
+
+def _map_here(function: Callable[..., Result], *tasks: Iterable) -> Iterator[Result]:
+    for each in zip(*tasks, strict=False):
+        check_stop()
+        yield function(*each)
+
+
+def _wait(future: Future[Result]) -> Result:
+    while True:
+        check_stop()
+        try:
+            future.exception(_POLL_SECONDS)
+        except TimeoutError:
+            continue
+        return future.result()
 
 
 def run_tasks(
@@ -66,28 +116,31 @@ def run_tasks(
         return list(run(function, tasks))
 
 
-def interruptible(function: Callable[..., Result], *args: Any) -> Result:
-    """Make one long library call, such as a large ``eigh``, answer to Ctrl-C.
+def interruptible(
+    function: Callable[..., Result], *args: Any, **options: Any
+) -> Result:
+    """Make a long library call, such as ``eigh``, on one BLAS thread; heed Ctrl-C.
 
     The call must release the GIL and change nothing: after Ctrl-C it runs to its end
     in the background, and its result is dropped.
     """
-    results: list[Result] = []
-    errors: list[BaseException] = []
+    future: Future[Result] = Future()
 
     def call() -> None:
         try:
-            results.append(function(*args))
+            with one_blas_thread():
+                result = function(*args, **options)
+            future.set_result(result)
         except BaseException as error:
-            errors.append(error)
+            future.set_exception(error)
 
+    # Not a pool's thread, for which the interpreter would wait at exit.
     thread = threading.Thread(target=call, name="skprior", daemon=True)
-    thread.start()
-    while thread.is_alive():
-        thread.join(0.1)  # On Windows, Ctrl-C does not end an open-ended wait.
-    if errors:
-        raise errors[0]
-    return results[0]
+    with one_blas_thread():
+        thread.start()
+        _wait(future)
+    thread.join()
+    return future.result()
 
 
 @contextmanager

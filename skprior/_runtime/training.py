@@ -12,6 +12,7 @@ from sklearn.utils import check_random_state
 
 from skprior._runtime._copies import Table
 from skprior._runtime.parallel import (
+    check_stop,
     count_threads,
     progress_bar,
     split_by_size,
@@ -133,6 +134,7 @@ def train(
             for first in range(0, len(chunks), per_stage):
                 stage = chunks[first : first + per_stage]
                 for progress in sharing.run(begin, stage, run):
+                    check_stop()
                     if stop is not None and stop.is_set():
                         raise CancelledError
                     if not math.isfinite(progress.loss):

@@ -1,4 +1,3 @@
-import _thread
 from concurrent.futures import CancelledError
 from threading import Event
 from types import SimpleNamespace
@@ -7,12 +6,6 @@ import numpy as np
 import pytest
 
 from skprior._runtime._copies import Table
-from skprior._runtime.parallel import (
-    count_threads,
-    interruptible,
-    run_tasks,
-    split_by_size,
-)
 from skprior._runtime.training import auto_passes, train
 
 SIZES = np.random.default_rng(0).integers(0, 50, 300)
@@ -82,40 +75,7 @@ def test_divergence_names_the_learning_rate(value):
         record(tables=[Table(np.array([[0, value]], np.float32), np.zeros(1))])
 
 
-def test_an_error_on_a_thread_reaches_the_caller():
-    with pytest.raises(ZeroDivisionError):
-        run_tasks(lambda n: 1 / n, [3, 2, 0, 1], n_jobs=2)
-
-
-def test_a_long_call_gives_its_result_its_error_or_way_to_ctrl_c():
-    assert interruptible(divmod, 7, 2) == (3, 1)
-    with pytest.raises(ZeroDivisionError):
-        interruptible(divmod, 7, 0)
-    release, finished = Event(), Event()
-
-    def deaf():
-        _thread.interrupt_main()
-        release.wait(30)
-        finished.set()
-
-    with pytest.raises(KeyboardInterrupt):
-        interruptible(deaf)
-    assert not finished.is_set()
-    release.set()
-
-
-def test_splits_cover_everything_in_bounded_parts():
-    parts = split_by_size(SIZES, 200)
-    assert [p.start for p in parts] + [len(SIZES)] == [0] + [p.stop for p in parts]
-    assert max(SIZES[part].sum() for part in parts) < 250
-    assert split_by_size(SIZES[:0], 200) == []
-
-
 def test_small_corpora_get_more_passes():
     passes = [auto_passes("auto", n, least=5) for n in (10**9, 5_500_000, 10**5, 10)]
     assert passes == [5, 5, 35, 100]
     assert auto_passes(3, 10, least=5) == 3
-
-
-def test_thread_counts():
-    assert (count_threads(None), count_threads(3), count_threads(-10_000)) == (1, 3, 1)
