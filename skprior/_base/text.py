@@ -15,8 +15,8 @@ from skprior._corpus.reading import (
     read_categorised_corpus,
     read_corpus,
     read_timed_corpus,
+    respell,
 )
-from skprior._corpus.respelling import respell
 from skprior._runtime.parallel import count_threads
 from skprior._runtime.validation import check_integer, check_stored_array
 from skprior._text.encoded import DROPPED, EncodedCorpus, Phrase, sort_phrases

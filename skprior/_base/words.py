@@ -11,9 +11,15 @@ from sklearn.utils.validation import check_is_fitted
 
 from skprior._base.text import TextEstimator
 from skprior._runtime.validation import check_integer, warn
-from skprior._text.elision import elided_forms, explain_elision, hides_much
 from skprior._text.encoded import Phrase, find_phrase
-from skprior._text.entries import explain_misses, name_some, read_entry
+from skprior._text.entries import (
+    elided_forms,
+    explain_elision,
+    explain_misses,
+    hides_much,
+    name_some,
+    read_entry,
+)
 from skprior._text.frames import plain_values
 from skprior._text.quoting import name_words, quote
 from skprior._text.rules import TextRules

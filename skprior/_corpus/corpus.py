@@ -14,13 +14,12 @@ from skprior._corpus import pickling
 from skprior._corpus.files import FileReader, choose_format, find_files
 from skprior._corpus.folder import SavedCorpus, open_folder, writing_folder
 from skprior._corpus.packing import pack, pack_in_pieces
-from skprior._corpus.tokenisation import Tokenisation
 from skprior._runtime.atomic import as_path
 from skprior._runtime.parallel import progress_bar
 from skprior._runtime.public import public
 from skprior._text.categories import Categories, parse_categories
 from skprior._text.documents import find_documents, find_labelled_documents
-from skprior._text.rules import TextRules, Tokenizer
+from skprior._text.rules import TextRules, Tokenisation, Tokenizer
 from skprior._text.times import Times, parse_times
 from skprior._text.tokens import Tokens, tokenise
 

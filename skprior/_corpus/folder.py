@@ -23,9 +23,9 @@ from filelock import FileLock
 from numpy.typing import NDArray
 
 from skprior._corpus.packing import unpack_categories, unpack_times, unpack_tokens
-from skprior._corpus.tokenisation import Tokenisation
 from skprior._runtime.atomic import partial_file, publish, replacing
 from skprior._text.categories import Categories
+from skprior._text.rules import Tokenisation
 from skprior._text.times import Times
 from skprior._text.tokens import Tokens
 

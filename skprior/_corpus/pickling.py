@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from skprior._corpus.folder import SavedCorpus, reopen_folder
 from skprior._corpus.packing import pack, unpack_categories, unpack_times, unpack_tokens
-from skprior._corpus.tokenisation import Tokenisation
 from skprior._text.categories import Categories
+from skprior._text.rules import Tokenisation
 from skprior._text.times import Times
 from skprior._text.tokens import Tokens
 

@@ -7,10 +7,9 @@ import numpy as np
 from scipy import sparse
 
 from skprior._corpus.corpus import Corpus
-from skprior._corpus.tokenisation import Tokenisation
 from skprior._text.frames import as_table
 from skprior._text.quoting import quote
-from skprior._text.rules import TextRules
+from skprior._text.rules import TextRules, Tokenisation
 from skprior._text.tokens import Tokens
 
 _MAX_COUNT = 2**31

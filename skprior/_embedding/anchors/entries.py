@@ -9,7 +9,7 @@ from skprior._text.entries import Entry, read_entry
 from skprior._text.frames import as_table, plain_values
 from skprior._text.quoting import quote
 from skprior._text.rules import TextRules
-from skprior.anchors._dimension import POLE_SCORES, SIDES, check_dimension
+from skprior.anchors._build import POLE_SCORES, SIDES, check_dimension
 
 POLES = tuple(POLE_SCORES)
 GRADED = "graded"

@@ -9,12 +9,14 @@ from skprior._corpus.corpus import Corpus
 from skprior._embedding.anchors.entries import Anchor, list_anchors
 from skprior._embedding.anchors.report import Match, build_report, check_poles
 from skprior._runtime.validation import warn
-from skprior._text.elision import explain_elision, find_elisions, hides_much
 from skprior._text.encoded import EncodedCorpus
 from skprior._text.entries import (
     Entry,
+    explain_elision,
     explain_misses,
+    find_elisions,
     find_entries,
+    hides_much,
     match_words,
     name_some,
 )

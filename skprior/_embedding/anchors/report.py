@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from skprior._embedding.anchors.entries import GRADED, Anchor
 from skprior._text.quoting import name_words, quote
 from skprior._text.wildcards import count_fixed
-from skprior.anchors._dimension import POLE_SCORES, SIDES
+from skprior.anchors._build import POLE_SCORES, SIDES
 
 Report = dict[str, NDArray[Any]]
 
