@@ -26,13 +26,7 @@ from skprior._resampling.documents import (
 )
 from skprior._resampling.refit import Refitter, Resamples, Variation
 from skprior._resampling.schema import SCHEMA
-from skprior._resampling.units import (
-    as_column,
-    find_label,
-    find_units,
-    number_groups,
-    number_sorted,
-)
+from skprior._resampling.units import check_units, find_units
 from skprior._resampling.words import (
     contrast_words,
     estimate_by_slice,
@@ -42,9 +36,13 @@ from skprior._resampling.words import (
 from skprior._runtime.validation import check_integer, check_stored_array, warn
 from skprior._stats.intervals import Table, check_confidence
 from skprior._stats.variance import Design, Means, PooledDesign
-from skprior._text.quoting import name_words
+from skprior._text.labels import (
+    as_column,
+    find_label,
+    number_groups,
+    number_sorted,
+)
 
-_LARGER_SLICES = {"time": "Use wider time_bins", "category": "Merge categories"}
 _NEEDS = {
     "time": "Trajectories need a DynamicPriorEmbedding.",
     "category": "Categories need a CategoricalPriorEmbedding.",
@@ -549,7 +547,7 @@ class BootstrapEmbedding(MetaEstimatorMixin, TransformerMixin, StoredEstimator):
             units = find_units(model, refitter.corpus, group_numbers)
             self.n_units_, self._design = units.per_slice, Design.describe(units)
             self._has_groups = bool(group_numbers.max() + 1 < len(group_numbers))
-            self._check_units("document" if groups is None else "group")
+            check_units(units, model, "document" if groups is None else "group")
 
             variations = (
                 Variation(refitter.new_seed(), units.resample(refitter.generator))
@@ -559,23 +557,6 @@ class BootstrapEmbedding(MetaEstimatorMixin, TransformerMixin, StoredEstimator):
             self.resampled_scores_ = arrays.pop("scores")
             self._resampled_pooling = arrays
         return refitter.corpus
-
-    def _check_units(self, unit: str) -> None:
-        partition = fitted_words(self.estimator_).partition
-        remedy = _LARGER_SLICES.get(partition.kind or "", "Give more documents")
-        if self.n_units_.max() < 2:
-            raise ValueError(
-                f"There is nothing to resample: no {partition.kind or 'part'} of X has "
-                f"more than one {unit}. {remedy}, or use smaller groups or shorter "
-                "documents."
-            )
-        if (self.n_units_ == 1).any():
-            names = partition.names[self.n_units_ == 1].astype(str).tolist()
-            warn(
-                f"The slices {name_words(names)} hold one {unit} each, which shows "
-                f"nothing of how {unit}s vary there, so their intervals are guesses. "
-                f"{remedy}."
-            )
 
     def _get_design(self) -> Design | PooledDesign:
         if self._design is None:

@@ -18,11 +18,12 @@ from skprior._embedding.access import (
 )
 from skprior._embedding.fitted import FittedWords
 from skprior._resampling.refit import Refitter, Variation
-from skprior._resampling.units import find_units, number_groups
+from skprior._resampling.units import find_units
 from skprior._resampling.words import list_words
 from skprior._runtime.validation import check_flag, check_integer, check_real, warn
 from skprior._stats.designs import Units, chance_spreads, excess_spread
 from skprior._stats.intervals import Table
+from skprior._text.labels import number_groups
 
 _AUTO_PERMUTATIONS = 10
 _WORDS_PER_BAND = 500
