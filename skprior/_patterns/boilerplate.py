@@ -5,7 +5,7 @@ from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
 from skprior._text.encoded import EncodedCorpus
 
-from . import _index
+from . import _kernels
 from .index import split_documents
 
 # scikit-learn's stop words include these, which can well be a topic.
@@ -90,7 +90,7 @@ def measure_same_neighbor(
     """
     buckets = np.zeros((len(supports), 2, _N_BUCKETS), dtype=np.int32)
     for part in split_documents(corpus):
-        _index.count_neighbors(*corpus.gather(part), skipped.view(np.uint8), buckets)
+        _kernels.count_neighbors(*corpus.gather(part), skipped.view(np.uint8), buckets)
     squares = np.einsum("wsb,wsb->ws", buckets, buckets, dtype=np.int64)
     alike = (squares - buckets.sum(axis=2)).max(axis=1)
     chance = alike / np.maximum(supports * (supports - 1), 1)

@@ -8,7 +8,7 @@ from skprior._runtime.parallel import progress_bar, split_by_size, task_runner
 from skprior._runtime.validation import check_fits_in_memory
 from skprior._text.encoded import EncodedCorpus
 
-from . import _index
+from . import _kernels
 
 MAX_DOCUMENTS = 2**31 - 2
 MAX_WORDS = 10_000_000
@@ -44,7 +44,7 @@ def count_words(corpus: EncodedCorpus) -> tuple[np.ndarray, np.ndarray]:
     """Return each word's number of tokens and number of documents."""
     occurrences, supports = np.zeros((2, len(corpus.vocabulary)), dtype=np.int64)
     for part in split_documents(corpus):
-        _index.count_words(*corpus.gather(part), occurrences, supports)
+        _kernels.count_words(*corpus.gather(part), occurrences, supports)
     return occurrences, supports
 
 
@@ -81,7 +81,7 @@ def build_index(
     cursors = index.posting_offsets[:-1].copy()
 
     def sort(part: slice) -> tuple[np.ndarray, np.ndarray]:
-        return _index.sort_documents(*corpus.gather(part), ranks, len(rows))
+        return _kernels.sort_documents(*corpus.gather(part), ranks, len(rows))
 
     parts = split_documents(corpus)
     with (
@@ -96,7 +96,7 @@ def build_index(
                 start = index.offsets[part.start]
                 index.words[start : start + len(words)] = words
                 index.offsets[part.start : part.stop + 1] = start + offsets
-                _index.add_postings(
+                _kernels.add_postings(
                     words, offsets, part.start, index.postings, cursors, index.work
                 )
                 advance(part.stop - part.start)

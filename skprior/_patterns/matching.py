@@ -7,7 +7,7 @@ from skprior._runtime.parallel import check_stop, progress_bar, task_runner
 from skprior._runtime.validation import check_fits_in_memory
 from skprior._text.encoded import EncodedCorpus
 
-from ._match import match_documents
+from ._kernels import match_documents
 from .index import split_documents
 from .table import PatternTable
 

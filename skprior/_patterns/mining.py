@@ -4,6 +4,7 @@ A set is counted from its rarest word, which is called its root.
 """
 
 import math
+import threading
 from collections.abc import Callable
 from typing import NamedTuple, TypeVar
 
@@ -11,24 +12,24 @@ import numpy as np
 
 from skprior._native import dispatch
 from skprior._runtime.parallel import (
+    check_stop,
     progress_bar,
     run_tasks,
     split_by_size,
     task_runner,
 )
+from skprior._runtime.validation import check_fits_in_memory
 
-from ._cliques import CliqueSearch
-from ._pairs import find_pairs
-from ._statistics import score_nodes
+from ._kernels import CliqueSearch, find_pairs, score_nodes
 from .index import Index
-from .plan import Budget, Plan
+from .parameters import Plan
 from .significance import (
     compute_critical_value,
     control_fdr,
     mark_largest,
     rank_largest,
 )
-from .trie import Trie
+from .trie import MAX_NODES, Trie
 
 Result = TypeVar("Result")
 Nodes = TypeVar("Nodes", range, np.ndarray)
@@ -36,11 +37,43 @@ Nodes = TypeVar("Nodes", range, np.ndarray)
 _WORK_PER_TASK = 1 << 22
 _WORK_PER_JOIN = 32
 _CELLS_PER_TASK = 1 << 18
+_PEAK_BYTES_PER_SET = 100
 
 
 class Mined(NamedTuple):
     trie: Trie  # of all candidates
     nodes: np.ndarray  # the patterns, strongest first
+
+
+class Budget:
+    """Counts candidates over all threads, and stops them at the limit or on request."""
+
+    def __init__(self, plan: Plan) -> None:
+        self._plan = plan
+        self._lock = threading.Lock()
+        self._spent = 0
+
+    def spend(self, n_sets: int) -> None:
+        with self._lock:
+            self._spent += n_sets
+        self.check(self._spent)
+        check_stop()
+
+    def check(self, n_sets: int) -> None:
+        limit = self._plan.max_candidates
+        remedy = "Raise min_support, lower order_range or max_features, pass stop_words"
+        if self._plan.method != "apriori":
+            remedy += ", raise theta0, lower max_pairs"
+        if limit is not None and n_sets > limit:
+            raise ValueError(
+                f"There are more than max_candidates={limit:,} candidate sets of up to "
+                f"{self._plan.max_order} words. {remedy}, drop repeated documents, "
+                "or raise max_candidates."
+            )
+        what = f"With max_candidates={limit}, the {n_sets:,} candidates found so far"
+        if n_sets > MAX_NODES - self._plan.n_words:
+            raise ValueError(f"{what} are more than can be numbered. {remedy}.")
+        check_fits_in_memory(n_sets * _PEAK_BYTES_PER_SET, what, f"{remedy}.")
 
 
 def mine(index: Index, plan: Plan) -> Mined:

@@ -16,9 +16,8 @@ from skprior._runtime.validation import (
 )
 from skprior._text.vocabulary import rank_words
 
-from ._statistics import HIGHEST_ORDER
+from ._kernels import HIGHEST_ORDER
 from .index import MAX_DOCUMENTS, MAX_WORDS
-from .plan import Plan
 
 # A graph of this many edges has under 15 million triangles, so that up to order 3
 # no corpus can exceed the default max_candidates.
@@ -49,6 +48,32 @@ class Settings:
     max_features: int | None
     n_jobs: int | None
     verbose: int
+
+
+@dataclass(frozen=True)
+class Plan:
+    """The estimator's parameters, resolved for one corpus."""
+
+    method: str
+    min_order: int
+    max_order: int
+    min_support: int
+    theta0: float
+    alpha: float
+    test: str
+    positive_only: bool
+    fdr: bool
+    n_words: int  # including those under min_support, whose pairs count as tests
+    max_patterns: int | None
+    max_pairs: int | None
+    max_candidates: int | None
+    n_jobs: int | None
+    verbose: int
+
+    @property
+    def deciding_test(self) -> str:
+        """FDR control relies on tiny p-values, where Wald alone cannot be trusted."""
+        return "cautious" if self.fdr and self.test == "wald" else self.test
 
 
 def check_settings(settings: Settings) -> None:

@@ -11,14 +11,13 @@ from skprior._base.text import TextEstimator
 from skprior._runtime.parallel import run_tasks
 from skprior._runtime.validation import check_stored_array
 
-from ._statistics import TESTS, score_nodes
+from ._kernels import TESTS, score_nodes
 from .index import MAX_DOCUMENTS, invert_rows
 from .matrix import name_columns
 from .mining import Mined, split_nodes
-from .plan import Plan
-from .sequence import Pattern, PatternSequence, spell_nodes
+from .parameters import Plan
 from .significance import compute_pvalues
-from .table import PatternTable
+from .table import Pattern, PatternSequence, PatternTable, spell_nodes
 from .trie import Trie, is_within
 
 _BATCH_SIZE = 1 << 18

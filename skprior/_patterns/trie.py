@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ._statistics import HIGHEST_ORDER
+from ._kernels import HIGHEST_ORDER
 
 MAX_NODES = 2**31 - 2
 

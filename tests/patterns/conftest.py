@@ -112,7 +112,7 @@ def tiny_tasks(monkeypatch):
         "mining._CELLS_PER_TASK": 128,
         "matching._WORK_PER_CALL": 200,
         "significance._VALUES_AT_ONCE": 7,
-        "sequence._BATCH_SIZE": 5,
+        "table._BATCH_SIZE": 5,
         "results._BATCH_SIZE": 5,
     }.items():
         monkeypatch.setattr(f"skprior._patterns.{name}", size)

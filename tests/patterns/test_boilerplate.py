@@ -7,7 +7,7 @@ import pytest
 from sklearn.feature_extraction.text import CountVectorizer
 
 from skprior import Corpus, TPDMiner
-from skprior._patterns import _index
+from skprior._patterns import _kernels
 from skprior._patterns.boilerplate import expect_supports, measure_copied_share
 from skprior._text.encoded import EncodedCorpus
 
@@ -124,7 +124,7 @@ def test_neighbours_equal_their_twin():
     found = np.zeros_like(expected)
     offsets = np.cumsum([0, *map(len, documents)], dtype=np.int64)
     ids = np.concatenate(documents).astype(np.int32)
-    _index.count_neighbors(ids, offsets, skipped.view(np.uint8), found)
+    _kernels.count_neighbors(ids, offsets, skipped.view(np.uint8), found)
     np.testing.assert_array_equal(found, expected)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from skprior import TPDMiner
-from skprior._patterns import matching, mining, parameters, plan
+from skprior._patterns import matching, mining, parameters
 
 TEN_COPIES = 10 * [[f"w{i}" for i in range(200)]]
 
@@ -16,13 +16,13 @@ TEN_COPIES = 10 * [[f"w{i}" for i in range(200)]]
 @pytest.fixture
 def spending(monkeypatch):
     """Record the running total of candidates at each check of the budget."""
-    totals, check = [], plan.Budget.check
+    totals, check = [], mining.Budget.check
 
     def record(self, n_sets):
         totals.append(n_sets)
         check(self, n_sets)
 
-    monkeypatch.setattr(plan.Budget, "check", record)
+    monkeypatch.setattr(mining.Budget, "check", record)
     return totals
 
 
@@ -80,7 +80,7 @@ def test_too_large_a_vocabulary_is_refused(monkeypatch):
 def test_ctrl_c_ends_a_long_search(monkeypatch, table, n_jobs):
     miner = table.mine(n_jobs=n_jobs)
     before, threads = miner.patterns_[:], threading.active_count()
-    spent, spend = [], plan.Budget.spend
+    spent, spend = [], mining.Budget.spend
     once = threading.Lock()
 
     def interrupt(self, n_sets):
@@ -89,7 +89,7 @@ def test_ctrl_c_ends_a_long_search(monkeypatch, table, n_jobs):
             raise KeyboardInterrupt
         spend(self, n_sets)
 
-    monkeypatch.setattr(plan.Budget, "spend", interrupt)
+    monkeypatch.setattr(mining.Budget, "spend", interrupt)
     miner.set_params(order_range=(2, 10), method="apriori", max_candidates=10**8)
     with pytest.raises(KeyboardInterrupt):
         miner.fit(TEN_COPIES)  # It has 10**16 sets.

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from skprior._document.constants import MOST_PATTERNS, PATTERN_SHARE
 from skprior._document.vectors._kernels import list_terms
 from skprior._document.vectors.features import Features
-from skprior._patterns._match import match_documents
+from skprior._patterns._kernels import match_documents
 from skprior._patterns.index import invert_rows
 from skprior._patterns.miner import TPDMiner
 from skprior._runtime.parallel import split_by_size

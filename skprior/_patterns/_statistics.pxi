@@ -1,18 +1,39 @@
-"""The theta coordinate of a presence table, and the tests of its size.
-
-A table of n words has 2**n cells. Bit i of a cell's index says that word i is present.
-"""
+# The theta coordinate of a presence table, and the tests of its size.
+#
+# A table of n words has 2**n cells. Bit i of a cell's index says that word i is present.
 
 from libc.math cimport NAN, exp, fabs, log
 from libc.stdint cimport int32_t
 
 import numpy as np
 
+cdef enum:
+    MAX_ORDER = 10
+    MAX_CELLS = 1 << MAX_ORDER
+
+cdef enum Test:
+    WALD
+    LIKELIHOOD_RATIO
+    CAUTIOUS_WALD
+
 HIGHEST_ORDER = MAX_ORDER
 TESTS = {"wald": WALD, "likelihood_ratio": LIKELIHOOD_RATIO, "cautious": CAUTIOUS_WALD}
 
 cdef int PARITY[MAX_CELLS]
 PARITY[:] = [cell.bit_count() % 2 for cell in range(int(MAX_CELLS))]
+
+
+cdef inline const int32_t* lower_bound(
+    const int32_t* first, const int32_t* end, int32_t value
+) noexcept nogil:
+    cdef Py_ssize_t n = end - first, half
+    if n == 0:
+        return first
+    while n > 1:
+        half = n >> 1
+        first = first + half if first[half] < value else first
+        n -= half
+    return first + (first[0] < value)
 
 
 cdef double compute_theta(const double* cells, int order) noexcept nogil:
