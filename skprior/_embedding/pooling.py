@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from skprior._embedding.slices.partition import SHARED
-from skprior._native.pooling import add_pooled
+from skprior._native.dispatch import add_pooled
 from skprior._runtime.parallel import run_tasks, split_by_size
 from skprior._text.encoded import EncodedCorpus
 

@@ -1,5 +1,7 @@
 """Choose the kernels for this CPU; the variable SKPRIOR_SIMD overrides the choice."""
 
+from libc.stdint cimport int32_t, int64_t
+
 import os
 
 cdef const sk_kernels* supported[3]
@@ -40,6 +42,28 @@ def run_multiply_adds(int64_t rounds):
     """Keep the multiply-add units full for a while; return the operations done."""
     cdef float sink = 0.5
     return active.multiply_add_peak(rounds, &sink)
+
+
+def add_pooled(
+    float[:, ::1] out,
+    const float[:, ::1] vectors,
+    const int32_t[::1] rows,
+    const float[::1] weights,
+    const int64_t[::1] offsets,
+):
+    """Add to `out[i]` the weighted rows from `offsets[i]` to `offsets[i + 1]`."""
+    cdef const sk_kernels* kernels = active
+    cdef int64_t i, start
+    if out.shape[1] != vectors.shape[1] or out.shape[0] + 1 != offsets.shape[0]:
+        raise ValueError("The shape of out does not match the vectors and offsets.")
+    with nogil:
+        for i in range(out.shape[0]):
+            start = offsets[i]
+            if offsets[i + 1] > start:
+                kernels.add_weighted_rows(
+                    &out[i, 0], &vectors[0, 0], <int> out.shape[1],
+                    &rows[start], &weights[start], offsets[i + 1] - start,
+                )
 
 
 if os.environ.get("SKPRIOR_SIMD"):

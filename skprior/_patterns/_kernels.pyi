@@ -43,6 +43,7 @@ def find_pairs(
     min_statistic: float = 0,
     positive_only: bool = False,
 ) -> tuple[np.ndarray, np.ndarray]: ...
+
 class CliqueSearch:
     def __init__(
         self,
@@ -57,6 +58,7 @@ class CliqueSearch:
     ) -> None: ...
     def run(self, first_root: int, end_root: int) -> list[int]: ...
     def get_level(self, order: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]: ...
+
 def match_documents(
     trie: Trie,
     columns: np.ndarray,

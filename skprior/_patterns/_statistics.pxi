@@ -1,6 +1,6 @@
 # The theta coordinate of a presence table, and the tests of its size.
 #
-# A table of n words has 2**n cells. Bit i of a cell's index says that word i is present.
+# A table of n words has 2**n cells. Bit i of an index says that word i is present.
 
 from libc.math cimport NAN, exp, fabs, log
 from libc.stdint cimport int32_t

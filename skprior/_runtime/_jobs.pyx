@@ -1,4 +1,4 @@
-"""The training on one chunk, taken in spells between which copies are merged."""
+"""The training on one chunk, taken in rounds between which copies are merged."""
 
 cimport cython
 from cpython.pythread cimport (
@@ -13,14 +13,7 @@ from libc.stdint cimport int32_t, int64_t, uint64_t
 
 import numpy as np
 
-from skprior._runtime._copies cimport (
-    STATE_FLOATS,
-    Copies,
-    Row,
-    Slot,
-    copy_row,
-    prefetch_row,
-)
+include "_copies.pxi"
 
 
 cdef extern from * nogil:
@@ -41,36 +34,36 @@ cdef extern from * nogil:
 cdef enum:
     MOST_JOBS = 32
     GROUP_ROWS = 64  # the rows of one word of `Copies.copied`
-    AHEAD = 4  # rows, for prefetching
+    UPDATES_AHEAD = 4  # for prefetching
 
 
 cdef class Job:
-    """What a model subclasses. `lane` holds a `Copies` for each of its tables."""
+    """What a model subclasses. It takes a `Copies` for each of its tables."""
 
-    def __init__(self, lane):
-        self.lane = tuple(lane)
-        if len(self.lane) > MOST_TABLES:
+    def __init__(self, copies):
+        self.owned = tuple(copies)
+        if len(self.owned) > MOST_TABLES:
             raise ValueError("The model has too many tables.")
-        self.n_tables = len(self.lane)
+        self.n_tables = len(self.owned)
         for i in range(self.n_tables):
-            self.copies[i] = <void*> <Copies?> self.lane[i]
+            self.copies[i] = <void*> <Copies?> self.owned[i]
 
     cdef void advance(self, double share) noexcept nogil:
         """Train on until this share of the chunk is done."""
 
-    def run(self, int n_spells=1, float n_tokens=0, float least_visits=0):
-        """Do the whole job; after each spell, merge copies that had enough visits."""
-        cdef int spell, i
+    def run(self, int n_rounds=1, float n_tokens=0, float least_visits=0):
+        """Do the whole job; after each round, merge copies that had enough visits."""
+        cdef int n_done, i
         with nogil:
             for i in range(self.n_tables):
                 (<Copies> self.copies[i]).forget()
                 (<Copies> self.copies[i]).fetch()
-            for spell in range(1, n_spells + 1):
-                self.advance(<double> spell / n_spells)
+            for n_done in range(1, n_rounds + 1):
+                self.advance(<double> n_done / n_rounds)
                 for i in range(self.n_tables):
                     (<Copies> self.copies[i]).publish(
-                        n_tokens / n_spells,
-                        least_visits if spell < n_spells else 0,
+                        n_tokens / n_rounds,
+                        least_visits if n_done < n_rounds else 0,
                         self.rate,
                     )
         return self
@@ -84,7 +77,7 @@ cdef struct Update:
 
 @cython.final
 cdef class Rounds:
-    """Takes jobs through their spells in step, whichever threads come to `work`.
+    """Takes jobs through their rounds in step, whichever threads come to `work`.
 
     In a round's first phase every job trains on copies, while the model stands still.
     In its second, each part of the model takes in those copies, in the order of the
@@ -97,13 +90,13 @@ cdef class Rounds:
     # An idle thread sleeps on its own alarm, which is otherwise held.
     cdef PyThread_type_lock alarms[MOST_JOBS]
     cdef bint is_asleep[MOST_JOBS]
-    cdef int n_jobs, n_spells, n_threads, phase, n_started, n_finished
+    cdef int n_jobs, n_rounds, n_threads, phase, n_started, n_finished
 
-    def __init__(self, jobs, int n_spells, int n_threads):
+    def __init__(self, jobs, int n_rounds, int n_threads):
         if max(len(jobs), n_threads) > MOST_JOBS:
             raise ValueError("A round has too many jobs or threads.")
         self.owned = tuple(jobs)
-        self.n_jobs, self.n_spells, self.n_threads = len(jobs), n_spells, n_threads
+        self.n_jobs, self.n_rounds, self.n_threads = len(jobs), n_rounds, n_threads
         for i in range(self.n_jobs):
             self.jobs[i] = <void*> <Job?> jobs[i]
         self.mutex = new_lock()
@@ -119,14 +112,14 @@ cdef class Rounds:
         if self.mutex != NULL:
             PyThread_free_lock(self.mutex)
 
-    def work(self, int thread, int n_rounds):
-        """Take tasks until `n_rounds` are done. Each caller is another `thread`."""
+    def work(self, int thread, int until):
+        """Take tasks until so many rounds are done. Each caller is another `thread`."""
         cdef int phase, task
-        width = max([(<Copies> each).width for each in (<Job> self.jobs[0]).lane])
+        width = max([(<Copies> each).width for each in (<Job> self.jobs[0]).owned])
         cdef float[::1] starts = np.empty(GROUP_ROWS * (width + STATE_FLOATS), "f4")
         with nogil:
             PyThread_acquire_lock(self.mutex, WAIT_LOCK)
-            while self.phase < 2 * min(n_rounds, self.n_spells):
+            while self.phase < 2 * min(until, self.n_rounds):
                 phase, task = self.phase, self.n_started
                 if task == self.n_tasks():
                     self.sleep(thread)
@@ -161,11 +154,11 @@ cdef class Rounds:
                 self.is_asleep[thread] = False
                 PyThread_release_lock(self.alarms[thread])
 
-    cdef void train(self, int job, int spell) noexcept nogil:
+    cdef void train(self, int job, int n_done) noexcept nogil:
         cdef int i
         for i in range((<Job> self.jobs[job]).n_tables):
             (<Copies> (<Job> self.jobs[job]).copies[i]).forget()
-        (<Job> self.jobs[job]).advance(<double> spell / self.n_spells)
+        (<Job> self.jobs[job]).advance(<double> n_done / self.n_rounds)
 
     cdef void merge(self, int part, float* starts) noexcept nogil:
         cdef void* copies[MOST_JOBS]
@@ -205,11 +198,10 @@ cdef class Rounds:
                 n += 1
         seen = 0
         for i in range(n):
-            if i + AHEAD < n:
-                prefetch_row(updates[i + AHEAD].own, first.width)
-                prefetch_row(
-                    first.shared(first_row + updates[i + AHEAD].place), first.width
-                )
+            if i + UPDATES_AHEAD < n:
+                update = &updates[i + UPDATES_AHEAD]
+                prefetch_row(update.own, first.width)
+                prefetch_row(first.shared(first_row + update.place), first.width)
             update = &updates[i]
             bits = <uint64_t> 1 << update.place
             shared = first.shared(first_row + update.place)

@@ -4,28 +4,28 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from skprior._runtime._copies import Copies, Table
-from skprior._runtime._jobs import Job, Rounds
+from skprior._runtime._jobs import Copies, Job, Rounds, Table
 
 # A row is private to each thread if a chunk is expected to update it this often.
 _PRIVATE_VISITS = 128
 # The updates of a private row that all threads together may hold back,
 _UNSEEN_VISITS = 128
 # and how often a chunk looks for rows that have had their part of those.
-_SPELLS_PER_THREAD, _MOST_SPELLS = 8, 64
+_ROUNDS_PER_THREAD, _MOST_ROUNDS = 8, 64
 _LEAST_CHUNK = 4096  # tokens; less does not repay a thread
 
 # A reproducible fit's bits depend on these. Longer rounds copy fewer rows for a token,
-# but take more memory and leave the shards longer without news of each other.
-_MOST_SHARDS = 16
+# but take more memory and leave the jobs longer without news of each other.
+_LARGEST_BATCH = 16
 _ROUNDS_PER_CHUNK = 16
 _LEAST_ROUNDS_PER_PASS = 32
-_LEAST_SPELL = 512  # tokens of one shard in one round
+_LEAST_ROUND = 512  # tokens of one job
 
 
 @dataclass(frozen=True)
@@ -51,9 +51,8 @@ class Progress(NamedTuple):
     n_tokens: int = 0
 
 
-# One thread's way to each of the model's tables.
-Lane = Sequence[Copies]
-Begin = Callable[[Chunk, Lane], Job]
+# Makes a chunk's job, which reaches each of the model's tables through its copies.
+Begin = Callable[[Chunk, Sequence[Copies]], Job]
 Map = Callable[..., Iterator]
 
 
@@ -63,11 +62,11 @@ class LockFree:
     def __init__(
         self, tables: Sequence[Table], chunk_size: int, n_threads: int
     ) -> None:
-        self.n_lanes = self.n_threads = n_threads
+        self.batch_size = self.n_threads = n_threads
         self._tables = tables
         least_rate = _PRIVATE_VISITS / chunk_size if n_threads > 1 else np.inf
         self._private = [np.flatnonzero(t.visit_rates >= least_rate) for t in tables]
-        self._idle: list[Lane] = []
+        self._idle: list[Sequence[Copies]] = []
 
     def run(
         self, begin: Begin, chunks: Sequence[Chunk], run: Map
@@ -76,62 +75,63 @@ class LockFree:
 
     def _run_chunk(self, begin: Begin, chunk: Chunk) -> Progress:
         try:
-            lane = self._idle.pop()
+            copies = self._idle.pop()
         except IndexError:
             pairs = zip(self._tables, self._private, strict=True)
-            lane = [Copies(table, private=rows) for table, rows in pairs]
-        n_spells = min(_MOST_SPELLS, _SPELLS_PER_THREAD * self.n_threads)
-        job = begin(chunk, lane).run(
-            n_spells if self.n_threads > 1 else 1,
+            copies = [Copies(table, private=rows) for table, rows in pairs]
+        n_rounds = min(_MOST_ROUNDS, _ROUNDS_PER_THREAD * self.n_threads)
+        job = begin(chunk, copies).run(
+            n_rounds if self.n_threads > 1 else 1,
             chunk.size,
             max(_UNSEEN_VISITS // self.n_threads, 4),
         )
-        self._idle.append(lane)
+        self._idle.append(copies)
         return Progress(job.loss, job.n_terms, chunk.size)
 
 
 class InRounds:
-    """A number of shards that depends only on the text, each working on copies."""
+    """Batches whose size depends only on the text; every job works on copies."""
 
     def __init__(
         self, tables: Sequence[Table], chunk_size: int, n_threads: int, n_tokens: int
     ) -> None:
-        self.n_lanes = count_shards(n_tokens)
-        self.n_threads = min(n_threads, self.n_lanes)
-        self._spell = min(
+        self.batch_size = reproducible_batch_size(n_tokens)
+        self.n_threads = min(n_threads, self.batch_size)
+        self._round_size = min(
             math.ceil(chunk_size / _ROUNDS_PER_CHUNK),
-            n_tokens // (self.n_lanes * _LEAST_ROUNDS_PER_PASS),
+            n_tokens // (self.batch_size * _LEAST_ROUNDS_PER_PASS),
         )
-        self._lanes = [
+        self._copies = [
             [Copies(table, on_demand=True) for table in tables]
-            for _ in range(self.n_lanes)
+            for _ in range(self.batch_size)
         ]
 
     def run(
         self, begin: Begin, chunks: Sequence[Chunk], run: Map
     ) -> Iterator[Progress]:
-        for first in range(0, len(chunks), self.n_lanes):
-            batch = chunks[first : first + self.n_lanes]
-            jobs = list(run(begin, batch, self._lanes))
-            n_rounds = 1 + max(chunk.size for chunk in batch) // self._spell
+        for first in range(0, len(chunks), self.batch_size):
+            batch = chunks[first : first + self.batch_size]
+            jobs = list(run(begin, batch, self._copies))
+            n_rounds = 1 + max(chunk.size for chunk in batch) // self._round_size
             rounds = Rounds(jobs, n_rounds, self.n_threads)
             # Threads come back after about two chunks' work each, for Ctrl-C.
-            at_once = math.ceil(2 * _ROUNDS_PER_CHUNK * self.n_threads / self.n_lanes)
+            at_once = math.ceil(
+                2 * _ROUNDS_PER_CHUNK * self.n_threads / self.batch_size
+            )
             for n_done in range(0, n_rounds, at_once):
-                work = partial(rounds.work, n_rounds=n_done + at_once)
+                work = partial(rounds.work, until=n_done + at_once)
                 list(run(work, range(self.n_threads)))
                 yield Progress()
-            for lane in self._lanes:
-                for copies in lane:
-                    copies.check()
+            for copies in chain.from_iterable(self._copies):
+                copies.check()
             for job, chunk in zip(jobs, batch, strict=True):
                 yield Progress(job.loss, job.n_terms, chunk.size)
 
 
-def count_shards(n_tokens: int) -> int:
+def reproducible_batch_size(n_tokens: int) -> int:
     """Give a power of two, which divides evenly among the usual numbers of cores."""
-    most = max(1, n_tokens // (_LEAST_ROUNDS_PER_PASS * _LEAST_SPELL))
-    return min(_MOST_SHARDS, 1 << most.bit_length() - 1)
+    most = max(1, n_tokens // (_LEAST_ROUNDS_PER_PASS * _LEAST_ROUND))
+    return min(_LARGEST_BATCH, 1 << most.bit_length() - 1)
 
 
 def choose_sharing(
@@ -143,7 +143,7 @@ def choose_sharing(
     reproducible: bool,
 ) -> LockFree | InRounds:
     """A text that is too short to keep its threads busy gets fewer of them."""
-    if reproducible and count_shards(n_tokens) > 1:
+    if reproducible and reproducible_batch_size(n_tokens) > 1:
         return InRounds(tables, chunk_size, n_threads, n_tokens)
     most = 1 if reproducible else n_tokens // (n_stages * min(chunk_size, _LEAST_CHUNK))
     return LockFree(tables, chunk_size, max(1, min(n_threads, most)))

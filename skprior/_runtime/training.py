@@ -2,15 +2,13 @@
 
 import math
 from collections.abc import Callable, Sequence
-from concurrent.futures import CancelledError
-from threading import Event
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils import check_random_state
 
-from skprior._runtime._copies import Table
+from skprior._runtime._jobs import Table
 from skprior._runtime.parallel import (
     check_stop,
     count_threads,
@@ -53,11 +51,11 @@ def plan_pass(
     index: int = 0,
     n_passes: int = 1,
     shuffle: bool = False,
-    n_lanes: int = 1,
+    batch_size: int = 1,
 ) -> list[Chunk]:
     """Cut pass number ``index`` over items of these sizes into chunks.
 
-    Each ``n_lanes`` chunks run side by side, so they get the same rates.
+    Each ``batch_size`` chunks run side by side, so they get the same rates.
     """
     generator = np.random.default_rng([seed, index])
     order = generator.permutation(len(sizes)) if shuffle else np.arange(len(sizes))
@@ -66,8 +64,8 @@ def plan_pass(
     shares = (index + done / max(1, done[-1])) / n_passes
     parts = split_by_size(ordered_sizes, chunk_size)
     chunks = []
-    for first in range(0, len(parts), n_lanes):
-        batch = parts[first : first + n_lanes]
+    for first in range(0, len(parts), batch_size):
+        batch = parts[first : first + batch_size]
         span = float(shares[batch[0].start]), float(shares[batch[-1].stop])
         for part in batch:
             size = int(done[part.stop] - done[part.start])
@@ -92,7 +90,6 @@ def train(
     n_stages: int = 1,
     after_stage: Callable[[Sequence[Chunk]], None] | None = None,
     after_pass: Callable[[int], bool | None] | None = None,
-    stop: Event | None = None,
 ) -> list[float]:
     """Train ``tables`` on all items ``n_passes`` times; return each pass's mean loss.
 
@@ -102,18 +99,17 @@ def train(
     No job runs during the callbacks. ``after_stage`` gets the chunks just done,
     up to ``n_stages`` times a pass. ``after_pass`` gets the number of passes
     done, and ends the training by returning true.
-
-    Ctrl-C reaches only the main thread. Training on another raises CancelledError
-    soon after ``stop`` is set.
     """
     n_tokens = int(sizes.sum())
     sharing = choose_sharing(
         tables, n_tokens, n_stages, chunk_size, count_threads(n_jobs), reproducible
     )
-    n_lanes = sharing.n_lanes
-    if n_lanes > 1:
+    batch_size = sharing.batch_size
+    if batch_size > 1:
         n_batches = n_stages * math.ceil(_LEAST_BATCHES / (n_passes * n_stages))
-        chunk_size = _even_size(n_tokens + len(sizes), chunk_size, n_lanes * n_batches)
+        chunk_size = _even_size(
+            n_tokens + len(sizes), chunk_size, batch_size * n_batches
+        )
     loss_curve = []
     with (
         task_runner(sharing.n_threads) as run,
@@ -127,16 +123,14 @@ def train(
                 index=index,
                 n_passes=n_passes,
                 shuffle=shuffle,
-                n_lanes=n_lanes,
+                batch_size=batch_size,
             )
             total_loss, total_terms = 0.0, 0
-            per_stage = math.ceil(len(chunks) / n_stages / n_lanes) * n_lanes
+            per_stage = math.ceil(len(chunks) / n_stages / batch_size) * batch_size
             for first in range(0, len(chunks), per_stage):
                 stage = chunks[first : first + per_stage]
                 for progress in sharing.run(begin, stage, run):
                     check_stop()
-                    if stop is not None and stop.is_set():
-                        raise CancelledError
                     if not math.isfinite(progress.loss):
                         raise _diverged()
                     total_loss += progress.loss
@@ -153,7 +147,7 @@ def train(
 
 
 def _even_size(total: int, largest: int, multiple: int) -> int:
-    """Give a chunk size whose number of chunks is a multiple, so that no lane idles."""
+    """Give a size whose number of chunks is a multiple, so that no thread idles."""
     return math.ceil(total / (math.ceil(total / largest / multiple) * multiple))
 
 

@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from skprior._native import dispatch
 from skprior._native.arrays import pad, unpad_in_place
-from skprior._native.pooling import add_pooled
+from skprior._native.dispatch import add_pooled
 from skprior._native.sampling import alias_table, keep_probabilities
 
 

@@ -15,10 +15,9 @@ from skprior._embedding.train.prior import Variances, build_prior
 from skprior._embedding.train.sampling import Sampling
 from skprior._native import dispatch
 from skprior._native.arrays import pad
-from skprior._runtime._copies import Copies
-from skprior._runtime._jobs import Rounds
+from skprior._runtime._jobs import Copies, Rounds
 from skprior._runtime.parallel import run_tasks
-from skprior._runtime.sharing import count_shards
+from skprior._runtime.sharing import reproducible_batch_size
 
 N_WORDS, N_COMPONENTS, RATE, SENSITIVITY = 150, 6, 0.3, 0.25
 N_TOPICS = 8
@@ -58,8 +57,8 @@ class Setup:
             )
         ]
         text = self.texts[number], *map(np.int64, ([0, 90], [0]))
-        lane = [Copies(table, **copying) for table in tables]
-        return Trainer(kernel, lane, text=text, rates=(RATE, RATE), seed=number)
+        copies = [Copies(table, **copying) for table in tables]
+        return Trainer(kernel, copies, text=text, rates=(RATE, RATE), seed=number)
 
 
 @pytest.mark.parametrize("kind", ["weak", "truncated"])
@@ -89,12 +88,12 @@ def test_a_round_is_the_damped_sum_of_separate_fits(kind, n_threads):
     assert_allclose(merged.context_states["squares"], squares, rtol=1e-6)
 
 
-@pytest.mark.parametrize("n_spells", [1, 2, 50])
+@pytest.mark.parametrize("n_rounds", [1, 2, 50])
 @pytest.mark.parametrize("private", [range(N_WORDS), [7, 140, 30]], ids=["all", "some"])
-def test_private_rows_change_nothing_for_a_lone_job(private, n_spells):
+def test_private_rows_change_nothing_for_a_lone_job(private, n_rounds):
     setup = Setup("weak")
     found, expected = setup.weights(), setup.weights()
-    setup.job(found, 0, private=private).run(n_spells, 90, 0.5)
+    setup.job(found, 0, private=private).run(n_rounds, 90, 0.5)
     setup.job(expected, 0).run()
     assert_allclose(found.words, expected.words, atol=1e-6)
     assert_allclose(found.contexts, expected.contexts, atol=1e-6)
@@ -111,9 +110,9 @@ def test_a_job_without_words_leaves_private_rows_alone():
     assert_array_equal(found.word_states, setup.weights().word_states)
 
 
-def test_the_number_of_shards_grows_with_the_text():
+def test_a_reproducible_batch_grows_with_the_text():
     sizes = 0, 5000, 40_000, 100_000, 10**6, 10**10
-    assert [count_shards(n) for n in sizes] == [1, 1, 2, 4, 16, 16]
+    assert [reproducible_batch_size(n) for n in sizes] == [1, 1, 2, 4, 16, 16]
 
 
 @pytest.fixture(scope="module")

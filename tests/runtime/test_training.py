@@ -1,12 +1,12 @@
-from concurrent.futures import CancelledError
-from threading import Event
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
-from skprior._runtime._copies import Table
+from skprior._runtime._jobs import Table
+from skprior._runtime.parallel import run_tasks
 from skprior._runtime.training import auto_passes, train
+from tests.interrupts import interrupted
 
 SIZES = np.random.default_rng(0).integers(0, 50, 300)
 
@@ -14,7 +14,7 @@ SIZES = np.random.default_rng(0).integers(0, 50, 300)
 def record(**options):
     chunks = []
 
-    def begin(chunk, lane):
+    def begin(chunk, copies):
         chunks.append(chunk)
         done = SimpleNamespace(loss=3.0 * len(chunk.items), n_terms=len(chunk.items))
         return SimpleNamespace(run=lambda *args: done)
@@ -57,16 +57,9 @@ def test_one_pass_on_many_threads_still_follows_the_schedule():
 
 
 @pytest.mark.parametrize("n_jobs", [1, 2])
-def test_a_signal_stops_the_training(n_jobs):
-    stop, stages = Event(), []
-    with pytest.raises(CancelledError):
-        record(
-            stop=stop,
-            after_pass=lambda n_done: stop.set(),
-            after_stage=stages.append,
-            n_jobs=n_jobs,
-        )
-    assert len(stages) == 1
+def test_ctrl_c_reaches_training_within_a_task(n_jobs):
+    with interrupted(after=0.1):
+        run_tasks(lambda _: record(n_jobs=n_jobs, n_passes=10**9), range(2), 2)
 
 
 @pytest.mark.parametrize("value", [np.nan, np.inf, -1e20])

@@ -1,10 +1,11 @@
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import NDArray
 
 from skprior._document.vectors.inference import FrozenModel
 from skprior._document.vectors.training import TrainingModel
-from skprior._runtime._jobs import Job
-from skprior._runtime.sharing import Lane
+from skprior._runtime._jobs import Copies, Job
 
 PATTERNS_PER_TOKEN: int
 
@@ -12,7 +13,7 @@ class Trainer(Job):
     def __init__(
         self,
         model: TrainingModel,
-        lane: Lane,
+        copies: Sequence[Copies],
         *,
         features: NDArray[np.int32],
         offsets: NDArray[np.int64],

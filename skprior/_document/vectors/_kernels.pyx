@@ -8,8 +8,7 @@ import numpy as np
 
 from skprior._native.dispatch cimport active_kernels, sk_kernels, sk_prefetch
 from skprior._native.random cimport draw_alias, draw_keep, next_random
-from skprior._runtime._copies cimport Copies
-from skprior._runtime._jobs cimport Job
+from skprior._runtime._jobs cimport Copies, Job
 
 from skprior._native.arrays import padded_zeros
 

@@ -9,7 +9,7 @@ from skprior._base.pretrained import OutsideVectors
 from skprior._document.constants import BLEND_FLOOR, BLEND_WHITENING, PRETRAINED_SHARE
 from skprior._document.vectors._kernels import list_terms
 from skprior._document.vectors.inference import normalise_rows
-from skprior._native.pooling import add_pooled
+from skprior._native.dispatch import add_pooled
 from skprior._runtime.blas import one_blas_thread
 from skprior._runtime.parallel import interruptible, run_tasks, split_by_size
 from skprior._runtime.validation import check_stored_array

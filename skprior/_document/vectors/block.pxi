@@ -44,9 +44,9 @@ cdef class Block:
     cdef double loss
     cdef int64_t n_predictions
 
-    def __init__(self, model, lane, int most_inputs, int longest_pattern):
+    def __init__(self, model, copies, int most_inputs, int longest_pattern):
         self.kernels = active_kernels()
-        self.documents, self.words, self.dependences, self.outputs = lane
+        self.documents, self.words, self.dependences, self.outputs = copies
         self.links, self.offsets = model.layer.links, model.layer.offsets
         self.memory = []
         cdef int width = self.outputs.width, i

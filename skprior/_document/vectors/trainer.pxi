@@ -42,9 +42,9 @@ cdef class Trainer(Job):
     cdef int n_drawn
 
     def __init__(
-        self, model, lane, *, features, offsets, documents, rates, uint64_t seed
+        self, model, copies, *, features, offsets, documents, rates, uint64_t seed
     ):
-        super().__init__(lane)
+        super().__init__(copies)
         self.features, self.offsets, self.documents = features, offsets, documents
         self.first_rate, self.last_rate = rates
         self.keep, self.noise = model.keep, model.noise
@@ -63,7 +63,7 @@ cdef class Trainer(Job):
         self.owners = np.empty(features.size + 1, dtype=np.int64)
         self.document = self.n_kept = -1
         self.block = Block(
-            model, lane, 4 + 2 * self.window + 2 * MOST_PATTERNS, index.longest
+            model, copies, 4 + 2 * self.window + 2 * MOST_PATTERNS, index.longest
         )
 
     cdef void advance(self, double share) noexcept nogil:

@@ -1,5 +1,6 @@
 """The model while it trains: its output layer, its first vectors and its passes."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,8 +13,8 @@ from skprior._document.vectors.features import Features
 from skprior._document.vectors.patterns import PatternIndex
 from skprior._native.arrays import padded_zeros
 from skprior._native.sampling import alias_table, noise_distribution, thresholds
-from skprior._runtime._copies import Table
-from skprior._runtime.sharing import Chunk, Lane
+from skprior._runtime._jobs import Copies, Table
+from skprior._runtime.sharing import Chunk
 from skprior._runtime.training import auto_passes, train
 from skprior._runtime.validation import check_fits_in_memory
 from skprior._text.encoded import EncodedCorpus
@@ -199,11 +200,11 @@ def train_model(
     is_cut = np.bincount(documents, minlength=len(corpus)) > 1
     document_rates = is_cut * corpus.lengths / max(1, corpus.lengths.sum())
 
-    def begin(chunk: Chunk, lane: Lane) -> Trainer:
+    def begin(chunk: Chunk, copies: Sequence[Copies]) -> Trainer:
         found, offsets = features.gather(pieces, chunk.items)
         return Trainer(
             model,
-            lane,
+            copies,
             features=found,
             offsets=offsets,
             documents=documents[chunk.items],

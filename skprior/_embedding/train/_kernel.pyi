@@ -1,12 +1,12 @@
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import NDArray
 
 from skprior._embedding.slices.partition import Coupling
 from skprior._embedding.train.prior import Prior
 from skprior._embedding.train.sampling import Sampling
-from skprior._runtime._copies import Table
-from skprior._runtime._jobs import Job
-from skprior._runtime.sharing import Lane
+from skprior._runtime._jobs import Copies, Job, Table
 
 BLOCK: int
 N_NEGATIVE: int
@@ -21,7 +21,7 @@ class Trainer(Job):
     def __init__(
         self,
         kernel: Kernel,
-        lane: Lane,
+        copies: Sequence[Copies],
         *,
         text: tuple[NDArray[np.int32], NDArray[np.int64], NDArray[np.int64]],
         rates: tuple[float, float],

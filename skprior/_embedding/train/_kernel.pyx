@@ -9,8 +9,7 @@ import numpy as np
 
 from skprior._native.dispatch cimport active_kernels, sk_kernels, sk_prefetch
 from skprior._native.random cimport draw_alias, draw_keep
-from skprior._runtime._copies cimport Copies, Row, Table, add_others
-from skprior._runtime._jobs cimport Job
+from skprior._runtime._jobs cimport Copies, Job, Row, Table, add_others
 
 from skprior._native.arrays import lane_priors, padded_zeros
 
@@ -49,7 +48,7 @@ include "held_out.pxi"
 include "merging.pxi"
 
 cdef enum:
-    STRETCH = 64  # blocks whose rows are looked up together
+    BLOCKS_AT_ONCE = 64  # their rows are looked up together
 
 BLOCK = SK_BLOCK
 ROW_STATE = np.dtype(
@@ -79,7 +78,7 @@ cdef class Kernel:
 
 @cython.final
 cdef class Trainer(Job):
-    """The training on one chunk. `lane` leads to the word and the context vectors.
+    """The training on one chunk. `copies` lead to the word and the context vectors.
 
     `text` holds the documents' words, where each begins, and each one's slice.
     `n_terms` counts the tokens that subsampling kept.
@@ -94,26 +93,26 @@ cdef class Trainer(Job):
     # For each kept token: its word, its document's bounds and its slice.
     cdef int32_t[:, ::1] stream
     cdef float[:, ::1] scratch
-    # The rows of the stretch at hand.
+    # The rows of the blocks at hand.
     cdef int32_t[::1] negatives
     cdef char[:, ::1] row_memory
     cdef sk_row* word_rows
     cdef sk_row* context_rows
     cdef sk_row* negative_rows
 
-    def __init__(self, Kernel kernel, lane, *, text, rates, uint64_t seed):
-        super().__init__(lane)
+    def __init__(self, Kernel kernel, copies, *, text, rates, uint64_t seed):
+        super().__init__(copies)
         cdef const int32_t[::1] tokens = text[0]
         cdef const int64_t[::1] bounds = text[1], slices = text[2]
         if tokens.shape[0] > INT32_MAX // 2:
             raise ValueError("A chunk is too long for 32-bit positions.")
         self.kernel, self.kernels, self.state = kernel, active_kernels(), seed
-        self.words, self.contexts = lane
+        self.words, self.contexts = copies
         self.first_rate, self.last_rate = rates
         self.stream = np.empty((4, tokens.shape[0] + 1), dtype=np.int32)
         self.scratch = padded_zeros(1, sk_bernoulli_scratch_size(&kernel.model) // 4)
-        cdef int64_t n_rows = (STRETCH + 1) * SK_BLOCK + 2 * kernel.model.window
-        cdef int64_t n_negatives = STRETCH * <int64_t> kernel.model.n_negative
+        cdef int64_t n_rows = (BLOCKS_AT_ONCE + 1) * SK_BLOCK + 2 * kernel.model.window
+        cdef int64_t n_negatives = BLOCKS_AT_ONCE * <int64_t> kernel.model.n_negative
         self.negatives = np.empty(n_negatives, dtype=np.int32)
         self.row_memory = np.zeros((2 * n_rows + n_negatives, sizeof(sk_row)), np.int8)
         self.word_rows = <sk_row*> &self.row_memory[0, 0]
@@ -149,13 +148,13 @@ cdef class Trainer(Job):
 
     cdef void advance(self, double share) noexcept nogil:
         cdef int32_t goal = <int32_t> (share * self.block.n_words)
-        cdef int32_t ends[STRETCH]
+        cdef int32_t ends[BLOCKS_AT_ONCE]
         cdef int32_t begin, end
         cdef int n_blocks
         while self.block.end < goal:
             begin = end = self.block.end
             n_blocks = 0
-            while n_blocks < STRETCH and end < goal:
+            while n_blocks < BLOCKS_AT_ONCE and end < goal:
                 end = ends[n_blocks] = self.end_of_block(end)
                 n_blocks += 1
             self.draw_negatives(ends, n_blocks)

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from threading import Event
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,7 +16,8 @@ from skprior._embedding.train._kernel import (
 )
 from skprior._embedding.train.prior import Prior
 from skprior._embedding.train.sampling import Sampling, SlicedText
-from skprior._runtime.sharing import Chunk, Lane
+from skprior._runtime._jobs import Copies
+from skprior._runtime.sharing import Chunk
 from skprior._runtime.training import train
 
 # AdaGrad's sum starts here, so that a tiny first gradient takes a small step.
@@ -61,7 +61,7 @@ class Weights:
 class Optimiser:
     """The text that one fit trains on, and how it steps through it.
 
-    ``reproducible`` and ``stop`` are as for ``train``.
+    ``reproducible`` is as for ``train``.
     """
 
     sampling: Sampling
@@ -72,7 +72,6 @@ class Optimiser:
     verbose: int
     description: str = "Training"
     reproducible: bool = False
-    stop: Event | None = None
 
     def start(self, weights: Weights, n_held_out: int = 0) -> None:
         """Spread each row's prior over the updates that it expects in a pass."""
@@ -121,10 +120,10 @@ class Optimiser:
         )
         rate = self.learning_rate * _STEP_LENGTH
 
-        def begin(chunk: Chunk, lane: Lane) -> Trainer:
+        def begin(chunk: Chunk, copies: Sequence[Copies]) -> Trainer:
             rates = rate * schedule(chunk.start), rate * schedule(chunk.stop)
             text = self.text.gather(chunk.items)
-            return Trainer(kernel, lane, text=text, rates=rates, seed=chunk.seed)
+            return Trainer(kernel, copies, text=text, rates=rates, seed=chunk.seed)
 
         def end_stage(chunks: Sequence[Chunk]) -> None:
             start, stop = chunks[0].start, chunks[-1].stop
@@ -152,7 +151,6 @@ class Optimiser:
             after_stage=end_stage,
             after_pass=end_pass,
             reproducible=self.reproducible,
-            stop=self.stop,
         )
 
     def _tables(self, weights: Weights, prior: Prior) -> list[PriorTable]:

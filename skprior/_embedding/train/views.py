@@ -6,8 +6,6 @@ errors of these fits differ, and cancel in part when they are joined.
 """
 
 from dataclasses import replace
-from functools import partial
-from threading import Event
 
 import numpy as np
 
@@ -23,8 +21,7 @@ from skprior._embedding.train.optimiser import Optimiser
 from skprior._embedding.train.prior import Variances, build_prior
 from skprior._embedding.train.sampling import Sampling
 from skprior._embedding.train.start import random_weights
-from skprior._runtime.long_tasks import run_long_tasks
-from skprior._runtime.parallel import progress_bar
+from skprior._runtime.parallel import progress_bar, task_runner
 
 
 def fit_views(main: Optimiser, n_views: int, n_passes: int, sigma: float) -> Space:
@@ -33,7 +30,7 @@ def fit_views(main: Optimiser, n_views: int, n_passes: int, sigma: float) -> Spa
     joined = np.empty((len(counts), n_views, VIEW_COMPONENTS), dtype=np.float32)
     seeds = np.random.default_rng([main.seed, 2]).integers(2**63 - 1, size=n_views)
 
-    def fit_view(index: int, stop: Event) -> None:
+    def fit_view(index: int) -> None:
         recipe = RECIPES[index % len(RECIPES)]
         sampling = Sampling(
             counts,
@@ -49,14 +46,16 @@ def fit_views(main: Optimiser, n_views: int, n_passes: int, sigma: float) -> Spa
             n_jobs=1,
             reproducible=False,  # One thread repeats anyway.
             verbose=0,
-            stop=stop,
         )
         joined[:, index] = _fit_plain(optimiser, n_passes, recipe.sigma * sigma)
         standardise_rows(joined[:, index])
 
-    with progress_bar(n_views, main.verbose, "Training views", "views") as advance:
-        tasks = [partial(fit_view, index) for index in range(n_views)]
-        run_long_tasks(tasks, main.n_jobs, advance)
+    with (
+        progress_bar(n_views, main.verbose, "Training views", "views") as advance,
+        task_runner(main.n_jobs) as run,
+    ):
+        for _ in run(fit_view, range(n_views)):
+            advance(1)
     return joined.reshape(len(counts), -1)
 
 

@@ -17,8 +17,7 @@ from skprior._document.vectors.training import (
 )
 from skprior._native.arrays import pad
 from skprior._native.sampling import alias_table, thresholds
-from skprior._runtime._copies import Copies
-from skprior._runtime._jobs import Rounds
+from skprior._runtime._jobs import Copies, Rounds
 
 N_WORDS, N_NEGATIVE, NOISE_WORD = 30, 3, 29
 PATTERNS = [(0, 1), (0, 2, 3), (1, 4, 5, 6), (7, 8)]
@@ -179,8 +178,8 @@ def test_at_most_four_patterns_count_for_a_token():
 
 @pytest.mark.parametrize("loss", ["hierarchical", "negative"])
 @pytest.mark.parametrize("term", ["document", "context"])
-@pytest.mark.parametrize("n_spells", [1, 7, 1000])
-def test_spells_on_copies_change_nothing_for_a_lone_job(loss, term, n_spells):
+@pytest.mark.parametrize("n_rounds", [1, 7, 1000])
+def test_rounds_on_copies_change_nothing_for_a_lone_job(loss, term, n_rounds):
     model = make_model(loss, 20, **TERMS[term])
     expected, whole = trainer(model, 0.01, repeats=30)
     whole.run()
@@ -190,10 +189,10 @@ def test_spells_on_copies_change_nothing_for_a_lone_job(loss, term, n_spells):
         return Copies(table, private=range(0, len(table.vectors), 2))
 
     lock_free, job = trainer(model, 0.01, repeats=30, copies=every_other_row)
-    assert job.run(n_spells, 510, 3).n_terms == whole.n_terms
+    assert job.run(n_rounds, 510, 3).n_terms == whole.n_terms
     on_demand = partial(Copies, on_demand=True)
     in_rounds, job = trainer(model, 0.01, repeats=30, copies=on_demand)
-    Rounds([job], n_spells, 1).work(0, n_spells)
+    Rounds([job], n_rounds, 1).work(0, n_rounds)
     for name in NAMES:
         assert_array_equal(getattr(lock_free, name), getattr(expected, name))
         assert_array_equal(getattr(in_rounds, name), getattr(expected, name))

@@ -10,7 +10,7 @@ from skprior._embedding.train.prior import Variances, build_prior
 from skprior._embedding.train.sampling import Sampling
 from skprior._native.arrays import pad
 from skprior._native.sampling import alias_table, thresholds
-from skprior._runtime._copies import Copies, Table
+from skprior._runtime._jobs import Copies, Table
 from tests.embedding.train import twin
 
 N_WORDS = 23
@@ -71,11 +71,13 @@ def test_kernel_agrees_with_its_twin(
     offsets = np.cumsum([0, *map(len, documents)], dtype=np.int64)
     sizes = {"n_components": n_components, "width": weights.words.shape[1]}
     kernel = Kernel(sampling=sampling, prior=prior, **sizes)
-    lane = [
+    copies = [
         Copies(Table(weights.words, np.empty(0), states=weights.word_states)),
         Copies(Table(weights.contexts, np.empty(0), states=weights.context_states)),
     ]
-    job = Trainer(kernel, lane, text=(rows, offsets, slices), rates=rates, seed=7).run()
+    job = Trainer(
+        kernel, copies, text=(rows, offsets, slices), rates=rates, seed=7
+    ).run()
     tables = thresholds(sampling.keep), alias_table(sampling.noise)
     expected_loss, expected_n = twin.run(
         model, prior, documents, slices, *tables, window, n_negative, 7, rates

@@ -1,4 +1,4 @@
-"""A model's tables of rows, and one thread's private copies of some of the rows."""
+# A model's tables of rows, and one thread's private copies of some of the rows.
 
 cimport cython
 from libc.stdint cimport int32_t, int64_t, uint64_t, uintptr_t
