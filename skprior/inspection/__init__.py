@@ -2,8 +2,7 @@
 
 from ._contexts import contexts
 from ._correlation import dimension_correlation
-from ._difference import difference_test
-from ._drift import drift_test
+from ._drift import difference_test, drift_test
 from ._influence import anchor_influence
 
 __all__ = [

@@ -8,9 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.stats import rankdata
 
-from skprior._embedding.access import (
-    fitted_words,
-)
+from skprior._embedding.access import fitted_words
 from skprior._runtime.validation import check_option
 
 

@@ -8,21 +8,19 @@ from numpy.typing import ArrayLike, NDArray
 
 from skprior._runtime.validation import check_flag, check_integer
 
-from ._dots import (
-    as_optional_array,
-    check_shapes,
-    draw_dots,
-    draw_intervals,
-    explain_missing,
-    lacks_interval,
-)
 from ._source import Source
 from ._style import (
     ZERO_LINE,
     Poles,
     add_legend,
+    as_optional_array,
+    check_shapes,
+    draw_dots,
+    draw_intervals,
+    explain_missing,
     label_axis,
     label_rows,
+    lacks_interval,
     make_axes,
     make_key,
     rows_height,

@@ -11,12 +11,13 @@ from skprior._base.words import WordModel
 from skprior._document.estimator import GlobalPVDBOW
 from skprior._runtime.validation import check_integer
 
-from ._dots import as_optional_array, check_shapes
 from ._source import Source
 from ._style import (
     COLOURS,
     ZERO_LINE,
     Poles,
+    as_optional_array,
+    check_shapes,
     label_axis,
     label_rows,
     make_axes,

@@ -8,23 +8,20 @@ from numpy.typing import ArrayLike
 
 from skprior._runtime.validation import check_integer
 
-from ._dots import (
-    as_optional_array,
-    check_shapes,
-    draw_dots,
-    draw_intervals,
-    explain_missing,
-    lacks_interval,
-)
-from ._labels import label_points
 from ._source import Source
 from ._style import (
     COLOURS,
     ZERO_LINE,
     Poles,
     add_legend,
+    as_optional_array,
+    check_shapes,
+    draw_dots,
+    draw_intervals,
+    explain_missing,
     label_axis,
     label_rows,
+    lacks_interval,
     make_axes,
     make_key,
     rows_height,
@@ -219,6 +216,8 @@ class DimensionDisplay:
 
     def _plot_map(self, ax: Any) -> Any:
         ax = make_axes(ax, 6.5, 5.5)
+        from ._labels import label_points
+
         x, y = self.scores.T
         missing = np.logical_or(*lacks_interval(self.scores, self.low, self.high).T)
         ax.axvline(0, **ZERO_LINE)

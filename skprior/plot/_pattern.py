@@ -11,8 +11,16 @@ from skprior._base.unwrap import find_model, find_models
 from skprior._patterns.miner import TPDMiner
 from skprior._runtime.validation import check_integer, check_option
 
-from ._dots import as_optional_array, check_shapes
-from ._style import COLOURS, add_legend, label_axis, label_rows, make_axes, rows_height
+from ._style import (
+    COLOURS,
+    add_legend,
+    as_optional_array,
+    check_shapes,
+    label_axis,
+    label_rows,
+    make_axes,
+    rows_height,
+)
 from ._text import show_words
 
 _MEASURES = {

@@ -7,9 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skprior._base.unwrap import find_model, find_models
-from skprior._embedding.access import (
-    fitted_words,
-)
+from skprior._embedding.access import fitted_words
 from skprior._embedding.base import PriorEmbedding
 from skprior._embedding.fitted import Table
 from skprior._resampling.bootstrap import BootstrapEmbedding

@@ -8,13 +8,15 @@ from numpy.typing import ArrayLike, NDArray
 
 from skprior._runtime.validation import check_integer
 
-from ._dots import as_optional_array, check_shapes, lacks_interval
 from ._source import Source
 from ._style import (
     ZERO_LINE,
     Poles,
     add_legend,
+    as_optional_array,
+    check_shapes,
     label_axis,
+    lacks_interval,
     make_axes,
     make_key,
     series_style,
