@@ -8,11 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from skprior._base.linalg import unit_rows
 from skprior._base.unwrap import find_model
 from skprior._base.words import WordModel, words_of
-from skprior._embedding.access import (
-    fitted_words,
-)
+from skprior._embedding.access import fitted_words
 from skprior._embedding.base import PriorEmbedding
 from skprior._embedding.fitted import FittedWords
 from skprior._text.frames import plain_values
@@ -97,9 +96,9 @@ def make_dimension_scorer(
     callable
         ``scorer(estimator, X, y=None)``.
     """
-    return _DimensionScorer(
-        _words(positive, "positive"), _words(negative, "negative"), dimension
-    )
+    poles = _words(positive, "positive"), _words(negative, "negative")
+    make = partial(make_dimension_scorer, *poles, dimension)
+    return _Scorer(make, dimension_accuracy)
 
 
 def rating_correlation(
@@ -180,7 +179,9 @@ def make_rating_scorer(
     callable
         ``scorer(estimator, X, y=None)``.
     """
-    return _RatingScorer(read_ratings(ratings, "ratings"), dimension, min_count)
+    ratings = read_ratings(ratings, "ratings")
+    make = partial(make_rating_scorer, ratings, dimension, min_count=min_count)
+    return _Scorer(make, rating_correlation)
 
 
 def projection_scores(
@@ -214,48 +215,30 @@ def projection_scores(
     words = [words] if isinstance(words, str) else _words(words, "words")
     positive, negative = _words(positive, "positive"), _words(negative, "negative")
     rows = embedding.find_rows(words + positive + negative)
-    vectors = _unit(embedding.vectors()[rows])
+    vectors = unit_rows(embedding.vectors()[rows])
     vectors[rows < 0] = np.nan
     scored, *poles = np.split(vectors, [len(words), len(words) + len(positive)])
     for name, pole in zip(("positive", "negative"), poles, strict=True):
         if np.isnan(pole).all():
             raise ValueError(f"None of the {name} words is in the vocabulary.")
-    return scored @ _unit(np.nanmean(poles[0], axis=0) - np.nanmean(poles[1], axis=0))
+    axis = np.nanmean(poles[0], axis=0) - np.nanmean(poles[1], axis=0)
+    return scored @ unit_rows(axis[np.newaxis])[0]
 
 
-class _DimensionScorer:
-    # A class, not a closure: searches that hold it must pickle.
-    def __init__(
-        self, positive: list[str], negative: list[str], dimension: str | None
-    ) -> None:
-        self._arguments = (positive, negative, dimension)
+class _Scorer:
+    """Stands for a call of ``make``, by which public name it is pickled."""
 
-    def __call__(self, estimator: Any, X: Any = None, y: Any = None) -> float:
-        return dimension_accuracy(estimator, *self._arguments)
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return make_dimension_scorer, self._arguments
-
-    def __repr__(self) -> str:
-        return f"make_dimension_scorer(dimension={self._arguments[2]!r})"
-
-
-class _RatingScorer:
-    def __init__(
-        self, ratings: list[tuple[str, float]], dimension: str | None, min_count: int
-    ) -> None:
-        self._arguments, self._min_count = (ratings, dimension), min_count
+    def __init__(self, make: partial[Any], metric: Callable[..., float]) -> None:
+        self._make, self._metric = make, metric
 
     def __call__(self, estimator: Any, X: Any = None, y: Any = None) -> float:
-        return rating_correlation(
-            estimator, *self._arguments, min_count=self._min_count
-        )
+        return self._metric(estimator, *self._make.args, **self._make.keywords)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return partial(make_rating_scorer, min_count=self._min_count), self._arguments
+        return self._make, ()
 
     def __repr__(self) -> str:
-        return f"make_rating_scorer(dimension={self._arguments[1]!r})"
+        return f"{self._make.func.__name__}(dimension={self._make.args[-1]!r})"
 
 
 def _find_word_model(estimator: Any) -> FittedWords:
@@ -271,9 +254,3 @@ def _words(words: Iterable[str], name: str) -> list[str]:
     if isinstance(words, str) or not isinstance(words, Iterable):
         raise TypeError(f"{name} must be a list of words; got {words!r}.")
     return list(plain_values(words))
-
-
-def _unit(vectors: NDArray[np.float32]) -> NDArray[np.float32]:
-    lengths = np.linalg.norm(vectors, axis=-1, keepdims=True)
-    lengths[lengths == 0] = 1
-    return vectors / lengths
