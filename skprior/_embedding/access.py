@@ -10,6 +10,7 @@ from sklearn.pipeline import Pipeline
 from skprior._base.pretrained import OutsideVectors
 from skprior._base.stored import StoredEstimator
 from skprior._base.unwrap import find_model, find_models
+from skprior._base.words import WordModel
 from skprior._corpus.corpus import Corpus
 from skprior._embedding.base import PriorEmbedding
 from skprior._embedding.fitted import FittedWords
@@ -48,7 +49,7 @@ def earlier_steps(estimator: Any) -> list[Any]:
         steps = [step for _, step in pipeline.steps if hasattr(step, "fit")]
         for place, step in enumerate(steps):
             if any(
-                isinstance(getattr(model, "estimator", model), PriorEmbedding)
+                isinstance(getattr(model, "estimator", model), WordModel)
                 for model in find_models(step, StoredEstimator)
             ):
                 return steps[:place] + earlier_steps(step)

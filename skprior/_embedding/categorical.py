@@ -228,9 +228,7 @@ class CategoricalPriorEmbedding(PriorEmbedding):
             )
         if whole_vector:
             return model.rank(model.mix[0] * widest_gaps(self.word_vectors_), n)
-        name, column = model.find_dimension(dimension)
-        spread = np.ptp(model.vectors(slice(None), column), axis=0)
-        return model.rank(spread, n, leave_out=model.anchor_rows(name))
+        return model.most_moved(dimension, n)
 
     def word_scores(
         self,

@@ -11,7 +11,7 @@ from skprior._base.stored import public
 from skprior._base.words import Ranking
 from skprior._corpus.corpus import Corpus
 from skprior._embedding.base import PriorEmbedding
-from skprior._embedding.fitted import Table
+from skprior._embedding.fitted import FittedWords, Table
 from skprior._embedding.schema import DYNAMIC
 from skprior._embedding.slices.partition import Coupling
 from skprior._embedding.slices.times import TimeSlices, make_slices, times_of
@@ -214,11 +214,7 @@ class DynamicPriorEmbedding(PriorEmbedding):
             Words and their last score minus their first, the largest move first,
             whichever its sign.
         """
-        model = self._fitted()
-        name, column = model.find_dimension(dimension)
-        change = self._change(column)
-        leave_out = model.anchor_rows(name)
-        return model.rank(change, n, key=np.abs(change), leave_out=leave_out)
+        return self._moving().most_moved(dimension, n)
 
     def most_drifted(self, n: int = 10) -> Ranking:
         """List the words that moved furthest in the whole space.
@@ -233,7 +229,10 @@ class DynamicPriorEmbedding(PriorEmbedding):
         list of (str, float)
             Words and the distance from their first vector to their last.
         """
-        return self._fitted().rank(np.linalg.norm(self._change(slice(None)), axis=1), n)
+        model = self._moving()
+        return model.rank(
+            np.linalg.norm(model.vectors(-1) - model.vectors(0), axis=1), n
+        )
 
     def word_scores(
         self,
@@ -347,11 +346,10 @@ class DynamicPriorEmbedding(PriorEmbedding):
     def _counts_by_slice(self) -> NDArray[np.int64]:
         return self.slice_counts_
 
-    def _change(self, columns: int | slice) -> NDArray[np.float32]:
+    def _moving(self) -> FittedWords:
         if self.vectors == "context":
             raise ValueError("Context vectors do not move in time; set vectors='word'.")
-        model = self._fitted()
-        return model.vectors(-1, columns) - model.vectors(0, columns)
+        return self._fitted()
 
     def _check_parameters(self) -> None:
         super()._check_parameters()

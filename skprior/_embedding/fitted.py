@@ -137,6 +137,17 @@ class FittedWords(Words):
         key = scores if pole == "positive" else -scores
         return self.rank(scores, n, key=key, leave_out=np.flatnonzero(hidden))
 
+    def most_moved(self, dimension: str | None, n: int, slices: Any = _ALL) -> Ranking:
+        """Rank by last score minus first or, for categories, highest minus lowest."""
+        name, column = self.find_dimension(dimension)
+        scores = self.vectors(slices, column)
+        is_time = self.partition.kind == "time"
+        moves = scores[-1] - scores[0] if is_time else np.ptp(scores, axis=0)
+        key = np.abs(moves)
+        # A rare word's score is mostly noise, so it stays out of the first tenth.
+        key = np.where(self.trusted_words(), key, key.clip(0, np.quantile(key, 0.9)))
+        return self.rank(moves, n, key=key, leave_out=self.anchor_rows(name))
+
     def trusted_words(
         self, min_count: int | str = "auto", slice_index: int | None = None
     ) -> NDArray[np.bool_]:

@@ -14,14 +14,14 @@ def number_groups(groups: Any, X: Any, n_documents: int) -> NDArray[np.int64]:
     """Number the groups by first appearance; by default each document is one."""
     if groups is None:
         return np.arange(n_documents, dtype=np.int64)
-    return _number("groups", _find_labels("groups", groups, X), n_documents)[1]
+    return _number("groups", find_labels("groups", groups, X), n_documents)[1]
 
 
 def number_sorted(
     name: str, labels: Any, X: Any, n_documents: int
 ) -> tuple[list[Any], NDArray[np.int64]]:
     """Give the distinct labels in sorted order, and each document's place in it."""
-    labels = _find_labels(name, labels, X)
+    labels = find_labels(name, labels, X)
     distinct, codes = _number(name, labels, n_documents)
     keys = distinct
     if (categories := ordered_categories(labels)) is not None:
@@ -52,7 +52,7 @@ def as_column(labels: list[Any]) -> NDArray[Any]:
     return np.fromiter(labels, dtype=object, count=len(labels))
 
 
-def _find_labels(name: str, labels: Any, X: Any) -> Any:
+def find_labels(name: str, labels: Any, X: Any) -> Any:
     if isinstance(labels, str) and (table := as_table(X)) is not None:
         return table.column(name, labels)
     return labels

@@ -6,7 +6,10 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from skprior._embedding.access import embedding_input
+from skprior._embedding.categorical import CategoricalPriorEmbedding
 from skprior._runtime.validation import check_flag, check_integer
+from skprior._text.labels import find_labels
 
 from ._source import Source
 from ._style import (
@@ -94,7 +97,7 @@ class ComparisonDisplay:
 
     def __init__(
         self,
-        categories: Sequence[Any],
+        categories: Iterable[Any],
         scores: ArrayLike,
         *,
         words: Sequence[str] | None = None,
@@ -137,7 +140,7 @@ class ComparisonDisplay:
         estimator : fitted BootstrapEmbedding
             Bare, frozen, or in a pipeline or search. It may hold any word model.
         X : documents
-            In a form that the word model reads.
+            Whatever the estimator accepts; they pass the earlier steps of a pipeline.
         by : array-like of shape (n_documents,), or str
             The category of each document, or the column of `X` that holds it.
         groups : array-like of shape (n_documents,), or str, default=None
@@ -167,7 +170,11 @@ class ComparisonDisplay:
             raise ValueError("by must give each document's category; got None.")
         [name] = source.dimensions(dimension, most=1)
         table = source.bootstrap.document_intervals(
-            X, by, groups=groups, dimension=name, confidence=confidence
+            embedding_input(estimator, X),
+            find_labels("by", by, X),
+            groups=find_labels("groups", groups, X),
+            dimension=name,
+            confidence=confidence,
         )
         return cls(
             table["by"],
@@ -203,8 +210,8 @@ class ComparisonDisplay:
             :class:`~skprior.BootstrapEmbedding` adds intervals.
         words : str or iterable of str, default=None
             The words, a row each; unknown ones are left out with a warning. A single
-            word gets a row for each category. By default, those on which the
-            shown categories differ most, without anchors and words too rare to trust.
+            word gets a row for each category. By default, the first of
+            ``most_different`` among the shown categories.
         dimension : str, default=None
             May be left out if the model has only one.
         n : int, default=8
@@ -228,9 +235,9 @@ class ComparisonDisplay:
         """
         check_integer("n", n, low=1)
         check_integer("min_count", min_count, low=0)
-        source = Source(estimator, intervals=confidence is not None)
-        model = source.model
-        if source.kind != "category":
+        source = Source(estimator)
+        model = source.estimator
+        if not isinstance(model, CategoricalPriorEmbedding):
             raise TypeError(
                 "Words by category need a CategoricalPriorEmbedding. To compare the "
                 "documents of several categories, use ComparisonDisplay.from_documents."
@@ -239,17 +246,15 @@ class ComparisonDisplay:
         columns: list[Any] = list(range(len(model.categories_)))
         if categories is not None:
             chosen = [categories] if isinstance(categories, str) else categories
-            columns = [
-                source.words.find_slice(category=category) for category in chosen
-            ]
+            columns = [source.model.find_slice(category=each) for each in chosen]
             if not columns or None in columns:
                 raise ValueError(
                     "categories must list some of the model's categories_."
                 )
         if words is None:
-            words = source.most_different(name, columns, n)
+            words = [word for word, _ in source.model.most_moved(name, n, columns)]
         words, rows = source.known(words)
-        if source.bootstrap is None:
+        if source.bootstrap is None or confidence is None:
             table = {"score": model.category_scores(words, name)}
         else:
             table = source.bootstrap.category_intervals(

@@ -9,7 +9,9 @@ from numpy.typing import ArrayLike, NDArray
 from skprior._base.unwrap import find_model
 from skprior._base.words import WordModel
 from skprior._document.estimator import GlobalPVDBOW
+from skprior._embedding.access import earlier_steps, embedding_input
 from skprior._runtime.validation import check_integer
+from skprior._text.frames import as_table
 
 from ._source import Source
 from ._style import (
@@ -117,7 +119,8 @@ class ContributionDisplay:
         estimator : fitted word model, or supervised GlobalPVDBOW
             Bare, frozen, bootstrapped, or in a pipeline or search.
         document : str or list of str
-            One document, in any form that ``explain`` takes.
+            One document, in any form that ``explain`` takes. It passes the earlier
+            steps of a pipeline.
         dimension : str, default=None
             For a word model. May be left out if it has only one.
         n : int, default=15
@@ -140,6 +143,8 @@ class ContributionDisplay:
             The display, already drawn.
         """
         model = find_model(estimator, WordModel)
+        if earlier_steps(estimator):
+            document = _pass_steps(estimator, document)
         if isinstance(model, GlobalPVDBOW):
             _refuse_unused(model, dimension=dimension, time=time, category=category)
             table = model.explain(document, label)
@@ -150,11 +155,11 @@ class ContributionDisplay:
             source = Source(model)
             [name] = source.dimensions(dimension, most=1)
             where = source.slice_arguments(time, category)
-            table = source.model.explain(document, name, **where)
+            table = source.estimator.explain(document, name, **where)
             words = table["word"]
             rows = [model.vocabulary_[word] for word in words]
             options = {
-                "rare": ~source.words.trusted_words(min_count)[rows],
+                "rare": ~source.model.trusted_words(min_count)[rows],
                 "label": source.axis_label(name, where),
                 "poles": source.poles(name),
             }
@@ -221,6 +226,16 @@ class ContributionDisplay:
         }
         named = named[np.argsort(-values[named], kind="stable")]
         return named, {kind: rows for kind, rows in rests.items() if len(rows)}
+
+
+def _pass_steps(estimator: Any, document: Any) -> Any:
+    """Give one document as it reaches the model in a pipeline."""
+    if hasattr(document, "to_frame"):  # a row of a DataFrame
+        document = document.to_frame().T.infer_objects()
+    X = embedding_input(
+        estimator, [document] if as_table(document) is None else document
+    )
+    return next(iter(X)) if as_table(X) is None else X
 
 
 def _refuse_unused(model: WordModel, **arguments: Any) -> None:

@@ -141,18 +141,22 @@ class DimensionDisplay:
             The display, already drawn.
         """
         check_integer("n", n, low=1)
-        source = Source(estimator, intervals=confidence is not None)
+        source = Source(estimator)
         names = source.dimensions(dimension, most=2)
         where = source.slice_arguments(time, category)
+        index = source.model.find_slice(**where)
         if words is None:
             words = [
-                w for name in names for w in source.ends(name, n, min_count, where)
+                word
+                for name in names
+                for pole in ("positive", "negative")
+                for word, _ in source.model.top_words(name, n, pole, min_count, index)
             ]
         words, rows = source.known(words)
         tables = []
         for name in names:
-            if source.bootstrap is None:
-                tables.append({"score": source.model.word_scores(words, name, **where)})
+            if source.bootstrap is None or confidence is None:
+                tables.append({"score": source.model.word_scores(words, name, index)})
             else:
                 table = source.bootstrap.word_intervals(
                     words, name, confidence=confidence, **where

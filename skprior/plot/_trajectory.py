@@ -6,6 +6,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from skprior._embedding.dynamic import DynamicPriorEmbedding
 from skprior._runtime.validation import check_integer
 
 from ._source import Source
@@ -127,7 +128,7 @@ class TrajectoryDisplay:
             :class:`~skprior.BootstrapEmbedding` adds ribbons.
         words : iterable of str, default=None
             The words; unknown ones are left out with a warning. By default, the
-            first four of ``most_changed`` that are not too rare to trust.
+            first four of ``most_changed``.
         dimension : str, default=None
             May be left out if the model has only one.
         confidence : float or None, default=0.95
@@ -143,18 +144,18 @@ class TrajectoryDisplay:
             The display, already drawn.
         """
         check_integer("min_count", min_count, low=0)
-        source = Source(estimator, intervals=confidence is not None)
-        model = source.model
-        if source.kind != "time":
+        source = Source(estimator)
+        model = source.estimator
+        if not isinstance(model, DynamicPriorEmbedding):
             raise TypeError(
                 "Trajectories need a DynamicPriorEmbedding. For a static model, use "
                 "DimensionDisplay; for a categorical one, ComparisonDisplay."
             )
         [name] = source.dimensions(dimension, most=1)
         if words is None:
-            words = source.most_changed(name, 4)
+            words = [word for word, _ in model.most_changed(name, 4)]
         words, rows = source.known(words)
-        if source.bootstrap is None:
+        if source.bootstrap is None or confidence is None:
             table = {"score": model.trajectory(words, name)}
         else:
             table = source.bootstrap.trajectory_intervals(

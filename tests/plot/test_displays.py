@@ -11,10 +11,12 @@ from sklearn.exceptions import NotFittedError
 from sklearn.frozen import FrozenEstimator
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
 
 from skprior import (
     BootstrapEmbedding,
     DynamicPriorEmbedding,
+    GlobalPVDBOW,
     PriorBernoulliEmbedding,
     TPDMiner,
 )
@@ -190,6 +192,22 @@ def test_a_wrapped_model_draws_the_same(wrap):
     assert shown == TPDMiner().fit(TEXTS).patterns_[:3]
 
 
+def test_text_passes_the_earlier_steps_of_a_pipeline():
+    labels = np.arange(len(TEXTS)) % 2
+    frame = pd.DataFrame({"mirrored": [text[::-1] for text in TEXTS], "side": labels})
+    restore = FunctionTransformer(lambda X: [text[::-1] for text in X["mirrored"]])
+    words = BootstrapEmbedding(PriorBernoulliEmbedding(anchors=ANCHORS, **SMALL), 3)
+    documents = GlobalPVDBOW(supervised=True, miner=None, **SMALL)
+    for model, y in (documents, labels), (words, None):
+        pipeline = make_pipeline(restore, model).fit(frame, y)
+        expected = ContributionDisplay.from_estimator(model, TEXTS[0]).contributions
+        for row in frame.iloc[0], frame[:1]:
+            found = ContributionDisplay.from_estimator(pipeline, row).contributions
+            assert_array_equal(found, expected)
+    means = ComparisonDisplay.from_documents(pipeline, frame, "side")
+    assert_array_equal(means.scores, words.document_intervals(TEXTS, labels)["score"])
+
+
 def test_default_words_leave_out_the_rare():
     rng = np.random.default_rng(0)
     common = [" ".join(f"w{i}" for i in rng.integers(600, size=60)) for _ in range(800)]
@@ -199,7 +217,10 @@ def test_default_words_leave_out_the_rare():
     model.word_vectors_[1, model.vocabulary_["fad"], -1] = 50  # the wildest score
     assert DimensionDisplay.from_estimator(model, n=1, min_count=0).words[0] == "fad"
     assert "fad" not in DimensionDisplay.from_estimator(model, n=1).words
-    assert "fad" not in TrajectoryDisplay.from_estimator(model).words
+    changed = [word for word, _ in model.most_changed(n=4)]
+    assert "fad" not in changed
+    assert TrajectoryDisplay.from_estimator(model).words == changed
+    assert "fad" in dict(model.most_changed(n=len(model.vocabulary_)))
     assert TrajectoryDisplay.from_estimator(model, "fad").words == ["fad"]
 
 
