@@ -8,7 +8,6 @@ import argparse
 import time
 from collections.abc import Callable, Iterator
 from functools import partial
-from threading import Event
 from typing import Any
 
 import numpy as np
@@ -190,7 +189,6 @@ def predict_with_patterns(
         squares,
         vectors[:n],
         0,
-        Event(),
     )
     scores = []
     for label in model.classes_:

@@ -24,14 +24,14 @@ from skprior._document.supervised.columns import (
 from skprior._document.supervised.explanation import Table
 from skprior._document.supervised.targets import Target, encode_classes, read_target
 from skprior._document.vectors.blending import SAMPLE_SIZE, Blend, fit_blend
-from skprior._document.vectors.features import check_ngrams, index_features, join_tokens
+from skprior._document.vectors.features import check_ngrams, index_features
 from skprior._document.vectors.fit import fit_vectors
 from skprior._document.vectors.inference import FrozenModel, infer
 from skprior._document.vectors.patterns import fit_miner, index_patterns, make_miner
 from skprior._patterns.miner import TPDMiner
 from skprior._runtime.training import draw_seed
 from skprior._runtime.validation import check_integer, check_stored_array, warn
-from skprior._text.encoded import EncodedCorpus
+from skprior._text.encoded import EncodedCorpus, join_tokens
 from skprior._text.frames import as_table
 from skprior._text.vocabulary import build_vocabulary
 

@@ -163,3 +163,19 @@ def _index_phrases(
         flat.extend(chain.from_iterable(group))
         spans[first] = start, len(flat)
     return spans, np.array(flat, dtype=np.int32)
+
+
+def join_tokens(first: Tokens, second: Tokens) -> Tokens:
+    """Copy two sets of documents into one, the first before the second."""
+    types = list(dict.fromkeys([*first.types, *second.types]))
+    numbers = {word: number for number, word in enumerate(types)}
+    lengths = np.concatenate([first.lengths, second.lengths])
+    stops = np.cumsum(lengths)
+    ids, n_copied = np.empty(lengths.sum(), dtype=np.int32), 0
+    for tokens in first, second:
+        corpus = EncodedCorpus(tokens, numbers)
+        for part in split_by_size(corpus.lengths, 1 << 19):
+            batch, _ = corpus.gather(part)
+            ids[n_copied : n_copied + len(batch)] = batch
+            n_copied += len(batch)
+    return Tokens(ids, stops - lengths, stops, types)

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from threading import Event
 from typing import Any
 
 import numpy as np
@@ -149,7 +148,7 @@ def fit_columns(
     squares = terms.squared_values(counts, len(corpus))
     held = TermLists(found, offsets, find_scales(found, offsets, squares))
     sample = regression.draw_sample(held, seed)
-    data = TrainingSet(held, sample, counts, squares, vectors, seed, Event())
+    data = TrainingSet(held, sample, counts, squares, vectors, seed)
 
     if target.classes is None:
         names, fitted = [target.name], [regression.fit_numbers(data, target.values)]
@@ -208,10 +207,7 @@ def _fit_each_class(
         ) as advance,
         task_runner(settings.n_jobs) as run,
     ):
-        try:
-            for column in run(fit, range(n_classes)):
-                fitted.append(column)
-                advance(1)
-        finally:
-            data.cancelled.set()  # After Ctrl-C, classes under way stop early.
+        for column in run(fit, range(n_classes)):
+            fitted.append(column)
+            advance(1)
     return fitted

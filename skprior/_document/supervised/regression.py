@@ -1,7 +1,6 @@
 """Fit one class column: a linear model with a prior for each term."""
 
 from collections.abc import Iterator
-from threading import Event
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +9,7 @@ from scipy.stats import rankdata
 
 from skprior._document import constants
 from skprior._document.supervised._kernels import Descent
-from skprior._runtime.parallel import split_by_size
+from skprior._runtime.parallel import check_stop, split_by_size
 
 _TOLERANCE, _MOST_ROUNDS, _SWEEPS_A_ROUND = 0.05, 15, 4
 _BATCH_SIZE = 1 << 21
@@ -32,7 +31,9 @@ class TermLists(NamedTuple):
     def batches(self, documents: NDArray[np.int64]) -> Iterator[NDArray[np.int64]]:
         """Cut a list of documents into runs short enough for Ctrl-C to get through."""
         sizes = self.offsets[documents + 1] - self.offsets[documents]
-        return (documents[part] for part in split_by_size(sizes + 64, _BATCH_SIZE))
+        for part in split_by_size(sizes + 64, _BATCH_SIZE):
+            check_stop()
+            yield documents[part]
 
     def gather(
         self, documents: NDArray[np.int64]
@@ -69,7 +70,6 @@ class TrainingSet(NamedTuple):
     squares: NDArray[np.float32]
     vectors: NDArray[np.float32]
     seed: int
-    cancelled: Event
 
 
 class Column(NamedTuple):
@@ -200,10 +200,7 @@ def _solve(
 
     def sweep(chosen: NDArray[np.int64]) -> float:
         batches = data.held.batches(generator.permutation(chosen))
-        return max(
-            (descent.sweep(b) for b in batches if not data.cancelled.is_set()),
-            default=0.0,
-        )
+        return max(map(descent.sweep, batches), default=0.0)
 
     for _ in range(_MOST_ROUNDS):
         if sweep(documents) < _TOLERANCE:

@@ -12,7 +12,6 @@ from skprior._document.vectors import _kernels
 from skprior._runtime.parallel import split_by_size
 from skprior._runtime.validation import check_stored_array
 from skprior._text.encoded import EncodedCorpus
-from skprior._text.tokens import Tokens
 
 # Links in the tree are twice a feature's number, and must fit in 32 bits.
 MOST_FEATURES = 2**30 - 2**20
@@ -154,19 +153,3 @@ def naive_bayes_weights(
         )
         np.maximum(strongest, np.abs(ratio), out=strongest)
     return np.minimum(1.0, NB_FLOOR * np.exp(NB_SLOPE * strongest))
-
-
-def join_tokens(first: Tokens, second: Tokens) -> Tokens:
-    """Copy two sets of documents into one, the first before the second."""
-    types = list(dict.fromkeys([*first.types, *second.types]))
-    numbers = {word: number for number, word in enumerate(types)}
-    lengths = np.concatenate([first.lengths, second.lengths])
-    stops = np.cumsum(lengths)
-    ids, n_copied = np.empty(lengths.sum(), dtype=np.int32), 0
-    for tokens in first, second:
-        corpus = EncodedCorpus(tokens, numbers)
-        for part in split_by_size(corpus.lengths, _BATCH_TOKENS):
-            batch, _ = corpus.gather(part)
-            ids[n_copied : n_copied + len(batch)] = batch
-            n_copied += len(batch)
-    return Tokens(ids, stops - lengths, stops, types)

@@ -9,10 +9,9 @@ from numpy.testing import assert_allclose
 from skprior import Corpus
 from skprior._document.vectors.features import (
     find_features,
-    join_tokens,
     naive_bayes_weights,
 )
-from skprior._text.encoded import EncodedCorpus
+from skprior._text.encoded import EncodedCorpus, join_tokens
 from skprior._text.vocabulary import build_vocabulary
 
 
