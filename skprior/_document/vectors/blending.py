@@ -5,13 +5,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from skprior._base.linalg import unit_rows
 from skprior._base.pretrained import OutsideVectors
 from skprior._document.constants import BLEND_FLOOR, BLEND_WHITENING, PRETRAINED_SHARE
 from skprior._document.vectors._kernels import list_terms
-from skprior._document.vectors.inference import normalise_rows
+from skprior._document.vectors.inference import whitening_axes
 from skprior._native.dispatch import add_pooled
 from skprior._runtime.blas import one_blas_thread
-from skprior._runtime.parallel import interruptible, run_tasks, split_by_size
+from skprior._runtime.parallel import run_tasks, split_by_size
 from skprior._runtime.validation import check_stored_array
 from skprior._text.encoded import EncodedCorpus
 
@@ -47,11 +48,9 @@ class Blend(NamedTuple):
         """Blend the documents' own ``vectors`` in place."""
 
         def blend(part: slice) -> None:
-            pooled = pool(self.word_vectors, *list_words(corpus, part))
-            normalise_rows(pooled)
+            pooled = unit_rows(pool(self.word_vectors, *list_words(corpus, part)))
             rows = multiply_rows(vectors[part], self.rotation) + self.length * pooled
-            normalise_rows(rows)
-            vectors[part] = rows
+            vectors[part] = unit_rows(rows)
 
         sizes = corpus.lengths + len(self.rotation)
         run_tasks(blend, split_by_size(sizes, _BATCH_TOKENS), n_jobs)
@@ -100,14 +99,12 @@ def fit_blend(
     # BLAS rounds differently on different numbers of threads.
     with one_blas_thread():
         for part, batch in zip(parts, batches, strict=True):
-            pooled = pool(table, *batch)
-            normalise_rows(pooled)
-            joined = np.hstack([vectors[part], pooled]) * shares
+            joined = np.hstack([vectors[part], unit_rows(pool(table, *batch))]) * shares
             moments += joined.T @ joined
-        spreads, axes = interruptible(np.linalg.eigh, moments)
-        spreads = np.maximum(spreads[::-1][:n_components], 0)
-        gains = (spreads / (spreads.mean() or 1) + BLEND_FLOOR) ** -BLEND_WHITENING
-        axes = axes[:, ::-1][:, :n_components] * gains * shares[:, np.newaxis]
+        axes, gains = whitening_axes(
+            moments, n_components, BLEND_FLOOR, BLEND_WHITENING
+        )
+        axes = axes * gains * shares[:, np.newaxis]
         own, pretrained = axes[:n_components], axes[n_components:]
         # The mean square length of a pooled vector of length 1, on the new axes.
         pooled_moments = moments[n_components:, n_components:] / PRETRAINED_SHARE
@@ -128,9 +125,7 @@ def _centre_words(
     for words in batches:
         np.add.at(counts, words, 1)
     counts = counts[outside.rows]
-    directions = outside.vectors.copy()
-    for first in range(0, len(directions), _BATCH_ROWS):
-        normalise_rows(directions[first : first + _BATCH_ROWS])
+    directions = unit_rows(outside.vectors.copy())
     # As if there were one more use, at zero, or a lone word would cancel itself.
     directions -= np.einsum("i,ij->j", counts / (counts.sum() + 1), directions)
     table = np.zeros((len(sample.vocabulary), directions.shape[1]), dtype=np.float32)

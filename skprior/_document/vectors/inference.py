@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit
 
+from skprior._base.linalg import principal_axes, unit_rows
 from skprior._document import constants
 from skprior._document.vectors._kernels import Solver
 from skprior._document.vectors.features import Batch, Features
@@ -94,7 +95,7 @@ def freeze(
         part = scales[first : first + 4096, np.newaxis]
         scaled = part * vectors[first : first + len(part)]
         hessian += scaled.T @ scaled
-    curvatures, axes = interruptible(np.linalg.eigh, hessian)
+    curvatures, axes = interruptible(principal_axes, hessian, len(hessian))
     return FrozenModel(
         vectors,
         layer.offsets,
@@ -103,15 +104,9 @@ def freeze(
         noise_rows.astype(np.int32),
         (n_negative * n_drawn / len(quantiles)).astype(np.float32),
         np.ascontiguousarray(axes.T, dtype=np.float32),
-        np.maximum(curvatures, 0).astype(np.float32),
+        curvatures.astype(np.float32),
         np.empty((0, vectors.shape[1]), dtype=np.float32),
     )
-
-
-def normalise_rows(rows: NDArray[np.float32]) -> None:
-    """Bring rows to length 1, in place; a row of zeros stays."""
-    norms = np.sqrt(np.square(rows, dtype=np.float64).sum(axis=1, keepdims=True))
-    np.divide(rows, norms, out=rows, where=norms > 0, casting="same_kind")
 
 
 def infer(
@@ -136,7 +131,7 @@ def infer(
         rows = out[part]
         solver = Solver(model, constants.N_STEPS if optimize else 0, constants.PENALTY)
         solver.solve(*features.gather(corpus, part), rows)
-        normalise_rows(rows)
+        unit_rows(rows)
         return int(lengths[part].sum())
 
     with (
@@ -212,11 +207,17 @@ def _partial_whitening(documents: NDArray[np.float32]) -> NDArray[np.float32]:
     With few documents the weak ones are noise, and are lifted less.
     """
     moments = interruptible(np.matmul, documents.T, documents)
-    spreads, axes = interruptible(np.linalg.eigh, moments.astype(np.float64))
-    spreads = np.maximum(spreads, 0) / (spreads.mean() or 1)
-    floor = constants.LEAF_FLOOR + documents.shape[1] / len(documents)
-    scaled = axes * (spreads + floor) ** -constants.LEAF_WHITENING
-    return interruptible(np.matmul, scaled, axes.T).astype(np.float32)
+    floor = constants.LEAF_FLOOR + len(moments) / len(documents)
+    axes, gains = whitening_axes(moments, len(moments), floor, constants.LEAF_WHITENING)
+    return interruptible(np.matmul, axes * gains, axes.T).astype(np.float32)
+
+
+def whitening_axes(
+    moments: NDArray[np.floating], n_axes: int, floor: float, power: float
+) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """Give the main axes, the strongest first, and a gain that evens out each."""
+    spreads, axes = interruptible(principal_axes, moments, n_axes)
+    return axes[:, ::-1], (spreads[::-1] / (spreads.mean() or 1) + floor) ** -power
 
 
 def _split(
