@@ -99,23 +99,19 @@ class TestNoLeak:
     def model(self, **params):
         return GlobalPVDBOW(32, min_count=2, max_iter=10, random_state=0, **params)
 
-    @pytest.mark.parametrize(
-        "params", [{}, {"loss": "negative", "ngram_range": (1, 2)}]
-    )
+    @pytest.mark.parametrize("params", [{}, {"loss": "negative", "learning_rate": 0.2}])
     def test_features_and_trained_vectors(self, corpus, params):
-        model = self.model(**params)
+        model = self.model(ngram_range=(1, 2), **params)
         assert accuracy(model.fit_transform(corpus), self.y) == self.chance
         assert accuracy(model.document_vectors_, self.y) == self.chance
+        # The control: in the order of the labels, the same fit does leak them.
+        model.set_params(shuffle=False).fit(corpus)
+        assert accuracy(model.document_vectors_, self.y) > 0.8
 
     def test_naive_bayes_weights_inside_a_pipeline(self, corpus):
         model = self.model(weighting="nb", loss="negative", miner=None)
         pipeline = make_pipeline(model, LogisticRegression(C=10))
         assert cross_val_score(pipeline, corpus, self.y, cv=FOLDS).mean() == self.chance
-
-    def test_the_leak_is_there_without_shuffling(self, corpus):
-        model = self.model(shuffle=False, loss="negative", ngram_range=(1, 2))
-        model.fit(corpus)
-        assert accuracy(model.document_vectors_, self.y) > 0.54
 
 
 class TestMiner:

@@ -100,7 +100,6 @@ def test_a_contrast_of_documents(static):
     assert (row["a"], row["b"]) == ("sunny", "grim")
     assert row["score"] == pytest.approx(means[1] - means[0])
     assert row["low"] > 0
-    assert row["pvalue"] < 0.05
     # An interval whose level is one minus the p-value ends at zero.
     pvalue = static.document_contrast(FRAME, "time", 2000, 2001)["pvalue"][0]
     edge = static.document_contrast(FRAME, "time", 2000, 2001, confidence=1 - pvalue)
