@@ -17,7 +17,7 @@ from skprior._embedding.anchors.report import (
     is_report,
     surviving_anchors,
 )
-from skprior._embedding.consensus.constants import VIEW_COMPONENTS, count_views
+from skprior._embedding.consensus.constants import RECIPES, VIEW_COMPONENTS
 from skprior._embedding.fitted import VECTORS, FittedWords, Table, auto_min_count
 from skprior._embedding.pooling import POOLINGS, frequency_weights
 from skprior._embedding.slices.partition import SHARED, WHOLE, Coupling, Partition
@@ -222,9 +222,9 @@ class PriorEmbedding(AnchoredEstimator):
             )
 
     def _settings(self) -> Settings:
-        n_tokens = int(self.word_counts_.sum())
+        n_views = len(RECIPES) if isinstance(self.n_views, str) else int(self.n_views)
         return Settings(
-            n_views=count_views(self.n_views, n_tokens, bool(self.dimension_names_)),
+            n_views=n_views if self.dimension_names_ else 1,
             tau=float(self.tau),
             adapts=self.pooling == "adapted",
             n_components=int(self.n_components),
@@ -311,7 +311,7 @@ class PriorEmbedding(AnchoredEstimator):
         self.loss_curve_, self.validation_scores_ = found.record
         self.n_iter_ = len(self.loss_curve_)
         self._window = int(self.window)
-        self._pool_weights = frequency_weights(self.word_counts_, settings.is_paper_fit)
+        self._pool_weights = frequency_weights(self.word_counts_)
         self.n_views_, self._adapted_scores = settings.n_views, found.adapted_scores
         self._auto_min_count = auto_min_count(self.word_counts_)
         self._rebuild()

@@ -13,16 +13,11 @@ from skprior._text.encoded import EncodedCorpus
 
 POOLINGS = ("mean", "weighted", "adapted")
 
-# A word with this share of the text counts half. The views' consensus scores function
-# words as firmly as others, so it needs them discounted more than a single fit does.
-_HALF_WEIGHT_SHARE, _PAPER_HALF_WEIGHT_SHARE = 1e-3, 1e-2
-
 
 def frequency_weights(
-    counts: NDArray[np.int64], is_paper_fit: bool
+    counts: NDArray[np.int64], half: float = 1e-3
 ) -> NDArray[np.float32]:
-    """Discount the most frequent words."""
-    half = _PAPER_HALF_WEIGHT_SHARE if is_paper_fit else _HALF_WEIGHT_SHARE
+    """Discount frequent words: one with the share ``half`` of the text counts half."""
     return (half / (half + counts / counts.sum())).astype(np.float32)
 
 

@@ -35,7 +35,7 @@ def _migrate_to_2(state: State) -> None:
     migrate_text_to_2(state)
     state.update(n_views=1, pretrained=None, tau=1.0, reproducible=False)
     if "vocabulary_" in state:
-        state["_pool_weights"] = frequency_weights(state["word_counts_"], True)
+        state["_pool_weights"] = frequency_weights(state["word_counts_"], half=1e-2)
         state.update(n_views_=1, _adapted_scores=None, _auto_min_count=0)
         state["anchor_report_"] = migrate_report_to_2(state["anchor_report_"])
 

@@ -47,9 +47,8 @@ class PriorBernoulliEmbedding(PriorEmbedding):
         also set the dimension's zero, the more firmly the smaller this is.
     n_views : int or "auto", default="auto"
         How many small fits, with different windows and seeds, inform the named
-        dimensions; at most 64. Each word's named coordinates get a prior around
-        their consensus. 1 is the paper's single fit. "auto" is 5, or 1 without
-        anchors and from 50 million tokens up.
+        dimensions; at most 64. Each word's named coordinates move to their
+        consensus. 1 is the paper's single fit. "auto" is 2, or 1 without anchors.
     pretrained : mapping, DataFrame, FrozenEstimator or callable, default=None
         Outside vectors of any length, as a prior on the named dimensions: a mapping
         of word to vector, gensim's ``KeyedVectors``, a DataFrame with a row for each
@@ -95,11 +94,11 @@ class PriorBernoulliEmbedding(PriorEmbedding):
         Whether queries and ``transform`` use ``word_vectors_``,
         ``context_vectors_`` or their mean. It can be changed after ``fit``.
     pooling : {"weighted", "mean", "adapted"}, default="weighted"
-        How ``transform`` averages a document's words. "weighted" discounts frequent
-        ones. With "adapted", ``fit`` also learns how this corpus's documents vary
-        along each named dimension, and the named columns follow that, alike in every
-        time slice or category. It can be changed after ``fit``, but to "adapted"
-        only if it was fitted so.
+        How ``transform`` averages a document's words. "weighted" halves the weight of
+        a word that makes up 0.1% of the text. With "adapted", ``fit`` also learns how
+        this corpus's documents vary along each named dimension, and the named columns
+        follow that, alike in every time slice or category. It can be changed after
+        ``fit``, but to "adapted" only if it was fitted so.
     lowercase : bool, default=True
         Lower the case of text, tokens, anchors and queries.
     stop_words : "english" or collection of str, default=None

@@ -29,14 +29,14 @@ def zipf_texts(n_documents, seed):
 
 @pytest.mark.parametrize("pooling", ["mean", "weighted"])
 @pytest.mark.parametrize("vectors", ["word", "context", "mean"])
-@pytest.mark.parametrize(("n_views", "half"), [(1, 1e-2), ("auto", 1e-3)])
-def test_transform_pools_the_chosen_vectors(vectors, pooling, n_views, half):
+@pytest.mark.parametrize("n_views", [1, "auto"])
+def test_transform_pools_the_chosen_vectors(vectors, pooling, n_views):
     model = make(vectors=vectors, pooling=pooling, n_views=n_views).fit(TEXTS)
     rho, alpha = model.word_vectors_, model.context_vectors_
     matrix = {"word": rho, "context": alpha, "mean": (rho + alpha) / 2}[vectors]
     rows = [model.vocabulary_[word] for word in ("sun", "the", "sun", "fear")]
     share = model.word_counts_[rows] / model.word_counts_.sum()
-    weights = 1 / (half + share) if pooling == "weighted" else None
+    weights = 1 / (1e-3 + share) if pooling == "weighted" else None
     expected = np.average(matrix[rows], axis=0, weights=weights)
     short, long = model.transform(
         ["sun the zzz sun fear", "sun the sun fear " * 50_000]

@@ -5,16 +5,10 @@ from numpy.typing import NDArray
 
 from skprior._base.linalg import Space, unit_rows
 from skprior._embedding.anchors.report import AnchorTable
+from skprior._embedding.consensus import constants as tuned
 from skprior._embedding.consensus.topics import PooledPassages
 
 _MOST_PASSAGES = 200_000
-# The ridge penalty, as a share of the passages' mean variance in a direction.
-_PENALTY = 0.12
-_ANCHOR_WEIGHT = 3.0
-_N_ROUNDS = 6
-_SHARPNESS = 3.0
-# Each round gets this much of the first guess back, which limits drift.
-_TETHER = 0.2
 
 
 def adapt_scores(
@@ -26,7 +20,7 @@ def adapt_scores(
     """Give word scores whose mean over a document is its adapted score.
 
     A first guess for each passage comes from its words' scores and from the anchors
-    in it. Each round turns the guesses into soft labels, and fits those by ridge
+    in it. Each step turns the guesses into soft labels, and fits those by ridge
     regression in the topic space. That pulls the axis towards a split that the
     passages really show.
     """
@@ -44,15 +38,17 @@ def adapt_scores(
     units = unit_rows(vectors.copy())
     units -= units.mean(axis=0)
     products = (units.T @ units).astype(np.float64)
-    penalty = _PENALTY * np.trace(products) / n_topics + 1e-9
+    penalty = tuned.ADAPTING_PENALTY * np.trace(products) / n_topics + 1e-9
     inverse = np.linalg.inv(products + penalty * np.eye(n_topics)).astype(np.float32)
 
     axes = inverse @ (units.T @ (counted / lengths))
-    first = _standardise(plain / lengths) + _ANCHOR_WEIGHT * _standardise(units @ axes)
-    guess = first = _standardise(first)
-    for _ in range(_N_ROUNDS):
-        axes = inverse @ (units.T @ np.tanh(_SHARPNESS * guess))
-        guess = _standardise(_standardise(units @ axes) + _TETHER * first)
+    first = _standardise(plain / lengths) + tuned.ANCHOR_WEIGHT * _standardise(
+        units @ axes
+    )
+    guess = _standardise(first)
+    for _ in range(tuned.ADAPTING_STEPS):
+        axes = inverse @ (units.T @ np.tanh(guess))
+        guess = _standardise(units @ axes)
 
     # The passages keep the mean and the spread that they have without adapting.
     spreads = (vectors @ axes).std(axis=0)

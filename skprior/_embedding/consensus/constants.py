@@ -1,4 +1,7 @@
-"""The tuned constants of the consensus, with their reasons."""
+"""The tuned constants of the consensus, with their reasons.
+
+``python -m benchmarks.word_quality`` measures what a change of one does.
+"""
 
 from typing import NamedTuple
 
@@ -14,34 +17,49 @@ class Recipe(NamedTuple):
     subsample: float
 
 
-RECIPES = [
-    Recipe(1.0, 0.05, 1e-4),
-    Recipe(0.5, 0.05, 1e-4),
-    Recipe(4.0, 0.02, 1e-3),
-    Recipe(0.25, 0.1, 1e-4),
-    Recipe(1.0, 0.02, 1e-3),
-]
-VIEW_COMPONENTS = 48
-VIEW_NEGATIVES = 5
-JOINT_COMPONENTS = 96
+# A wide window sees a word's subject, and a narrow one its use. Those between them add
+# less than a change of seed does. Further views repeat these with other seeds.
+RECIPES = [Recipe(4.0, 0.02, 1e-3), Recipe(0.25, 0.1, 1e-4)]
+VIEW_COMPONENTS, VIEW_NEGATIVES = 48, 5
+JOINT_COMPONENTS = len(RECIPES) * VIEW_COMPONENTS
 # Thinning starts at this count at the earliest, or a small corpus would all but vanish.
 LEAST_THINNED_COUNT = 100
-# From this many tokens on, one fit has seen enough of any word that matters.
-_LARGE_CORPUS = 50_000_000
 
+# Relatives share this many first or last letters.
+PREFIX_LENGTHS, SUFFIX_LENGTHS = (4, 5, 6, 7), (3, 4)
+# How much a word that is hardly seen borrows, and the count at which that halves.
+BORROWING, HALF_BORROWING_COUNT = 4.0, 100
 
-def count_views(n_views: int | str, n_tokens: int, has_anchors: bool) -> int:
-    """Resolve the ``n_views`` parameter."""
-    if not has_anchors:
-        return 1
-    if isinstance(n_views, str):
-        return len(RECIPES) if n_tokens < _LARGE_CORPUS else 1
-    return int(n_views)
+# A longer document has several subjects, and counts as several passages.
+LONGEST_PASSAGE = 1000
+TOPIC_COMPONENTS = 64
+# Pooling lets a few directions swamp the rest; this power evens most of that out.
+WHITENING = -0.4
 
+# The ridge penalty on an axis, beside rows of length 1. Pretrained vectors have little
+# noise to guard against.
+PENALTY, OUTSIDE_PENALTY = 10.0, 2.0
+# Weights beside the views' score, which has 1. Topics help documents and cost words a
+# little, and the main fit does the reverse.
+TOPIC_WEIGHT = MAIN_WEIGHT = 0.5
+# The variance of the corpus's score for a word seen n times, on the scale of tau, is
+# CORPUS_NOISE / (n + CORPUS_FLOOR).
+CORPUS_NOISE, CORPUS_FLOOR = 600.0, 300.0
+# Where a well-attested word's two scores lie this many standard deviations apart, the
+# corpus uses the word in a sense of its own.
+OWN_SENSE_GAP, OWN_SENSE_COUNT = 3.0, 50.0
+# The precision of a score's prior, for each use of the word and for 20 more.
+FIRMNESS = 30.0
+# How far the true zero may lie from the average word, as a variance.
+ZERO_VARIANCE = 0.01
 
-# A word seen this often is taken to be half signal and half noise.
-_HALF_RELIABLE_COUNT = 20
+# Adapting's ridge penalty, as a share of the passages' mean variance in a direction.
+ADAPTING_PENALTY = 0.12
+# In its first guess, a passage's anchors weigh this much beside its words' scores.
+ANCHOR_WEIGHT = 3.0
+ADAPTING_STEPS = 6
 
 
 def reliability(counts: NDArray[np.int64]) -> NDArray[np.float32]:
-    return (counts / (counts + _HALF_RELIABLE_COUNT)).astype(np.float32)
+    """Give the share of a word's vector that is signal: a half at 20 uses."""
+    return (counts / (counts + 20)).astype(np.float32)

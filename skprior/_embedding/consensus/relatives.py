@@ -9,13 +9,8 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from skprior._base.linalg import Space, standardise_rows
-from skprior._embedding.consensus.constants import reliability
+from skprior._embedding.consensus import constants as tuned
 
-_PREFIX_LENGTHS = (4, 5, 6, 7)
-_SUFFIX_LENGTHS = (3, 4)
-# A word seen this often borrows half as much as one that is hardly seen at all.
-_HALF_BORROWING_COUNT = 100
-_BORROWING = 2.5
 _COLUMNS_AT_ONCE = 16
 
 
@@ -28,7 +23,7 @@ def borrow_from_relatives(
     spelling says nothing about meaning, nothing moves.
     """
     affixes = _find_affixes(words)
-    weights = reliability(counts)
+    weights = tuned.reliability(counts)
     members = np.bincount(affixes.indices, minlength=affixes.shape[1])
     owners = np.repeat(np.arange(len(words)), np.diff(affixes.indptr))
     # Each affix gives the mean of its other words. Rare affixes say more.
@@ -48,8 +43,8 @@ def borrow_from_relatives(
     agreement = weights @ np.einsum("ij,ij->i", space, relatives)
     spread = weights @ np.einsum("ij,ij->i", relatives, relatives)
     slope = np.clip(agreement / (spread + 1), 0, 1)
-    need = _HALF_BORROWING_COUNT / (_HALF_BORROWING_COUNT + counts)
-    relatives *= (_BORROWING * slope * need).astype(np.float32)[:, np.newaxis]
+    need = tuned.HALF_BORROWING_COUNT / (tuned.HALF_BORROWING_COUNT + counts)
+    relatives *= (tuned.BORROWING * slope * need).astype(np.float32)[:, np.newaxis]
     space += relatives
     standardise_rows(space)
 
@@ -57,7 +52,7 @@ def borrow_from_relatives(
 def _find_affixes(words: Collection[str]) -> sparse.csr_array:
     """Give a matrix of ones, words x affixes."""
     rows, columns, n_affixes = [], [], 0
-    for length in *_PREFIX_LENGTHS, *(-n for n in _SUFFIX_LENGTHS):
+    for length in *tuned.PREFIX_LENGTHS, *(-n for n in tuned.SUFFIX_LENGTHS):
         part = slice(length) if length > 0 else slice(length, None)
         shortest = length if length > 0 else 2 - length
         numbers: dict[str, int] = defaultdict(count(n_affixes).__next__)

@@ -9,28 +9,9 @@ from numpy.typing import NDArray
 from skprior._base.linalg import Space, principal_axes, standardise_rows
 from skprior._base.pretrained import OutsideVectors
 from skprior._embedding.anchors.report import AnchorTable
-from skprior._embedding.consensus.constants import JOINT_COMPONENTS, reliability
+from skprior._embedding.consensus import constants as tuned
 
 Scores = NDArray[np.float64]  # words x dimensions
-
-# The ridge penalty on an axis, beside rows of length 1. Pretrained vectors have little
-# noise to guard against.
-_PENALTY, _OUTSIDE_PENALTY = 10.0, 2.0
-# Weights beside the views' score, which has 1. The paper's own fit gains much from more
-# anchors on the poles, so its weight rises to 1 at _MANY_ANCHORS.
-_TOPIC_WEIGHT = 0.6
-_LEAST_PAPER_WEIGHT, _MANY_ANCHORS = 0.4, 30
-# The variance of the corpus's score for a word seen n times, on the scale of tau, is
-# _CORPUS_NOISE / (n + _CORPUS_FLOOR).
-_CORPUS_NOISE, _CORPUS_FLOOR = 600.0, 300.0
-# Where a well-attested word's two scores lie this many standard deviations apart, the
-# corpus uses the word in a sense of its own.
-_OWN_SENSE_GAP, _OWN_SENSE_COUNT = 3.0, 50.0
-# The precision of a score's prior, for each use of the word and for 20 more.
-_FIRMNESS = 30.0
-# How far the true zero may lie from the average word, as a variance.
-_ZERO_VARIANCE = 0.01
-
 
 _BATCH = 4096
 
@@ -45,12 +26,14 @@ class Consensus:
 
 def join_views(rows: Space, counts: NDArray[np.int64]) -> Space:
     """Keep the directions in which reliable words differ most, as unit rows."""
+    if rows.shape[1] <= tuned.JOINT_COMPONENTS:
+        return standardise_rows(rows)
     products = np.zeros((rows.shape[1],) * 2)
-    weights = np.sqrt(reliability(counts))[:, np.newaxis]
+    weights = np.sqrt(tuned.reliability(counts))[:, np.newaxis]
     for first in range(0, len(rows), _BATCH):
         part = rows[first : first + _BATCH] * weights[first : first + _BATCH]
         products += part.T @ part
-    _, axes = principal_axes(products, JOINT_COMPONENTS)
+    _, axes = principal_axes(products, tuned.JOINT_COMPONENTS)
     return standardise_rows(rows @ axes.astype(np.float32))
 
 
@@ -88,17 +71,15 @@ def corpus_scores(
         weights = _free_weights(given, counts)
         own = fitted[:, column]
         near, wide = (
-            _rescale(regress_on_anchors(space, given, _PENALTY), own, weights)
+            _rescale(regress_on_anchors(space, given, tuned.PENALTY), own, weights)
             for space in (views, topics)
         )
-        n_on_poles = np.count_nonzero(np.abs(given) == 1)
-        own_weight = np.clip(n_on_poles / _MANY_ANCHORS, _LEAST_PAPER_WEIGHT, 1)
-        viewed = near + _TOPIC_WEIGHT * wide
+        viewed = near + tuned.TOPIC_WEIGHT * wide
         # The paper's fit has drawn neutral words to 0, which hides where they belong.
         unpinned = np.where(
-            anchors.is_neutral[:, column], viewed / (1 + _TOPIC_WEIGHT), own
+            anchors.is_neutral[:, column], viewed / (1 + tuned.TOPIC_WEIGHT), own
         )
-        total = viewed + own_weight * unpinned
+        total = viewed + tuned.MAIN_WEIGHT * unpinned
         scores[:, column] = _rescale(total, own, weights)
     return scores
 
@@ -118,7 +99,7 @@ def outside_scores(
                     "knows."
                 )
         scores[outside.rows, column] = regress_on_anchors(
-            space, given, _OUTSIDE_PENALTY
+            space, given, tuned.OUTSIDE_PENALTY
         )
     return scores
 
@@ -134,13 +115,13 @@ def blend_with_outside(
     blended = own.copy()
     known = ~np.isnan(outside[:, 0])
     n = counts[known]
-    noise = _CORPUS_NOISE / (n + _CORPUS_FLOOR)
+    noise = tuned.CORPUS_NOISE / (n + tuned.CORPUS_FLOOR)
     for column, given in enumerate(anchors.pinned_scores.T):
         here, weights = own[known, column], _free_weights(given[known], n)
         there = _rescale(outside[known, column], here, weights)
-        gap = np.abs(here - there) / (_spread(here, weights) * _OWN_SENSE_GAP)
+        gap = np.abs(here - there) / (_spread(here, weights) * tuned.OWN_SENSE_GAP)
         # A prior with heavy tails: it gives way to strong evidence against it.
-        variance = tau * (1 + (gap * n / (n + _OWN_SENSE_COUNT)) ** 4)
+        variance = tau * (1 + (gap * n / (n + tuned.OWN_SENSE_COUNT)) ** 4)
         blended[known, column] += noise / (noise + variance) * (there - here)
     return blended
 
@@ -149,12 +130,12 @@ def zero_at_neutral_words(scores: Scores, anchors: AnchorTable, psi: float) -> S
     """Shift each dimension towards a mean of 0 for its neutral words."""
     n_neutral = anchors.is_neutral.sum(axis=0)
     total = (scores * anchors.is_neutral).sum(axis=0)
-    return scores - total / (n_neutral + psi / _ZERO_VARIANCE)
+    return scores - total / (n_neutral + psi / tuned.ZERO_VARIANCE)
 
 
 def firm_consensus(scores: Scores, counts: NDArray[np.int64]) -> Consensus:
     """Hold each word near its score. More text pulls harder, and so must the prior."""
-    variances = 1 / (_FIRMNESS * (counts + 20.0))
+    variances = 1 / (tuned.FIRMNESS * (counts + 20.0))
     return Consensus(scores, np.tile(variances[:, np.newaxis], scores.shape[1]))
 
 
@@ -162,7 +143,7 @@ def _free_weights(
     given: NDArray[np.float64], counts: NDArray[np.int64]
 ) -> NDArray[np.float32]:
     """Weigh words by their evidence, all but leaving out the anchors."""
-    return np.where(np.isnan(given), reliability(counts), np.float32(1e-6))
+    return np.where(np.isnan(given), tuned.reliability(counts), np.float32(1e-6))
 
 
 def _spread(scores: NDArray[np.float64], weights: NDArray[np.float32]) -> float:

@@ -11,16 +11,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skprior._base.linalg import Space, principal_axes, standardise_rows, unit_rows
+from skprior._embedding.consensus import constants as tuned
 from skprior._embedding.consensus._spreading import add_spread
 from skprior._embedding.pooling import Pooling
 from skprior._runtime.parallel import split_by_size
 from skprior._text.encoded import EncodedCorpus
 
-# A longer document has several subjects, and counts as several passages.
-_LONGEST_PASSAGE = 1000
-_N_COMPONENTS = 64
-# Pooling lets a few directions swamp the rest; this evens most of that out.
-_WHITENING = -0.4
 _BATCH_SIZE = 1 << 18
 
 
@@ -39,7 +35,7 @@ class PooledPassages:
         word_weights: NDArray[np.float32],
         word_counts: NDArray[np.int64],
     ) -> "PooledPassages":
-        return cls(text.cut(_LONGEST_PASSAGE)[0], word_weights, word_counts)
+        return cls(text.cut(tuned.LONGEST_PASSAGE)[0], word_weights, word_counts)
 
     def mean(self, space: Space) -> Space:
         """Give the vector of the whole text."""
@@ -69,9 +65,9 @@ def topic_space(space: Space, passages: PooledPassages) -> Space:
         products += vectors.T @ vectors
         add_spread(sums, vectors, *text.gather())
     mean = products[-1, :-1] / products[-1, -1]
-    spreads, axes = principal_axes(products[:-1, :-1], _N_COMPONENTS)
+    spreads, axes = principal_axes(products[:-1, :-1], tuned.TOPIC_COMPONENTS)
     # With few passages the weak directions are noise, and are lifted less.
     floor = 1e-3 + len(spreads) / products[-1, -1]
-    axes *= (spreads / (spreads.mean() or 1) + floor) ** _WHITENING
+    axes *= (spreads / (spreads.mean() or 1) + floor) ** tuned.WHITENING
     centring = np.vstack([axes, -mean @ axes]).astype(np.float32)
     return standardise_rows(unit_rows(sums @ centring))

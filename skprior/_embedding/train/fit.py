@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from skprior._base.linalg import Space, standardise_rows
+from skprior._base.linalg import Space
 from skprior._embedding.consensus import scores as consensus
 from skprior._embedding.consensus.adapting import adapt_scores
 from skprior._embedding.consensus.relatives import borrow_from_relatives
@@ -78,22 +78,19 @@ def _fit(settings: Settings, data: TrainingData, coupling: Coupling | None) -> E
     prior = build_prior(data.anchors, settings.variances)
     weights, record = _fit_main(settings, data, passes, start, offsets, prior)
 
-    # 3. Their consensus becomes every word's prior on the named dimensions.
-    has_consensus = sources.views is not None or sources.outside is not None
-    if has_consensus:
+    # 3. Every word moves to their consensus on the named dimensions.
+    if sources.views is not None or sources.outside is not None:
         prior = _turn_to_consensus(settings, data, sources, start, weights)
-    passes.set_prior(weights, prior)
 
-    # 4. The vectors adjust to that prior, slice by slice if there are slices.
+    # 4. Each slice, if there are any, gets vectors of its own under that prior.
     offsets = offsets[np.newaxis]
     if coupling is not None:
+        passes.set_prior(weights, prior)
         ratios = sampling.slice_log_ratios(data.slice_counts)
         offsets = offsets + ratios * settings.frequency_offset
         weights, record = _fit_slices(
             passes, data, weights, prior, offsets, coupling, start
         )
-    elif has_consensus:
-        passes.settle(weights, prior)
     by_slice = unpad_in_place(weights.words, settings.n_components)
     by_slice = by_slice.reshape(*offsets.shape, -1)
     contexts = unpad_in_place(weights.contexts, settings.n_components)
@@ -102,7 +99,7 @@ def _fit(settings: Settings, data: TrainingData, coupling: Coupling | None) -> E
     adapted = None
     if settings.adapts:
         vectors = (by_slice.mean(axis=0) + contexts) / 2
-        adapted = _adapt(settings, data, passes, sources.topics, vectors)
+        adapted = _adapt(data, passes, sources.topics, vectors)
     score_offsets = evaluation_offsets(offsets, sampling)
     return Estimate(by_slice, contexts, score_offsets, adapted, record)
 
@@ -154,7 +151,7 @@ def _find_sources(settings: Settings, data: TrainingData, passes: Passes) -> _So
             )
             views = consensus.join_views(views, data.word_counts)
             borrow_from_relatives(views, data.text.vocabulary, data.word_counts)
-            topics = topic_space(views, _passages(settings, data, passes))
+            topics = topic_space(views, _passages(data, passes))
     return _Sources(views, topics, outside)
 
 
@@ -210,7 +207,7 @@ def _turn_to_consensus(
     if sources.views is None and sources.outside is not None:
         found.variances[np.isnan(sources.outside)] = np.inf  # Nothing new is known.
     prior = build_prior(anchors, settings.variances, found)
-    if resumed is None:
+    if resumed is None or not resumed.has_slices:
         move_to_prior(weights, prior, only=LEVEL)
     return prior
 
@@ -241,7 +238,6 @@ def _fit_slices(
 
 
 def _adapt(
-    settings: Settings,
     data: TrainingData,
     passes: Passes,
     topics: Space | None,
@@ -249,15 +245,17 @@ def _adapt(
 ) -> NDArray[np.float32]:
     """Adapt the last columns of the fitted ``vectors``, which stand in for views."""
     scores = vectors[:, vectors.shape[1] - len(data.names) :].copy()
-    passages = _passages(settings, data, passes)
+    passages = _passages(data, passes)
     with one_blas_thread():
         if topics is None:
-            topics = topic_space(standardise_rows(vectors), passages)
+            topics = topic_space(
+                consensus.join_views(vectors, data.word_counts), passages
+            )
         return adapt_scores(scores, topics, data.anchors, passages)
 
 
-def _passages(settings: Settings, data: TrainingData, passes: Passes) -> PooledPassages:
-    weights = frequency_weights(data.word_counts, settings.is_paper_fit)
+def _passages(data: TrainingData, passes: Passes) -> PooledPassages:
+    weights = frequency_weights(data.word_counts)
     return PooledPassages.of(passes.optimiser.text.encoded, weights, data.word_counts)
 
 

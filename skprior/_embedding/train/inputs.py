@@ -38,10 +38,6 @@ class Settings:
     reproducible: bool
     verbose: int
 
-    @property
-    def is_paper_fit(self) -> bool:
-        return self.n_views == 1 and not self.adapts
-
 
 @dataclass(frozen=True)
 class TrainingData:

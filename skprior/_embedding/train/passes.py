@@ -98,14 +98,6 @@ class Passes:
         weights.word_states["prior"] = prior.row_of_word
         weights.context_states["prior"] = prior.row_of_word
 
-    def settle(self, weights: Weights, prior: Prior) -> None:
-        """Let trained vectors adjust to a new prior, in a few more passes."""
-        optimiser = replace(
-            self.optimiser, seed=self.optimiser.seed + 2, description="Settling"
-        )
-        n_passes = max(1, self.n_passes // 4)
-        optimiser.run(weights, prior, n_passes, schedule=_cool_down)
-
     def fit_slices(
         self,
         weights: Weights,

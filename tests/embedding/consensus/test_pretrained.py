@@ -171,8 +171,16 @@ def test_init_lends_no_axis_to_another_concept_of_the_same_name():
 def test_init_keeps_its_axis_when_some_anchors_change():
     earlier = fit(CLEAR)
     anchors = {"tone": {"positive": ["w0", "w2"], "negative": ["w1", "w3"]}}
-    resumed = fit(anchors=anchors, init=FrozenEstimator(earlier), learning_rate=1e-9)
-    assert_allclose(resumed.word_scores(WORDS), earlier.word_scores(WORDS), atol=1e-3)
+    still = {
+        "anchors": anchors,
+        "init": FrozenEstimator(earlier),
+        "learning_rate": 1e-9,
+    }
+    alone, with_views = (fit(**still, n_views=n) for n in (1, 2))
+    assert_allclose(alone.word_scores(WORDS), earlier.word_scores(WORDS), atol=1e-3)
+    # The views move the named column to their consensus, but turn no vector.
+    free = [m.word_vectors_[m.vocabulary_["w9"], :-1] for m in (with_views, earlier)]
+    assert_allclose(*free, atol=1e-3)
 
 
 @pytest.mark.parametrize("name", ["init", "pretrained"])

@@ -25,7 +25,7 @@ def model():
 
 def test_views_place_words_better_and_more_steadily_than_one_fit(model):
     single = fit(n_views=1)
-    assert (model.n_views_, single.n_views_) == (5, 1)
+    assert (model.n_views_, single.n_views_) == (2, 1)
     assert agreement(model) > max(0.9, agreement(single) + 0.02)
     steadiness = [
         np.corrcoef(m.word_scores(WORDS), other.word_scores(WORDS))[0, 1]
@@ -68,13 +68,18 @@ def test_the_papers_variances_still_act(model):
     )
 
 
-def test_neutral_words_set_the_zero(model):
+def test_neutral_words_set_the_zero():
     mild = WORDS[(POSITIONS > 0.3) & (POSITIONS < 0.5)].tolist()
     neutral, similar = mild[::2], mild[1::2]
     anchors = {"tone": {**POLES["tone"], "neutral": neutral}}
-    before = model.word_scores(similar).mean()
-    assert abs(fit(anchors=anchors).word_scores(similar).mean()) < before / 2
-    assert fit(anchors=anchors, psi=100).word_scores(similar).mean() > before / 2
+
+    def level(**params):
+        fits = [fit(random_state=seed, **params) for seed in range(3)]
+        return np.mean([model.word_scores(similar) for model in fits])
+
+    before = level()
+    assert abs(level(anchors=anchors)) < before / 3
+    assert level(anchors=anchors, psi=100) > before * 2 / 3
 
 
 @pytest.mark.parametrize("n_views", [1, "auto"])
