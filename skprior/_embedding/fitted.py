@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
 from skprior._base.words import Ranking, Words
 from skprior._corpus.corpus import Corpus
@@ -82,8 +81,13 @@ class FittedWords(Words):
         self, slice_index: Any = None, columns: Any = _ALL, rows: Any = _ALL
     ) -> NDArray[np.float32]:
         """Give the vectors that ``vectors`` selects; ``columns`` is no array."""
-        words = self.word_vectors[:, :, columns][:, rows]
-        words = words.mean(axis=0) if slice_index is None else words[slice_index]
+        words = self.word_vectors[:, :, columns]
+        if isinstance(slice_index, int):  # Copy no other slice's rows.
+            words = words[slice_index][rows]
+        elif slice_index is None:
+            words = words[:, rows].mean(axis=0)
+        else:
+            words = words[:, rows][slice_index]
         contexts = self.context_vectors[:, columns][rows]
         word_weight, context_weight = self.mix
         return word_weight * words + context_weight * contexts
@@ -213,11 +217,6 @@ class FittedWords(Words):
                 text, slices, by_slice=None, shared=adapted
             )
         return vectors
-
-    def pooling_matrix(self, corpus: Corpus) -> sparse.csr_array:
-        """Give the weights, documents x (slices * words), of ``pooled_scores``."""
-        text, slices = self.encode(corpus), self.partition.locate(corpus)
-        return self.pooling.matrix(text, slices)
 
     def pooled_scores(self) -> NDArray[np.float32]:
         """Give what the named columns pool, as dimensions x slices x words."""

@@ -70,20 +70,14 @@ class Pooling:
         sums *= 1 / len(tables) / totals
         return sums
 
-    def matrix(
-        self, text: EncodedCorpus, slices: NDArray[np.int64]
-    ) -> sparse.csr_array:
-        """Give each document's weights on the words of each slice, slice by slice."""
-        parts = [sparse.csr_array((0, self.n_slices * self.n_words))]
-        for part in split_by_size(text.lengths, 1 << 21):
-            rows, bounds = text.gather(part)
-            weights = self._weights_of(rows).astype(np.float64)
-            shape = (len(bounds) - 1, self.n_words)
-            found = sparse.csr_array((weights, rows, bounds), shape=shape)
-            found.sum_duplicates()
-            found.data /= np.repeat(found.sum(axis=1), np.diff(found.indptr))
-            parts.append(self._spread(found, slices[part]))
-        return sparse.csr_array(sparse.vstack(parts))
+    def matrix(self, text: EncodedCorpus) -> sparse.csr_array:
+        """Give each document's weights on the words, which sum to 1."""
+        rows, bounds = text.gather()
+        weights = self._weights_of(rows).astype(np.float64)
+        found = sparse.csr_array((weights, rows, bounds), (len(text), self.n_words))
+        found.sum_duplicates()
+        found.data /= np.repeat(found.sum(axis=1), np.diff(found.indptr))
+        return found
 
     def shares(
         self, rows: NDArray[np.int32], counts: NDArray[np.int64]
@@ -96,25 +90,6 @@ class Pooling:
         if self.word_weights is None:
             return np.ones(len(rows), dtype=np.float32)
         return self.word_weights[rows]
-
-    def _spread(
-        self, found: sparse.csr_array, slices: NDArray[np.int64]
-    ) -> sparse.csr_array:
-        """Move weights to their document's slice, or share them among all."""
-        if self.n_slices == 1:
-            return found
-        entries = found.tocoo()
-        own = slices[entries.row]
-        n_copies = np.where(own == SHARED, self.n_slices, 1)
-        source = np.repeat(np.arange(len(own)), n_copies)
-        copy = np.arange(len(source)) - (np.cumsum(n_copies) - n_copies)[source]
-        columns = (np.maximum(own, 0)[source] + copy) * self.n_words + entries.col[
-            source
-        ]
-        return sparse.csr_array(
-            ((entries.data / n_copies)[source], (entries.row[source], columns)),
-            shape=(found.shape[0], self.n_slices * self.n_words),
-        )
 
 
 def _add_by_slice(

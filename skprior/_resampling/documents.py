@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from skprior._corpus.corpus import Corpus
-from skprior._resampling.refit import Resamples, score_arrays
+from skprior._embedding.slices.partition import SHARED
+from skprior._resampling.refit import Resamples
 from skprior._runtime.parallel import split_by_size
 from skprior._runtime.validation import warn
 from skprior._stats.intervals import Estimates
@@ -22,7 +23,7 @@ from skprior._stats.variance import (
 )
 from skprior._text.quoting import name_words
 
-_TOKENS_AT_ONCE = 1 << 22
+_TOKENS_AT_ONCE = 1 << 21
 
 
 @dataclass(frozen=True)
@@ -63,41 +64,21 @@ class ScoredDocuments:
 def score_documents(
     resamples: Resamples, corpus: Corpus, dimension: int
 ) -> ScoredDocuments:
-    """Score the documents as each fit's ``transform`` would.
-
-    A score is a weighted mean of word scores. A resample has its own scores, and
-    its own weights, which are the main fit's times a ratio for each word.
-    """
-    model, pooling = resamples.model, resamples.pooling
+    """Score the documents as each fit's ``transform`` would."""
     _check_pooling(resamples)
-    main = model.pooled_scores()[dimension]
-    scores = resamples.scores if model.adapted_scores is None else pooling["pooled"]
-    # Words are rows and fits are columns, as a sparse product wants them.
-    products = np.empty((*main.shape, 1 + len(scores)))
-    products[..., 0] = main
-    products[..., 1:] = np.moveaxis(scores[:, dimension], 0, -1)
-    ratios = np.ones_like(products)
-    main_weights = model.pooling.word_weights
-    if main_weights is not None and "weights" in pooling:
-        own_weights = pooling["weights"].T
-        ratios[..., 1:] = own_weights / np.maximum(main_weights, 1e-30)[:, None]
-    is_absent = np.isnan(products)
-    products[is_absent] = ratios[is_absent] = 0
-    products *= ratios
-
-    fits = np.empty((len(corpus), 1 + len(scores)))
+    model, own = resamples.model, resamples.model.partition.locate(corpus)
+    fits = np.empty((len(corpus), 1 + len(resamples.scores)))
     is_empty = np.empty(len(corpus), dtype=bool)
-    for part in split_by_size(corpus._tokens.lengths, _TOKENS_AT_ONCE):
-        weights = model.pooling_matrix(corpus[part])
-        totals = weights @ ratios.reshape(main.size, -1)
-        sums = weights @ products.reshape(main.size, -1)
-        fits[part] = sums * totals[:, :1] / np.where(totals > 0, totals, 1)
-        is_empty[part] = np.diff(weights.indptr) == 0
-    own = model.partition.locate(corpus)
+    for index in np.unique(own).tolist():
+        members = np.flatnonzero(own == index)
+        for part in split_by_size(corpus._tokens.lengths[members], _TOKENS_AT_ONCE):
+            documents = members[part]
+            weights = model.pooling.matrix(model.encode(corpus[documents]))
+            fits[documents] = _pool(resamples, weights, dimension, index)
+            is_empty[documents] = np.diff(weights.indptr) == 0
     seen = np.flatnonzero(own >= 0)
-    slices = sparse.csr_array(
-        (np.ones(len(seen)), (seen, own[seen])), shape=(len(corpus), len(main))
-    )
+    shape = len(corpus), len(model.partition)
+    slices = sparse.csr_array((np.ones(len(seen)), (seen, own[seen])), shape)
     if is_empty.any():
         warn(
             f"{is_empty.sum():,} of the documents hold no word of the vocabulary; the "
@@ -107,8 +88,44 @@ def score_documents(
     return ScoredDocuments(fits, is_empty, slices, resamples.design)
 
 
+def _pool(
+    resamples: Resamples, weights: sparse.csr_array, dimension: int, index: int
+) -> NDArray[np.float64]:
+    """Score documents of one slice by every fit, reading only the words they use.
+
+    A score is a weighted mean of word scores. A resample has its own scores, and
+    its own weights, which are the main fit's times a ratio for each word.
+    """
+    model, pooling = resamples.model, resamples.pooling
+    rows = np.unique(weights.indices)
+    if model.adapted_scores is not None:
+        main = model.adapted_scores[rows, dimension]
+        resampled = pooling["pooled"][:, dimension, 0, rows]
+    else:
+        column = model.named_columns.start + dimension
+        main = model.vectors(None if index == SHARED else index, column, rows)
+        places = range(len(model.partition)) if index == SHARED else [index]
+        resampled = np.zeros((len(resamples.scores), len(rows)), dtype=np.float32)
+        for place in places:
+            resampled += resamples.scores[:, dimension, place, rows] / len(places)
+    scores = np.vstack([main, resampled]).T.astype(np.float64)
+    ratios = np.ones_like(scores)
+    if (
+        main_weights := model.pooling.word_weights
+    ) is not None and "weights" in pooling:
+        ratios[:, 1:] = (pooling["weights"][:, rows] / main_weights[rows]).T
+    is_absent = np.isnan(scores)
+    scores[is_absent] = ratios[is_absent] = 0
+    weights = weights[:, rows]
+    totals = weights @ ratios
+    return weights @ (scores * ratios) / np.where(totals > 0, totals, 1)
+
+
 def _check_pooling(resamples: Resamples) -> None:
-    lacking = set(score_arrays(resamples.model)) - {"scores", *resamples.pooling}
+    model = resamples.model
+    needs = {"pooled": model.adapted_scores, "weights": model.pooling.word_weights}
+    lacking = {name for name, array in needs.items() if array is not None}
+    lacking -= set(resamples.pooling)
     if lacking == {"weights"} and isinstance(resamples.design, PooledDesign):
         warn(
             "This bootstrap was stored by an earlier release, without the weights "

@@ -1,5 +1,6 @@
 """The bootstrap's tables and contrasts, of words and of documents."""
 
+import tracemalloc
 from pathlib import Path
 
 import numpy as np
@@ -71,6 +72,36 @@ def test_a_documents_error_is_the_spread_of_the_refits(monkeypatch, kind, poolin
     assert table["document"].tolist() == ROWS.tolist()
     assert_allclose(table["score"], bootstrap.transform(X)[:, -2], atol=1e-5)
     assert_allclose(table["std"], spread * np.sqrt(n_units / (n_units - 1)), rtol=1e-3)
+
+
+def peak_bytes(function, *arguments):
+    tracemalloc.start()
+    try:
+        function(*arguments)
+        return tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+
+
+def test_scoring_documents_reads_only_their_own_slices_and_words():
+    words = np.array(["good", "bad", *(f"w{i}" for i in range(1500))])
+    texts = np.random.default_rng(0).choice(words, (600, 20)).tolist()
+    texts = [[*text, "good", "bad"] for text in texts]
+    anchors = {"mood": {"positive": ["good"], "negative": ["bad"]}}
+    model = CategoricalPriorEmbedding(
+        2, anchors=anchors, n_views=1, max_iter=1, min_count=1, random_state=0
+    )
+    X = [(text, row % 100) for row, text in enumerate(texts)]
+    bootstrap = BootstrapEmbedding(model, 2).fit(X)
+    one_fit = bootstrap.resampled_scores_[0].nbytes
+    for category in 0, -1:
+        one = [(texts[0], category)]
+        assert peak_bytes(bootstrap.document_intervals, one) < one_fit / 2
+    seen, unseen = (
+        peak_bytes(bootstrap.document_intervals, [(text, category) for text in texts])
+        for category in (0, -1)
+    )
+    assert unseen < 2 * seen
 
 
 def test_a_mean_adds_the_sampling_of_documents_to_the_models_error(static):
