@@ -95,6 +95,7 @@ def _text_column(table: Table, name: Any, besides: Iterable[Any] = ()) -> Any:
         candidates = [column for column in table.names if column not in besides]
         if len(candidates) > 1:
             candidates = [c for c in candidates if _holds_text(table.get(c))]
+            candidates = [c for c in candidates if c not in table.labels] or candidates
         if len(candidates) != 1:
             raise ValueError(
                 f"Found {len(candidates)} columns of text among "

@@ -12,10 +12,14 @@ from skprior._text.quoting import name_words, quote
 
 @dataclass(frozen=True)
 class Table:
-    """Named columns. ``get`` gives one as its own library's series, or an array."""
+    """Named columns. ``get`` gives one as its own library's series, or an array.
+
+    ``labels`` names the columns that ``by`` or ``groups`` has spoken for.
+    """
 
     names: list[Any]
     get: Callable[[Any], Any]
+    labels: tuple[Any, ...] = ()
 
     def column(self, parameter: str, name: Any) -> Any:
         if self.names.count(name) != 1:
@@ -30,6 +34,8 @@ def as_table(X: Any) -> Table | None:
     """View a data frame, lazy or not, or an array of records; else give None."""
     if type(X) is list:  # Asking narwhals takes longer than reading one document.
         return None
+    if isinstance(X, Table):
+        return X
     if isinstance(X, np.ndarray):
         return Table(list(X.dtype.names), X.__getitem__) if X.dtype.names else None
     if nw.dependencies.is_pandas_like_dataframe(X) and not X.columns.is_unique:

@@ -23,7 +23,7 @@ from skprior._resampling.words import list_words
 from skprior._runtime.validation import check_flag, check_integer, check_real, warn
 from skprior._stats.designs import Units, chance_spreads, excess_spread
 from skprior._stats.intervals import Table
-from skprior._text.labels import number_groups
+from skprior._text.labels import mark_labels, number_groups
 
 _AUTO_PERMUTATIONS = 10
 _WORDS_PER_BAND = 500
@@ -72,7 +72,7 @@ def permutation_test(
         raise ValueError("All slices share the context vectors; set vectors='word'.")
     refitter = Refitter(
         template,
-        embedding_input(estimator, X),
+        mark_labels(embedding_input(estimator, X), groups),
         random_state,
         n_jobs,
         verbose,

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from skprior._embedding.access import embedding_input
 from skprior._embedding.categorical import CategoricalPriorEmbedding
 from skprior._runtime.validation import check_flag, check_integer
-from skprior._text.labels import find_labels
+from skprior._text.labels import find_labels, mark_labels
 
 from ._source import Source
 from ._style import (
@@ -170,7 +170,7 @@ class ComparisonDisplay:
             raise ValueError("by must give each document's category; got None.")
         [name] = source.dimensions(dimension, most=1)
         table = source.bootstrap.document_intervals(
-            embedding_input(estimator, X),
+            mark_labels(embedding_input(estimator, X), by, groups),
             find_labels("by", by, X),
             groups=find_labels("groups", groups, X),
             dimension=name,
