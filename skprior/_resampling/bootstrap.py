@@ -10,7 +10,7 @@ from sklearn.base import MetaEstimatorMixin, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from skprior._base.stored import StoredEstimator, public
+from skprior._base.stored import State, StoredEstimator, public
 from skprior._corpus.corpus import Corpus
 from skprior._embedding.access import (
     check_stored,
@@ -19,27 +19,33 @@ from skprior._embedding.access import (
     fitted_words,
 )
 from skprior._embedding.base import PriorEmbedding
-from skprior._resampling.documents import (
-    ScoredDocuments,
-    score_documents,
-    warn_of_lone_groups,
-)
+from skprior._resampling.documents import Grouping, score_documents
 from skprior._resampling.refit import Refitter, Resamples, Variation
 from skprior._resampling.schema import SCHEMA
-from skprior._resampling.units import check_units, find_units
+from skprior._resampling.units import (
+    Draws,
+    check_units,
+    document_keys,
+    find_units,
+    label_keys,
+)
 from skprior._resampling.words import (
     contrast_words,
     estimate_by_slice,
     estimate_in_slice,
     list_words,
+    warn_of_anchors,
+    warn_of_unused,
 )
 from skprior._runtime.validation import check_integer, check_stored_array, warn
 from skprior._stats.intervals import Table, check_confidence
-from skprior._stats.variance import Design, Means, PooledDesign
+from skprior._stats.variance import Design, PooledDesign
 from skprior._text.labels import (
     as_column,
     find_label,
-    number_groups,
+    label_columns,
+    list_groups,
+    mark_labels,
     number_sorted,
 )
 
@@ -267,7 +273,8 @@ class BootstrapEmbedding(MetaEstimatorMixin, TransformerMixin, StoredEstimator):
         dict of ndarray of shape (n_words,)
             ``score``, ``low``, ``high`` and ``std``, the standard error. A word that
             some resamples lack gets a warning; if more than a tenth lack it, its
-            interval is NaN.
+            interval is NaN. An anchor, whose score the prior sets, gets a warning
+            too, as does a word that the slice never uses.
         """
         resamples, index = self._start_query(dimension, confidence)
         slice_index = resamples.model.find_slice(time, category)
@@ -349,7 +356,8 @@ class BootstrapEmbedding(MetaEstimatorMixin, TransformerMixin, StoredEstimator):
         dict of ndarray
             A row for each word, slice and dimension: ``word``, its ``count`` in the
             slice, ``time`` or ``category`` if the model has them, ``dimension``,
-            and the columns of :meth:`word_intervals`.
+            the columns of :meth:`word_intervals`, and ``anchor``, which marks the
+            scores that the prior holds in place.
         """
         resamples = self._resamples()
         check_confidence(confidence)
@@ -362,12 +370,16 @@ class BootstrapEmbedding(MetaEstimatorMixin, TransformerMixin, StoredEstimator):
         else:
             words = list_words(words)
             rows = model.find_rows(words)
+            for index in indices:
+                warn_of_anchors(model, index, rows)
+        is_anchor = np.array([model.is_anchor(name) for name in model.dimension_names])
         table = {
             "word": np.array(words, dtype=object)[:, None, None],
             "count": (model.slice_counts[:, rows] * (rows >= 0)).T[..., None],
             **({partition.kind: partition.names[:, None]} if partition.kind else {}),
             "dimension": np.array(model.dimension_names, dtype=object)[indices],
             **estimate_by_slice(resamples, indices, rows).intervals(confidence),
+            "anchor": (is_anchor[indices][:, rows] & (rows >= 0)).T[:, None],
         }
         shape = table["score"].shape
         return {k: np.broadcast_to(v, shape).flatten() for k, v in table.items()}
@@ -409,6 +421,7 @@ class BootstrapEmbedding(MetaEstimatorMixin, TransformerMixin, StoredEstimator):
         dict of ndarray of shape (1,)
             ``a`` and ``b`` name the sides, and ``score`` is the first minus the
             second. It has ``low``, ``high``, ``std`` and a two-sided ``pvalue``.
+            These are NaN, with a warning, if a side's slice uses none of its words.
 
         Examples
         --------
@@ -437,14 +450,17 @@ class BootstrapEmbedding(MetaEstimatorMixin, TransformerMixin, StoredEstimator):
         """Give documents' scores, or their mean for each label, with intervals.
 
         Nothing is refitted. A document's interval carries the model's uncertainty.
-        A mean's also carries the sampling of its documents or groups.
+        A mean's also carries the sampling of its documents or groups. Where ``fit``
+        saw these too, the two errors are related, and the interval allows for it.
+        Groups are known again by their labels, and documents by their words.
 
         Parameters
         ----------
         X : documents
             Whatever the estimator accepts: those of ``fit``, or others.
-        by : array-like of shape (n_documents,) or str, default=None
-            Labels such as newspapers, or their column in a DataFrame.
+        by : array-like of shape (n_documents,), str or list of str, default=None
+            Labels such as newspapers, or their column in a DataFrame. With several
+            columns, a label is a tuple, and the result has those columns too.
         groups : array-like of shape (n_documents,) or str, default=None
             Labels such as speakers, whose documents were sampled together. It
             matters only with `by`.
@@ -472,17 +488,17 @@ class BootstrapEmbedding(MetaEstimatorMixin, TransformerMixin, StoredEstimator):
         >>> table["by"].tolist(), bool(table["low"][0] > table["high"][1])
         (['June', 'March'], True)
         """
-        documents = self._score_documents(X, dimension, confidence)
+        resamples, index = self._start_query(dimension, confidence)
+        corpus = resamples.model.read(mark_labels(X, by, groups))
+        documents = score_documents(resamples, corpus, index)
         if by is None:
             found = documents.each().intervals(confidence)
             return {"document": np.arange(len(documents.fits)), **found}
-        labels, means = self._means(documents, X, by, groups)
-        warn_of_lone_groups(labels, means, range(len(labels)))
-        return {
-            "by": as_column(labels),
-            "n_documents": means.n_documents,
-            **documents.of_means(means).intervals(confidence),
-        }
+        grouping = self._group(resamples, corpus, X, by, groups)
+        found = documents.of_means(grouping).intervals(confidence)
+        counts = np.bincount(grouping.labels)
+        table = {"by": as_column(grouping.names), "n_documents": counts, **found}
+        return {**label_columns(by, X, grouping.names, besides=table), **table}
 
     def document_contrast(
         self,
@@ -504,10 +520,11 @@ class BootstrapEmbedding(MetaEstimatorMixin, TransformerMixin, StoredEstimator):
         ----------
         X : documents
             Whatever the estimator accepts: those of ``fit``, or others.
-        by : array-like of shape (n_documents,) or str
-            Labels such as newspapers, or their column in a DataFrame.
+        by : array-like of shape (n_documents,), str or list of str
+            Labels such as newspapers, or their column or columns in a DataFrame.
         a, b : object
-            Two of those labels.
+            Two of those labels: tuples for several columns. An ISO string stands
+            for a date.
         groups : array-like of shape (n_documents,) or str, default=None
             Labels such as speakers, whose documents were sampled together.
         dimension : str, default=None
@@ -521,14 +538,51 @@ class BootstrapEmbedding(MetaEstimatorMixin, TransformerMixin, StoredEstimator):
             ``a``, ``b`` and ``score``, the first mean minus the second, with
             ``low``, ``high``, ``std`` and a two-sided ``pvalue``.
         """
-        documents = self._score_documents(X, dimension, confidence)
-        labels, means = self._means(documents, X, by, groups)
-        first, second = find_label("a", a, labels), find_label("b", b, labels)
-        if first == second:
+        resamples, index = self._start_query(dimension, confidence)
+        corpus = resamples.model.read(mark_labels(X, by, groups))
+        grouping = self._group(resamples, corpus, X, by, groups)
+        pair = [find_label("a", a, grouping.names), find_label("b", b, grouping.names)]
+        if pair[0] == pair[1]:
             raise ValueError(f"a and b are both {a!r}. Give two different labels.")
-        warn_of_lone_groups(labels, means, [first, second])
-        found = documents.contrast(means, first, second)
+        found = score_documents(resamples, corpus, index).of_means(grouping, pair)
         return {**_name_contrast(a, b), **found.tests(confidence)}
+
+    def document_scores(
+        self, X: Any, dimension: str | None = None
+    ) -> NDArray[np.float64]:
+        """Score documents by every refit, to carry the model's error into an analysis.
+
+        Pass the result as ``replicates`` to :func:`skprior.stats.regress`, or repeat
+        any analysis on each row. Nothing is refitted.
+
+        Parameters
+        ----------
+        X : documents
+            Whatever the estimator accepts: those of ``fit``, or others.
+        dimension : str, default=None
+            May be left out if the model has only one.
+
+        Returns
+        -------
+        ndarray of shape (n_resamples, n_documents)
+            The scores, as in :meth:`transform`. Refits on few groups agree too well,
+            so a column is spread out until its standard deviation is the ``std`` of
+            :meth:`document_intervals`. A document without known words scores 0.
+
+        Examples
+        --------
+        >>> from skprior import BootstrapEmbedding, PriorBernoulliEmbedding
+        >>> texts = ["a good warm lovely day", "a bad cold dreary day"] * 50
+        >>> anchors = {"mood": {"positive": ["good"], "negative": ["bad"]}}
+        >>> model = PriorBernoulliEmbedding(5, anchors=anchors, subsample=None)
+        >>> bootstrap = BootstrapEmbedding(model, 10, random_state=0).fit(texts)
+        >>> scores = bootstrap.document_scores(["warm and lovely", "cold and dreary"])
+        >>> scores.shape, bool((scores[:, 0] > scores[:, 1]).all())
+        ((10, 2), True)
+        """
+        resamples = self._resamples()
+        index = resamples.model.dimension_index(dimension)
+        return score_documents(resamples, resamples.model.read(X), index).resampled()
 
     def _fit(self, X: Any, groups: Any) -> Corpus:
         with self._fitting():
@@ -539,23 +593,34 @@ class BootstrapEmbedding(MetaEstimatorMixin, TransformerMixin, StoredEstimator):
                     "estimator has steps before its embedding. Put BootstrapEmbedding "
                     "into the pipeline, in the embedding's place."
                 )
+            documents = mark_labels(X, groups)
             refitter = Refitter(
-                template, X, self.random_state, self.n_jobs, self.verbose
+                template, documents, self.random_state, self.n_jobs, self.verbose
             )
-            group_numbers = number_groups(groups, X, len(refitter.corpus))
+            names, group_numbers = list_groups(groups, X, len(refitter.corpus))
             model, self.estimator_ = refitter.fit_reference(), refitter.model
             units = find_units(model, refitter.corpus, group_numbers)
             self.n_units_, self._design = units.per_slice, Design.describe(units)
             self._has_groups = bool(group_numbers.max() + 1 < len(group_numbers))
             check_units(units, model, "document" if groups is None else "group")
 
-            variations = (
-                Variation(refitter.new_seed(), units.resample(refitter.generator))
-                for _ in range(self.n_resamples)
+            seeds, draws = zip(
+                *(
+                    (refitter.new_seed(), units.draw(refitter.generator))
+                    for _ in range(self.n_resamples)
+                ),
+                strict=True,
             )
+            variations = map(Variation, seeds, map(units.documents, draws))
             arrays = refitter.collect_scores(variations, self.n_resamples)
             self.resampled_scores_ = arrays.pop("scores")
             self._resampled_pooling = arrays
+            keys = (
+                label_keys(names)
+                if self._has_groups
+                else document_keys(model, refitter.corpus)
+            )
+            self._draws: State | None = {"keys": keys, "counts": np.array(draws)}
         return refitter.corpus
 
     def _get_design(self) -> Design | PooledDesign:
@@ -563,10 +628,21 @@ class BootstrapEmbedding(MetaEstimatorMixin, TransformerMixin, StoredEstimator):
             return PooledDesign(self.n_units_)
         return Design.restore(self.n_units_, self._design)
 
+    def _get_draws(self) -> Draws | None:
+        if self._draws is None:
+            return None
+        return Draws.restore(self._draws, len(self.resampled_scores_))
+
     def _resamples(self) -> Resamples:
         check_is_fitted(self)
         model, scores = fitted_words(self.estimator_), self.resampled_scores_
-        return Resamples(model, scores, self._resampled_pooling, self._get_design())
+        return Resamples(
+            model,
+            scores,
+            self._resampled_pooling,
+            self._get_design(),
+            self._get_draws(),
+        )
 
     def _start_query(
         self, dimension: str | None, confidence: float
@@ -581,19 +657,16 @@ class BootstrapEmbedding(MetaEstimatorMixin, TransformerMixin, StoredEstimator):
         resamples, index = self._start_query(dimension, confidence)
         if resamples.model.partition.kind != kind:
             raise ValueError(f"{_NEEDS[kind]} Use word_intervals or word_table.")
-        found = estimate_by_slice(resamples, [index], resamples.model.find_rows(words))
+        model, rows = resamples.model, resamples.model.find_rows(words)
+        warn_of_anchors(model, index, rows)
+        warn_of_unused(model, rows, range(len(model.partition)))
+        found = estimate_by_slice(resamples, [index], rows)
         return {k: v[..., 0] for k, v in found.intervals(confidence).items()}
 
-    def _score_documents(
-        self, X: Any, dimension: str | None, confidence: float
-    ) -> ScoredDocuments:
-        resamples, index = self._start_query(dimension, confidence)
-        return score_documents(resamples, resamples.model.read(X), index)
-
-    def _means(
-        self, documents: ScoredDocuments, X: Any, by: Any, groups: Any
-    ) -> tuple[list[Any], Means]:
-        n_documents = len(documents.fits)
+    def _group(
+        self, resamples: Resamples, corpus: Corpus, X: Any, by: Any, groups: Any
+    ) -> Grouping:
+        n_documents = len(corpus)
         if not n_documents:
             raise ValueError("X holds no documents, so there is nothing to average.")
         labels, codes = number_sorted("by", by, X, n_documents)
@@ -603,8 +676,15 @@ class BootstrapEmbedding(MetaEstimatorMixin, TransformerMixin, StoredEstimator):
                 "as independent. Pass their groups too, or the intervals may be too "
                 "narrow."
             )
-        groups = number_groups(groups, X, n_documents)
-        return labels, Means.of(documents.fits[:, 0], codes, groups)
+        names, numbers = list_groups(groups, X, n_documents)
+        model, draws = resamples.model, resamples.draws
+        if draws is None or (self._has_groups and groups is None):
+            fitted = np.full(n_documents, -1, dtype=np.int64)
+        elif self._has_groups:
+            fitted = draws.find(label_keys(names))[numbers]
+        else:
+            fitted = draws.find(document_keys(model, corpus))
+        return Grouping(labels, codes, numbers, fitted)
 
     def _check_state(self) -> None:
         model = self.estimator_
@@ -624,6 +704,7 @@ class BootstrapEmbedding(MetaEstimatorMixin, TransformerMixin, StoredEstimator):
         if not (scores.size and isinstance(self._has_groups, bool)):
             raise ValueError("The model is damaged: its fitted attributes disagree.")
         self._get_design()
+        self._get_draws()
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

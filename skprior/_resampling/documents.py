@@ -1,6 +1,5 @@
 """Estimates of document scores and their means, without any further fit."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -11,6 +10,7 @@ from scipy import sparse
 from skprior._corpus.corpus import Corpus
 from skprior._embedding.slices.partition import SHARED
 from skprior._resampling.refit import Resamples
+from skprior._resampling.units import Draws
 from skprior._runtime.parallel import split_by_size
 from skprior._runtime.validation import warn
 from skprior._stats.intervals import Estimates
@@ -18,12 +18,23 @@ from skprior._stats.variance import (
     Design,
     Means,
     PooledDesign,
-    add_errors,
+    add_sampling_error,
+    bound_errors,
     with_model_error,
 )
 from skprior._text.quoting import name_words
 
 _TOKENS_AT_ONCE = 1 << 21
+
+
+@dataclass(frozen=True)
+class Grouping:
+    """Each document's label, independent group, and group in the fit or -1."""
+
+    names: list[Any]
+    labels: NDArray[np.int64]
+    groups: NDArray[np.int64]
+    fitted_groups: NDArray[np.int64]
 
 
 @dataclass(frozen=True)
@@ -34,25 +45,50 @@ class ScoredDocuments:
     is_empty: NDArray[np.bool_]
     slices: sparse.csr_array  # documents x slices; no entry for an unseen category
     design: Design | PooledDesign
+    draws: Draws | None
 
     def each(self) -> Estimates:
         """Estimate each document's score; its text is given, so only the model errs."""
         found = self._combine(sparse.identity(len(self.fits), format="csr"))
         return replace(found, std=np.where(self.is_empty, np.nan, found.std))
 
-    def of_means(self, means: Means) -> Estimates:
-        errors = np.where(self._has_words(means), means.errors(), np.nan)
-        return add_errors(self._combine(means.weights), errors, means.degrees)
+    def resampled(self) -> NDArray[np.float64]:
+        """Give resamples x documents, spread out by the correction for few groups."""
+        factors, _ = self.design.correct(self.slices)
+        centre = self.fits[:, 1:].mean(axis=1)
+        return np.ascontiguousarray(
+            centre + (self.fits[:, 1:].T - centre) * np.sqrt(factors)
+        )
 
-    def contrast(self, means: Means, a: int, b: int) -> Estimates:
-        error, degrees = means.error_of_difference(a, b)
-        if not self._has_words(means)[[a, b]].all():
-            error = np.nan
-        found = self._combine(means.weights[[a]] - means.weights[[b]])
-        return add_errors(found, np.array([error]), np.array([degrees]))
-
-    def _has_words(self, means: Means) -> NDArray[np.bool_]:
-        return means.weights @ ~self.is_empty > 0
+    def of_means(self, grouping: Grouping, pair: list[int] | None = None) -> Estimates:
+        """Estimate each label's mean, or the difference of a pair of them."""
+        scores, names = self.fits[:, 0], grouping.names
+        means = Means.of(scores, grouping.labels, grouping.groups)
+        used = pair or range(len(names))
+        if lone := [str(names[index]) for index in used if means.n_groups[index] < 2]:
+            warn(
+                f"No interval for {name_words(lone)}: one document or group shows "
+                "nothing of how they vary. Use smaller groups, or merge values of by."
+            )
+        if pair is None:
+            sampling = means.each()
+            signs = sparse.csr_array(sparse.identity(len(names)))
+        else:
+            sampling = means.difference(*pair)
+            signs = sparse.csr_array(([1.0, -1.0], ([0, 0], pair)), (1, len(names)))
+        is_wordless = means.weights @ ~self.is_empty == 0
+        sampling.std[abs(signs) @ is_wordless > 0] = np.nan
+        weights = signs @ means.weights
+        found = self._combine(weights)
+        if self.draws is None:
+            degrees = means.degrees[pair].min(keepdims=True) if pair else means.degrees
+            return bound_errors(found, replace(sampling, degrees=degrees))
+        drawn, places = np.unique(grouping.fitted_groups, return_inverse=True)
+        as_drawn = Means.of(scores, grouping.labels, places).deviations
+        deviations = signs @ as_drawn[:, np.flatnonzero(drawn >= 0)]
+        counts = self.draws.counts[:, drawn[drawn >= 0]]
+        resampled = (weights @ self.fits[:, 1:]).T
+        return add_sampling_error(found, resampled, sampling, deviations, counts)
 
     def _combine(self, weights: Any) -> Estimates:
         """Estimate weighted sums of the documents, with the model's error alone."""
@@ -85,7 +121,7 @@ def score_documents(
             f"first is in row {is_empty.argmax()}. They score 0, in means too, and "
             "have no interval of their own."
         )
-    return ScoredDocuments(fits, is_empty, slices, resamples.design)
+    return ScoredDocuments(fits, is_empty, slices, resamples.design, resamples.draws)
 
 
 def _pool(
@@ -136,12 +172,4 @@ def _check_pooling(resamples: Resamples) -> None:
         raise ValueError(
             "The resamples were fitted with another pooling than estimator_ now "
             "has. Fit the bootstrap again."
-        )
-
-
-def warn_of_lone_groups(labels: list[Any], means: Means, used: Iterable[int]) -> None:
-    if lone := [str(labels[index]) for index in used if means.n_groups[index] < 2]:
-        warn(
-            f"No interval for {name_words(lone)}: one document or group shows nothing "
-            "of how they vary. Use smaller groups, or merge values of by."
         )

@@ -14,6 +14,7 @@ from skprior._corpus.corpus import Corpus
 from skprior._embedding.access import RefitPlan, fitted_words, read_for_fit
 from skprior._embedding.base import PriorEmbedding
 from skprior._embedding.fitted import FittedWords
+from skprior._resampling.units import Draws
 from skprior._runtime.parallel import count_threads, progress_bar
 from skprior._runtime.training import draw_seed
 from skprior._runtime.validation import check_integer
@@ -105,6 +106,7 @@ class Resamples:
     scores: NDArray[np.float32]  # resamples x dimensions x slices x words
     pooling: dict[str, NDArray[np.float32]]
     design: Design | PooledDesign
+    draws: Draws | None
 
 
 def score_arrays(model: FittedWords) -> dict[str, NDArray[np.float32]]:

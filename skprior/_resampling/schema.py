@@ -9,6 +9,12 @@ def _to_version_2(state: State) -> None:
         state.update(_design=None, _has_groups=False, _resampled_pooling={})
 
 
+def _to_version_3(state: State) -> None:
+    if "estimator_" in state:
+        # Without its draws, a bootstrap keeps the wider intervals of means.
+        state["_draws"] = None
+
+
 SCHEMA = Schema(
     (
         "estimator_",
@@ -17,6 +23,7 @@ SCHEMA = Schema(
         "_design",
         "_has_groups",
         "_resampled_pooling",
+        "_draws",
     ),
-    migrations=(_to_version_2,),
+    migrations=(_to_version_2, _to_version_3),
 )

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from skprior._embedding.fitted import FittedWords
 from skprior._resampling.refit import Resamples
 from skprior._runtime.validation import warn
 from skprior._stats.intervals import Estimates
@@ -28,6 +29,8 @@ def list_words(words: str | Iterable[str]) -> list[str]:
 def estimate_in_slice(
     resamples: Resamples, dimension: int, rows: NDArray[np.int64], index: int | None
 ) -> Estimates:
+    warn_of_anchors(resamples.model, dimension, rows)
+    warn_of_unused(resamples.model, rows, [index])
     weights = _slice_weights(resamples, index)
     fits = _fits(resamples, dimension, rows, weights, _usable(resamples, rows))
     return with_model_error(fits[0], fits[1:], resamples.design.correct(weights))
@@ -80,12 +83,46 @@ def contrast_words(
     ]
     weights = [_slice_weights(resamples, index) for index in slices]
     usable = np.split(_usable(resamples, np.concatenate(rows)), [len(rows[0])])
+    warn_of_anchors(model, dimension, np.concatenate(rows))
+    for own, index, is_usable in zip(rows, slices, usable, strict=True):
+        warn_of_unused(model, own, [index])
+        if index is not None and not model.slice_counts[index, own].any():
+            is_usable[:] = False  # Nothing was heard from this side.
     means = [
         _fits(resamples, dimension, *side).mean(axis=1, keepdims=True)
         for side in zip(rows, weights, usable, strict=True)
     ]
     fits, correction = means[0] - means[1], resamples.design.correct(sum(weights))
     return names, with_model_error(fits[0], fits[1:], correction)
+
+
+def warn_of_anchors(
+    model: FittedWords, dimension: int, rows: NDArray[np.int64]
+) -> None:
+    name = model.dimension_names[dimension]
+    if len(anchors := np.intersect1d(rows, model.anchor_rows(name))):
+        warn(
+            f"The prior holds the anchors {name_words(model.words[anchors].tolist())} "
+            f"in place on {name!r}, so their scores and narrow intervals are no "
+            "finding. anchor_influence tells where the text would put them."
+        )
+
+
+def warn_of_unused(
+    model: FittedWords, rows: NDArray[np.int64], slices: Iterable[int | None]
+) -> None:
+    rows = np.unique(rows[rows >= 0])
+    places = np.array([at for at in slices if at is not None], dtype=np.int64)
+    is_unused = model.slice_counts[np.ix_(places, rows)] == 0
+    if is_unused.any():
+        words = model.words[rows[is_unused.any(axis=0)]].tolist()
+        names = model.partition.names[places[is_unused.any(axis=1)]]
+        warn(
+            f"No use of {name_words(words)} in one or more of the slices "
+            f"{name_words(names.astype(str).tolist())}. A score there is borrowed from "
+            "other slices, and a contrast with a side that never uses its words has "
+            "no interval. word_table gives the counts."
+        )
 
 
 def _as_pair(name: str, value: Any) -> Any:

@@ -61,8 +61,8 @@ class Units:
         )
         return sparse.csr_array(shares.T @ shares)
 
-    def resample(self, generator: np.random.Generator) -> NDArray[np.int64]:
-        """Draw whole groups with replacement, and give their documents.
+    def draw(self, generator: np.random.Generator) -> NDArray[np.uint8]:
+        """Draw whole groups with replacement, and count how often each comes up.
 
         Each slice gets as many groups as it had. Slices that share a group are
         drawn as one, since that group's habits move them together.
@@ -72,6 +72,10 @@ class Units:
         low = np.searchsorted(strata, strata, side="left")
         high = np.searchsorted(strata, strata, side="right")
         draws = np.bincount(order[generator.integers(low, high)], minlength=len(order))
+        return draws.astype(np.uint8)  # The mean is 1, and 256 is out of reach.
+
+    def documents(self, draws: NDArray[np.uint8]) -> NDArray[np.int64]:
+        """Give the documents of a resample."""
         repeats = draws[self.groups[self.of_document]]
         return np.repeat(np.arange(len(self.of_document)), repeats)
 

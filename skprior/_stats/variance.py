@@ -2,7 +2,7 @@
 
 An estimate errs through the model, which the spread of the refits measures and
 ``Design`` corrects for few groups. A mean of documents also errs through their
-sampling, which ``Means`` measures. ``add_errors`` joins the two.
+sampling, which ``Means`` measures. ``add_sampling_error`` joins the two.
 """
 
 from dataclasses import dataclass
@@ -35,16 +35,55 @@ def with_model_error(
     return Estimates(score.astype(np.float64), std * np.sqrt(factor), degrees)
 
 
-def add_errors(model: Estimates, std: NDArray[Any], degrees: NDArray[Any]) -> Estimates:
-    """Add a second source of error, which may be correlated with the model's.
+def add_sampling_error(
+    model: Estimates,
+    resampled: NDArray[np.float64],
+    sampling: Estimates,
+    deviations: sparse.csr_array,
+    draws: NDArray[np.uint8],
+) -> Estimates:
+    """Join the two errors of means, with the correlation that the resamples show.
+
+    Groups that the model has learned from move both. If they happen to be cheerful,
+    the model's zero rises with them, and the two errors partly cancel.
+
+    ``resampled`` is resamples x means, and ``draws`` resamples x groups of the fit.
+    ``deviations``, means x those groups, is their part of the sampling error.
+    """
+    by_model, by_sampling = (
+        moves - moves.mean(axis=0) for moves in (resampled, (deviations @ draws.T).T)
+    )
+    lengths = np.linalg.norm(by_model, axis=0) * np.linalg.norm(by_sampling, axis=0)
+    correlation = _divide((by_model * by_sampling).sum(axis=0), lengths)
+    shared = np.minimum(_divide(deviations.power(2).sum(axis=1), sampling.std**2), 1)
+    correlation = np.clip(correlation, -1, 1) * np.sqrt(shared)
+
+    # The model's error is a multiple of the sampling error, plus one of its own.
+    related = correlation * model.std
+    joint, own = (sampling.std + related) ** 2, model.std**2 - related**2
+    total = joint + own
+    # Satterthwaite's degrees. The last term is for ``related``, itself an estimate.
+    noise = joint**2 / sampling.degrees + own**2 / model.degrees
+    noise += joint * (2 * shared * own + related**2) / (len(draws) - 1)
+    degrees = np.maximum(_divide(total**2, noise), 1)
+    return Estimates(model.score, np.sqrt(total), degrees)
+
+
+def bound_errors(model: Estimates, sampling: Estimates) -> Estimates:
+    """Join the two errors of means without ``draws``, which older states lack.
 
     The sum of two standard deviations bounds that of the sum of their errors,
     whatever the correlation. The degrees of freedom are Satterthwaite's.
     """
-    total = model.std + std
-    share = np.divide(std, total, out=np.zeros_like(total), where=total > 0)
-    degrees = 1 / ((1 - share) ** 2 / model.degrees + share**2 / degrees)
+    total = model.std + sampling.std
+    share = _divide(sampling.std, total)
+    degrees = 1 / ((1 - share) ** 2 / model.degrees + share**2 / sampling.degrees)
     return Estimates(model.score, total, degrees)
+
+
+def _divide(top: Any, bottom: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Give 0 where the divisor is 0 or NaN."""
+    return np.divide(top, bottom, out=np.zeros_like(bottom), where=bottom > 0)
 
 
 @dataclass(frozen=True)
@@ -147,6 +186,7 @@ class Means:
     ``deviations`` is labels x groups, and a row's squares sum to its variance.
     """
 
+    values: NDArray[np.float64]
     weights: sparse.csr_array
     deviations: sparse.csr_array
     n_documents: NDArray[np.int64]
@@ -164,11 +204,12 @@ class Means:
         weights = sparse.csr_array(
             (1 / n_documents[labels], (labels, np.arange(len(labels))))
         )
-        residuals = scores - (weights @ scores)[labels]
+        values = weights @ scores
+        residuals = scores - values[labels]
 
         # A cell is the documents of one group that have one label.
         _, firsts, cells, sizes = np.unique(
-            labels * len(labels) + groups,
+            labels * (groups.max() + 1) + groups,
             return_index=True,
             return_inverse=True,
             return_counts=True,
@@ -183,19 +224,28 @@ class Means:
         # Groups of unequal size count as fewer, by Kish's effective number.
         n_effective = n_documents**2.0 / np.bincount(cell_labels, sizes**2.0)
         degrees = np.maximum(n_effective - 1, 1)
-        return cls(weights, deviations, n_documents, n_groups, degrees)
+        return cls(values, weights, deviations, n_documents, n_groups, degrees)
 
-    def errors(self) -> NDArray[np.float64]:
-        """Give each mean's standard error, which is NaN with a single group."""
+    def each(self) -> Estimates:
+        """Give each mean its sampling error, which is NaN with a single group."""
         variances = self.deviations.power(2).sum(axis=1)
-        return np.where(self.n_groups > 1, np.sqrt(variances), np.nan)
+        std = np.where(self.n_groups > 1, np.sqrt(variances), np.nan)
+        return Estimates(self.values, std, self.degrees)
 
-    def error_of_difference(self, a: int, b: int) -> tuple[float, float]:
-        """Give a standard error and its degrees of freedom.
+    def difference(self, a: int, b: int) -> Estimates:
+        """Give the first mean less the second, with its sampling error.
 
-        The habits of a group that has documents on both sides cancel.
+        The habits of a group that has documents on both sides cancel. The degrees of
+        freedom are Welch's, but such a group counts only once.
         """
-        first, second = self.deviations[[a, b]].toarray()
-        is_known = self.n_groups[[a, b]].min() > 1
-        error = float(np.linalg.norm(first - second)) if is_known else np.nan
-        return error, self.degrees[[a, b]].min()
+        pair = [a, b]
+        first, second = self.deviations[pair].toarray()
+        is_known = self.n_groups[pair].min() > 1
+        std = np.linalg.norm(first - second) if is_known else np.nan
+        degrees, variances = self.degrees[pair], np.array([first, second]) ** 2
+        shares = _divide(variances.sum(axis=1), np.full(2, variances.sum()))
+        welch = 1 / max((shares**2 / degrees).sum(), 1 / degrees.sum())
+        n_both = np.count_nonzero(first * second)
+        most = max(degrees.sum() + 1 - n_both, degrees.min())
+        found = self.values[a] - self.values[b], std, min(welch, most)
+        return Estimates(*np.array(found)[:, np.newaxis])

@@ -106,9 +106,10 @@ def test_dimensions_and_slices_line_up():
         mean = bootstrap.word_intervals(WORDS, name)["score"]
         assert_allclose(mean, table["score"].mean(axis=1))
     # An anchor is pinned on its own dimension only.
-    pinned, free = (
-        bootstrap.word_intervals("dark", d)["std"] for d in ("gloom", "mood")
-    )
+    with pytest.warns(UserWarning, match="anchors 'dark' in place on 'gloom'"):
+        pinned = bootstrap.word_intervals("dark", "gloom")["std"]
+    with warnings.catch_warnings(action="error"):
+        free = bootstrap.word_intervals("dark", "mood")["std"]
     assert pinned < free / 10
 
 
@@ -144,7 +145,8 @@ def test_text_is_tokenised_once():
 def test_no_vectors_are_kept_of_the_refits():
     small, large = (static(n, n_components=100).fit(TEXTS) for n in (2, 12))
     growth = len(pickle.dumps(large)) - len(pickle.dumps(small))
-    assert growth < 10 * 2 * 4 * len(large.estimator_.vocabulary_) + 20
+    # A score and a weight for each word, and a byte for each document's draws.
+    assert growth < 10 * (2 * 4 * len(large.estimator_.vocabulary_) + len(TEXTS)) + 20
     restored = pickle.loads(pickle.dumps(large))
     restored._check_state()
     assert_array_equal(
@@ -173,7 +175,8 @@ def test_categories_and_empty_slices():
     assert (bootstrap.word_intervals(WORDS, time="new")["std"] > 0).all()
     bootstrap = dynamic(time_bins=[2000, 2000.3, 2000.6, 2002]).fit(TIMED)
     assert bootstrap.n_units_.tolist() == [40, 0, 80]
-    assert (bootstrap.trajectory_intervals(WORDS)["std"] > 0).all()
+    with pytest.warns(UserWarning, match="No use of .*'sun'"):
+        assert (bootstrap.trajectory_intervals(WORDS)["std"] > 0).all()
 
 
 def test_resamples_keep_words_phrases_and_wildcards(fits):

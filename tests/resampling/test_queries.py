@@ -1,6 +1,7 @@
 """The bootstrap's tables and contrasts, of words and of documents."""
 
 import tracemalloc
+from datetime import date
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +18,8 @@ from skprior import (
     PriorBernoulliEmbedding,
 )
 from skprior._embedding.access import RefitPlan
+from skprior._resampling.units import Draws
+from skprior._stats.designs import Units
 from tests.estimators import ANCHORS, two_topics
 
 pytestmark = pytest.mark.filterwarnings("error", "ignore:fit saw no document")
@@ -67,11 +70,17 @@ def test_a_documents_error_is_the_spread_of_the_refits(monkeypatch, kind, poolin
     assert any("burst" not in model.vocabulary_ for model in refits)
     X.loc[1, "category"] = "unseen"
     table = bootstrap.document_intervals(X, dimension="mood")
-    spread = np.std([model.transform(X)[:, -2] for model in refits], axis=0, ddof=1)
+    by_refit = np.array([model.transform(X)[:, -2] for model in refits])
+    spread = by_refit.std(axis=0, ddof=1)
     n_units = bootstrap.n_units_[0]
     assert table["document"].tolist() == ROWS.tolist()
     assert_allclose(table["score"], bootstrap.transform(X)[:, -2], atol=1e-5)
     assert_allclose(table["std"], spread * np.sqrt(n_units / (n_units - 1)), rtol=1e-3)
+    scores = bootstrap.document_scores(X, "mood")
+    centre = by_refit.mean(axis=0)
+    widened = centre + (by_refit - centre) * np.sqrt(n_units / (n_units - 1))
+    assert_allclose(scores, widened, atol=1e-4)
+    assert_allclose(scores.std(axis=0, ddof=1), table["std"])
 
 
 def peak_bytes(function, *arguments):
@@ -104,18 +113,41 @@ def test_scoring_documents_reads_only_their_own_slices_and_words():
     assert unseen < 2 * seen
 
 
-def test_a_mean_adds_the_sampling_of_documents_to_the_models_error(static):
-    table = static.document_intervals(FRAME, "paper")
-    scores = pd.Series(static.transform(FRAME)[:, -1]).groupby(FRAME["paper"])
+def test_the_errors_of_a_mean_of_new_documents_are_independent(static):
+    new = FRAME.assign(text=FRAME["text"] + " of")
+    table = static.document_intervals(new, "paper")
+    scores = pd.Series(static.transform(new)[:, -1]).groupby(new["paper"])
     assert list(table) == ["by", "n_documents", "score", "low", "high", "std"]
     assert table["by"].tolist() == ["grim", "sunny"]
     assert table["n_documents"].tolist() == [60, 60]
     assert_allclose(table["score"], scores.mean(), atol=1e-6)
-    # With many copies of each document, only the model's error is left.
-    copies = static.document_intervals(pd.concat([FRAME] * 100), "paper")
-    sampling = scores.sem().to_numpy()
-    assert_allclose(table["std"] - copies["std"], 0.9 * sampling, rtol=0.01)
-    assert (copies["std"] > 0.2 * sampling).all()
+    by_model = pd.DataFrame(static.document_scores(new).T).groupby(new["paper"]).mean()
+    assert_allclose(table["std"], np.hypot(by_model.std(axis=1), scores.sem()), 1e-4)
+
+
+@pytest.mark.parametrize("groups", [None, "speaker"])
+def test_a_mean_allows_for_what_the_fit_learned_from_its_documents(monkeypatch, groups):
+    drawn, documents = [], Units.documents
+    monkeypatch.setattr(
+        Units, "documents", lambda *args: drawn.append(documents(*args)) or drawn[-1]
+    )
+    bootstrap = fit(groups=groups)
+    scores = pd.Series(bootstrap.transform(FRAME)[:, -1].astype(float))
+    by_model = bootstrap.document_scores(FRAME).mean(axis=1)
+    by_sampling = [scores[rows].mean() for rows in drawn]
+    correlation = np.corrcoef(by_model, by_sampling)[0, 1]
+    model = by_model.std(ddof=1)
+    sampling = scores.groupby(FRAME[groups] if groups else ROWS).mean().sem()
+    expected = np.sqrt(model**2 + sampling**2 + 2 * correlation * model * sampling)
+    assert expected != pytest.approx(np.hypot(model, sampling), rel=0.01)
+    for X in FRAME, FRAME.sample(frac=1, random_state=0):
+        table = bootstrap.document_intervals(X, ["all"] * len(X), groups=groups)
+        assert_allclose(table["std"], expected, rtol=1e-4)
+
+
+def test_repeated_texts_are_matched_to_the_fits_in_turn():
+    draws = Draws(np.array([7, 3, 7, 5]), np.ones((2, 4), dtype=np.uint8))
+    assert draws.find(np.array([7, 9, 7, 5, 7, 0])).tolist() == [0, -1, 2, 3, 0, -1]
 
 
 def test_copies_within_a_group_add_no_precision(static):
@@ -146,6 +178,96 @@ def test_labels_are_sorted_as_their_type_sorts(static):
     assert order([("b", 1), ("a", 2)] * 60) == [("a", 2), ("b", 1)]
     levels = pd.Categorical(["high", "low"] * 60, ["low", "mid", "high"], ordered=True)
     assert order(pd.Series(levels)) == ["low", "high"]
+
+
+def test_a_column_of_labels_is_not_taken_for_the_text():
+    frame = FRAME[["paper", "text", "category"]].assign(name=(ROWS % 12).astype(str))
+    model = PriorBernoulliEmbedding(4, anchors=ANCHORS, n_views=1, max_iter=1)
+    bootstrap = BootstrapEmbedding(model, 3, random_state=0)
+    bootstrap.fit(frame[["name", "text"]], groups="name")
+    found = bootstrap.document_intervals(frame, ["paper", "category"], groups="name")
+    labels = list(zip(frame["paper"], frame["category"], strict=True))
+    expected = bootstrap.document_intervals(TEXTS, labels, groups=frame["name"])
+    assert_array_equal(found["low"], expected["low"])
+    # The text may be its own label, so that repeated texts are one group.
+    found = bootstrap.document_intervals(FRAME[["text", "time"]], "time", groups="text")
+    assert found["n_documents"].tolist() == [40] * 3
+
+
+def test_means_by_several_columns(static):
+    order = pd.CategoricalDtype(["sunny", "grim"], ordered=True)
+    frame, by = FRAME.astype({"paper": order}), ["paper", "time"]
+    table = pd.DataFrame(static.document_intervals(frame, by))
+    scores = frame.assign(score=static.transform(frame)[:, -1])
+    expected = scores.groupby(by, observed=True)["score"].mean()
+    assert table["by"].tolist() == expected.index.tolist()
+    assert table.set_index(by).index.tolist() == expected.index.tolist()
+    assert_allclose(table["score"], expected, atol=1e-6)
+    found = static.document_contrast(frame, by, ("grim", 2001), ["sunny", "2000"])
+    difference = expected["grim", 2001] - expected["sunny", 2000]
+    assert_allclose(found["score"], difference, atol=1e-6)
+    assert static.document_intervals(frame, ["time"])["by"].tolist()[0] == 2000
+    with pytest.raises(ValueError, match="by='yaer' must name one column"):
+        static.document_intervals(frame, ["paper", "yaer"])
+    with pytest.raises(ValueError, match="nan in row 0"):
+        static.document_intervals(frame.assign(time=np.nan), by)
+
+
+DAYS = pd.Series(pd.to_datetime(np.where(HAPPY, "2001-05-01", "2002-05-01")))
+
+
+@pytest.mark.parametrize(
+    "days",
+    [
+        DAYS,
+        DAYS.to_numpy("M8[ns]"),
+        DAYS.dt.date,
+        DAYS.dt.to_period("M"),
+        DAYS.astype(str),
+    ],
+)
+def test_a_date_may_be_written_in_any_way(static, days):
+    expected = static.document_contrast(FRAME, "paper", "sunny", "grim")["score"]
+    for a, b in ("2001-05-01", "2002-05"), (date(2001, 5, 1), pd.Timestamp("2002-05")):
+        assert_allclose(static.document_contrast(TEXTS, days, a, b)["score"], expected)
+    with pytest.raises(ValueError, match=r"b='2002-05-02' is not among.*'2002-05"):
+        static.document_contrast(TEXTS, days, "2001-05-01", "2002-05-02")
+
+
+def test_anchors_are_pointed_out(static, parties):
+    for query in [
+        lambda: static.word_intervals(["sun", "good"]),
+        lambda: static.word_table("good"),
+        lambda: static.word_contrast("sun", ["good", "rain"]),
+        lambda: parties.category_intervals("good", "mood"),
+    ]:
+        with pytest.warns(UserWarning, match="anchors 'good' in place on 'mood'"):
+            query()
+    table = pd.DataFrame(parties.word_table()).query("anchor")
+    report = pd.DataFrame(parties.estimator_.anchor_report_)
+    assert len(table) == 3 * len(report)
+    pairs = [set(map(tuple, t[["word", "dimension"]].values)) for t in (table, report)]
+    assert pairs[0] == pairs[1]
+
+
+@pytest.mark.parametrize(
+    ("kind", "slices"),
+    [
+        (CategoricalPriorEmbedding, {"category": ("right", "left")}),
+        (DynamicPriorEmbedding, {"time": (2000, 2001)}),
+    ],
+)
+def test_a_side_that_never_uses_its_words_gives_no_contrast(kind, slices):
+    X = FRAME.assign(text=FRAME["text"] + np.where(ROWS % 3, "", " levy"))
+    bootstrap, [(name, (first, second))] = fit(kind, X), slices.items()
+    message = f"No use of 'levy' in .* '{second}'"
+    with pytest.warns(UserWarning, match=message):
+        assert np.isnan(bootstrap.word_contrast("levy", **slices)["pvalue"][0])
+    with pytest.warns(UserWarning, match=message):
+        assert bootstrap.word_contrast(["levy", "sun"], **slices)["pvalue"][0] > 0
+    with pytest.warns(UserWarning, match=message):
+        bootstrap.word_intervals("levy", **{name: second})
+    assert bootstrap.word_contrast("levy", "sun", **{name: first})["std"][0] > 0
 
 
 def test_what_cannot_have_an_interval_gets_nan_and_a_warning(static):
@@ -252,3 +374,15 @@ def test_a_bootstrap_of_version_1_says_what_it_lacks():
     old.n_units_[0] = 2
     with pytest.warns(UserWarning, match="too narrow in slices"):
         old.word_intervals("joy")
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
+def test_a_bootstrap_of_version_2_keeps_its_intervals_of_means():
+    """The expected numbers are those of release 0.2.0."""
+    old = skprior.load(VERSION_1.parents[1] / "0.2.0" / "bootstrap_adapted.skprior")
+    texts, by = TEXTS[:30], ROWS[:30] < 8
+    assert_allclose(
+        old.document_intervals(texts, by)["low"], [-0.220055, -0.281083], rtol=1e-4
+    )
+    contrast = old.document_contrast(texts, by, True, False)
+    assert_allclose(contrast["low"], -0.356367, rtol=1e-4)

@@ -20,7 +20,9 @@ def test_groups_are_drawn_whole_and_within_the_slices_they_link(seed):
     groups = rng.permutation(np.arange(200) % 10)
     slices = np.where(groups < 4, 0, rng.integers(1, 4, size=200))
     units = Units.of(groups, slices, np.ones(200, dtype=np.int64), 4)
-    draws = pd.Series(np.bincount(units.resample(rng), minlength=200)).groupby(groups)
+    draws = pd.Series(
+        np.bincount(units.documents(units.draw(rng)), minlength=200)
+    ).groupby(groups)
     assert (draws.nunique() == 1).all()
     assert [draws.first()[:4].sum(), draws.first()[4:].sum()] == [4, 6]
     assert draws.first().min() == 0

@@ -7,7 +7,7 @@ from scipy import stats
 
 from benchmarks._speeches import separate_speakers
 from skprior._stats.designs import Units
-from skprior._stats.variance import Design, Means
+from skprior._stats.variance import Design, Means, add_sampling_error, with_model_error
 
 
 def units_of(plan, n_slices=None):
@@ -47,12 +47,57 @@ def test_the_error_of_a_mean_is_the_jackknife_over_groups(seed):
     scores, groups = rng.normal(size=80), rng.integers(7, size=80)
     left_out = np.array([scores[groups != g].mean() for g in range(7)])
     expected = np.sqrt(6 / 7 * np.sum((left_out - scores.mean()) ** 2))
-    assert_allclose(Means.of(scores, groups * 0, groups).errors(), expected)
+    assert_allclose(Means.of(scores, groups * 0, groups).each().std, expected)
 
 
 def test_groups_on_both_sides_make_a_paired_test():
     rng = np.random.default_rng(0)
     scores = rng.normal(size=(2, 10)) + 50 * rng.normal(size=10)
     means = Means.of(scores.ravel(), np.repeat([0, 1], 10), np.tile(np.arange(10), 2))
-    expected = stats.sem(scores[0] - scores[1]), 9
-    assert means.error_of_difference(0, 1) == pytest.approx(expected)
+    found = means.difference(0, 1)
+    assert_allclose(
+        [found.std, found.degrees], [[stats.sem(scores[0] - scores[1])], [9]]
+    )
+
+
+@pytest.mark.parametrize("sizes", [(4, 20), (12, 3), (8, 8)])
+def test_separate_groups_make_welchs_test(sizes):
+    labels = np.repeat([0, 1], sizes)
+    scores = np.random.default_rng(0).normal(size=len(labels)) * (1 + 2 * labels)
+    found = Means.of(scores, labels, np.arange(len(labels))).difference(0, 1)
+    expected = stats.ttest_ind(
+        scores[labels == 0], scores[labels == 1], equal_var=False
+    )
+    assert_allclose(found.tests(0.95)["pvalue"], expected.pvalue)
+
+
+@pytest.mark.parametrize("n_resamples", [5, 20])
+@pytest.mark.parametrize(
+    ("slope", "n_shared"), [(-0.7, 30), (0, 30), (1, 30), (-0.7, 15), (-0.7, 0)]
+)
+def test_means_cover_however_the_two_errors_are_related(slope, n_shared, n_resamples):
+    """A model of 30 groups errs by ``slope`` times their mean, and by its seed."""
+    rng, n, n_trials = np.random.default_rng(0), 30, 4000
+    learned, scored = rng.normal(size=(2, n_trials, n))
+    scored[:, :n_shared] = learned[:, :n_shared]
+    # Trials stand side by side as means, each over groups of its own.
+    draws = rng.multinomial(n, np.full(n, 1 / n), (n_trials, n_resamples))
+    seeds = rng.normal(0, 0.1, (1 + n_resamples, n_trials))
+    resampled = slope * np.einsum("trg,tg->rt", draws, learned) / n + seeds[1:]
+    score = scored.mean(axis=1) + slope * learned.mean(axis=1) + seeds[0]
+    labels = np.repeat(np.arange(n_trials), n)
+    means = Means.of(scored.ravel(), labels, np.arange(n_trials * n))
+    shared = np.flatnonzero(np.arange(n_trials * n) % n < n_shared)
+    found = add_sampling_error(
+        with_model_error(score, resampled, (n / (n - 1), n - 1)),
+        resampled,
+        means.each(),
+        means.deviations[:, shared],
+        draws.swapaxes(0, 1).reshape(n_resamples, -1)[:, shared],
+    ).intervals(0.95)
+    covered = np.mean((found["low"] < 0) & (found["high"] > 0))
+    if n_resamples == 20:
+        assert 0.935 < covered < 0.965
+        assert np.mean(found["std"] ** 2) == pytest.approx(score.var(), rel=0.15)
+    else:
+        assert covered > 0.925  # So few resamples may cost width, but not coverage.
