@@ -11,7 +11,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from joblib import Parallel, delayed
+from joblib import Memory, Parallel, delayed
 from numpy.typing import NDArray
 
 from benchmarks._data import load_imdb, load_word_lists
@@ -39,10 +39,22 @@ SETTINGS: dict[str, tuple[Language, dict[str, Any]]] = {
 }
 
 
-def estimates(language: Language, model: Any, X: list, probes: list) -> dict[str, Any]:
+def other_speeches(language: Language, seed: int) -> tuple[list, NDArray[np.int64]]:
+    """Give a corpus that no model has seen, by other speakers."""
+    X, speakers = language.sample(2 * 10**6 + seed)
+    return X, speakers + len(X)
+
+
+def estimates(
+    language: Language, params: dict[str, Any], probes: list, seed: int
+) -> dict[str, Any]:
     """Give what each kind of interval is about, from one fit."""
-    labels, scores = language.layout()[1], model.transform(X)[:, -1]
-    means = np.bincount(labels, scores) / np.bincount(labels)
+    X, labels = language.sample(seed)[0], language.layout()[1]
+    model = language.model(seed, **params).fit(X)
+    means, new_means = (
+        np.bincount(labels, model.transform(each)[:, -1]) / np.bincount(labels)
+        for each in (X, other_speeches(language, seed)[0])
+    )
     words = model.word_table(language.ordinary_words)["mood"]
     by_word = words.reshape(len(language.ordinary_words), -1).mean(axis=1)
     return {
@@ -52,16 +64,24 @@ def estimates(language: Language, model: Any, X: list, probes: list) -> dict[str
         "document": model.transform(probes)[:, -1],
         "mean": means,
         "mean contrast": means[:1] - means[-1:],
+        "mean, new text": new_means,
+        "mean contrast, new text": new_means[:1] - new_means[-1:],
     }
 
 
+def fit_bootstrap(language: Language, params: dict[str, Any], seed: int) -> Any:
+    X, speakers = language.sample(seed)
+    return BootstrapEmbedding(language.model(seed, **params)).fit(X, groups=speakers)
+
+
 def try_bootstrap(
-    language: Language, params: dict[str, Any], probes: list, seed: int
+    language: Language, params: dict[str, Any], probes: list, seed: int, cache: Memory
 ) -> tuple[dict[str, Any], dict[str, Any]]:
     """Give the intervals that match ``estimates``, and the p-values of contrasts."""
     X, speakers = language.sample(seed)
     words, labels = language.ordinary_words, language.layout()[1]
-    fitted = BootstrapEmbedding(language.model(seed, **params)).fit(X, groups=speakers)
+    new, others = other_speeches(language, seed)
+    fitted = cache.cache(fit_bootstrap)(language, params, seed)
     pairs = [
         fitted.word_contrast(*p) for p in zip(words[:-1:4], words[1::4], strict=True)
     ]
@@ -73,6 +93,10 @@ def try_bootstrap(
         "document": fitted.document_intervals(probes),
         "mean": fitted.document_intervals(X, labels, groups=speakers),
         "mean contrast": contrast,
+        "mean, new text": fitted.document_intervals(new, labels, groups=others),
+        "mean contrast, new text": fitted.document_contrast(
+            new, labels, 0, labels.max(), groups=others
+        ),
     }
     pvalues: dict[str, Any] = {"document_contrast": contrast["pvalue"]}
     if language.n_slices > 1:
@@ -110,30 +134,34 @@ def try_shuffles(language: Language, params: dict[str, Any], seed: int) -> dict:
 
 def quietly(function: Any, *arguments: Any) -> Any:
     with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Some resamples lack|With n_permutations")
+        expected = "Some resamples lack|No use of|With n_permutations"
+        warnings.filterwarnings("ignore", expected)
         return function(*arguments)
 
 
 def study(
-    language: Language, params: dict[str, Any], n_trials: int, run: Parallel
+    language: Language, params: dict[str, Any], options: argparse.Namespace
 ) -> tuple[list[list[Any]], list[list[Any]]]:
     """Give the rows of the table of intervals, and of that of tests."""
     probes = language.sample(10**6)[0][::10]
-
-    def fit(seed: int) -> dict[str, Any]:
-        X = language.sample(seed)[0]
-        return estimates(language, language.model(seed, **params).fit(X), X, probes)
+    n_trials, run = options.trials, Parallel(options.jobs)
+    cache = Memory(options.cache, verbose=0)
 
     def try_all(language: Language, n: int) -> tuple[list, list]:
         each = delayed(quietly)
-        found = run(each(try_bootstrap, language, params, probes, s) for s in range(n))
+        found = run(
+            each(try_bootstrap, language, params, probes, s, cache) for s in range(n)
+        )
         pvalues = [pair[1] for pair in found]
-        if language.n_slices > 1:
+        if language.n_slices > 1 and not options.no_shuffles:
             seeds = range(max(n // 2, 2))
             pvalues += run(each(try_shuffles, language, params, s) for s in seeds)
         return [pair[0] for pair in found], pvalues
 
-    fits = run(delayed(fit)(n_trials + seed) for seed in range(3 * n_trials))
+    fits = run(
+        delayed(estimates)(language, params, probes, seed)
+        for seed in range(n_trials, 4 * n_trials)
+    )
     tables, null = try_all(language, n_trials)
     _, planted = try_all(replace(language, has_effect=True), max(n_trials // 4, 2))
 
@@ -229,6 +257,10 @@ def main() -> None:
     parser.add_argument("settings", nargs="*", help=f"any of {list(SETTINGS)}")
     parser.add_argument("--trials", type=int, default=16, help="corpora a setting")
     parser.add_argument("--jobs", type=int, default=None)
+    parser.add_argument("--no-shuffles", action="store_true", help="only bootstraps")
+    parser.add_argument(
+        "--cache", help="a folder for the bootstraps, to compare formulas on the same"
+    )
     parser.add_argument("--imdb", action="store_true", help="sample real reviews")
     options = parser.parse_args()
 
@@ -238,9 +270,7 @@ def main() -> None:
         print_table("Words in IMDB reviews", ["coverage", "+-", "std / true"], [row])
         return
     for name in options.settings or SETTINGS:
-        intervals, tests = study(
-            *SETTINGS[name], options.trials, Parallel(options.jobs)
-        )
+        intervals, tests = study(*SETTINGS[name], options)
         header = ["of", "coverage", "+-", "std / true", "excludes 0"]
         print_table(f"{name}: 95% intervals", header, intervals)
         print_table(f"{name}: tests at 5%", ["test", "level", "+-", "power"], tests)
