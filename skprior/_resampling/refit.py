@@ -3,6 +3,7 @@
 import numbers
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -68,11 +69,16 @@ class Refitter:
     def fit_reference(self) -> FittedWords:
         return fitted_words(self.model.fit(self.corpus))
 
+    @cached_property
+    def plan(self) -> RefitPlan:
+        """Give what all refits share, once the reference is fitted."""
+        return RefitPlan.of(self.model, self.corpus)
+
     def run(
         self, variations: Iterable[Variation], total: int, measure: Measure
     ) -> Iterator[NDArray[Any]]:
         """Yield each refit's measure, with NaN for the words that its text lacks."""
-        plan, rows = RefitPlan.of(self.model, self.corpus), self.model.vocabulary_
+        plan, rows = self.plan, self.model.vocabulary_
         tasks = (
             delayed(_refit)(plan, self.corpus, variation, measure, rows)
             for variation in variations

@@ -85,7 +85,8 @@ def anchor_influence(
             the change, in standard deviations of all ordinary words' scores.
         ``fold``
             The refit that left it out. The only anchor of a pole cannot be left
-            out: it gets fold -1, NaN and a warning.
+            out, nor the only one that ``pretrained`` knows: it gets fold -1, NaN
+            and a warning.
 
     Examples
     --------
@@ -119,8 +120,11 @@ def anchor_influence(
             "vocabulary, and keep some of it out of the anchors."
         )
     sides = np.sign(report["score"]) * (report["used"] & (report["dimension"] == name))
-    folds = _assign_folds(report, sides, max_refits, refitter.generator)
     rows = np.array([model.vocabulary.get(w, -1) for w in report["word"].tolist()])
+    # Pretrained vectors need an anchor of their own on each pole.
+    outside = refitter.plan.outside
+    can_hold = rows >= 0 if outside is None else np.isin(rows, outside.rows)
+    folds = _assign_folds(report, sides, can_hold, max_refits, refitter.generator)
 
     measure = partial(_mean_scores, dimension=index)
     reference = measure(model)
@@ -134,11 +138,11 @@ def anchor_influence(
         influence[own] = np.sqrt(np.mean((without - reference)[watched] ** 2)) / spread
 
     vectors, pulls = _meaning_vectors(model, rows), np.log1p(report["count"])
-    entries = np.arange(len(rows))
+    entries, is_across = np.arange(len(rows)), sides * scores < 0
     retrials = [
         (own, pairs)
         for own in members
-        if (pairs := _pair_off(own, sides * scores < 0, sides, vectors, pulls))
+        if (pairs := _pair_off(own, is_across, sides, can_hold, vectors, pulls))
     ]
     variations = (
         Variation(dropped_anchors=own | np.isin(entries, list(pairs.values())))
@@ -179,13 +183,14 @@ def _pair_off(
     dropped: NDArray[np.bool_],
     is_across: NDArray[np.bool_],
     sides: NDArray[np.float64],
+    can_hold: NDArray[np.bool_],
     vectors: NDArray[np.float32],
     pulls: NDArray[np.float64],
 ) -> dict[int, int]:
     """Give the antonym of each dropped anchor that landed across zero.
 
     That is the anchor of the other pole that is most alike and frequent. At least
-    half of what is left of each pole stays, to hold the dimension.
+    half of what is left of each pole stays, with one that ``can_hold`` the dimension.
     """
     pairs: dict[int, int] = {}
     for anchor in np.flatnonzero(dropped & is_across).tolist():
@@ -193,6 +198,8 @@ def _pair_off(
         taken = np.intersect1d(others, list(pairs.values())).astype(np.int64)
         if len(taken) >= len(others) // 2:
             others = taken
+        elif len(holders := np.setdiff1d(others[can_hold[others]], taken)) == 1:
+            others = np.setdiff1d(others, holders)
         if len(others):
             likeness = vectors[others] @ vectors[anchor] * pulls[others]
             pairs[anchor] = int(others[likeness.argmax()])
@@ -208,21 +215,27 @@ def _judge(score: float, antonym_score: float, side: float) -> float:
 def _assign_folds(
     report: dict[str, NDArray[Any]],
     sides: NDArray[np.float64],
+    can_hold: NDArray[np.bool_],
     max_refits: int | None,
     generator: np.random.Generator,
 ) -> NDArray[np.int64]:
-    """Deal the entries out pole by pole, so that no fold takes a whole pole."""
+    """Deal the entries out pole by pole, so that every refit can hold both poles."""
     entries: list[str] = []
     alone: list[str] = []
     for side in (1, -1):
         own = np.unique(report["anchor"][sides == side])
-        (entries if len(own) > 1 else alone).extend(generator.permutation(own).tolist())
+        own = generator.permutation(own)
+        holds = np.isin(own, report["anchor"][(sides == side) & can_hold])
+        # Neighbours in the list go to different folds.
+        (entries if holds.sum() > 1 else alone).extend(own[holds].tolist())
+        entries.extend(own[~holds].tolist())
     if not entries:
         raise ValueError(
             "Each pole has one anchor, so none can be left out. Add more anchors."
         )
     if alone:
-        warn(f"Not left out, being its pole's only anchor: {name_words(alone)}.")
+        which = "" if can_hold[sides != 0].all() else " that pretrained knows"
+        warn(f"Not left out, being its pole's only anchor{which}: {name_words(alone)}.")
     fold_of = {
         entry: i % (max_refits or len(entries)) for i, entry in enumerate(entries)
     }

@@ -147,8 +147,36 @@ def test_a_pair_in_the_right_order_is_measured_from_its_middle(
 def test_antonyms_never_take_more_than_half_of_a_pole():
     sides, vectors = np.repeat([1.0, -1.0], 3), np.vstack([np.eye(3), np.eye(3)])
     is_across, pulls = np.ones(6, dtype=bool), np.ones(6)
-    rows = np.arange(6)
-    assert _pair_off(rows == 1, is_across, sides, vectors, pulls) == {1: 4}
-    assert _pair_off(rows < 2, is_across, sides, vectors, pulls) == {0: 3, 1: 3}
+    rows, everyone = np.arange(6), np.ones(6, dtype=bool)
+    assert _pair_off(rows == 1, is_across, sides, everyone, vectors, pulls) == {1: 4}
+    assert _pair_off(rows < 2, is_across, sides, everyone, vectors, pulls) == {
+        0: 3,
+        1: 3,
+    }
     dropped = np.isin(rows, [0, 3, 4])
-    assert 0 not in _pair_off(dropped, is_across, sides, vectors, pulls)
+    assert 0 not in _pair_off(dropped, is_across, sides, everyone, vectors, pulls)
+    assert _pair_off(rows == 1, is_across, sides, rows < 5, vectors, pulls) == {1: 4}
+    # The closest antonym is the only one that pretrained knows.
+    assert _pair_off(rows == 1, is_across, sides, rows == 4, vectors, pulls) == {1: 3}
+
+
+def pretrained_without(*unknown):
+    rng, words = np.random.default_rng(0), sorted(set(" ".join(TEXTS).split()))
+    return {word: rng.normal(size=8) for word in words if word not in unknown}
+
+
+def test_the_only_anchor_that_pretrained_knows_stays():
+    known = pretrained_without("warm")
+    estimator = model(["good", "warm"], ["bad", "cold"], pretrained=known, n_views=1)
+    with pytest.warns(UserWarning, match="that pretrained knows: 'good'"):
+        table = check(estimator, TEXTS)
+    assert table.index[table["influence"].isna()].tolist() == ["good"]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_no_fold_takes_all_the_anchors_that_pretrained_knows(seed):
+    known = pretrained_without("kind", "joy", "sun")
+    positive = ["good", "warm", "kind", "joy", "sun"]
+    estimator = model(positive, ["bad", "cold"], pretrained=known, n_views=1)
+    table = check(estimator, TEXTS, max_refits=2, random_state=seed)
+    assert {table["fold"]["good"], table["fold"]["warm"]} == {0, 1}
