@@ -123,7 +123,9 @@ class BootstrapEmbedding(MetaEstimatorMixin, TransformerMixin, StoredEstimator):
     >>> from skprior import BootstrapEmbedding, PriorBernoulliEmbedding
     >>> texts = ["a good warm lovely day", "a bad cold dreary day"] * 50
     >>> anchors = {"mood": {"positive": ["good"], "negative": ["bad"]}}
-    >>> model = PriorBernoulliEmbedding(5, anchors=anchors, subsample=None)
+    >>> model = PriorBernoulliEmbedding(
+    ...     5, anchors=anchors, subsample=None, max_iter=10
+    ... )
     >>> bootstrap = BootstrapEmbedding(model, 10, random_state=0).fit(texts)
     >>> table = bootstrap.word_intervals(["lovely", "dreary"])
     >>> bool(table["low"][0] > table["high"][1])
@@ -428,7 +430,9 @@ class BootstrapEmbedding(MetaEstimatorMixin, TransformerMixin, StoredEstimator):
         >>> from skprior import BootstrapEmbedding, PriorBernoulliEmbedding
         >>> texts = ["a good warm lovely day", "a bad cold dreary day"] * 50
         >>> anchors = {"mood": {"positive": ["good"], "negative": ["bad"]}}
-        >>> model = PriorBernoulliEmbedding(5, anchors=anchors, subsample=None)
+        >>> model = PriorBernoulliEmbedding(
+        ...     5, anchors=anchors, subsample=None, max_iter=10
+        ... )
         >>> bootstrap = BootstrapEmbedding(model, 10, random_state=0).fit(texts)
         >>> table = bootstrap.word_contrast(["warm", "lovely"], ["cold", "dreary"])
         >>> bool(table["low"][0] > 0)
@@ -482,7 +486,9 @@ class BootstrapEmbedding(MetaEstimatorMixin, TransformerMixin, StoredEstimator):
         >>> from skprior import BootstrapEmbedding, PriorBernoulliEmbedding
         >>> texts = ["a good warm lovely day", "a bad cold dreary day"] * 50
         >>> anchors = {"mood": {"positive": ["good"], "negative": ["bad"]}}
-        >>> model = PriorBernoulliEmbedding(5, anchors=anchors, subsample=None)
+        >>> model = PriorBernoulliEmbedding(
+        ...     5, anchors=anchors, subsample=None, max_iter=10
+        ... )
         >>> bootstrap = BootstrapEmbedding(model, 10, random_state=0).fit(texts)
         >>> table = bootstrap.document_intervals(texts, by=["June", "March"] * 50)
         >>> table["by"].tolist(), bool(table["low"][0] > table["high"][1])
@@ -574,7 +580,9 @@ class BootstrapEmbedding(MetaEstimatorMixin, TransformerMixin, StoredEstimator):
         >>> from skprior import BootstrapEmbedding, PriorBernoulliEmbedding
         >>> texts = ["a good warm lovely day", "a bad cold dreary day"] * 50
         >>> anchors = {"mood": {"positive": ["good"], "negative": ["bad"]}}
-        >>> model = PriorBernoulliEmbedding(5, anchors=anchors, subsample=None)
+        >>> model = PriorBernoulliEmbedding(
+        ...     5, anchors=anchors, subsample=None, max_iter=10
+        ... )
         >>> bootstrap = BootstrapEmbedding(model, 10, random_state=0).fit(texts)
         >>> scores = bootstrap.document_scores(["warm and lovely", "cold and dreary"])
         >>> scores.shape, bool((scores[:, 0] > scores[:, 1]).all())
@@ -604,13 +612,10 @@ class BootstrapEmbedding(MetaEstimatorMixin, TransformerMixin, StoredEstimator):
             self._has_groups = bool(group_numbers.max() + 1 < len(group_numbers))
             check_units(units, model, "document" if groups is None else "group")
 
-            seeds, draws = zip(
-                *(
-                    (refitter.new_seed(), units.draw(refitter.generator))
-                    for _ in range(self.n_resamples)
-                ),
-                strict=True,
-            )
+            seeds, draws = [], []
+            for _ in range(self.n_resamples):
+                seeds.append(refitter.new_seed())
+                draws.append(units.draw(refitter.generator))
             variations = map(Variation, seeds, map(units.documents, draws))
             arrays = refitter.collect_scores(variations, self.n_resamples)
             self.resampled_scores_ = arrays.pop("scores")
