@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils.validation import check_is_fitted
 
+from skprior._base.linalg import Space
 from skprior._base.pretrained import OutsideVectors, look_up
 from skprior._base.unwrap import find_models
 from skprior._corpus.corpus import Corpus
@@ -286,8 +287,8 @@ class PriorEmbedding(AnchoredEstimator):
 
     def _fit_vectors(
         self, corpus: Corpus, partition: Partition, outside: OutsideVectors | None
-    ) -> None:
-        """Set everything that ``_fit_words`` has not."""
+    ) -> Space | None:
+        """Set everything that ``_fit_words`` has not; give the views' topic space."""
         settings = self._settings()
         self._check_size(len(partition), settings.n_views)
         text, slices = self._encode(corpus), partition.locate(corpus)
@@ -315,6 +316,7 @@ class PriorEmbedding(AnchoredEstimator):
         self.n_views_, self._adapted_scores = settings.n_views, found.adapted_scores
         self._auto_min_count = auto_min_count(self.word_counts_)
         self._rebuild()
+        return found.topics
 
     def _check_size(self, n_slices: int, n_views: int) -> None:
         n_rows = (n_slices + 1) * len(self.vocabulary_)

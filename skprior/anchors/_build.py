@@ -229,8 +229,13 @@ def check_dimension(
     poles: Mapping[str, Any],
     scores: Collection[tuple[str, float]] = (),
     other_remedy: str = "",
+    *,
+    lone_pole: bool = False,
 ) -> None:
-    """Require words on both sides of a dimension, and none on two of its poles."""
+    """Require words on both sides of a dimension, and none on two of its poles.
+
+    With ``lone_pole``, the positive side may stand alone.
+    """
     sides = {pole: list(poles.get(pole, ())) for pole in POLE_SCORES}
     for word, score in scores:
         if score:
@@ -243,7 +248,7 @@ def check_dimension(
             f"{' on both poles' if on_both else ''}. Keep each on one{other_remedy}."
         )
     for side in SIDES:
-        if sides[side]:
+        if sides[side] or (lone_pole and side == "negative"):
             continue
         if scores:
             raise ValueError(

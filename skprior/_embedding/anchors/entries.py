@@ -29,7 +29,9 @@ class Anchor:
     entry: Entry
 
 
-def list_anchors(anchors: Any, rules: TextRules) -> list[Anchor]:
+def list_anchors(
+    anchors: Any, rules: TextRules, *, lone_pole: bool = False
+) -> list[Anchor]:
     """Check the ``anchors`` parameter and list its lines, without repeats."""
     if anchors is None:
         return []
@@ -41,11 +43,13 @@ def list_anchors(anchors: Any, rules: TextRules) -> list[Anchor]:
     return [
         anchor
         for name, poles in anchors.items()
-        for anchor in _read_dimension(name, poles, rules)
+        for anchor in _read_dimension(name, poles, rules, lone_pole)
     ]
 
 
-def _read_dimension(name: Any, poles: Any, rules: TextRules) -> list[Anchor]:
+def _read_dimension(
+    name: Any, poles: Any, rules: TextRules, lone_pole: bool
+) -> list[Anchor]:
     if not isinstance(name, str) or not name:
         raise TypeError(f"anchors must name dimensions by strings; got {quote(name)}.")
     name, where = str(name), f"anchors[{quote(name)}]"
@@ -64,6 +68,7 @@ def _read_dimension(name: Any, poles: Any, rules: TextRules) -> list[Anchor]:
         name,
         {side: [entry.text for entry in entries[side]] for side in SIDES},
         [(entry.text, score) for entry in grades for score in grades[entry]],
+        lone_pole=lone_pole,
     )
     return [
         *(

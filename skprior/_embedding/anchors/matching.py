@@ -45,10 +45,15 @@ class AnchoredEstimator(WordModel):
                 f"n_components={self.n_components}. Raise n_components."
             )
 
-    def _fit_words(self, corpus: Corpus) -> None:
-        """Set the vocabulary, and match the anchors to it."""
+    def _fit_words(
+        self, corpus: Corpus, *, lone_pole: bool = False, may_miss: bool = False
+    ) -> None:
+        """Set the vocabulary, and match the anchors to it.
+
+        With ``may_miss``, anchors that the corpus lacks are only listed in the report.
+        """
         rules = self._rules(corpus)
-        anchors = list_anchors(self.anchors, rules)
+        anchors = list_anchors(self.anchors, rules, lone_pole=lone_pole)
         words, phrases = find_entries(
             (anchor.entry for anchor in anchors), WordIndex(corpus._tokens.types)
         )
@@ -57,6 +62,8 @@ class AnchoredEstimator(WordModel):
         matches = self._match_anchors(anchors, words, counts)
         self.dimension_names_ = list(dict.fromkeys(a.dimension for a in anchors))
         self.anchor_report_ = build_report(matches)
+        if may_miss:
+            return
 
         lost = list(dict.fromkeys(m.anchor.entry for m in matches if not m.is_known))
         notes = explain_misses(lost, rules) + _note_loose_stars(matches)

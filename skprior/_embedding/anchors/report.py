@@ -140,9 +140,11 @@ def empty_poles(report: Report) -> list[tuple[str, str]]:
 
 
 def check_poles(report: Report, explanation: str = "") -> None:
-    """Require a used anchor of each sign on each dimension."""
+    """Require a used anchor on each pole that was given any."""
     for name, side in empty_poles(report):
         anchors = report["anchor"][_on_side(report, name, side)].tolist()
+        if not anchors:
+            continue
         raise ValueError(
             f"The {side} pole of {name!r} is left empty: none of the anchors "
             f"{name_words(list(dict.fromkeys(anchors)))} gives it a word. "

@@ -44,6 +44,7 @@ class Estimate(NamedTuple):
     score_offsets: NDArray[np.float32]  # slices x words
     adapted_scores: NDArray[np.float32] | None  # words x dimensions
     record: Record
+    topics: Space | None  # the views' topic space
 
 
 def fit_vectors(
@@ -101,7 +102,7 @@ def _fit(settings: Settings, data: TrainingData, coupling: Coupling | None) -> E
         vectors = (by_slice.mean(axis=0) + contexts) / 2
         adapted = _adapt(data, passes, sources.topics, vectors)
     score_offsets = evaluation_offsets(offsets, sampling)
-    return Estimate(by_slice, contexts, score_offsets, adapted, record)
+    return Estimate(by_slice, contexts, score_offsets, adapted, record, sources.topics)
 
 
 def _plan_passes(settings: Settings, data: TrainingData) -> Passes:
