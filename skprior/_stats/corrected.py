@@ -1,0 +1,169 @@
+"""The regression of a rating that only a sample has, sharpened by a score for all.
+
+The estimate is that of the coded rows, plus a weight times the gap between the score's
+coefficients on all rows and on the coded ones. The gap has mean zero whatever the score
+measures, so the weight decides only the precision. This is prediction-powered inference
+with a tuned weight (Angelopoulos, Duchi and Zrnic 2023), with rows weighted by their
+chance of being coded as in design-based supervised learning (Egami et al. 2023).
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from skprior._stats.least_squares import Floats, LeastSquares
+from skprior._stats.sandwich import (
+    Clusters,
+    Coefficients,
+    Sandwich,
+    divide,
+    fit_outcome,
+    sum_squares,
+)
+
+# A score of whose square the terms leave less than this share adds nothing to them.
+_NOTHING_LEFT = 1e-20
+_FEWEST_DEGREES_TO_TUNE = 5
+
+
+@dataclass(frozen=True)
+class Sample:
+    """The coded rows among all, with their design and their independent units."""
+
+    rows: NDArray[np.intp]
+    fit: LeastSquares
+    clusters: Clusters
+
+
+@dataclass(frozen=True)
+class _Weight:
+    """The score's weight, and for each coded row what it is without that row's draw."""
+
+    value: float
+    held_out: Floats
+    # The rows' parts in the weight's error.
+    moves: Floats
+
+
+def fit_corrected(
+    fit: LeastSquares, clusters: Clusters, scores: Floats, sample: Sample, codes: Floats
+) -> tuple[Coefficients, Floats]:
+    """Give the coefficients, and how many times less they vary than without a score."""
+    alone = fit_outcome(sample.fit, codes, sample.clusters)
+    no_gain = alone, np.where(np.isnan(alone.std), np.nan, 1.0)
+    if len(sample.rows) == len(scores):
+        return no_gain
+    on_all, left_on_all = fit.solve(scores)
+    on_sample, left = sample.fit.solve(scores[sample.rows])
+    if left @ left <= _NOTHING_LEFT * np.sum(scores[sample.rows] ** 2):
+        return no_gain
+    residuals = sample.fit.solve(codes)[1]
+    weight = _tune(sample, _find_draws(clusters, sample), left, residuals)
+    if weight is None or (
+        weight.value < 0 and _is_echo(left_on_all, left, residuals, sample)
+    ):
+        return no_gain
+
+    gap = on_all - on_sample
+    of_scores = Sandwich.of(fit, weight.value * left_on_all, clusters)
+    of_codes = Sandwich.of(
+        sample.fit, residuals - weight.held_out * left, sample.clusters
+    )
+    of_codes.moves[:] += np.outer(sample.clusters.add(weight.moves), gap)
+    places = (
+        sample.rows
+        if clusters.are_rows
+        else np.searchsorted(clusters.labels, sample.clusters.labels)
+    )
+    found = _combine(alone.estimate + weight.value * gap, of_scores, of_codes, places)
+
+    ratios = divide(found.spread**2, alone.spread**2)[alone.spread > 0]
+    if not (len(ratios) and ratios.mean() < 1):
+        return no_gain
+    return found, np.where(
+        found.spread > 0, divide(alone.spread**2, found.spread**2), np.nan
+    )
+
+
+def _find_draws(clusters: Clusters, sample: Sample) -> Clusters:
+    """Give what was drawn for coding: whole groups if all are whole, or else rows."""
+    n_in_coded_groups = clusters.sizes[np.unique(clusters.of_row[sample.rows])].sum()
+    if n_in_coded_groups == len(sample.rows):
+        return sample.clusters
+    return Clusters(len(sample.rows))
+
+
+def _tune(
+    sample: Sample, draws: Clusters, scores: Floats, codes: Floats
+) -> _Weight | None:
+    """Find the weight under which the draws move the fitted values least.
+
+    Unlike the coefficients, those do not depend on units or on reference levels.
+    ``scores`` and ``codes`` are residuals.
+    """
+    basis, weights = sample.fit.basis, sample.fit.weights
+    n_left = min(len(draws) - 1, len(basis) - basis.shape[1])
+    if n_left < _FEWEST_DEGREES_TO_TUNE:
+        return None
+    if weights is not None:
+        basis = basis * weights[:, None]
+    by_scores = draws.add(basis * scores[:, None])
+    by_codes = draws.add(basis * codes[:, None])
+    products, squares = (by_scores * by_codes).sum(axis=1), (by_scores**2).sum(axis=1)
+    others = squares.sum() - squares
+    if others.min() <= 1e-9 * squares.sum():
+        return None
+    value = products.sum() / squares.sum()
+    held_out = (products.sum() - products) / others
+    moves = (value - held_out) / draws.sizes
+    return _Weight(float(value), held_out[draws.of_row], moves[draws.of_row])
+
+
+def _is_echo(on_all: Floats, scores: Floats, codes: Floats, sample: Sample) -> bool:
+    """Tell the negative correlation of held-out scores from that of a reversed scale.
+
+    The mean of the other rows' codes falls as a row's own rises. A score that has
+    learnt little else seems to predict the codes, but what it explains is variance that
+    it has on coded rows alone. The arguments are residuals.
+    """
+    variance, covariance, of_codes = (
+        np.average(product, weights=sample.fit.weights)
+        for product in (scores**2, scores * codes, codes**2)
+    )
+    excess = (1 - len(scores) / len(on_all)) * covariance**2 / of_codes
+    return bool(variance - np.mean(on_all**2) > excess / 2)
+
+
+def _combine(
+    estimate: Floats, of_scores: Sandwich, of_codes: Sandwich, places: NDArray[np.intp]
+) -> Coefficients:
+    """Add the two errors unit by unit, since a coded row is also one of all rows."""
+    first, second = sum_squares(of_scores.moves), sum_squares(of_codes.moves)
+    shared = np.einsum("ij,ij->j", of_scores.moves[places], of_codes.moves)
+
+    def error(a: Floats, b: Floats) -> Floats:
+        variance = a * first + b * second + 2 * np.sqrt(a * b) * shared
+        return np.sqrt(np.maximum(variance, 0))
+
+    share = divide(second, first + second) ** 2
+    return Coefficients(
+        estimate,
+        error(of_scores.factor, of_codes.factor),
+        error(of_scores.fair_factor, of_codes.fair_factor),
+        1 / (share / of_codes.degrees + (1 - share) / of_scores.degrees),
+    )
+
+
+def lean_of_sample(scores: Floats, clusters: Clusters, sample: Sample) -> float:
+    """Give how far the coded rows' mean score is from all rows', in standard errors."""
+    centred = scores - scores.mean()
+    shares = sample.fit.weights
+    shares = np.ones(len(sample.rows)) if shares is None else shares
+    shares = shares / shares.sum()
+    lean = shares @ centred[sample.rows]
+    variance = np.mean(centred**2) * (shares @ shares)
+    if not clusters.are_rows:  # Groups may have been drawn, and not rows.
+        moves = sample.clusters.add(shares * centred[sample.rows])
+        variance = max(variance, moves @ moves)
+    return float(lean / np.sqrt(variance)) if np.ptp(scores) > 0 else 0.0

@@ -1,0 +1,220 @@
+"""Robust and clustered errors of least squares, with intervals for small samples.
+
+The errors are the usual HC1 and CR1. They run low, and vary much, when a few rows or
+groups decide a term. So the interval follows the mean and the variance that the
+squared error has in the design at hand (Bell and McCaffrey 2002; Young 2016), for
+residuals that are equally correlated within groups (Imbens and Kolesár 2016).
+"""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse, stats
+
+from skprior._stats.least_squares import Floats, LeastSquares
+
+# Only this many units, those that weigh most on a term, are followed exactly. A term
+# that rests evenly on more needs no correction.
+_HEAVY_UNITS = 200
+# A term has no interval if units whose residuals show less than the first share of
+# their error hold more than the second share of its variance.
+_HIDDEN, _DECISIVE = 0.05, 0.1
+
+
+@dataclass(frozen=True)
+class Coefficients:
+    """Estimates whose intervals reach ``spread`` times a quantile of Student's t."""
+
+    estimate: Floats
+    std: Floats
+    spread: Floats
+    degrees: Floats
+
+    def with_replicates(self, replicates: Floats) -> Self:
+        """Add the independent error that shows in replicates x terms of estimates."""
+        added = replicates.var(axis=0, ddof=1)
+        total = self.spread**2 + added
+        share = divide(added, total)
+        degrees = 1 / (
+            (1 - share) ** 2 / self.degrees + share**2 / (len(replicates) - 1)
+        )
+        return type(self)(
+            self.estimate, np.sqrt(self.std**2 + added), np.sqrt(total), degrees
+        )
+
+    def tests(self, confidence: float) -> dict[str, Floats]:
+        reach = self.spread * stats.t.ppf((1 + confidence) / 2, self.degrees)
+        with np.errstate(divide="ignore", invalid="ignore"):  # a perfect fit
+            ratio = np.abs(self.estimate) / self.spread
+        return {
+            "estimate": self.estimate,
+            "std": self.std,
+            "low": self.estimate - reach,
+            "high": self.estimate + reach,
+            "pvalue": 2 * stats.t.sf(ratio, self.degrees),
+        }
+
+
+class Clusters:
+    """The independent units: groups of rows, or by default single rows."""
+
+    def __init__(self, n_rows: int, groups: NDArray[np.int64] | None = None) -> None:
+        self.labels = np.arange(n_rows)
+        self.of_row = self.labels
+        if groups is not None:
+            self.labels, self.of_row = np.unique(groups, return_inverse=True)
+        self.are_rows = groups is None
+        self.sizes = np.bincount(self.of_row)
+
+    def __len__(self) -> int:
+        return len(self.sizes)
+
+    def add(self, values: Floats) -> Floats:
+        """Sum the rows of each unit."""
+        if self.are_rows:
+            return values
+        return self.arrange(np.ones(len(values)), np.arange(len(self))) @ values
+
+    def arrange(self, values: Floats, units: NDArray[np.intp]) -> sparse.csc_array:
+        """Give ``units`` x rows, with each row's value in its unit.
+
+        It is stored by row of the data, so that a product reads the data in order.
+        """
+        places = np.full(len(self), -1)
+        places[units] = np.arange(len(units))
+        places = places[self.of_row]
+        is_in = places >= 0
+        return sparse.csc_array(
+            (values[is_in], places[is_in], np.append(0, np.cumsum(is_in))),
+            shape=(len(units), len(values)),
+        )
+
+    def correlation(self, residuals: Floats) -> float:
+        """Estimate how two residuals of one unit correlate."""
+        n_pairs, squares = self.sizes @ (self.sizes - 1.0), residuals @ residuals
+        if n_pairs == 0 or squares == 0:
+            return 0.0
+        products = np.sum(self.add(residuals) ** 2) - squares
+        return float(np.clip(products / n_pairs / (squares / len(residuals)), 0, 0.99))
+
+
+@dataclass(frozen=True)
+class Sandwich:
+    """How far each unit moves each estimate, and what that says of its error.
+
+    The sum of the squared ``moves`` (units x terms), times ``factor``, is the usual
+    variance. Times ``fair_factor`` it is unbiased, with these ``degrees`` of freedom.
+    Both factors are NaN for a term whose error the residuals cannot show.
+    """
+
+    moves: Floats
+    factor: Floats
+    fair_factor: Floats
+    degrees: Floats
+
+    @classmethod
+    def of(
+        cls,
+        fit: LeastSquares,
+        residuals: Floats,
+        clusters: Clusters,
+        influence: Floats | None = None,
+    ) -> Self:
+        """Take the coefficients, or the combinations of them with this influence."""
+        influence = fit.influence if influence is None else influence
+        (n_rows, n_terms), n_units = fit.basis.shape, len(clusters)
+        factor = n_units / (n_units - 1) * (n_rows - 1) / (n_rows - n_terms)
+        model = _WorkingModel(fit, clusters, clusters.correlation(residuals))
+        shown, degrees = model.moments(influence, 1 / factor)
+        return cls(
+            clusters.add(influence * residuals[:, None]),
+            np.where(np.isnan(shown), np.nan, factor),
+            np.maximum(1 / shown, factor),
+            np.clip(degrees, 1, min(n_units - 1, n_rows - n_terms)),
+        )
+
+    def around(self, estimate: Floats) -> Coefficients:
+        squares = sum_squares(self.moves)
+        return Coefficients(
+            estimate,
+            np.sqrt(squares * self.factor),
+            np.sqrt(squares * self.fair_factor),
+            self.degrees,
+        )
+
+
+class _WorkingModel:
+    """Errors of variance 1, of which the rows of a unit share ``correlation``."""
+
+    def __init__(
+        self, fit: LeastSquares, clusters: Clusters, correlation: float
+    ) -> None:
+        self.basis, self.clusters, self.correlation = fit.basis, clusters, correlation
+        self.weighted = fit.basis
+        if fit.weights is not None:
+            self.weighted = fit.basis * fit.weights[:, None]
+        # The covariance of the fit's coordinates, if rows were independent and as is.
+        self.independent = self.covariance = self.weighted.T @ self.weighted
+        if correlation:
+            self.totals = clusters.add(self.weighted)
+            self.covariance = self._mix(self.independent, self.totals.T @ self.totals)
+
+    def moments(self, influence: Floats, usual: float) -> tuple[Floats, Floats]:
+        """Give the share of each variance that the residuals show, and its degrees.
+
+        Light units are taken to show the ``usual`` share of theirs.
+        """
+        variances = self.clusters.add(influence**2)
+        if self.correlation:
+            variances = self._mix(variances, self.clusters.add(influence) ** 2)
+        shown = np.full(influence.shape[1], usual)
+        degrees = divide(variances.sum(axis=0) ** 2, sum_squares(variances))
+        for term in np.flatnonzero(degrees <= _HEAVY_UNITS):
+            shown[term], degrees[term] = self._follow(
+                influence[:, term], variances[:, term].copy(), usual
+            )
+        return shown, degrees
+
+    def _follow(
+        self, influence: Floats, variances: Floats, usual: float
+    ) -> tuple[float, float]:
+        """A unit's move is that of its errors, less the part that the fit absorbs."""
+        n_light = max(len(variances) - _HEAVY_UNITS, 0)
+        light, heavy = np.split(np.argpartition(variances, n_light), [n_light])
+        rows = self.clusters.arrange(influence, heavy)
+        absorbed = rows @ self.basis
+        shared = absorbed if self.weighted is self.basis else rows @ self.weighted
+
+        # Judged without the correlation, so that the design alone decides.
+        lost = np.sum(absorbed * (2 * shared - absorbed @ self.independent), axis=1)
+        is_hidden = lost > (1 - _HIDDEN) * np.bincount(rows.indices, rows.data**2)
+        if variances[heavy][is_hidden].sum() >= _DECISIVE * variances.sum():
+            return np.nan, 1.0
+
+        if self.correlation:
+            sums = np.bincount(rows.indices, rows.data)
+            shared = self._mix(shared, sums[:, None] * self.totals[heavy])
+        cross = absorbed @ (shared - absorbed @ self.covariance / 2).T
+        covariance = np.diag(variances[heavy]) - cross - cross.T
+        rest = usual * variances[light]
+        mean = covariance.trace() + rest.sum()
+        return mean / variances.sum(), mean**2 / (np.sum(covariance**2) + rest @ rest)
+
+    def _mix(self, of_rows: Floats, of_units: Floats) -> Floats:
+        return (1 - self.correlation) * of_rows + self.correlation * of_units
+
+
+def fit_outcome(fit: LeastSquares, outcome: Floats, clusters: Clusters) -> Coefficients:
+    estimate, residuals = fit.solve(outcome)
+    return Sandwich.of(fit, residuals, clusters).around(estimate)
+
+
+def sum_squares(values: Floats) -> Floats:
+    return np.einsum("ij,ij->j", values, values)
+
+
+def divide(above: Floats, below: Floats) -> Floats:
+    """Divide, with 0 for the share of nothing."""
+    return np.divide(above, below, out=np.zeros_like(above), where=below > 0)

@@ -1,0 +1,295 @@
+"""From an R formula and data to an outcome and a design, through formulaic.
+
+formulaic runs the inside of a call as Python, where ``^`` is no power, ``party.id`` and
+``class`` are no names, and a column called ``scale`` hides the function. So each column
+gets a plain alias before the formula is parsed, and its name back afterwards.
+"""
+
+import builtins
+import keyword
+import re
+import warnings
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+
+from skprior._runtime.validation import check_fits_in_memory
+from skprior._stats.least_squares import Floats
+from skprior._text.frames import ordered_categories, plain_values
+from skprior._text.quoting import name_words, quote
+
+from ._columns import Data, check_complete, name_rows, read_numbers
+
+try:
+    import formulaic
+    import pandas as pd
+    from formulaic.errors import DataMismatchWarning, FormulaicError
+    from formulaic.transforms import TRANSFORMS
+except ImportError as error:
+    raise ImportError(
+        "regress needs formulaic to read its formula: pip install 'skprior[stats]'."
+    ) from error
+
+_TOKEN = re.compile(
+    r"""
+      `(?P<ticked>[^`]+)` | \bQ\(\s*(?P<mark>["'])(?P<quoted>.+?)(?P=mark)\s*\)
+    | "[^"]*" | '[^']*' | \.?\d[\w.]*
+    | (?P<name>[^\s\d!-/:-@\[-^`{-~][^\s!-\-/:-@\[-^`{-~]*)
+    | (?<=[\s~+(])(?P<rest>\.)(?![\w.]) | (?P<power>\^)
+    """,
+    re.VERBOSE,
+)
+_ALIAS = re.compile(r"_column_(\d+)_of_data")
+_AS_CATEGORY = r"\b(?:C|factor|as_factor|relevel)\(\s*"
+# A date counts days, except where it is a category or is compared with another.
+_BEFORE_DATE = re.compile(rf"(?:{_AS_CATEGORY}|(?:[<>]|[<>=!]=)\s*)$")
+_AFTER_DATE = re.compile(r"\s*(?:[<>]|[=!]=)")
+_RANDOM_EFFECT = re.compile(r"\(\s*[01]\s*(?:\+[^()]*)?\|")
+_TERMINAL_COLOUR = re.compile(r"\x1b\[[\d;]*m")
+# The design, its basis, the rows' influence and one product of these.
+_COPIES_OF_DESIGN = 4
+
+
+def _relevel(values: Any, ref: Any) -> Any:
+    return TRANSFORMS["C"](values, TRANSFORMS["contr"].treatment(ref))
+
+
+def _ifelse(test: Any, yes: Any, no: Any) -> "pd.Series":
+    values = np.where(test, yes, no)
+    return pd.Series(values, dtype="category" if values.dtype.kind in "OU" else None)
+
+
+_R_NAMES = {
+    "factor": TRANSFORMS["C"],
+    "as_factor": TRANSFORMS["C"],
+    "relevel": _relevel,
+    "sqrt": np.sqrt,
+    "log1p": np.log1p,
+    "ifelse": _ifelse,
+    "TRUE": True,
+    "FALSE": False,
+}
+
+
+class Formula:
+    """A formula and its columns; ``.`` stands for all but those ``reserved``."""
+
+    def __init__(self, formula: str, data: Data, reserved: Collection[str]) -> None:
+        if not isinstance(formula, str):
+            raise TypeError(
+                f"formula must be a string like 'score ~ paper'; got {quote(formula)}."
+            )
+        self._data, self._reserved = data, reserved
+        self._aliases: dict[tuple[str, bool], str] = {}
+        self._names: list[str] = []
+        self._columns: dict[str, pd.Series] = {}
+        translated = _TOKEN.sub(self._translate, formula)
+        with self._explaining():
+            is_mixed = _RANDOM_EFFECT.search(translated)
+            parsed = None if is_mixed else formulaic.Formula(translated)
+        self._left: Any = getattr(parsed, "lhs", None)
+        self._right: Any = getattr(parsed, "rhs", None)
+        if self._left is None or any(
+            isinstance(side, tuple) for side in (self._left, self._right)
+        ):
+            raise ValueError(
+                f"formula must have the form 'score ~ a + b'; got {quote(formula)}. "
+                "Write fixed effects as C(speaker), and pass clusters as groups."
+            )
+        self._frame = pd.DataFrame(self._columns, index=range(data.n_rows), copy=False)
+
+    def outcome(self, scores: Floats | None = None) -> Floats:
+        """Evaluate the left side, or do so with ``scores`` in place of its column."""
+        frame = self._frame
+        if scores is not None:
+            used = {match[0] for match in _ALIAS.finditer(str(self._left))}
+            if len(used) != 1:
+                raise ValueError(
+                    "replicates stand for the column left of ~, but that side uses "
+                    f"{len(used)}. Compute the outcome, and its replicates, first."
+                )
+            frame = pd.DataFrame({used.pop(): scores})
+        for term in self._left:
+            for factor in term.factors:
+                if factor.expr in frame and frame[factor.expr].dtype == "category":
+                    read_numbers(self._restore(factor.expr), frame[factor.expr])
+                    frame = frame.astype({factor.expr: float})
+        names, values = self._evaluate(self._left, frame)
+        if len(names) != 1:
+            raise ValueError(
+                "The left of ~ must be one column of numbers; it gives "
+                f"[{name_words(names)}]. Run one regression for each outcome."
+            )
+        return values[:, 0]
+
+    def design(self) -> tuple[list[str], Floats]:
+        """Give the terms' names and their columns, the intercept first."""
+        self._check_size()
+        names, values = self._evaluate(self._right, self._frame)
+        if not names:
+            raise ValueError("The formula has no term. For a mean, write 'score ~ 1'.")
+        return names, values
+
+    def categories(self) -> Iterator[tuple[str, "pd.Series"]]:
+        """Give the name and the values of each column that is used as a category."""
+        factors = {factor.expr for term in self._right for factor in term.factors}
+        for factor in sorted(factors):
+            if (alias := self._category_in(factor)) is not None:
+                yield self._restore(alias), self._columns[alias]
+
+    def _translate(self, token: re.Match[str]) -> str:
+        if token["power"]:
+            return "**"
+        if token["rest"]:
+            taken = [*self._reserved, *self._names[:1]]
+            others = [name for name in self._data.names if name not in taken]
+            return f"({' + '.join(self._alias(name) for name in others) or 1})"
+        before, after = token.string[: token.start()], token.string[token.end() :]
+        keeps_date = bool(_BEFORE_DATE.search(before) or _AFTER_DATE.match(after))
+        if name := token["ticked"] or token["quoted"]:
+            return self._alias(name, keeps_date or after.startswith("."))
+        if not (name := token["name"]) or re.match(r"\s*=(?!=)", after):
+            return token[0]
+        is_call = after.lstrip().startswith("(")
+        if name in self._data.names and not is_call:
+            return self._alias(name, keeps_date)
+        root, dot, attribute = name.partition(".")
+        if dot and root in self._data.names:  # date.dt.year, age.fillna(0)
+            value = f"{self._alias(root, True)}.{attribute}"
+            return value if is_call or before.rstrip()[-1:] == "(" else f"I({value})"
+        if name == "as.factor":
+            return "as_factor"
+        is_known = root in TRANSFORMS or root in _R_NAMES or keyword.iskeyword(root)
+        is_type = before.endswith("astype(") and hasattr(builtins, name)
+        if is_call or is_known or is_type or before.endswith("."):
+            return name
+        return self._alias(name)
+
+    def _alias(self, name: Any, keeps_date: bool = False) -> str:
+        """Read a column, and give the name by which formulaic knows it."""
+        found = [each for each in self._data.names if str(each) == str(name)]
+        if len(found) != 1:
+            raise ValueError(
+                f"The formula uses {quote(name)}, which must name one column of data, "
+                f"whose columns are [{name_words(self._data.names)}]. Put a name with "
+                "spaces or signs in backticks: `word count`."
+            )
+        if (name, False) in self._aliases and not keeps_date:
+            return self._aliases[name, False]
+        assert self._data.table is not None
+        values = self._data.column(quote(name), self._data.table.get(found[0]))
+        column = _read_column(quote(name), values)
+        is_date = column.dtype.kind == "M"
+        key = name, keeps_date and is_date
+        if key not in self._aliases:
+            self._aliases[key] = f"_column_{len(self._names)}_of_data"
+            self._names.append(str(name))
+            if is_date and not keeps_date:
+                epoch = pd.Timestamp(0, tz=column.dt.tz).as_unit("s")
+                column = (column - epoch) / np.timedelta64(1, "D")
+            self._columns[self._aliases[key]] = column
+        return self._aliases[key]
+
+    def _restore(self, text: str) -> str:
+        text = _ALIAS.sub(lambda alias: self._names[int(alias[1])], text)
+        return text.replace("as_factor(", "as.factor(")
+
+    def _category_in(self, factor: str) -> str | None:
+        if factor in self._columns:
+            return factor if self._columns[factor].dtype == "category" else None
+        match = re.match(rf"(?:{_AS_CATEGORY})+({_ALIAS.pattern})[,)]", factor)
+        return match[1] if match else None
+
+    def _check_size(self) -> None:
+        """Refuse a category like a text or an id before it becomes a column a value."""
+        n_rows, n_columns, remedy = self._data.n_rows, 0.0, "Use fewer terms."
+        levels = {name: column.nunique() for name, column in self.categories()}
+        for name, n_levels in levels.items():
+            if n_levels == 1:
+                raise ValueError(
+                    f"{quote(name)} has the same value in every row, so there is "
+                    "nothing to compare. Take it out of the formula."
+                )
+        if levels:
+            name = max(levels, key=levels.__getitem__)
+            remedy = (
+                f"{quote(name)} is read as {levels[name]:,} categories. If it holds "
+                "numbers or dates as text, convert it; if not, merge its values."
+            )
+            if levels[name] == n_rows:
+                raise ValueError(f"Each row would get a term of its own. {remedy}")
+        for term in self._right:
+            aliases = filter(None, (self._category_in(f.expr) for f in term.factors))
+            n_columns += np.prod([float(levels[self._restore(a)]) for a in aliases])
+        check_fits_in_memory(
+            8 * n_columns * (_COPIES_OF_DESIGN * n_rows + n_columns),
+            f"A regression with about {n_columns:,.0f} terms",
+            remedy,
+        )
+
+    def _evaluate(self, side: Any, frame: "pd.DataFrame") -> tuple[list[str], Floats]:
+        with self._explaining():
+            matrix = side.get_model_matrix(frame, context=_R_NAMES, na_action="raise")
+            values = matrix.to_numpy(dtype=np.float64)
+        names = [self._restore(name) for name in matrix.columns]
+        for name, column in zip(names, values.T, strict=True):
+            if not (is_finite := np.isfinite(column)).all():
+                raise ValueError(
+                    f"{quote(name)} is not a finite number in {name_rows(~is_finite)}. "
+                    "Change the term, as from log(x) to log(x + 1), or drop those rows."
+                )
+        return names, values
+
+    @contextmanager
+    def _explaining(self) -> Iterator[None]:
+        """Say what formulaic refuses, or would code as nothing, in the user's names."""
+        try:
+            with warnings.catch_warnings(), np.errstate(all="ignore"):
+                warnings.simplefilter("error", DataMismatchWarning)
+                yield
+        except DataMismatchWarning as error:
+            raise ValueError(
+                "The formula lists levels that leave out some of the data's values. "
+                f"List them all, or drop those rows first. formulaic says: {error}"
+            ) from None
+        except (FormulaicError, SyntaxError, TypeError, ValueError) as error:
+            cause = self._restore(_TERMINAL_COLOUR.sub("", str(error)))
+            raise ValueError(f"The formula cannot be used: {cause}") from None
+
+
+def _read_column(name: str, values: Any) -> "pd.Series":
+    """Give floats, booleans, dates or categories that all occur, with none missing."""
+    if isinstance(values, pd.Series | pd.Categorical | pd.Index | np.ndarray):
+        column = pd.Series(values).reset_index(drop=True)
+    elif (order := ordered_categories(values)) is not None:
+        column = pd.Series(pd.Categorical(plain_values(values), order))
+    elif hasattr(values, "to_numpy") and np.asarray(values[:1]).dtype.kind in "iuf":
+        column = pd.Series(np.asarray(values))
+    else:
+        column = pd.Series(plain_values(values))
+    check_complete(name, column.isna().to_numpy())
+
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        return column.cat.remove_unused_categories()
+    kind = pd.api.types.infer_dtype(column)
+    if kind == "boolean":
+        return column.astype(bool)
+    if kind == "integer":
+        return column.astype(np.int64)  # The square of an int8 would wrap around.
+    if kind in ("floating", "mixed-integer-float", "decimal"):
+        return column.astype(np.float64)
+    if kind in ("date", "datetime", "datetime64"):
+        if isinstance(column.dtype, pd.ArrowDtype):
+            column = column.astype(object)
+        return pd.to_datetime(column)
+    if kind in ("timedelta", "timedelta64"):
+        return pd.to_timedelta(column) / np.timedelta64(1, "D")
+    if kind in ("string", "period", "interval"):
+        return column.astype(object).astype("category")
+    kinds = sorted({type(value).__name__ for value in column})
+    raise ValueError(
+        f"{name} holds values of type {' and '.join(kinds)}. Make them all numbers, "
+        "all dates or all strings."
+    )

@@ -1,0 +1,215 @@
+import datetime
+import subprocess
+import sys
+from decimal import Decimal
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from numpy.testing import assert_allclose
+
+from skprior.stats import regress
+
+pytest.importorskip("formulaic")
+pa = pytest.importorskip("pyarrow")
+pytestmark = pytest.mark.filterwarnings("error::UserWarning")
+
+RANDOM = np.random.default_rng(0)
+Y, X = RANDOM.normal(size=(2, 60))
+AGE = RANDOM.integers(18, 90, 60)
+PAPER = np.array(["Post", "Sun", "Times"] * 20)
+DAYS = 16_000 + 11 * np.arange(60)
+DATES = DAYS.astype("datetime64[D]")
+DATA = {"y": Y, "x": X, "age": AGE, "paper": PAPER, "date": DATES}
+
+
+def assert_fits(table, *columns):
+    design = np.column_stack([np.ones(60), *columns])
+    assert_allclose(table["estimate"], np.linalg.lstsq(design, Y, rcond=None)[0], 1e-6)
+
+
+@pytest.mark.parametrize(
+    "convert",
+    [
+        dict,
+        pd.DataFrame,
+        lambda data: pd.DataFrame(data, index=[7] * 60),
+        lambda data: pd.DataFrame(data).convert_dtypes(),
+        lambda data: pd.DataFrame(data).convert_dtypes(dtype_backend="pyarrow"),
+        lambda data: pd.DataFrame(data).astype(object),
+        lambda data: pd.DataFrame(data).to_records(),
+        pl.DataFrame,
+        pl.LazyFrame,
+        lambda data: pl.DataFrame(data).with_columns(
+            pl.col("paper").cast(pl.Categorical)
+        ),
+        pa.table,
+    ],
+)
+def test_every_kind_of_data_gives_the_same_table(convert):
+    data = {name: values.tolist() for name, values in DATA.items()}
+    data["human"] = [value > 0 if row < 40 else None for row, value in enumerate(Y)]
+    data["unused"] = [None] * 60
+    formula = "y ~ paper + age + date"
+    table = regress(formula, convert(data))
+    assert table["term"].tolist()[1:] == [
+        "paper[T.Sun]",
+        "paper[T.Times]",
+        "age",
+        "date",
+    ]
+    assert_fits(table, PAPER == "Sun", PAPER == "Times", AGE, DAYS)
+    found = regress(formula, convert(data), coded="human", groups="age")
+    human = np.where(np.arange(60) < 40, Y > 0, np.nan)
+    assert_allclose(
+        found["low"], regress(formula, DATA, coded=human, groups=AGE)["low"]
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "written"),
+    [
+        *((n, n) for n in ["party.id", "class", "C", "scale", "np", "länge", "आयु"]),
+        *((n, f"`{n}`") for n in ["word count", "a:b", "it's ~50%", "x^2", "$x$"]),
+        ("word count", "Q('word count')"),
+        (2020, "`2020`"),
+    ],
+)
+def test_odd_column_names(name, written):
+    data = {"my score": Y, name: AGE, "paper": PAPER}
+    table = regress(
+        f"`my score` ~ {written} + scale(np.log({written})) + C(paper)"
+        if name != "np"
+        else "`my score` ~ np + scale(log(np)) + C(paper)",
+        data,
+    )
+    assert table["term"][1] == str(name)
+    logs = (np.log(AGE) - np.log(AGE).mean()) / np.log(AGE).std(ddof=1)
+    assert_fits(table, AGE, logs, PAPER == "Sun", PAPER == "Times")
+
+
+@pytest.mark.parametrize(
+    ("terms", "columns"),
+    [
+        ("I(age^2)", [AGE**2]),
+        ("I((age + 1)^2 / 2)", [(AGE + 1) ** 2 / 2]),
+        ("(x + age)^2", [X, AGE, X * AGE]),
+        ("sqrt(age) + abs(x)", [AGE**0.5, abs(X)]),
+        ("ifelse(age > 40, 1.5e1, 0)", [15 * (AGE > 40)]),
+        ("ifelse(age > 40, 'old', 'young')", [AGE <= 40]),
+        ("I(paper == 'age^x')+x".replace("age^x", "Sun"), [PAPER == "Sun", X]),
+        ("factor(age > 40)", [AGE > 40]),
+        ("as.factor(age // 50)", [AGE // 50]),
+        ("relevel(paper, ref='Sun')", [PAPER == "Post", PAPER == "Times"]),
+        ("relevel(factor(paper), 'Sun')", [PAPER == "Post", PAPER == "Times"]),
+        ("C(paper, Treatment('Times'))", [PAPER == "Post", PAPER == "Sun"]),
+        ("poly(x, 2, raw=TRUE)", [X, X**2]),
+        (". - paper - date", [X, AGE]),
+        (
+            "date * I(date >= '2015-01-01')",
+            [DAYS, DAYS > 16_435, DAYS * (DAYS > 16_435)],
+        ),
+        ("C(date.dt.year > 2014)", [DAYS > 16_435]),
+        ("date.dt.year", [DATES.astype("datetime64[Y]").astype(int) + 1970]),
+        ("center(date)", [DAYS - DAYS.mean()]),
+    ],
+)
+def test_formulas_mean_what_they_do_in_r(terms, columns):
+    assert_fits(regress(f"y ~ {terms}", DATA), *columns)
+
+
+@pytest.mark.parametrize(
+    ("values", "column"),
+    [
+        (AGE.astype(np.int8), AGE),
+        ([Decimal(int(age)) for age in AGE], AGE),
+        (pd.to_datetime(DATES).tz_localize("UTC").tz_convert("Asia/Tokyo"), DAYS),
+        (
+            [datetime.date(1790 + int(age), 1, 1) for age in AGE],
+            (AGE - 180).astype("datetime64[Y]").astype("datetime64[D]").astype(int),
+        ),
+        (pd.to_timedelta(AGE, unit="h"), AGE / 24),
+    ],
+)
+def test_kinds_of_numbers(values, column):
+    assert_fits(regress("y ~ I(v^2)", {"y": Y, "v": values}), column**2)
+
+
+ORDER = ["Mail", "Times", "Post", "Sun"]
+
+
+@pytest.mark.parametrize(
+    "paper", [pd.Categorical(PAPER, ORDER), pl.Series(PAPER, dtype=pl.Enum(ORDER))]
+)
+def test_a_categorical_keeps_its_order_and_loses_its_unused_levels(paper):
+    table = regress("y ~ paper", {"y": Y, "paper": paper})
+    assert table["term"].tolist() == ["Intercept", "paper[T.Post]", "paper[T.Sun]"]
+    assert_fits(table, PAPER == "Post", PAPER == "Sun")
+
+
+def test_periods_are_categories_in_time_order():
+    table = regress("y ~ year", {"y": Y, "year": pd.to_datetime(DATES).to_period("Y")})
+    assert table["term"].tolist() == ["Intercept", "year[T.2014]", "year[T.2015]"]
+
+
+def with_row(values, value):
+    return [value if row == 5 else each for row, each in enumerate(values.tolist())]
+
+
+@pytest.mark.parametrize(
+    ("formula", "changes", "message"),
+    [
+        ("y ~ x", {"x": with_row(X, np.nan)}, "'x' is missing in row 5"),
+        ("y ~ x", {"x": np.ma.masked_equal(X, X[5])}, "'x' is missing in row 5"),
+        ("y ~ x", {"y": with_row(Y, None)}, "'y' is missing in row 5"),
+        ("y ~ paper", {"paper": pl.Series(with_row(PAPER, None))}, "missing in row 5"),
+        ("y ~ date", {"date": with_row(DATES, pd.NaT)}, "'date' is missing in row 5"),
+        ("y ~ x", {"x": with_row(X, np.inf)}, "'x' is not a finite number in row 5"),
+        ("y ~ log(age)", {"age": with_row(AGE, 0)}, r"'log\(age\)' is not .* row 5"),
+        ("y ~ log(age)", {"age": with_row(AGE, -1)}, r"log\(age\)"),
+        ("y ~ C(paper, levels=['Post', 'Sun'])", {}, "leave out some.*Times"),
+        ("y ~ x", {"x": with_row(X, "n/a")}, "type float and str"),
+        ("y ~ x", {"x": X.astype(str)}, "'x' is read as 60 categories"),
+        ("y ~ x", {"x": X[:50]}, "50 values for 60 rows"),
+        ("y ~ paper", {"paper": ["Sun"] * 60}, "same value in every row"),
+        ("y ~ papers", {}, "'papers', which must name one column.*'paper'"),
+        ("paper ~ x", {}, "paper must hold numbers"),
+        ("y + x ~ age", {}, "one column of numbers"),
+        ("x + age", {}, "must have the form"),
+        ("y ~ x | paper", {}, "fixed effects"),
+        ("y ~ x + (1 | paper)", {}, "fixed effects"),
+        ("y ~ x +", {}, "cannot be used"),
+        ("y ~ nope(x)", {}, r"nope\(x\)"),
+        ("y ~ 0", {}, "no term"),
+    ],
+)
+def test_bad_formulas_and_columns(formula, changes, message):
+    with pytest.raises(ValueError, match=message):
+        regress(formula, DATA | changes)
+
+
+def test_data_must_be_a_table_with_rows():
+    with pytest.raises(TypeError, match="data frame or a dict"):
+        regress("y ~ x", np.zeros((5, 2)))
+    with pytest.raises(ValueError, match="no rows"):
+        regress("y ~ x", pd.DataFrame(DATA)[:0])
+
+
+def test_a_design_too_large_for_memory_is_refused():
+    data = {"y": np.zeros(400_000), "id": np.arange(400_000) // 2}
+    with pytest.raises(ValueError, match=r"GB.*'id' is read as 200,000 categories"):
+        regress("y ~ C(id)", data)
+
+
+def test_only_regress_needs_formulaic_and_pandas():
+    code = """
+import sys
+sys.modules["formulaic"] = sys.modules["pandas"] = None
+from skprior.stats import regress, validate
+print(validate([1, 2, 3, 4, 5], [1, 3, 2, 5, 4])["correlation"].round(2))
+regress("y ~ 1", {"y": [1, 2]})
+"""
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert done.stdout.strip() == "[0.8]"
+    assert "pip install 'skprior[stats]'" in done.stderr
