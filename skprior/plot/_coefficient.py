@@ -1,0 +1,255 @@
+"""The coefficients of one regression, or of several side by side."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from skprior._runtime.validation import check_flag
+from skprior._text.frames import as_table, plain_values
+from skprior._text.quoting import name_words, quote
+
+from ._style import (
+    ZERO_LINE,
+    add_legend,
+    as_optional_array,
+    check_shapes,
+    draw_dots,
+    draw_intervals,
+    explain_missing,
+    label_axis,
+    label_rows,
+    lacks_interval,
+    make_axes,
+    make_key,
+    rows_height,
+    rule_rows,
+    series_style,
+)
+from ._text import show_word
+
+_COLUMNS = ("term", "estimate", "low", "high")
+_MOST_MODELS = 12
+_MOST_TERMS = 300
+# Interactions have long names, and differ in their middle.
+_LONGEST_TERM = 60
+
+
+class CoefficientDisplay:
+    """Coefficients with their intervals, a row for each term.
+
+    Build one with :meth:`from_table`. Read more in the :ref:`User Guide <plots>`.
+
+    Parameters
+    ----------
+    terms : sequence of str
+        The labels of the rows, from the top down.
+    estimates : array-like of shape (n_terms,) or (n_terms, n_models)
+        The coefficients; NaN where a model lacks the term.
+    low, high : array-like, default=None
+        The ends of the intervals, shaped like `estimates`. An estimate whose ends are
+        NaN gets a hollow dot on a dotted line.
+    models : sequence of str, default=None
+        The names of the models, if `estimates` has a column for each.
+    label : str, default="Coefficient"
+        The label of the x axis.
+
+    Attributes
+    ----------
+    scatters_ : list of matplotlib PathCollection
+        The dots, one collection a model.
+    intervals_ : list of matplotlib LineCollection
+        The intervals, grouped likewise; empty without intervals.
+    ax_ : matplotlib Axes
+        The axes drawn on.
+    figure_ : matplotlib Figure
+        The figure that holds them.
+
+    Examples
+    --------
+    >>> from skprior.plot import CoefficientDisplay
+    >>> from skprior.stats import regress
+    >>> data = {"score": [1, 2, 2, 4, 5, 7], "paper": ["Post"] * 3 + ["Sun"] * 3}
+    >>> CoefficientDisplay.from_table(regress("score ~ paper", data)).terms
+    ['paper[T.Sun]']
+    """
+
+    def __init__(
+        self,
+        terms: Sequence[str],
+        estimates: ArrayLike,
+        *,
+        low: ArrayLike | None = None,
+        high: ArrayLike | None = None,
+        models: Sequence[str] | None = None,
+        label: str = "Coefficient",
+    ) -> None:
+        self.terms = list(terms)
+        self.estimates = np.asarray(estimates)
+        self.low = as_optional_array(low)
+        self.high = as_optional_array(high)
+        self.models = None if models is None else list(models)
+        self.label = label
+
+    @classmethod
+    def from_table(
+        cls,
+        table: Any,
+        terms: str | Iterable[str] | Mapping[str, str] | None = None,
+        *,
+        intercept: bool = False,
+        label: str = "Coefficient",
+        ax: Any = None,
+    ) -> Self:
+        """Plot what :func:`~skprior.stats.regress` returned.
+
+        Parameters
+        ----------
+        table : table, or dict of tables
+            The result, as it is or as a data frame. Several are compared under their
+            keys, as in ``{"score alone": plain, "corrected": corrected}``.
+        terms : str, list of str or dict, default=None
+            The terms to show, in order; by default all. A variable's name, such as
+            ``"paper"``, stands for all its levels. A dict gives terms their labels.
+        intercept : bool, default=False
+            Whether all terms include the intercept, which is seldom on their scale.
+            It is shown anyway if it is the only term.
+        label : str, default="Coefficient"
+            The label of the x axis.
+        ax : matplotlib Axes, default=None
+            Where to draw; by default on a new figure.
+
+        Returns
+        -------
+        CoefficientDisplay
+            The display, already drawn.
+        """
+        check_flag("intercept", intercept)
+        is_several = isinstance(table, Mapping) and all(
+            isinstance(each, Mapping) or as_table(each) for each in table.values()
+        )
+        models = [_read_table(t) for t in (table.values() if is_several else [table])]
+        known = list(dict.fromkeys(term for model in models for term in model))
+        if terms is None:
+            terms = [t for t in known if intercept or t != "Intercept"] or known
+        labels = _choose(terms, known)
+        absent = (np.nan,) * 3
+        values = np.array(
+            [[model.get(term, absent) for model in models] for term in labels],
+            dtype=np.float64,
+        ).reshape(len(labels), len(models), 3)
+        estimates, low, high = np.moveaxis(
+            values if is_several else values[:, 0], -1, 0
+        )
+        return cls(
+            list(labels.values()),
+            estimates,
+            low=low,
+            high=high,
+            models=list(table) if is_several else None,
+            label=label,
+        ).plot(ax)
+
+    def plot(self, ax: Any = None) -> Self:
+        """Draw the coefficients.
+
+        Parameters
+        ----------
+        ax : matplotlib Axes, default=None
+            Where to draw; by default on a new figure.
+
+        Returns
+        -------
+        self
+            This display.
+        """
+        self._check()
+        n_terms, n_models = len(self.terms), len(self.models or [None])
+        estimates, low, high = (
+            None if values is None else values.reshape(n_terms, n_models)
+            for values in (self.estimates, self.low, self.high)
+        )
+        assert estimates is not None
+        is_drawn = ~np.isnan(estimates)
+        missing = lacks_interval(estimates, low, high) & is_drawn
+        labels = [show_word(term, _LONGEST_TERM) for term in self.terms]
+        width = 4.5 + 0.075 * max(map(len, labels)) + 1.5 * (n_models > 1)
+        ax = make_axes(ax, width, rows_height(n_terms * (0.6 + 0.6 * n_models)))
+        ax.axvline(0, **ZERO_LINE)
+
+        self.scatters_, self.intervals_, entries = [], [], []
+        for model in range(n_models):
+            style, at = series_style(model), (is_drawn[:, model], model)
+            shift = 0.6 * (model - (n_models - 1) / 2) / n_models
+            rows = np.flatnonzero(is_drawn[:, model]) + shift
+            if low is not None and high is not None:
+                self.intervals_.append(
+                    draw_intervals(ax, rows, low[at], high[at], style["color"])
+                )
+            self.scatters_.append(
+                draw_dots(ax, estimates[at], rows, missing[at], **style)
+            )
+            if self.models is not None:
+                key = make_key(**style, mfc=style["color"])
+                entries.append((key, show_word(self.models[model])))
+        label_rows(ax, labels)
+        rule_rows(ax)
+        label_axis(ax.xaxis, self.label)
+        add_legend(ax, entries + explain_missing(missing), fontsize="small")
+        self.ax_, self.figure_ = ax, ax.figure
+        return self
+
+    def _check(self) -> None:
+        check_shapes(self.estimates, low=self.low, high=self.high)
+        shape = [len(self.terms), *([] if self.models is None else [len(self.models)])]
+        if list(self.estimates.shape) != shape:
+            raise ValueError(
+                "estimates must have a row for each term, and with models a column for "
+                f"each: {tuple(shape)}. Its shape is {self.estimates.shape}."
+            )
+        if len(self.terms) > _MOST_TERMS or len(self.models or ()) > _MOST_MODELS:
+            raise ValueError(
+                f"A figure can show {_MOST_TERMS} terms of {_MOST_MODELS} models at "
+                "most. Choose some with terms, or pass fewer tables."
+            )
+
+
+def _read_table(table: Any) -> dict[str, tuple[float, ...]]:
+    """Give each term's estimate and the ends of its interval."""
+    frame = as_table(table)
+    names = frame.names if frame else table if isinstance(table, Mapping) else ()
+    if not all(name in names for name in _COLUMNS):
+        raise TypeError(
+            "table must be a result of skprior.stats.regress, with the columns "
+            f"{name_words(_COLUMNS)}, or a dict of such results; got {quote(table)}."
+        )
+    columns = (plain_values((frame or table).get(name)) for name in _COLUMNS)
+    rows = list(zip(*columns, strict=True))
+    found = {str(row[0]): row[1:] for row in rows}
+    if len(found) < len(rows):
+        raise ValueError("The table lists a term twice. Pass several tables in a dict.")
+    return found
+
+
+def _choose(wanted: Any, known: list[str]) -> dict[str, str]:
+    """Give the label of each term to show."""
+    labels = {}
+    for name in [wanted] if isinstance(wanted, str) else wanted:
+        starts = tuple(
+            start.format(name)
+            for start in ("{}[", "C({})", "C({},", "factor({})", "relevel({},")
+        )
+        found = [name] if name in known else [t for t in known if t.startswith(starts)]
+        if not found:
+            raise ValueError(
+                f"terms has {quote(name)}, which is not among {name_words(known)}."
+            )
+        for term in found:
+            labels[term] = term
+            if isinstance(wanted, Mapping):
+                level = term.partition("[")[2].removeprefix("T.").replace("]", "", 1)
+                labels[term] = (
+                    wanted[name] if term == name else f"{wanted[name]}: {level}"
+                )
+    return labels
