@@ -1,5 +1,6 @@
 """The door to the word models for the rest of the package: find, read and refit one."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -16,6 +17,7 @@ from skprior._embedding.base import PriorEmbedding
 from skprior._embedding.fitted import FittedWords
 from skprior._embedding.schema import WORD_STATE
 from skprior._embedding.slices.partition import Partition
+from skprior._text.documents import find_documents, find_labelled_documents
 
 
 def fitted_words(estimator: Any) -> FittedWords:
@@ -61,6 +63,15 @@ def embedding_input(estimator: Any, X: Any) -> Any:
     for step in earlier_steps(estimator):
         X = step.transform(X)
     return X
+
+
+def given_documents(estimator: Any, X: Any) -> Iterable[Any]:
+    """Give the strings or token lists in the embedding's input, which is no corpus."""
+    model = _find_fitted(estimator)
+    if (kind := model._partition_kind) is None:
+        return find_documents(X, model.text_column)
+    column = getattr(model, f"{kind}_column")
+    return find_labelled_documents(X, model.text_column, column, kind)[0]
 
 
 def slice_kind(model: PriorEmbedding) -> str | None:

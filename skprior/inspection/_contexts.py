@@ -1,53 +1,72 @@
 """The passages in which words are used, with their scores."""
 
-from collections.abc import Iterable
-from dataclasses import replace
+from collections.abc import Iterable, Sized
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from skprior._embedding.access import (
-    embedding_input,
-    fitted_words,
-)
+from skprior._corpus.corpus import Corpus
+from skprior._embedding.access import embedding_input, fitted_words, given_documents
 from skprior._resampling.words import list_words
 from skprior._runtime.parallel import split_by_size
-from skprior._runtime.validation import check_integer, warn
+from skprior._runtime.validation import check_flag, check_integer, warn
 from skprior._stats.intervals import Table
 from skprior._text.entries import explain_misses, find_entries, match_words, read_entry
+from skprior._text.frames import as_table, plain_values
 from skprior._text.quoting import name_words, quote
 from skprior._text.rules import TextRules
 from skprior._text.tokens import Tokens
 from skprior._text.wildcards import WordIndex
 
+from ._passages import cut_passages
+
 _TOKENS_AT_ONCE = 1 << 22
+# The column of a frame that agrees with the documents in these rows is their text.
+_ROWS_TO_COMPARE = 50
 
 
 def contexts(
-    estimator: Any, X: Any, words: str | Iterable[str], window: int = 10
+    estimator: Any,
+    X: Any,
+    words: str | Iterable[str],
+    window: int | str = 10,
+    *,
+    keep_target: bool = True,
 ) -> Table:
     """List each use of some words, with the passage around it and that passage's score.
 
+    The table is ready to be read, coded, or passed to :func:`~skprior.stats.regress`.
+    Passages of one document are not independent, so give ``groups="document"`` there.
+
     Parameters
     ----------
-    estimator : fitted embedding
-        A prior embedding, or a pipeline, search or BootstrapEmbedding that holds one.
+    estimator : fitted ConceptScorer or prior embedding
+        Bare, or in a pipeline, search or BootstrapEmbedding.
     X : documents
         Whatever the estimator accepts: those of ``fit``, or others.
     words : str or iterable of str
         Words, wildcards such as ``"immigra*"``, or phrases, read as anchors are.
         They need not be in the vocabulary. Those that `X` lacks get one warning.
-    window : int, default=10
-        How many tokens to take on each side. A passage ends with its document.
+    window : int or "sentence", default=10
+        How many tokens to take on each side, or the sentence that holds the word. A
+        passage ends with its document. Sentences are told by their punctuation, which
+        a ``Corpus`` does not keep.
+    keep_target : bool, default=True
+        If False, a passage is scored without any use of `words`, so that the score is
+        that of what is said around them, and not of the words themselves.
 
     Returns
     -------
     dict of ndarray
         One row a use, in the order of the text: ``document``, the row of `X`;
-        ``word``, what was found; ``passage``, its tokens joined by spaces; and a
-        column for each named dimension. That is the score which ``transform`` gives
-        the passage, the word included, at its document's time or category.
+        ``word``, what was found; ``passage``, the tokens that were scored, joined by
+        spaces; a column for each named dimension; and ``text``, the whole passage as it
+        is written (from a ``Corpus``, its tokens). The score is what ``transform``
+        gives the passage, at its document's time or category.
+
+        The other columns of a data frame follow. One whose name is taken gets
+        ``_in_X`` after it.
 
     Examples
     --------
@@ -61,23 +80,34 @@ def contexts(
     ['good warm day it was', 'bad cold days']
     >>> bool(table["mood"][0] > table["mood"][1])
     True
+    >>> table = contexts(model, texts[:2], "day*", "sentence", keep_target=False)
+    >>> table["text"][1], table["passage"][1]
+    ('Such bad cold days!', 'such bad cold')
     """
-    check_integer("window", window, low=0)
-    model = fitted_words(estimator)
-    corpus = model.read(embedding_input(estimator, X))
-    documents, starts, stops, found = _find_uses(
-        corpus._tokens, list_words(words), model.rules
-    )
+    check_integer("window", window, low=0, also=["sentence"])
+    check_flag("keep_target", keep_target)
+    if isinstance(X, Iterable) and not isinstance(X, Sized) and as_table(X) is None:
+        X = list(X)  # It is read twice.
+    model, given = fitted_words(estimator), embedding_input(estimator, X)
+    if window == "sentence" and isinstance(given, Corpus):
+        raise ValueError(
+            "A Corpus keeps no punctuation, so its sentences cannot be told. Pass the "
+            "texts themselves, or give window as a number of tokens."
+        )
+    corpus = model.read(given)
+    tokens = corpus._tokens
+    documents, starts, stops, found = _find_uses(tokens, list_words(words), model.rules)
 
-    sources = corpus[documents]
-    tokens = sources._tokens
-    reach = min(int(window), len(tokens.ids))
-    tokens = replace(
-        tokens,
-        starts=np.maximum(starts - reach, tokens.starts),
-        stops=np.minimum(stops + reach, tokens.stops),
+    sources: dict[int, Any] = {}
+    if not isinstance(given, Corpus):
+        wanted = {*documents.tolist(), *range(_ROWS_TO_COMPARE)}
+        rows = enumerate(given_documents(estimator, given))
+        sources = {row: document for row, document in rows if row in wanted}
+    uses = np.column_stack([starts, stops])
+    cut = cut_passages(
+        tokens, sources, model.rules, documents, uses, window, keep_target
     )
-    passages = sources._with_tokens(tokens)
+    passages = corpus[documents]._with_tokens(cut.as_tokens(tokens.types))
     table = {
         "document": documents,
         "word": found,
@@ -87,8 +117,40 @@ def contexts(
     if len(documents):
         scores = model.transform(passages)[:, model.named_columns]
     for name, column in zip(model.dimension_names, scores.T, strict=True):
-        table[f"{name}_score" if name in table else name] = column.copy()
+        _add_column(table, name, "_score", column.copy())
+    _add_column(table, "text", "_as_written", np.array(cut.written, dtype=object))
+    _pass_on(table, X, len(corpus), sources)
     return table
+
+
+def _add_column(table: Table, name: Any, suffix: str, values: NDArray[Any]) -> None:
+    while name in table:
+        name = f"{name}{suffix}"
+    table[name] = values
+
+
+def _pass_on(table: Table, X: Any, n_documents: int, sources: dict[int, Any]) -> None:
+    """Add the columns of a data frame, other than the documents themselves."""
+    if (frame := as_table(X)) is None:
+        return
+    documents = table["document"]
+    for name in dict.fromkeys(frame.names):
+        column = frame.get(name)
+        if frame.names.count(name) > 1:
+            warn(f"X has several columns called {quote(name)}; none is passed on.")
+        elif len(column) == n_documents and not _holds_documents(column, sources):
+            values = np.asarray(column)
+            if values.ndim > 1:
+                values = np.fromiter(values, dtype=object, count=len(values))
+            _add_column(table, name, "_in_X", values[documents])
+
+
+def _holds_documents(column: Any, sources: dict[int, Any]) -> bool:
+    cells = plain_values(getattr(column, "iloc", column)[:_ROWS_TO_COMPARE])
+    return bool(sources) and all(
+        isinstance(cell, Iterable) and list(cell) == list(sources[row])
+        for row, cell in enumerate(cells)
+    )
 
 
 def _find_uses(
