@@ -5,6 +5,7 @@ formulaic runs the inside of a call as Python, where ``^`` is no power, ``party.
 gets a plain alias before the formula is parsed, and its name back afterwards.
 """
 
+import ast
 import builtins
 import keyword
 import re
@@ -41,11 +42,11 @@ _TOKEN = re.compile(
     """,
     re.VERBOSE,
 )
-_ALIAS = re.compile(r"_column_(\d+)_of_data")
+_ALIAS = re.compile(r"_column_\d+_[01]_of_data")
 _AS_CATEGORY = r"\b(?:C|factor|as_factor|relevel)\(\s*"
-# A date counts days, except where it is a category or is compared with another.
-_BEFORE_DATE = re.compile(rf"(?:{_AS_CATEGORY}|(?:[<>]|[<>=!]=)\s*)$")
-_AFTER_DATE = re.compile(r"\s*(?:[<>]|[=!]=)")
+# A date counts days and a boolean is 0 or 1, except as a category or in a comparison.
+_BEFORE_AS_IS = re.compile(rf"(?:{_AS_CATEGORY}|(?:[<>]|[<>=!]=|[(&|]\s*~)\s*)$")
+_AFTER_AS_IS = re.compile(r"\s*(?:[<>]|[=!]=)")
 _RANDOM_EFFECT = re.compile(r"\(\s*[01]\s*(?:\+[^()]*)?\|")
 _TERMINAL_COLOUR = re.compile(r"\x1b\[[\d;]*m")
 # The design, its basis, the rows' influence and one product of these.
@@ -82,9 +83,7 @@ class Formula:
                 f"formula must be a string like 'score ~ paper'; got {quote(formula)}."
             )
         self._data, self._reserved = data, reserved
-        self._aliases: dict[tuple[str, bool], str] = {}
-        self._names: list[str] = []
-        self._columns: dict[str, pd.Series] = {}
+        self._mentions: dict[str, tuple[Any, bool]] = {}
         translated = _TOKEN.sub(self._translate, formula)
         with self._explaining():
             is_mixed = _RANDOM_EFFECT.search(translated)
@@ -98,24 +97,28 @@ class Formula:
                 f"formula must have the form 'score ~ a + b'; got {quote(formula)}. "
                 "Write fixed effects as C(speaker), and pass clusters as groups."
             )
+        with self._explaining():
+            self._check_conditions()
+        used = dict.fromkeys(_aliases_in(self._left) + _aliases_in(self._right))
+        self._columns = {alias: self._read(alias) for alias in used}
         self._frame = pd.DataFrame(self._columns, index=range(data.n_rows), copy=False)
 
     def outcome(self, scores: Floats | None = None) -> Floats:
         """Evaluate the left side, or do so with ``scores`` in place of its column."""
         frame = self._frame
         if scores is not None:
-            used = {match[0] for match in _ALIAS.finditer(str(self._left))}
+            aliases = _aliases_in(self._left)
+            used = set(map(self._restore, aliases))
             if len(used) != 1:
                 raise ValueError(
                     "replicates stand for the column left of ~, but that side uses "
                     f"{len(used)}. Compute the outcome, and its replicates, first."
                 )
-            frame = pd.DataFrame({used.pop(): scores})
-        for term in self._left:
-            for factor in term.factors:
-                if factor.expr in frame and frame[factor.expr].dtype == "category":
-                    read_numbers(self._restore(factor.expr), frame[factor.expr])
-                    frame = frame.astype({factor.expr: float})
+            frame = pd.DataFrame(dict.fromkeys(aliases, scores))
+        for factor in _factors(self._left):
+            if factor in frame and frame[factor].dtype == "category":
+                numbers = read_numbers(self._restore(factor), frame[factor])
+                frame = frame.assign(**{factor: numbers})
         names, values = self._evaluate(self._left, frame)
         if len(names) != 1:
             raise ValueError(
@@ -134,8 +137,7 @@ class Formula:
 
     def categories(self) -> Iterator[tuple[str, "pd.Series"]]:
         """Give the name and the values of each column that is used as a category."""
-        factors = {factor.expr for term in self._right for factor in term.factors}
-        for factor in sorted(factors):
+        for factor in _factors(self._right):
             if (alias := self._category_in(factor)) is not None:
                 yield self._restore(alias), self._columns[alias]
 
@@ -143,18 +145,21 @@ class Formula:
         if token["power"]:
             return "**"
         if token["rest"]:
-            taken = [*self._reserved, *self._names[:1]]
+            taken = [
+                *self._reserved,
+                *[name for name, _ in self._mentions.values()][:1],
+            ]
             others = [name for name in self._data.names if name not in taken]
             return f"({' + '.join(self._alias(name) for name in others) or 1})"
         before, after = token.string[: token.start()], token.string[token.end() :]
-        keeps_date = bool(_BEFORE_DATE.search(before) or _AFTER_DATE.match(after))
+        as_is = bool(_BEFORE_AS_IS.search(before) or _AFTER_AS_IS.match(after))
         if name := token["ticked"] or token["quoted"]:
-            return self._alias(name, keeps_date or after.startswith("."))
+            return self._alias(name, as_is or after.startswith("."))
         if not (name := token["name"]) or re.match(r"\s*=(?!=)", after):
             return token[0]
         is_call = after.lstrip().startswith("(")
         if name in self._data.names and not is_call:
-            return self._alias(name, keeps_date)
+            return self._alias(name, as_is)
         root, dot, attribute = name.partition(".")
         if dot and root in self._data.names:  # date.dt.year, age.fillna(0)
             value = f"{self._alias(root, True)}.{attribute}"
@@ -167,8 +172,8 @@ class Formula:
             return name
         return self._alias(name)
 
-    def _alias(self, name: Any, keeps_date: bool = False) -> str:
-        """Read a column, and give the name by which formulaic knows it."""
+    def _alias(self, name: Any, as_is: bool = False) -> str:
+        """Give the name by which formulaic knows a column, as it is or as a number."""
         found = [each for each in self._data.names if str(each) == str(name)]
         if len(found) != 1:
             raise ValueError(
@@ -176,24 +181,37 @@ class Formula:
                 f"whose columns are [{name_words(self._data.names)}]. Put a name with "
                 "spaces or signs in backticks: `word count`."
             )
-        if (name, False) in self._aliases and not keeps_date:
-            return self._aliases[name, False]
+        alias = f"_column_{self._data.names.index(found[0])}_{as_is:d}_of_data"
+        self._mentions[alias] = found[0], as_is
+        return alias
+
+    def _read(self, alias: str) -> "pd.Series":
+        name, as_is = self._mentions[alias]
         assert self._data.table is not None
-        values = self._data.column(quote(name), self._data.table.get(found[0]))
+        values = self._data.column(quote(name), self._data.table.get(name))
         column = _read_column(quote(name), values)
-        is_date = column.dtype.kind == "M"
-        key = name, keeps_date and is_date
-        if key not in self._aliases:
-            self._aliases[key] = f"_column_{len(self._names)}_of_data"
-            self._names.append(str(name))
-            if is_date and not keeps_date:
-                epoch = pd.Timestamp(0, tz=column.dt.tz).as_unit("s")
-                column = (column - epoch) / np.timedelta64(1, "D")
-            self._columns[self._aliases[key]] = column
-        return self._aliases[key]
+        if as_is:
+            return column
+        if column.dtype.kind == "M":
+            epoch = pd.Timestamp(0, tz=column.dt.tz).as_unit("s")
+            return (column - epoch) / np.timedelta64(1, "D")
+        return column.astype(np.int64) if column.dtype == bool else column
+
+    def _check_conditions(self) -> None:
+        """Python reads ``x > 0 & b`` as ``x > (0 & b)``, and raises no error."""
+        for factor in _factors(self._left) + _factors(self._right):
+            for node in ast.walk(ast.parse(factor)):
+                if isinstance(node, ast.Compare) and any(
+                    isinstance(getattr(side, "op", None), ast.BitAnd | ast.BitOr)
+                    for side in (node.left, *node.comparators)
+                ):
+                    raise ValueError(
+                        f"In {quote(self._restore(factor))}, put each comparison in "
+                        "parentheses of its own, as in I((age > 30) & (age < 60))."
+                    )
 
     def _restore(self, text: str) -> str:
-        text = _ALIAS.sub(lambda alias: self._names[int(alias[1])], text)
+        text = _ALIAS.sub(lambda alias: str(self._mentions[alias[0]][0]), text)
         return text.replace("as_factor(", "as.factor(")
 
     def _category_in(self, factor: str) -> str | None:
@@ -257,6 +275,14 @@ class Formula:
         except (FormulaicError, SyntaxError, TypeError, ValueError) as error:
             cause = self._restore(_TERMINAL_COLOUR.sub("", str(error)))
             raise ValueError(f"The formula cannot be used: {cause}") from None
+
+
+def _factors(side: Any) -> list[str]:
+    return list(dict.fromkeys(each.expr for term in side for each in term.factors))
+
+
+def _aliases_in(side: Any) -> list[str]:
+    return _ALIAS.findall(" ".join(_factors(side)))
 
 
 def _read_column(name: str, values: Any) -> "pd.Series":

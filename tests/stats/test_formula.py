@@ -99,6 +99,7 @@ def test_odd_column_names(name, written):
         ("ifelse(age > 40, 1.5e1, 0)", [15 * (AGE > 40)]),
         ("ifelse(age > 40, 'old', 'young')", [AGE <= 40]),
         ("I(paper == 'age^x')+x".replace("age^x", "Sun"), [PAPER == "Sun", X]),
+        ("I((age > 40) & (x > 0))", [(AGE > 40) & (X > 0)]),
         ("factor(age > 40)", [AGE > 40]),
         ("as.factor(age // 50)", [AGE // 50]),
         ("relevel(paper, ref='Sun')", [PAPER == "Post", PAPER == "Times"]),
@@ -148,6 +149,13 @@ def test_a_categorical_keeps_its_order_and_loses_its_unused_levels(paper):
     assert_fits(table, PAPER == "Post", PAPER == "Sun")
 
 
+def test_booleans_add_up_and_a_column_that_is_taken_out_is_not_read():
+    data = {"y": Y, "a": X > 0, "b": AGE > 40, "gaps": [None] * 60}
+    assert_fits(regress("y ~ I(a + b)", data), 1 * (X > 0) + (AGE > 40))
+    assert_fits(regress("y ~ I(~a)", data), X <= 0)
+    assert_fits(regress("y ~ . - gaps", data), X > 0, AGE > 40)
+
+
 def test_periods_are_categories_in_time_order():
     table = regress("y ~ year", {"y": Y, "year": pd.to_datetime(DATES).to_period("Y")})
     assert table["term"].tolist() == ["Intercept", "year[T.2014]", "year[T.2015]"]
@@ -181,6 +189,7 @@ def with_row(values, value):
         ("y ~ x + (1 | paper)", {}, "fixed effects"),
         ("y ~ x +", {}, "cannot be used"),
         ("y ~ nope(x)", {}, r"nope\(x\)"),
+        ("y ~ I(x > 0 & old)", {"old": AGE > 40}, "parentheses of its own"),
         ("y ~ 0", {}, "no term"),
     ],
 )
