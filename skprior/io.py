@@ -2,8 +2,9 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import nullcontext
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -11,39 +12,50 @@ import numpy as np
 from numpy.typing import NDArray
 from xopen import xopen
 
+from skprior._base.stored import summarise_if_long
 from skprior._base.unwrap import find_model
-from skprior._base.vectors import summarise_if_long
 from skprior._base.words import WordModel, words_of
 from skprior._embedding.fitted import FittedWords
-from skprior._readers.source import Source, read_bytes, unpacked
+from skprior._readers.source import check_encoding, unpacked
+from skprior._readers.vectors import (
+    explain_keys,
+    loose_spelling,
+    parse_vector,
+    read_entries,
+)
 from skprior._runtime.atomic import as_path, replacing
 from skprior._runtime.validation import check_flag, warn
 from skprior._text.quoting import name_words, quote
-from skprior._text.spelling import normalise
 
 __all__ = ["read_word2vec", "write_word2vec"]
 
 # The format ends a word at white space, and its readers expect valid UTF-8.
 _UNWRITABLE = re.compile("[\\s\0\ud800-\udfff]")
-_SIZES = re.compile(r"\s*(\d+)[ \t]+([1-9]\d*)\s*")
-_LONGEST_WORD = 1 << 20
+_KEYS_SHOWN_FROM = 100
 
 
 def read_word2vec(
-    path: str | os.PathLike[str], words: Iterable[str] | None = None
+    path: str | os.PathLike[str],
+    words: Iterable[str] | None = None,
+    *,
+    encoding: str | None = None,
 ) -> dict[str, NDArray[np.float32]]:
     """Read word vectors, to pass as ``pretrained``.
 
-    Reads word2vec's text and binary formats, fastText's ``.vec`` and GloVe's text,
-    which are told apart by their content. The file is streamed, so only the vectors
-    that are kept take memory.
+    Reads word2vec's text and binary formats, fastText's ``.vec``, GloVe's text, and a
+    matrix that R or pandas wrote as a table or CSV with the words first. They are told
+    apart by their content. The file is streamed, so only the vectors that are kept take
+    memory.
 
     Parameters
     ----------
     path : str or path-like
         The file, which may be compressed with gzip, bzip2, xz or Zstandard.
     words : iterable of str, default=None
-        Keep only these words, in any case. "new york" finds the file's "new_york".
+        Keep only these words, in any case. "new york" finds the file's "new_york"
+        or "new-york".
+    encoding : str, default=None
+        That of the words. ``None`` reads Unicode, and warns if it has to guess another.
 
     Returns
     -------
@@ -61,89 +73,29 @@ def read_word2vec(
     {'new york': array([-1.,  0.], dtype=float32)}
     """
     file = as_path("path", path)
+    check_encoding(encoding)
     listed = [] if words is None else list(words)
     if isinstance(words, str) or not all(isinstance(word, str) for word in listed):
         raise TypeError(f"words must be a list of strings; got {quote(words)}.")
     asked = {_UNWRITABLE.sub("_", word): word for word in listed}
     asked |= {word: word for word in listed}
-    wanted = {normalise(word, True) for word in asked}
+    wanted = set(map(loose_spelling, asked))
     vectors: dict[str, NDArray[np.float32]] = {}
+    notes: list[str] = []
     try:
-        for word, values in _entries(file):
-            if words is None or normalise(word, True) in wanted:
-                vectors.setdefault(asked.get(word, word), _vector(word, values))
+        entries = read_entries(file, encoding, notes)
+        first = list(islice(entries, _KEYS_SHOWN_FROM))
+        for word, values in chain(first, entries):
+            if words is None or loose_spelling(word) in wanted:
+                vectors.setdefault(asked.get(word, word), parse_vector(word, values))
     except ValueError as error:
         raise ValueError(f"Cannot read {file}: {error}") from None
+    if listed and not vectors:
+        keys = explain_keys((word for word, _ in first), listed)
+        notes.append(f"It holds none of the words.{keys}")
+    if notes:
+        warn(f"{file}: {' '.join(notes)}")
     return summarise_if_long(vectors)
-
-
-def _vector(word: str, values: bytes | list[str]) -> NDArray[np.float32]:
-    try:
-        if isinstance(values, bytes):
-            return np.frombuffer(values, "<f4").astype(np.float32)
-        return np.array(values, dtype=np.float32)
-    except ValueError as error:
-        raise ValueError(f"the row of {quote(word)} is no vector ({error}).") from None
-
-
-def _entries(path: Path) -> Iterator[tuple[str, Any]]:
-    """Give each word with its values, which are left unparsed until they are wanted."""
-    head = next(read_bytes(path), b"")
-    if head.startswith(b"\xba\x16\x4f\x2f"):
-        raise ValueError("it is a fastText model. Use the .vec file that goes with it.")
-    first, _, rest = head.partition(b"\n")
-    if sizes := _SIZES.fullmatch(first.decode("latin-1")):
-        n_words, length = int(sizes[1]), int(sizes[2])
-        row = rest.lstrip().partition(b"\n")[0]
-        is_text = re.fullmatch(rb"(?s).+?([ \t]+[-+.\w]+){%d}\s*" % min(length, 9), row)
-        if not is_text and re.search(rb"[^\t\n\r -~]", rest):
-            return _binary_entries(path, len(first) + 1, n_words, length)
-    return _text_entries(path)
-
-
-def _text_entries(path: Path) -> Iterator[tuple[str, list[str]]]:
-    n_words, length, count = None, 0, 0
-    # word2vec cuts long words short, even inside a character.
-    for number, line in enumerate(Source(path, errors="replace").lines(), 1):
-        if not (line := line.replace("\t", " ").rstrip(" \r")):
-            continue
-        if not length and (sizes := _SIZES.fullmatch(line)):
-            n_words, length = int(sizes[1]), int(sizes[2])
-            continue
-        length = length or line.count(" ")
-        # From the right, as some of GloVe's words hold spaces.
-        word, *values = line.rsplit(" ", length)
-        if not values or len(values) < length or re.search(r" -?\d+\.\d+$", word):
-            raise ValueError(
-                f"line {number} is not a word and {length or 'some'} numbers with "
-                f"spaces between them: {quote(line)}."
-            )
-        count += 1
-        yield word, values
-    if not count or n_words not in (None, count):
-        raise ValueError(
-            f"it holds {count} vectors, and should hold {n_words or 'some'}. Fetch it "
-            "anew or, if it was shortened on purpose, correct its first line."
-        )
-
-
-def _binary_entries(
-    path: Path, at: int, n_words: int, length: int
-) -> Iterator[tuple[str, bytes]]:
-    blocks, data, size = read_bytes(path), b"", 4 * length
-    for count in range(n_words):
-        while (end := data.find(b" ", at)) < 0 or len(data) <= end + size:
-            block = next(blocks, b"")
-            if not block or (end < 0 and len(data) - at > _LONGEST_WORD):
-                raise ValueError(
-                    f"it is cut short or damaged after {count} of {n_words} vectors."
-                )
-            data, at = (data[at:] + block, 0) if data else (block, at)
-        word = data[at:end].lstrip(b"\n").decode(errors="replace")
-        at = end + 1 + size
-        yield word, data[end + 1 : at]
-    if data[at:].strip() or any(map(bytes.strip, blocks)):
-        raise ValueError(f"it holds more than the {n_words} vectors that it announces.")
 
 
 def write_word2vec(

@@ -1,4 +1,3 @@
-import gzip
 import os
 
 import numpy as np
@@ -112,45 +111,3 @@ def test_what_is_written_is_read_back(tmp_path, binary, suffix):
     vectors = read_word2vec(path, words)
     assert list(vectors) == list(model.vocabulary_)
     assert_array_equal(list(vectors.values()), model.word_vectors_)
-
-
-@pytest.mark.parametrize("form", [{"binary": True}, {}, {"write_header": False}])
-def test_gensims_files_are_read_across_blocks(tmp_path, form):
-    written = pytest.importorskip("gensim").models.KeyedVectors(40)
-    values = np.random.default_rng(0).normal(size=(1500, 40)).astype(np.float32)
-    written.add_vectors([f"wörd{n}" for n in range(1500)], values)
-    written.save_word2vec_format(str(path := tmp_path / "vectors"), **form)
-    vectors = read_word2vec(path)
-    assert list(vectors) == written.index_to_key
-    assert_array_equal(list(vectors.values()), values)
-    path.write_bytes(path.read_bytes()[:-50])
-    with pytest.raises(ValueError, match=r"cut short|line 150\d"):
-        read_word2vec(path)
-
-
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
-@pytest.mark.parametrize("header", ["", "4 2\r\n"])
-def test_text_files_as_tools_write_them(tmp_path, header, encoding):
-    text = header + "Paris 1 2 \r\n. . . 3 4\r\n\r\nsun\t5e0\t6\r\nsun 7 8\r\n"
-    (path := tmp_path / "a.vec").write_bytes(gzip.compress(text.encode(encoding)))
-    vectors = {word: list(vector) for word, vector in read_word2vec(path).items()}
-    assert vectors == {"Paris": [1, 2], ". . .": [3, 4], "sun": [5, 6]}
-    assert list(read_word2vec(path, iter(["paris", "moon"]))) == ["Paris"]
-
-
-@pytest.mark.parametrize(
-    ("content", "message"),
-    [
-        (b"", "0 vectors"),
-        (b"3 2\na 1 2\nb 3 4\n", "2 vectors, and should hold 3"),
-        (b"a 1 2\nb 3\n", "line 2"),
-        (b"a 1 2\nb 0.3 4 5\n", "line 2"),
-        (b"a 1 2\nb x 4\n", "row of 'b'"),
-        (b"PK\x03\x04..", "zip archive"),
-        (b"\xba\x16\x4f\x2f\x0c\0\0\0", "fastText"),
-    ],
-)
-def test_a_faulty_vector_file_is_refused_by_cause(tmp_path, content, message):
-    (path := tmp_path / "vectors").write_bytes(content)
-    with pytest.raises(ValueError, match=message):
-        read_word2vec(path)

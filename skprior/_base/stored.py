@@ -8,15 +8,15 @@ from typing import Any, ClassVar, Self
 
 from sklearn.base import BaseEstimator
 
-from skprior._base.vectors import summarise_if_long
 from skprior._runtime.public import public
 
-__all__ = ["Schema", "State", "StoredEstimator", "public"]
+__all__ = ["Schema", "State", "StoredEstimator", "public", "summarise_if_long"]
 
 State = dict[str, Any]
 
 _VERSION_KEY = "_skprior_state_version"
 ORDER_KEY = "_skprior_anchor_order"
+_MOST_PRINTED = 20
 
 
 @dataclass(frozen=True)
@@ -30,8 +30,9 @@ class Schema:
     It gives each new parameter the value that keeps the old behaviour.
 
     ``shared`` parameters hold vectors or encoders, which a fit only reads: ``clone``
-    does not copy them. ``ordered`` ones are dicts whose order matters.
-    ``savers[name](value, model)`` gives what a model file holds of a parameter, where
+    does not copy them, nor does printing format them.
+    ``ordered`` ones are dicts whose order matters.
+    ``savers[name](value, model)`` gives what a model file holds of a value, where
     ``model`` is the estimator that was fitted with it, or None.
     """
 
@@ -50,6 +51,29 @@ class Schema:
     def is_fitted(self, state: Mapping[str, Any]) -> bool:
         """Tell a fitted state of any version, whatever attributes a user has added."""
         return self.fitted[0] in state
+
+
+class _LongDict(dict[str, Any]):
+    """Prints as a summary, and is otherwise a plain dict.
+
+    To print an estimator, scikit-learn formats every array in a plain dict several
+    times, which takes minutes for a large vocabulary.
+    """
+
+    def __repr__(self) -> str:
+        return f"<vectors of {len(self):,} words>"
+
+    def __sklearn_clone__(self) -> Self:
+        return self
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # As a plain dict, so that no pickle names this private class.
+        return dict, (), None, None, iter(self.items())
+
+
+def summarise_if_long(vectors: Any) -> Any:
+    is_plain = isinstance(vectors, dict) and not isinstance(vectors, _LongDict)
+    return _LongDict(vectors) if is_plain and len(vectors) > _MOST_PRINTED else vectors
 
 
 class StoredEstimator(BaseEstimator):
@@ -78,6 +102,26 @@ class StoredEstimator(BaseEstimator):
 
     def _rebuild(self) -> None:
         """Set the schema's derived attributes from the stored ones."""
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """Get this estimator's parameters.
+
+        Parameters
+        ----------
+        deep : bool, default=True
+            Include the parameters of nested estimators.
+
+        Returns
+        -------
+        dict
+            Values by name. A long dict of vectors is given as an equal one that
+            prints as a summary.
+        """
+        # scikit-learn prints an estimator from these, in a pipeline too.
+        return {
+            name: summarise_if_long(value) if name in self._schema.shared else value
+            for name, value in super().get_params(deep).items()
+        }
 
     def __sklearn_clone__(self) -> Self:
         shared = {
@@ -117,9 +161,6 @@ class StoredEstimator(BaseEstimator):
         parameters = signature(type(self)).parameters
         if missing := [name for name in parameters if name not in vars(self)]:
             raise ValueError(f"It lacks the parameters {missing}.")
-        for name in self._schema.shared:
-            if isinstance(vectors := vars(self).get(name), dict):
-                setattr(self, name, summarise_if_long(vectors))
         if self._check_stored():
             self._rebuild()
 

@@ -57,11 +57,12 @@ class GlobalPVDBOW(ClassNamePrefixFeaturesOutMixin, WordModel):
         classes or a numeric target, else one for each class. Each is a linear model of
         the words, n-grams, patterns and dense vector. Keep such a model inside
         cross-validation.
-    pretrained : mapping, DataFrame, embedding, callable or None, default=None
+    pretrained : mapping, DataFrame, model, callable or None, default=None
         Word vectors of any length, to be pooled and blended into the
-        ``n_components``: a mapping, gensim's ``KeyedVectors``, a DataFrame with a row
-        for each word, a frozen embedding, or a function from a list of words to an
-        array, such as a sentence encoder's ``encode``. Only ``fit`` reads it.
+        ``n_components``: a mapping, a DataFrame with a row for each word, a frozen
+        embedding, a model of gensim, fastText or spaCy, a sentence encoder, or a
+        function from a list of words to an array. Only ``fit`` reads it, and ``clone``
+        shares it.
     miner : {"tpd", "apriori"}, TPDMiner or None, default="tpd"
         Finds the patterns. It is cloned, and fitted on this model's tokens and
         vocabulary. ``"tpd"`` stands for ``TPDMiner()``, and ``"apriori"`` for
@@ -243,7 +244,8 @@ class GlobalPVDBOW(ClassNamePrefixFeaturesOutMixin, WordModel):
         y : array-like of shape (n_documents,), default=None
             Class labels or numbers for ``supervised=True``, or class labels for
             ``weighting="nb"``; otherwise ignored. Floats are numbers, unless they are
-            whole and take at most 20 values.
+            whole and take at most 20 values. Every document needs a label: a mark such
+            as -1 is read as a class.
         unlabeled : documents or callable, default=None
             More text to learn from, or a function without arguments that returns
             it. Pass a function in cross-validation, which slices any fit parameter

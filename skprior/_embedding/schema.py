@@ -6,7 +6,7 @@ from dataclasses import replace
 from statistics import fmean
 from typing import Any
 
-from skprior._base.pretrained import storable_pretrained
+from skprior._base.pretrained import storable_pretrained, storable_table
 from skprior._base.stored import Schema, State
 from skprior._base.text import TEXT_FITTED, migrate_text_to_2
 from skprior._embedding.anchors.report import migrate_report_to_2
@@ -64,7 +64,11 @@ STATIC = Schema(
     migrations=(_migrate_to_2,),
     shared=("init", "pretrained"),
     ordered=("anchors",),
-    savers={"anchors": storable_anchors, "pretrained": storable_pretrained},
+    savers={
+        "anchors": storable_anchors,
+        "init": storable_table,
+        "pretrained": storable_pretrained,
+    },
 )
 DYNAMIC = replace(
     STATIC, fitted=(*_FITTED, "times_", "slice_counts_", "_bounds", "_time_labels")

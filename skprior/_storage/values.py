@@ -124,14 +124,11 @@ class Writer:
 
     def _foreign(self, value: Any, where: str) -> Any:
         """Store other libraries' containers by content, so that loading needs none."""
-        if hasattr(value, "index_to_key") and hasattr(value, "vectors"):  # gensim
-            rows = self._numpy(value.vectors[: len(value.index_to_key)], where)
-            return {"dict": [self._each(value.index_to_key, where), rows]}
         if type(value).__module__.partition(".")[0] in ("pandas", "polars"):
             if hasattr(value, "start_time") and not hasattr(value, "__len__"):
                 return self.write(value.start_time, where)
             is_column = hasattr(value, "__len__") and np.ndim(value) == 1
-            # A Series of vectors is a mapping from its index, as init reads it.
+            # A Series of vectors is a mapping from its index.
             if is_column and not any(np.ndim(item) for item in value):
                 return self._each(list(value), where)
         if hasattr(value, "keys") and hasattr(value, "__getitem__"):
@@ -149,7 +146,8 @@ class Writer:
         schema, model = estimator._schema, estimator if fitted is None else fitted
         model = model if schema.is_fitted(vars(model)) else None
         for name, saver in schema.savers.items():
-            state[name] = saver(state[name], model)
+            if name in state:
+                state[name] = saver(state[name], model)
         entry: dict[str, Any] = {"class": type(estimator).__name__}
         if output := state.pop(_OUTPUT, {}).get("transform"):
             entry["output"] = output

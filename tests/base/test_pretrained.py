@@ -1,6 +1,7 @@
-"""What a model file keeps of ``pretrained``, and of anchors that are a Series."""
+"""How words find their pretrained vectors, and what is copied, printed and saved."""
 
 import pickle
+import warnings
 
 import numpy as np
 import pandas as pd
@@ -9,9 +10,11 @@ import pytest
 from numpy.testing import assert_array_equal, assert_equal
 from sklearn.base import clone
 from sklearn.frozen import FrozenEstimator
+from sklearn.pipeline import make_pipeline
 
 import skprior
 from skprior import BootstrapEmbedding, GlobalPVDBOW, PriorBernoulliEmbedding
+from skprior._base.pretrained import look_up, match_keys
 from skprior.io import read_word2vec
 from tests.estimators import ANCHORS, HAPPY, SAD
 from tests.storage.models import TEXTS, answers
@@ -146,3 +149,79 @@ def test_clone_shares_an_encoder_and_copies_the_other_parameters(make):
     assert_equal(answers(copy), answers(make(encode).fit(TEXTS)))
     assert not hasattr(clone(copy), "vocabulary_")
     assert clone(words(encode)).anchors is not ANCHORS
+
+
+def test_an_encoder_object_is_left_out_of_a_file_like_a_function(path):
+    model = words(Connected()).fit(TEXTS)
+    assert_equal(answers(reloaded(model, path)), answers(words(encode).fit(TEXTS)))
+
+
+@pytest.mark.parametrize("table", ["pandas", "polars", "gensim"])
+def test_init_still_starts_a_fit_after_loading(table, path):
+    model = PriorBernoulliEmbedding(20, max_iter=1, random_state=0)
+    loaded = reloaded(model.set_params(init=TABLES[table]()), path)
+    assert_array_equal(loaded.fit(TEXTS).word_vectors_, model.fit(TEXTS).word_vectors_)
+
+
+class Unprintable(list):
+    def __repr__(self):
+        raise AssertionError("formatted")
+
+
+@every_estimator
+def test_printing_never_formats_the_vectors(make):
+    table = {word: Unprintable([1.0, len(word)]) for word in WORDS[:30]}
+    model = make(table)
+    for each in model, pickle.loads(pickle.dumps(model)), make_pipeline(clone(model)):
+        assert "<vectors of 30 words>" in repr(each)
+        assert "vectors of 30 words" in each._repr_html_()
+    assert getattr(model, "estimator", model).pretrained is table
+    assert getattr(model, "estimator", model).get_params()["pretrained"] == table
+
+
+@pytest.mark.parametrize(
+    ("word", "lowercase", "keys", "chosen"),
+    [
+        ("us", True, ["US", "Us", "us"], "us"),
+        ("us", True, ["US", "Us"], "US"),
+        ("Good", False, ["good", "Good"], "Good"),
+        ("Good", False, ["good"], "good"),
+        ("ice cold", True, ["ice-cold", "Ice_Cold"], "Ice_Cold"),
+        ("ice cold", True, ["icecold", "ice-cold"], "ice-cold"),
+        ("ice-cold", True, ["ice_cold"], "ice_cold"),
+        ("new_york", True, [7, None, "New York"], "New York"),
+    ],
+)
+def test_the_nearest_spelling_wins(word, lowercase, keys, chosen):
+    assert match_keys(keys, [word], lowercase) == {0: keys.index(chosen)}
+
+
+def test_one_key_serves_words_that_differ_in_case():
+    assert match_keys(["x", "the"], ["The", "the", "THE"], False) == {0: 1, 1: 1, 2: 1}
+
+
+@pytest.mark.parametrize("form", ["/c/en/{}", "{}_NOUN", "{}|ADJ", "##{}"])
+def test_keys_with_a_prefix_or_a_tag_are_shown(form):
+    table = {form.format(word): [1.0] for word in ["zzz", *KNOWN]}
+    with pytest.raises(ValueError, match="prefix or a tag") as error:
+        look_up(table, KNOWN, True)
+    assert form.format(KNOWN[0]) in str(error.value)
+    with pytest.warns(UserWarning, match="only 1 of the 15 .*prefix or a tag"):
+        look_up(table | {KNOWN[1]: [2.0]}, KNOWN, True)
+
+
+def test_low_coverage_is_reported_by_fit_and_not_by_save(path):
+    with pytest.warns(UserWarning, match="pretrained knows only 2 of the"):
+        model = MAKERS["documents"]({"good": [1.0], "bad": [-1.0]}).fit(TEXTS)
+    with warnings.catch_warnings(action="error"):
+        skprior.save(model, path)
+        # Lacking rare words is usual.
+        found = look_up(dict.fromkeys(WORDS[:600], (1.0,)), WORDS, False)
+    assert found.rows.tolist() == list(range(600))
+
+
+def test_vectors_too_wide_for_memory_are_refused_by_name(monkeypatch):
+    allowance = "skprior._runtime.validation.memory_allowance"
+    monkeypatch.setattr(allowance, lambda: (1e7, "the test allows"))
+    with pytest.raises(ValueError, match=r"vectors of pretrained.*shorter"):
+        look_up(dict.fromkeys(WORDS, np.ones(1000)), WORDS, False)

@@ -71,9 +71,6 @@ def read_init(settings: Settings, data: TrainingData) -> Start:
     words = list(data.text.vocabulary)
     source = fitted_source(init, "init") if isinstance(init, BaseEstimator) else None
     if source is None or not isinstance(model := words_of(source), FittedWords):
-        if hasattr(init, "columns") and match_keys(init.columns, words, lowercase):
-            # A DataFrame with a column for each word, in place of a row.
-            init = {column: init[column] for column in init.columns}
         given = look_up(init, words, lowercase, "init")
         _check_length(given.vectors, words[given.rows[0]], n_components)
         return given

@@ -109,7 +109,7 @@ def test_a_bootstrap_uses_the_prior_in_every_resample_and_asks_for_it_twice_at_m
         ({**VECTORS, "w9": np.full(37, np.nan)}, "'w9'.*NaN"),
         ({**VECTORS, "w9": "high"}, "'w9'.*not a vector"),
         ({"other": [1.0]}, "no word in common"),
-        (pd.DataFrame(MATRIX).assign(word=WORDS), "index or first column"),
+        (pd.DataFrame(MATRIX), "index or in a column"),
         ({"w0": [1.0, 0], "w9": [0, 1.0]}, "none of the negative anchors of 'tone'"),
         (lambda words: MATRIX[:3], "one vector for each word"),
         ("glove.txt", "read_word2vec"),
