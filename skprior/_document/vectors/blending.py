@@ -11,13 +11,14 @@ from skprior._document.constants import BLEND_FLOOR, BLEND_WHITENING, PRETRAINED
 from skprior._document.vectors._kernels import list_terms
 from skprior._document.vectors.inference import whitening_axes
 from skprior._native.dispatch import add_pooled
-from skprior._runtime.blas import one_blas_thread
-from skprior._runtime.parallel import run_tasks, split_by_size
+from skprior._runtime.parallel import interruptible, run_tasks, split_by_size
 from skprior._runtime.validation import check_stored_array
 from skprior._text.encoded import EncodedCorpus
 
 _BATCH_TOKENS = 1 << 17
 _BATCH_ROWS = 2048
+# Wider vectors are folded to this width, which moves a cosine by about 0.02.
+_WIDEST = 2048
 # The axes of the blend are estimated from about this many documents.
 SAMPLE_SIZE = 20_000
 
@@ -92,33 +93,33 @@ def fit_blend(
     n_components = vectors.shape[1]
     parts = split_by_size(sample.lengths + 64, _BATCH_TOKENS)
     batches = [list_words(sample, part) for part in parts]
-    table = _centre_words(outside, [words for words, _ in batches], sample)
+    used = [words for words, _ in batches]
+    table = _centre_words(outside, used, sample, max(_WIDEST, n_components))
     widths = [n_components, table.shape[1]]
     shares = np.sqrt(np.repeat([1 - PRETRAINED_SHARE, PRETRAINED_SHARE], widths))
     moments = np.zeros((len(shares),) * 2)
-    # BLAS rounds differently on different numbers of threads.
-    with one_blas_thread():
-        for part, batch in zip(parts, batches, strict=True):
-            joined = np.hstack([vectors[part], unit_rows(pool(table, *batch))]) * shares
-            moments += joined.T @ joined
-        axes, gains = whitening_axes(
-            moments, n_components, BLEND_FLOOR, BLEND_WHITENING
-        )
-        axes = axes * gains * shares[:, np.newaxis]
-        own, pretrained = axes[:n_components], axes[n_components:]
-        # The mean square length of a pooled vector of length 1, on the new axes.
-        pooled_moments = moments[n_components:, n_components:] / PRETRAINED_SHARE
-        kept = (pretrained * (pooled_moments @ pretrained)).sum() / len(sample)
-        word_vectors = np.empty((len(table), n_components), dtype=np.float32)
-        for first in range(0, len(table), _BATCH_ROWS):
-            rows = slice(first, first + _BATCH_ROWS)
-            word_vectors[rows] = table[rows] @ pretrained
-    length = float(np.sqrt(max(kept, 0)))
+    for part, batch in zip(parts, batches, strict=True):
+        joined = np.hstack([vectors[part], unit_rows(pool(table, *batch))]) * shares
+        moments += interruptible(np.matmul, joined.T, joined)
+    axes, gains = whitening_axes(moments, n_components, BLEND_FLOOR, BLEND_WHITENING)
+    axes = axes * gains * shares[:, np.newaxis]
+    own, pretrained = axes[:n_components], axes[n_components:]
+    # The mean square length of a pooled vector of length 1, on the new axes.
+    pooled_moments = moments[n_components:, n_components:] / PRETRAINED_SHARE
+    spreads = pretrained * interruptible(np.matmul, pooled_moments, pretrained)
+    word_vectors = np.empty((len(table), n_components), dtype=np.float32)
+    for first in range(0, len(table), _BATCH_ROWS):
+        rows = slice(first, first + _BATCH_ROWS)
+        word_vectors[rows] = interruptible(np.matmul, table[rows], pretrained)
+    length = float(np.sqrt(max(spreads.sum() / len(sample), 0)))
     return Blend(np.ascontiguousarray(own, dtype=np.float32), word_vectors, length)
 
 
 def _centre_words(
-    outside: OutsideVectors, batches: list[NDArray[np.int32]], sample: EncodedCorpus
+    outside: OutsideVectors,
+    batches: list[NDArray[np.int32]],
+    sample: EncodedCorpus,
+    widest: int,
 ) -> NDArray[np.float32]:
     """Give each word its direction less that of the average use, or zeros."""
     counts = np.zeros(len(sample.vocabulary), dtype=np.int64)
@@ -128,6 +129,21 @@ def _centre_words(
     directions = unit_rows(outside.vectors.copy())
     # As if there were one more use, at zero, or a lone word would cancel itself.
     directions -= np.einsum("i,ij->j", counts / (counts.sum() + 1), directions)
+    if directions.shape[1] > widest:
+        directions = fold_columns(directions, widest)
     table = np.zeros((len(sample.vocabulary), directions.shape[1]), dtype=np.float32)
     table[outside.rows] = directions
     return table
+
+
+def fold_columns(rows: NDArray[np.float32], width: int) -> NDArray[np.float32]:
+    """Add columns up with random signs, which keeps the rows' products on average.
+
+    The blend's time and memory grow with the square of the width.
+    """
+    signs = np.random.default_rng(0).choice([-1, 1], rows.shape[1]).astype(np.float32)
+    folded = np.zeros((len(rows), width), dtype=np.float32)
+    for first in range(0, rows.shape[1], width):
+        part = rows[:, first : first + width] * signs[first : first + width]
+        folded[:, : part.shape[1]] += part
+    return folded

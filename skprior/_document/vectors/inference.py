@@ -94,7 +94,7 @@ def freeze(
     for first in range(0, len(scales), 4096):
         part = scales[first : first + 4096, np.newaxis]
         scaled = part * vectors[first : first + len(part)]
-        hessian += scaled.T @ scaled
+        hessian += interruptible(np.matmul, scaled.T, scaled)
     curvatures, axes = interruptible(principal_axes, hessian, len(hessian))
     return FrozenModel(
         vectors,
@@ -173,7 +173,8 @@ def fit_leaf_vectors(
         infer(model, features, corpus, optimize=False, n_jobs=n_jobs, verbose=verbose)
     )
     for first in range(0, len(sums), 4096):
-        sums[first : first + 4096] = sums[first : first + 4096] @ whitening
+        rows = sums[first : first + 4096]
+        rows[:] = interruptible(np.matmul, rows, whitening)
     return sums
 
 

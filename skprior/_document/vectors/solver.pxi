@@ -39,8 +39,6 @@ cdef class Solver:
         cdef int64_t room = len(self.feature_weights) + len(self.noise_rows) + 16
         self.work = padded_zeros(6, n_columns)
         cdef int width = self.work.shape[1]
-        self.axes = padded_zeros(width, n_columns)
-        np.asarray(self.axes)[:n_columns, :n_columns] = model.axes
         np.asarray(self.work)[5, :n_columns] = model.curvatures
         self.by_row = np.empty((5, room), dtype=np.float32)
         self.pointers = np.empty(width + room, dtype=np.uintp)
@@ -49,8 +47,11 @@ cdef class Solver:
             (4, room), dtype=np.int32
         )
         self.weights = np.empty(room, dtype=np.float32)
-        for i in range(width):
-            self.pointers[i] = <uintptr_t> &self.axes[i, 0]
+        if n_steps:  # Pooling reads no axes, whose size is the square of the width.
+            self.axes = padded_zeros(width, n_columns)
+            np.asarray(self.axes)[:n_columns, :n_columns] = model.axes
+            for i in range(width):
+                self.pointers[i] = <uintptr_t> &self.axes[i, 0]
         self.problem = sk_inference(
             rows=<float**> &self.pointers[width],
             successes=&self.by_row[0, 0],

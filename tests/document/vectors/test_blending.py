@@ -5,9 +5,11 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.linear_model import LogisticRegression
+from threadpoolctl import threadpool_limits
 
 import skprior
 from skprior import GlobalPVDBOW
+from skprior._document.vectors import blending
 
 GENERATOR = np.random.default_rng(0)
 # Each text has a word of its own, whose class only the pretrained vectors know.
@@ -75,3 +77,29 @@ def test_refusals():
         model(TABLE, inference="optimize").fit(TEXTS)
     with pytest.raises(ValueError, match="optimize"):
         model(TABLE).fit(TEXTS).set_params(inference="optimize").transform(TEXTS)
+
+
+def test_folding_keeps_the_products_of_rows():
+    rows = np.random.default_rng(0).normal(1, 1, (30, 9000)).astype(np.float32)
+    rows /= np.linalg.norm(rows, axis=1, keepdims=True)
+    folded = blending.fold_columns(rows, 2048)
+    assert folded.shape == (30, 2048)
+    assert_allclose(folded @ folded.T, rows @ rows.T, atol=0.1)
+
+
+def test_very_wide_vectors_are_folded_and_still_tell(monkeypatch):
+    monkeypatch.setattr(blending, "_WIDEST", 64)
+    wide = {word: np.tile(vector, 1500) for word, vector in TABLE.items()}
+    assert held_out_accuracy(model(wide).fit_transform(TEXTS)) > 0.95
+
+
+def test_a_seeded_fit_is_the_same_on_any_number_of_blas_threads():
+    generator = np.random.default_rng(0)
+    texts = [[f"w{i}" for i in row] for row in generator.integers(700, size=(500, 9))]
+    table = {f"w{i}": row for i, row in enumerate(generator.normal(size=(700, 90)))}
+    rows = []
+    for n_threads in 1, 3:
+        with threadpool_limits(n_threads, "blas"):
+            fitted = model(table, 200, miner=None, min_count=1, window=0).fit(texts)
+            rows.append(fitted.transform(texts))
+    assert_array_equal(*rows)
