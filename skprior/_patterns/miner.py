@@ -6,6 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
+from sklearn import get_config
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
@@ -273,7 +274,8 @@ class TPDMiner(PatternStore):
         Returns
         -------
         sparse matrix of shape (n_documents, n_patterns)
-            1 where a document holds all of a pattern's words; CSR, float32.
+            1 where a document holds all of a pattern's words; CSR, float32. A sparse
+            array if scikit-learn's ``sparse_interface`` setting asks for one.
         """
         check_is_fitted(self)
         words = list_words(vocabulary)
@@ -395,7 +397,9 @@ class TPDMiner(PatternStore):
         encoded = EncodedCorpus.with_sorted_phrases(
             corpus._tokens, patterns.ranks, phrases
         )
-        return match_patterns(encoded, patterns, self.n_jobs, self.verbose)
+        found = match_patterns(encoded, patterns, self.n_jobs, self.verbose)
+        as_array = get_config().get("sparse_interface") == "sparray"
+        return sparse.csr_array(found) if as_array else found
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -9,6 +9,8 @@ import joblib
 import numpy as np
 import pandas as pd
 import pytest
+import sklearn
+from scipy import sparse
 from sklearn.feature_extraction.text import CountVectorizer
 
 from skprior import TPDMiner
@@ -128,3 +130,20 @@ def test_state_cut_short_is_refused(miner, name):
     setattr(miner, name, getattr(miner, name)[:-1])
     with pytest.raises(ValueError, match="damaged"):
         miner._check_state()
+
+
+@pytest.mark.skipif(
+    "sparse_interface" not in sklearn.get_config(), reason="older scikit-learn"
+)
+@pytest.mark.parametrize(
+    ("interface", "kind"),
+    [("sparray", sparse.csr_array), ("spmatrix", sparse.csr_matrix)],
+)
+def test_the_sparse_interface_is_scikit_learns(interface, kind):
+    texts = ["a b", "a b", "c"]
+    miner = TPDMiner(method="apriori", min_support=2, min_count=1)
+    with sklearn.config_context(sparse_interface=interface):
+        results = miner.fit_transform(texts), miner.transform(texts)
+    for found in results:
+        assert type(found) is kind
+        assert found.toarray().tolist() == [[1], [1], [0]]

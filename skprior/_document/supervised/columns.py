@@ -158,7 +158,7 @@ def fit_columns(
     else:
         names = list(map(str, target.classes))
         fitted = _fit_each_class(data, target.values, len(names), settings)
-    weights = sparse.csc_matrix(
+    weights = sparse.csc_array(
         (
             np.concatenate([column.weights for column in fitted]),
             np.concatenate([column.terms for column in fitted]),
