@@ -78,7 +78,7 @@ def unpack_categories(codes: Any, labels: Any, n_documents: int) -> Categories:
     codes = _native_vector("categories", codes, ["int64"])
     if not isinstance(labels, list):
         raise ValueError("its categories have no names")
-    names = parse_categories(labels).labels
+    names = parse_categories(labels, quiet=True).labels
     if names.tolist() != labels:
         raise ValueError("its categories are not distinct and sorted")
     if len(codes) != n_documents or not np.all((codes >= 0) & (codes < len(labels))):

@@ -3,6 +3,7 @@
 from skprior._base.pretrained import storable_pretrained
 from skprior._base.stored import Schema, State
 from skprior._base.text import TEXT_FITTED, migrate_text_to_2
+from skprior._document.supervised.targets import storable_classes
 
 
 def _migrate_to_2(state: State) -> None:
@@ -32,5 +33,5 @@ SCHEMA = Schema(
     derived=("_features", "_lexicon", "_class_columns"),
     migrations=(_migrate_to_2,),
     shared=("pretrained",),
-    savers={"pretrained": storable_pretrained},
+    savers={"pretrained": storable_pretrained, "classes_": storable_classes},
 )

@@ -1,14 +1,22 @@
 """The category of each document: a party, a newspaper, an author."""
 
+import datetime
 import numbers
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from decimal import Decimal
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from skprior._runtime.validation import warn
 from skprior._text.frames import list_column
-from skprior._text.quoting import quote
+from skprior._text.quoting import name_words, quote
+
+# What R, pandas, databases and spreadsheets write for a missing value.
+_MISSING_MARKS = {"", "NA", "<NA>", "N/A", "n/a", "#N/A", "nan", "NaN", "NaT", "NULL"}
+_MISSING_MARKS |= {"null", "\\N"}
 
 
 @dataclass(frozen=True)
@@ -34,10 +42,11 @@ class Categories:
 
 
 def parse_categories(
-    values: Any, subject: str = "The category in row {}"
+    values: Any, subject: str = "The category in row {}", *, quiet: bool = False
 ) -> Categories:
     """Read categories that are all strings, all integers or all booleans.
 
+    Bins, periods and dates become their text. ``quiet`` is for labels read before.
     ``subject`` opens an error message, with the position in place of the braces.
     """
     labels = [
@@ -52,10 +61,23 @@ def parse_categories(
                 f"{quote(labels[0])}. Use strings, integers or booleans throughout."
             )
     code_of = {label: code for code, label in enumerate(sorted(set(labels)))}
+    if not quiet:
+        remedy = "Drop such rows, or give them a name like 'unknown'."
+        warn_of_missing_marks(code_of, "The column of categories", remedy)
     return Categories(
         np.fromiter(map(code_of.__getitem__, labels), np.int64, len(labels)),
         np.array(list(code_of), dtype=np.int64 if kind is int else kind),
     )
+
+
+def warn_of_missing_marks(labels: Iterable[Any], what: str, remedy: str) -> None:
+    """Point out distinct labels, such as R's NA, that may stand for no label."""
+    texts = (label for label in labels if isinstance(label, str))
+    if marks := [text for text in texts if text.strip() in _MISSING_MARKS]:
+        warn(
+            f"{what} holds {name_words(marks)}, read as a label like any other. Does "
+            f"it mark a missing value? {remedy}"
+        )
 
 
 def _parse_one(value: Any, subject: str, row: int) -> Any:
@@ -65,12 +87,21 @@ def _parse_one(value: Any, subject: str, row: int) -> Any:
             return label
     elif isinstance(value, bool | np.bool_):
         return bool(value)
-    elif isinstance(value, numbers.Real) and not isinstance(value, np.timedelta64):
+    elif isinstance(value, numbers.Real | Decimal):
         # pandas holds integers as floats in a column that once had a gap.
         number: Any = value
-        if abs(number) < 2**63 and number == int(number):
+        is_number = not isinstance(value, np.timedelta64) and number == number
+        if is_number and abs(number) < 2**63 and number == int(number):
             return int(number)
+    elif isinstance(value, datetime.date | np.datetime64):
+        if isinstance(value, np.datetime64):
+            value = value.astype("M8[us]").item()
+        if value is not None and value == value:
+            return str(value).removesuffix(" 00:00:00")
+    elif type(value).__name__ in ("Interval", "Period"):  # of pandas
+        return str(value)
     raise ValueError(
-        f"{subject.format(row)} is {quote(value)}, which is missing or not a string, "
-        "an integer or a boolean. Drop such rows, or give them a name like 'unknown'."
+        f"{subject.format(row)} is {quote(value)}, which is missing, or not a string, "
+        "a whole number, a boolean, a date or a bin. Convert the categories to "
+        "strings; drop rows that have none, or give them a name like 'unknown'."
     )

@@ -1,4 +1,7 @@
+import datetime
 import pickle
+import warnings
+from decimal import Decimal
 
 import numpy as np
 import pandas as pd
@@ -29,6 +32,36 @@ def test_labels_are_sorted_and_keep_their_type(container, values):
 def test_a_missing_or_odd_category_is_named(bad):
     with pytest.raises(ValueError, match="category in row 1"):
         Corpus.from_texts(TEXTS[:2], categories=["a", bad])
+
+
+@pytest.mark.parametrize(
+    ("values", "labels"),
+    [
+        ([Decimal("2"), Decimal("1.0")], [1, 2]),
+        (pd.cut([1, 7], [0, 5, 10]), ["(0, 5]", "(5, 10]"]),
+        (pd.Series(pd.period_range("2020", periods=2, freq="Q")), ["2020Q1", "2020Q2"]),
+        ([datetime.date(2020, 1, 2)], ["2020-01-02"]),
+        (np.array(["2020-01-02"], "M8[ns]"), ["2020-01-02"]),
+        (pd.Series(pd.to_datetime(["2020-01-02"])), ["2020-01-02"]),
+    ],
+)
+def test_decimals_bins_periods_and_dates_are_categories(values, labels, tmp_path):
+    corpus = Corpus.from_texts(TEXTS[: len(labels)], categories=values)
+    corpus.save(tmp_path / "saved")
+    assert sorted(Corpus.load(tmp_path / "saved").categories.tolist()) == labels
+
+
+@pytest.mark.parametrize("bad", [pd.NaT, np.datetime64("NaT"), Decimal("NaN")], ids=str)
+def test_a_missing_date_or_decimal_is_no_category(bad):
+    with pytest.raises(ValueError, match=r"row 0.*missing"):
+        parse_categories([bad])
+
+
+def test_a_mark_for_a_missing_category_is_pointed_out_once():
+    with pytest.warns(UserWarning, match="'NA'.*missing"):
+        corpus = Corpus.from_texts(TEXTS[:2], categories=["left", "NA"])
+    with warnings.catch_warnings(action="error"):
+        assert pickle.loads(pickle.dumps(corpus)).categories.tolist() == ["left", "NA"]
 
 
 def test_categories_stay_with_their_documents(tmp_path):

@@ -42,8 +42,9 @@ def list_sides(classes: NDArray[Any] | None, names: list[str]) -> list[SignedCol
 
 def find_side(sides: list[SignedColumn], label: Any) -> SignedColumn:
     """Find a class by its label, or by the name of its column."""
+    # By text too, which is all that a model file keeps of a bin or a period.
     for side in sides if np.ndim(label) == 0 else ():
-        if label == (str(side.label) if isinstance(label, str) else side.label):
+        if str(label) == str(side.label) or label == side.label:
             return side
     known = name_words([str(side.label) for side in sides])
     raise ValueError(f"label must be None or one of {known}; got {quote(label)}.")

@@ -1,18 +1,24 @@
 """Read ``y`` as classes or as numbers."""
 
-import math
-from numbers import Integral, Real
+import datetime
+from decimal import Decimal
+from fractions import Fraction
+from numbers import Integral
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from skprior._runtime.validation import warn
+from skprior._text.categories import warn_of_missing_marks
 from skprior._text.frames import as_table, list_column
 from skprior._text.quoting import quote
 
 # Up to this many distinct whole numbers are always classes.
 _FEW_VALUES = 20
+# The size and the spread of a target that float32 weights can carry.
+_LARGEST, _NARROWEST = 1e30, 1e-30
+_AS_UNLABELED = "Leave such documents out of X, and pass them to fit as unlabeled."
 
 
 class Target(NamedTuple):
@@ -28,7 +34,14 @@ def read_target(y: Any, n_documents: int) -> Target:
     labels, name = _list_labels(y, n_documents, "supervised=True")
     distinct, codes = _number_labels(labels, "supervised=True")
     if _is_numeric(distinct, n_documents):
+        low, high = distinct[[0, -1]].tolist()
+        if max(-low, high) > _LARGEST or high - low < _NARROWEST:
+            raise ValueError(
+                f"y runs from {quote(low)} to {quote(high)}, which a float32 column "
+                "cannot hold. Rescale it, or drop any code for a missing value."
+            )
         return Target(distinct[codes].astype(np.float64), None, name)
+    _warn_of_odd_classes(distinct, codes)
     return Target(codes, distinct, name)
 
 
@@ -41,7 +54,17 @@ def encode_classes(y: Any, n_documents: int) -> NDArray[np.intp]:
             "weighting='nb' needs classes, but y holds continuous values. Pass class "
             "labels, or use weighting=None."
         )
+    _warn_of_odd_classes(distinct, codes)
     return codes
+
+
+def storable_classes(classes: NDArray[Any], model: object) -> NDArray[Any]:
+    """Name by their text the classes that are objects, such as bins and periods."""
+    if classes.dtype.kind in "OS" and not all(
+        isinstance(label, int | datetime.date) for label in classes
+    ):
+        return np.array(list(map(str, classes)))
+    return classes
 
 
 def _list_labels(y: Any, n_documents: int, option: str) -> tuple[list[Any], str]:
@@ -69,7 +92,16 @@ def _list_labels(y: Any, n_documents: int, option: str) -> tuple[list[Any], str]
             f"{option} needs one label in y for each of the {n_documents:,} "
             f"documents; y has {len(labels):,}."
         )
-    return labels, name if isinstance(name, str) and name else "target"
+    return list(map(_plain, labels)), name if isinstance(
+        name, str
+    ) and name else "target"
+
+
+def _plain(label: Any) -> Any:
+    if isinstance(label, Decimal | Fraction):
+        return float(label)
+    # NumPy would store the name of a string Enum's member, cut to its value's length.
+    return str.__str__(label) if isinstance(label, str) else label
 
 
 def _is_row(value: Any) -> bool:
@@ -91,8 +123,7 @@ def _number_labels(
         if _is_missing(label):
             raise ValueError(
                 f"{option} needs a label for every document, but y is missing "
-                f"({label}) in row {row}. Leave such documents out of X, and pass "
-                "them to fit as unlabeled."
+                f"({label}) in row {row}. {_AS_UNLABELED}"
             )
     try:
         distinct = sorted(set(labels))
@@ -107,11 +138,33 @@ def _number_labels(
             f"{option} needs at least two classes or values, but y holds one class, "
             f"{quote(distinct[0])}."
         )
-    if any(isinstance(end, Real) and math.isinf(end) for end in distinct):
+    if any(isinstance(end, float | np.floating) and np.isinf(end) for end in distinct):
         raise ValueError(f"{option} needs finite numbers, but y holds infinity.")
     positions = {label: position for position, label in enumerate(distinct)}
     codes = np.fromiter(map(positions.__getitem__, labels), np.intp, len(labels))
+    if all(isinstance(label, Integral) for label in distinct) and distinct[-1] >= 2**63:
+        # Left to itself, NumPy would round such hashes to floats.
+        fits = distinct[0] >= 0 and distinct[-1] < 2**64
+        return np.array(distinct, np.uint64 if fits else object), codes
     return np.array(distinct), codes
+
+
+def _warn_of_odd_classes(classes: NDArray[Any], codes: NDArray[np.intp]) -> None:
+    if len(classes) > max(_FEW_VALUES, len(codes) / 2):
+        warn(
+            f"y holds {len(classes):,} classes for {len(codes):,} documents, such as "
+            f"{quote(str(classes[0]))}, so most have a single document. If they are "
+            "amounts, dates or durations, convert them to floats or put them in bins."
+        )
+    warn_of_missing_marks(classes.tolist(), "y", _AS_UNLABELED)
+    if classes.dtype.kind in "if" and len(classes) > 2 and classes[0] < 0 <= classes[1]:
+        n_marked = np.count_nonzero(codes == 0)
+        # -1, 0 and 1 are more often a scale, unless most documents have the first.
+        if classes.tolist() != [-1, 0, 1] or 2 * n_marked > len(codes):
+            warn(
+                f"y holds {classes[0]} for {n_marked:,} documents, which is read as a "
+                f"class. Does it mark those without a label? {_AS_UNLABELED}"
+            )
 
 
 def _has_fractions(distinct: NDArray[Any]) -> bool:

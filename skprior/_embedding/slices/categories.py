@@ -33,7 +33,8 @@ class CategorySlices(Partition):
         return slices
 
     def find(self, value: Any) -> int:
-        (index,) = self._find_all(parse_categories([value], "category").labels)
+        asked = parse_categories([value], "category", quiet=True)
+        (index,) = self._find_all(asked.labels)
         if index == SHARED:
             raise ValueError(
                 f"category must be one of {name_words(self.names.tolist())}, or None "
