@@ -147,7 +147,7 @@ def _is_garbled(values: bytes) -> bool:
 
 
 def _text_entries(lines: Iterable[str]) -> Iterator[tuple[str, list[str]]]:
-    stripped = (line.replace("\t", " ").rstrip(" \r") for line in lines)
+    stripped = (line.replace("\t", " ").rstrip(" \r,;") for line in lines)
     rows = ((number, line) for number, line in enumerate(stripped, 1) if line)
     first = list(islice(rows, 2))
     n_words, length, count = None, 0, 0
@@ -159,6 +159,11 @@ def _text_entries(lines: Iterable[str]) -> Iterator[tuple[str, list[str]]]:
         top, below = split(first[0][1], 0), split(first[-1][1], 0)
         if len(first) == 2 and _is_header(top, below):
             first, top = first[1:], below
+        if all("." in row[0] and _NUMBER.fullmatch(row[0]) for row in (top, below)):
+            raise ValueError(
+                "its rows start with numbers, not with words. Load the matrix with "
+                "numpy.loadtxt, and pass dict(zip(words, matrix))."
+            )
         length = len(top) - 1
     for number, line in chain(first, rows):
         word, *values = split(line, length)
@@ -208,7 +213,7 @@ def _find_splitter(row: str) -> Splitter:
             return [line]
         if delimiter == ";":  # which is written where the comma is decimal
             values = [value.replace(",", ".") for value in values]
-        return [word, *values]
+        return [word.rstrip(" "), *values]
 
     return split
 

@@ -15,6 +15,7 @@ from sklearn.model_selection import (
     cross_validate,
 )
 from sklearn.pipeline import make_pipeline
+from threadpoolctl import threadpool_limits
 
 import skprior
 from skprior import Corpus, GlobalPVDBOW, TPDMiner
@@ -373,3 +374,17 @@ def test_damaged_state_is_refused(loss):
     for damage in damages:
         with pytest.raises(ValueError, match="damaged"):
             restore({**state, **damage})
+
+
+def test_a_seeded_fit_is_the_same_on_any_number_of_blas_threads():
+    # With fewer words than components, rounding decides most of the axes.
+    ids = np.random.default_rng(0).integers(60, size=(100, 9))
+    texts = [[f"w{i}" for i in row] for row in ids]
+    model = GlobalPVDBOW(
+        300, miner=None, window=0, max_iter=1, inference="optimize", random_state=0
+    )
+    rows = []
+    for n_threads in 1, 2:
+        with threadpool_limits(n_threads, "blas"):
+            rows.append(model.fit(texts).transform(texts[:20]))
+    assert np.array_equal(*rows)

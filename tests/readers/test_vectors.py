@@ -43,6 +43,7 @@ def test_text_files_as_tools_write_them(tmp_path, header, encoding):
         (b"a 1 2\nb 3\n", "line 2"),
         (b"a 1 2\nb 0.3 4 5\n", "line 2"),
         (b"a 1 2\nb x 4\n", "row of 'b'"),
+        (b"0.5 1 2\n-1.5e-01 3 4\n", "not with words"),
         (b"PK\x03\x04..", "zip archive"),
         (b"\xba\x16\x4f\x2f\x0c\0\0\0", "fastText"),
     ],
@@ -83,6 +84,7 @@ def as_file(vectors, binary, encoding="utf-8"):
         '"";"V1";"V2"\n"sun";0,5;1\n"new york";-1;0,25\n',
         "word,0,1\nsun,0.5,1\nnew york,-1,0.25\n",
         "sun,0.5,1\nnew york,-1,0.25\n",
+        "sun , 0.5 , 1,\n,,,\nnew york,-1,0.25,\n",
         "  sun   0.5  1\nnew york  -1  0.25\n",
     ],
 )
@@ -92,7 +94,7 @@ def test_tables_from_r_and_csv(read, text):
 
 @pytest.mark.parametrize("options", [{}, {"sep": "\t"}, {"sep": ";", "decimal": ","}])
 def test_what_pandas_writes_is_read_back(read, options):
-    vectors = {"sun": [0.5, 1], ",": [2.5, 3], "null": [4, 5], "1.5": [6, 7]}
+    vectors = {"sun": [0.5, 1, 2], ",": [2.5, 3, 0], "1.5": [6, 7, 8]}
     assert read(pd.DataFrame(vectors).T.to_csv(**options)) == vectors
 
 

@@ -5,7 +5,6 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.linear_model import LogisticRegression
-from threadpoolctl import threadpool_limits
 
 import skprior
 from skprior import GlobalPVDBOW
@@ -91,15 +90,3 @@ def test_very_wide_vectors_are_folded_and_still_tell(monkeypatch):
     monkeypatch.setattr(blending, "_WIDEST", 64)
     wide = {word: np.tile(vector, 1500) for word, vector in TABLE.items()}
     assert held_out_accuracy(model(wide).fit_transform(TEXTS)) > 0.95
-
-
-def test_a_seeded_fit_is_the_same_on_any_number_of_blas_threads():
-    generator = np.random.default_rng(0)
-    texts = [[f"w{i}" for i in row] for row in generator.integers(700, size=(500, 9))]
-    table = {f"w{i}": row for i, row in enumerate(generator.normal(size=(700, 90)))}
-    rows = []
-    for n_threads in 1, 3:
-        with threadpool_limits(n_threads, "blas"):
-            fitted = model(table, 200, miner=None, min_count=1, window=0).fit(texts)
-            rows.append(fitted.transform(texts))
-    assert_array_equal(*rows)
