@@ -4,14 +4,17 @@ import math
 import numbers
 import sys
 from collections.abc import Callable, Collection
+from decimal import Decimal
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 
 from skprior._corpus.corpus import Corpus
 from skprior._corpus.reading import read_corpus
-from skprior._runtime.validation import check_integer, check_real
+from skprior._runtime.parallel import split_by_size
+from skprior._runtime.validation import check_integer, check_real, warn
 from skprior._text.encoded import EncodedCorpus
 from skprior._text.frames import list_column
 from skprior._text.quoting import quote
@@ -24,6 +27,10 @@ from skprior.anchors._entries import clean_word
 
 # Each word is taken to have this many more uses, spread evenly over the references.
 _PSEUDO_COUNT = 2.0
+# A test at the 5% level: at most 4 of 99 shuffles may do as well as the true positions.
+_SHUFFLES, _MOST_AS_GOOD = 99, 4
+# Documents that can be given their positions in fewer ways are shuffled in pieces.
+_FEWEST_WAYS, _PIECES = 200, 200
 
 
 def from_documents(
@@ -78,6 +85,12 @@ def from_documents(
     dict
         The ``anchors`` parameter of an embedding, as ``{name: {"scores": grades}}``.
 
+    Warns
+    -----
+    UserWarning
+        If the words follow the positions no more than they follow shuffled ones, by a
+        permutation test at the 5% level. The anchors may then be noise.
+
     Examples
     --------
     >>> from skprior.anchors import from_documents
@@ -115,6 +128,12 @@ def from_documents(
                 "Pass longer references, lower min_count, or move the midpoint."
             )
         grades.update({listed[row]: float(places[row]) for row in chosen})
+    if not _beats_chance(text, positions):
+        warn(
+            "The words of the references follow y no more than they follow shuffled "
+            "positions, so these anchors may be noise. Check that y is in the order of "
+            "the documents, or pass more references."
+        )
     return from_scores(grades, name, graded=True)
 
 
@@ -135,7 +154,9 @@ def _read_positions(y: Any, corpus: Corpus) -> NDArray[np.float64]:
     if len(values) != len(corpus):
         raise ValueError(f"y has {len(values)} entries for {len(corpus)} documents.")
     for row, value in enumerate(values):
-        if not isinstance(value, numbers.Real | np.bool_) or math.isinf(value):
+        if not isinstance(value, numbers.Real | Decimal | np.bool_) or math.isinf(
+            value
+        ):
             raise TypeError(
                 f"The position in row {row} is {quote(value)}. Give a finite number, "
                 "or NaN for a document that is no reference."
@@ -152,14 +173,45 @@ def _place_words(
 ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
     """Give each word's position beyond the midpoint, and that over its noise."""
     levels, level_of = np.unique(positions, return_inverse=True)
-    sizes = np.bincount(level_of, text.lengths)
+    sizes, offsets = np.bincount(level_of, text.lengths), levels - levels.mean()
     counts, shares, moments = np.zeros((3, len(text.vocabulary)))
-    for level in range(len(levels)):
-        found = text.count_words(level_of == level)
-        counts += found
-        shares += found / sizes[level]
-        moments += found / sizes[level] * (levels[level] - levels.mean())
+    for part in split_by_size(text.lengths, 1 << 22):
+        rows, bounds = text.gather(part)
+        level = np.repeat(level_of[part], np.diff(bounds))
+        counts += np.bincount(rows, minlength=len(counts))
+        shares += np.bincount(rows, (1 / sizes)[level], len(counts))
+        moments += np.bincount(rows, (offsets / sizes)[level], len(counts))
     leanings = moments / shares * counts / (counts + _PSEUDO_COUNT)
     places = leanings + (0 if midpoint is None else levels.mean() - midpoint)
     # A word that all references use alike says nothing, wherever the midpoint lies.
     return places, np.clip(places, -abs(leanings), abs(leanings)) * np.sqrt(counts)
+
+
+def _beats_chance(text: EncodedCorpus, positions: NDArray[np.float64]) -> bool:
+    """Test whether any words follow the positions, by shuffling whole documents."""
+    n_alike = np.unique(positions, return_counts=True)[1]
+    log_ways = math.lgamma(len(text) + 1) - sum(map(math.lgamma, n_alike + 1))
+    if log_ways < math.log(_FEWEST_WAYS):
+        text, source = text.cut(max(1, int(text.lengths.sum()) // _PIECES))
+        positions = positions[source]
+    parts = []
+    for part in split_by_size(text.lengths, 1 << 22):
+        rows, bounds = text.gather(part)
+        shape = len(bounds) - 1, len(text.vocabulary)
+        parts.append(sparse.csr_array((np.ones(len(rows)), rows, bounds), shape))
+        parts[-1].sum_duplicates()
+    uses = sparse.vstack(parts, format="csr")
+    lengths = uses @ np.ones(uses.shape[1])
+    noise = np.sqrt(np.bincount(uses.indices, uses.data**2, uses.shape[1]))
+
+    def strength(y: NDArray[np.float64]) -> float:
+        # The fourth power lets a few telling words outweigh thousands of idle ones.
+        y = y - np.average(y, weights=lengths)
+        return np.sum(np.square(np.square(y @ uses / np.maximum(noise, 1))))
+
+    positions = positions / np.abs(positions).max()
+    found, rng = strength(positions), np.random.default_rng(0)
+    as_good = sum(
+        strength(rng.permutation(positions)) >= found for _ in range(_SHUFFLES)
+    )
+    return as_good <= _MOST_AS_GOOD

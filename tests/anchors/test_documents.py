@@ -1,3 +1,5 @@
+import warnings
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -78,3 +80,42 @@ def test_a_stop_phrase_is_left_out_as_in_the_embedding():
 def test_tokens_that_would_be_read_as_patterns_or_blanks_are_no_anchors():
     X = [["unions", "m*", "\n"] * 9, ["markets", "why?", " "] * 9]
     assert grades(X, [-1, 1]) == pytest.approx({"markets": 1, "unions": -1})
+
+
+def bursty_texts(rng, y, n_telling):
+    """Each text repeats its words, which a test of single tokens would overrate."""
+    texts = [[f"w{i}" for i in rng.integers(200, size=10)] * 5 for _ in y]
+    for words, position in zip(texts, y, strict=True):
+        words += ["high" if position > 0 else "low"] * n_telling
+    return texts
+
+
+@pytest.mark.parametrize("n_telling", [0, 1])
+def test_anchors_from_noise_get_a_warning(n_telling, recwarn):
+    warnings.simplefilter("always")
+    rng = np.random.default_rng(0)
+    for _ in range(20):
+        y = rng.normal(size=80)
+        from_documents(bursty_texts(rng, y, n_telling), y)
+    n_warned = sum("may be noise" in str(warning.message) for warning in recwarn)
+    assert n_warned == 0 if n_telling else n_warned >= 17
+
+
+def test_two_references_are_judged_by_their_pieces(recwarn):
+    from_documents([LEFT, RIGHT], [-1, 1])
+    assert not recwarn
+    warnings.simplefilter("always")
+    for words in np.random.default_rng(0).choice(list("abcdefghij"), (20, 2, 1000)):
+        from_documents(words.tolist(), [-1, 1])
+    assert sum("may be noise" in str(warning.message) for warning in recwarn) >= 17
+
+
+def test_each_distinct_position_is_a_reference():
+    rng = np.random.default_rng(0)
+    y = rng.normal(size=50)
+    counts = rng.poisson(np.exp(1 + np.outer(y, [-0.5, -0.2, 0.3, 0.6]))) + 1
+    shares = counts / counts.sum(axis=1, keepdims=True)
+    n_uses = counts.sum(axis=0)
+    places = (y - y.mean()) @ shares / shares.sum(axis=0) * n_uses / (n_uses + 2)
+    found = grades([np.repeat(list("abcd"), row).tolist() for row in counts], y)
+    assert [found[word] for word in "abcd"] == pytest.approx(places / abs(places).max())
