@@ -7,11 +7,14 @@ import unicodedata
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
-from skprior._text.encoded import Phrase
+import numpy as np
+
+from skprior._runtime.parallel import split_by_size
+from skprior._text.encoded import EncodedCorpus, Phrase
 from skprior._text.quoting import name_words, quote
 from skprior._text.rules import TextRules
 from skprior._text.spelling import normalise_entry
-from skprior._text.tokens import split_words
+from skprior._text.tokens import Tokens, split_words
 from skprior._text.wildcards import WordIndex, has_wildcard
 
 _MOST_PHRASES_PER_PATTERN = 100_000
@@ -22,6 +25,8 @@ _STAND_INS = {"*": "qzanyqz", "?": "qzoneqz"}
 _OPENING = "\"'“”„«»‹›([{¿¡.…-–—_ "
 _CLOSING = "\"'“”„«»‹›)]}.…-–—_,;:! "
 _BLANKED_OUT = re.compile(r"\w\*\*")
+# The star of "solar *" is any one word; that of "solar.*" is not.
+_STAR_AS_WORD = re.compile(r"(^|[ _-])\*($|[ _-])")
 
 # French and Italian elision, which the built-in tokeniser leaves inside the word.
 _ELIDED = frozenset(
@@ -51,6 +56,11 @@ class Entry:
     @property
     def is_censored(self) -> bool:
         return _BLANKED_OUT.search(self.text) is not None
+
+    @property
+    def joined(self) -> list[str]:
+        """The single tokens that other tools make of its runs, such as "new_york"."""
+        return [glue.join(run) for run in self.runs for glue in "_-"]
 
 
 def read_entry(typed: str, rules: TextRules) -> Entry:
@@ -92,37 +102,47 @@ def _is_same_word(text: str, token: str, rules: TextRules, is_pattern: bool) -> 
 
 
 def find_entries(
-    entries: Iterable[Entry], types: WordIndex
+    entries: Iterable[Entry], types: WordIndex, tokens: Tokens | None = None
 ) -> tuple[dict[Entry, list[str]], list[Phrase]]:
     """Give the words that each entry names in a corpus, and the phrases to join.
 
     An exact entry names one word, which need not occur. A pattern names only its
-    phrases here; ``match_words`` finds its single words.
+    phrases here; ``match_words`` finds its single words. With the corpus's
+    ``tokens``, a pattern may stand for any number of phrases.
     """
     words: dict[Entry, list[str]] = {}
     names: dict[tuple[str, ...], str] = {}
     for entry in sorted(dict.fromkeys(entries), key=lambda entry: entry.is_pattern):
         if entry.is_pattern:
-            runs = [each for run in entry.runs for each in _expand(run, entry, types)]
-            found = [names.setdefault(run, " ".join(run)) for run in runs]
+            runs = [r for run in entry.runs for r in _expand(run, entry, types, tokens)]
+            found = [names.setdefault(run, _name_run(run, types)) for run in runs]
             words[entry] = list(dict.fromkeys(found))
             continue
         word = entry.text
         if (entry.bare or entry.runs) and word not in types:
             # "well known" is the word that "well-known" has already named.
             taken = (names[run] for run in entry.runs if run in names)
-            word = entry.bare or next(taken, word)
+            joined = (token for token in entry.joined if token in types)
+            word = entry.bare or next(itertools.chain(taken, joined), word)
         for run in entry.runs:
             names.setdefault(run, word)
         words[entry] = [word]
     return words, [(name, run) for run, name in names.items()]
 
 
+def _name_run(run: tuple[str, ...], types: WordIndex) -> str:
+    return "_".join(run) if "_".join(run) in types else " ".join(run)
+
+
 def _expand(
-    run: tuple[str, ...], entry: Entry, types: WordIndex
+    run: tuple[str, ...], entry: Entry, types: WordIndex, tokens: Tokens | None
 ) -> Iterable[tuple[str, ...]]:
-    choices = [types.match(part) for part in run]
-    if math.prod(map(len, choices)) > _MOST_PHRASES_PER_PATTERN:
+    has_gap = _STAR_AS_WORD.search(entry.text) is not None
+    choices = [list(types) if has_gap and p == "*" else types.match(p) for p in run]
+    is_many = math.prod(map(len, choices)) > _MOST_PHRASES_PER_PATTERN
+    if tokens is not None and (has_gap or is_many):
+        return _occurring_runs(choices, tokens)
+    if is_many:
         raise ValueError(
             f"The entry {quote(entry.text)} stands for over "
             f"{_MOST_PHRASES_PER_PATTERN:,} phrases. Spell more of it out."
@@ -130,9 +150,33 @@ def _expand(
     return itertools.product(*choices)
 
 
+def _occurring_runs(choices: list[list[str]], tokens: Tokens) -> list[tuple[str, ...]]:
+    """List the runs in the documents that take each word from its own choices."""
+    type_ids = {word: at for at, word in enumerate(tokens.types)}
+    allowed = np.zeros((len(choices), len(type_ids)), dtype=bool)
+    for place, words in zip(allowed, choices, strict=True):
+        place[[type_ids[word] for word in words]] = True
+    text, found = EncodedCorpus(tokens, type_ids), set[tuple[int, ...]]()
+    for part in split_by_size(tokens.lengths, 1 << 22):
+        ids, bounds = text.gather(part)
+        room = np.repeat(bounds[1:], np.diff(bounds)) - np.arange(len(ids))
+        starts = np.flatnonzero(room >= len(choices))
+        for offset, place in enumerate(allowed):
+            starts = starts[place[ids[starts + offset]]]
+        found.update(
+            map(tuple, ids[starts[:, None] + np.arange(len(choices))].tolist())
+        )
+    return sorted(tuple(tokens.types[at] for at in run) for run in found)
+
+
 def match_words(entry: Entry, words: WordIndex) -> list[str]:
     """List the words that fit a pattern."""
-    return words.match(entry.text) or (words.match(entry.bare) if entry.bare else [])
+    found = words.match(entry.text) or (words.match(entry.bare) if entry.bare else [])
+    is_phrase = "*" not in itertools.chain(*entry.runs) or _STAR_AS_WORD.search(
+        entry.text
+    )
+    joined = [word for each in entry.joined if is_phrase for word in words.match(each)]
+    return list(dict.fromkeys([*found, *joined]))
 
 
 def explain_misses(entries: Sequence[Entry], rules: TextRules) -> list[str]:

@@ -34,6 +34,9 @@ class WordIndex:
     def __contains__(self, word: str) -> bool:
         return word in self._set
 
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._words)
+
     def match(self, pattern: str) -> list[str]:
         """List the words that fit, sorted. Without a wildcard, that is the word."""
         if not has_wildcard(pattern):

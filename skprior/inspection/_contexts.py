@@ -162,7 +162,7 @@ def _find_uses(
             raise TypeError(f"A word must be a string; got {quote(word)}.")
     entries = {word: read_entry(word, rules) for word in words}
     index = WordIndex(tokens.types)
-    names_of, phrases = find_entries(entries.values(), index)
+    names_of, phrases = find_entries(entries.values(), index, tokens)
     for entry, names in names_of.items():
         names += match_words(entry, index) if entry.is_pattern else []
     runs = {run: name for name, run in phrases}

@@ -13,6 +13,7 @@ from sklearn.base import clone
 
 import skprior
 from skprior import Corpus, GlobalPVDBOW, PriorBernoulliEmbedding, TPDMiner
+from skprior._text.entries import find_entries, read_entry
 from skprior._text.rules import TextRules
 from skprior._text.tokens import tokenise
 from skprior._text.wildcards import WordIndex
@@ -212,3 +213,27 @@ def test_an_old_model_keeps_its_spelling_until_it_is_refitted(old_corpus):
     assert_array_equal(model.transform(Corpus.from_texts(["\ufb02ood"]))[0], rows[2])
     model.fit_transform(TYPESET)
     assert counts(model)["fine"] == 10
+
+
+@pytest.mark.parametrize("typed", ["new york", "New-York", "new_york", "new yor*"])
+def test_a_phrase_finds_the_token_that_another_tool_joined(typed):
+    text = "new_york is not new york"
+    model = fit(text, [typed])
+    assert counts(model)["new_york"] == 2 * counts(fit(text, ["is"]))["is"]
+    assert model.word_scores(["new york"]) == model.word_scores(["new_york"])
+    assert not {"new_york", "york"} & set(fit(text, stop_words=[typed]).vocabulary_)
+
+
+def test_a_star_between_spaces_is_any_one_word():
+    rng, rules = random.Random(0), TextRules()
+    documents = [rng.choices("abcdefg", k=rng.randrange(6)) for _ in range(150)]
+    tokens = tokenise(documents, rules)
+    for typed in "a *", "* a", "a * b", "* c *":
+        entry, size = read_entry(typed, rules), len(typed.split())
+        found, _ = find_entries([entry], WordIndex(tokens.types), tokens)
+        runs = {" ".join(d[at : at + size]) for d in documents for at in range(6)}
+        assert set(found[entry]) == set(fnmatch.filter(runs, typed.replace("*", "?")))
+        assert found[entry]
+    entry = read_entry("a.*", rules)
+    assert find_entries([entry], WordIndex(tokens.types), tokens)[0][entry] == []
+    assert "solar power" in counts(fit("solar power", ["solar *"]))

@@ -55,7 +55,9 @@ class AnchoredEstimator(WordModel):
         rules = self._rules(corpus)
         anchors = list_anchors(self.anchors, rules, lone_pole=lone_pole)
         words, phrases = find_entries(
-            (anchor.entry for anchor in anchors), WordIndex(corpus._tokens.types)
+            (anchor.entry for anchor in anchors),
+            WordIndex(corpus._tokens.types),
+            corpus._tokens,
         )
         keep = [word for named in words.values() for word in named]
         counts = self._fit_vocabulary(corpus, keep, phrases)
