@@ -229,10 +229,10 @@ class Corpus:
         quoting : {"auto", "csv", "none"}, default="auto"
             For tables: whether double quotes enclose cells, as in files that pandas or
             ``csv`` wrote, or are only text. Either value also keeps rows that look like
-            notes, blank rows or a repeated header.
+            notes, blank rows or further headers, and takes ``NA`` as text in silence.
         sheet : str or int, default=None
             For workbooks: the name or position, from 0, of the sheet; by default the
-            first that holds anything.
+            first visible one that holds anything.
         encoding : str, default=None
             By default detected for each file, with a warning if it is not Unicode.
         decode_error : {"strict", "replace", "ignore"}, default="strict"

@@ -19,18 +19,24 @@ from skprior._corpus import records
 from skprior._corpus.folder import holds_corpus
 from skprior._readers import tables
 from skprior._readers.json_values import json_values
+from skprior._readers.parquet import PARQUET, parquet_records
 from skprior._readers.source import Source, check_encoding, unpacked
+from skprior._readers.workbooks import WORKBOOKS, workbook_rows
 from skprior._runtime.atomic import as_path
 from skprior._runtime.validation import check_option, warn
-from skprior._text.times import Times, parse_times
+from skprior._text.times import Times, ordered_labels, parse_times
 
 _FORMATS = {
     **dict.fromkeys([".jsonl", ".ndjson", ".json"], "jsonl"),
     **dict.fromkeys([".csv", ".tsv", ".tab"], "csv"),
-    **dict.fromkeys(tables.WORKBOOKS, "excel"),
-    ".parquet": "parquet",
+    **dict.fromkeys(WORKBOOKS, "excel"),
+    **dict.fromkeys(PARQUET, "parquet"),
 }
-_CLUTTER = {"thumbs.db", "desktop.ini", "__macosx", "_success"}
+# What systems, Office, Spark and Dask leave among the files.
+_CLUTTER = re.compile(
+    r"(?is)(\.|~\$).*|thumbs\.db|desktop\.ini|__macosx|_success|_(common_)?metadata"
+    r"|_(started|committed)_\d+"
+)
 _PLAIN = ["text", "lines"]
 _TABLES = ["csv", "jsonl", "parquet", "excel"]
 _FORMATS_OF_OPTION = {f"{x}_column": _TABLES for x in ["text", "time", "category"]}
@@ -75,7 +81,7 @@ def _expand(path: Path, besides: Path | None) -> list[Path]:
 
 def _walk(folder: Path, besides: Path | None) -> Iterator[Path]:
     for entry in sorted(os.scandir(folder), key=lambda e: os.path.normcase(e.name)):
-        if entry.name.startswith((".", "~$")) or entry.name.lower() in _CLUTTER:
+        if _CLUTTER.fullmatch(entry.name):
             continue
         path = folder / entry.name
         if not entry.is_dir():
@@ -125,9 +131,7 @@ class FileReader:
         check_encoding(self.encoding)
         check_option("decode_error", self.decode_error, ["strict", "replace", "ignore"])
         check_option("quoting", self.quoting, ["auto", "csv", "none"])
-        mark = "," if self.delimiter is None else self.delimiter
-        if not isinstance(mark, str) or len(mark) != 1 or mark in '"\r\n':
-            raise ValueError(f"delimiter must be one character; got {mark!r}.")
+        tables.check_delimiter(self.delimiter)
         self._has_times = self.time_column is not None or bool(self.time_of_file)
         if self.time_format is not None and not self._has_times:
             raise ValueError("time_format needs time_column, or a function as times.")
@@ -151,6 +155,7 @@ class FileReader:
                 )
             self._columns |= {name: value} if name.endswith("_column") else {}
         self.categories: list[Any] = []
+        self._order: list[Any] | None = None  # Of times that are ordered categories.
         self._parsed: list[NDArray[Any]] = []
         self._pending: list[tuple[Any, Path, str]] = []
 
@@ -194,9 +199,7 @@ class FileReader:
             elif self.format == "jsonl":
                 yield from records.object_records(json_values(source.text()), columns)
             elif self.format == "parquet":
-                found = enumerate(tables.parquet_records(source, self._needed), 1)
-                values = ((f"row {number}", record) for number, record in found)
-                yield from records.object_records(values, columns)
+                yield from records.object_records(self._parquet_rows(source), columns)
             else:
                 rows = self._rows(source)
                 yield from records.row_records(rows, columns, source.notes, skips)
@@ -204,25 +207,43 @@ class FileReader:
             # Only in Unicode are bad bytes rare enough to be passed over.
             hint = " If the rest is right, decode_error='replace' skips bad bytes."
             hint = hint if re.match(r"line \d+ is not utf", str(error)) else ""
-            raise ValueError(f"In {source.path}, {error}{hint}") from None
+            message = " ".join([f"In {source.path}, {error}{hint}", *source.notes])
+            raise ValueError(message) from None
 
     def _rows(self, source: Source) -> tables.Rows:
         if self.format == "excel":
-            return tables.workbook_rows(source, self.sheet)
+            by_name = all(isinstance(name, str) for name in self._columns.values())
+            return workbook_rows(source, self.sheet, by_position=not by_name)
         has_tabs = unpacked(source.path).suffix.lower() in (".tsv", ".tab")
         marks = self.delimiter or ("\t,;|" if has_tabs else ",\t;|")
         name = self._columns["text_column"]
         return records.delimited_rows(source, name, marks, self.quoting)
 
-    def _needed(self, names: list[str]) -> list[str]:
-        """Give the columns to read, or all if one has to be guessed or reported."""
-        found = {tables.find_name(names, c or "text") for c in self._columns.values()}
-        return [name for at, name in enumerate(names) if found & {at, None}]
+    def _parquet_rows(self, source: Source) -> Iterator[tuple[str, Any]]:
+        wanted = [name or "text" for name in self._columns.values()]
+        orders: dict[str, list[Any]] = {}
+        for number, row in enumerate(parquet_records(source, wanted, orders), 1):
+            if orders and self.time_column is not None:
+                at = tables.find_name(list(orders), self.time_column)
+                order = None if at is None else list(orders.values())[at]
+                if self._parsed and order != self._order:
+                    raise ValueError(
+                        f"the ordered categories of {self.time_column!r} differ from "
+                        "those of earlier rows. Give all parts the same categories."
+                    )
+                self._order = order
+                orders.clear()
+            yield f"row {number}", row
+
+    def _labels(self) -> list[str] | None:
+        return None if self.time_format else ordered_labels(self._order)
 
     def times(self) -> Times | None:
         if self._pending:
             self._parse_pending()
-        return Times(np.concatenate(self._parsed)) if self._has_times else None
+        if not self._has_times:
+            return None
+        return Times(np.concatenate(self._parsed), self._labels())
 
     def _parse_pending(self) -> None:
         try:
@@ -236,12 +257,13 @@ class FileReader:
 
     def _parse(self, times: list[Any], subject: str) -> NDArray[Any]:
         # The first time leads each batch, so that numbers and dates cannot mix.
-        first = list(self._parsed[0][:1]) if self._parsed else []
+        labels = self._labels()
+        first = list(self._parsed[0][:1]) if self._parsed and not labels else []
         try:
             if form := self.time_format:
                 times = [datetime.strptime(str(t).strip(), form) for t in times]
             plain = subject.replace("{", "{{").replace("}", "}}")
-            return parse_times(first + times, subject=plain).values[len(first) :]
+            return parse_times(first + times, labels, plain).values[len(first) :]
         except ValueError as error:
             if form:
                 raise ValueError(f"{subject} misses time_format: {error}.") from None

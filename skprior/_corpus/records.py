@@ -21,6 +21,14 @@ _NUMBERING = re.compile(r"\s*\d[\d\s./:-]*")
 _QUOTE = "Put text that holds the delimiter or a line break in double quotes."
 _FILLED = f"Rows lack cells from line {{}}, which were taken as empty. {_QUOTE}"
 _SKIPPED = "Skipped empty rows, notes or headers from line {}. See quoting='csv'."
+_NULLS = "Skipped blank lines from line {}. If they are rows, pass quoting='csv'."
+_MISSING = (
+    "From line {}, some texts are NA or an error such as #NAME?, which was read as it "
+    "stands. If it marks a missing value, drop those rows; if not, pass quoting='csv'."
+)
+_NO_VALUE = tables.ERRORS | {"NA", "#N/A", "<NA>", "NaN", "NULL", "\\N"}
+# A column's name, and what Qualtrics writes below it.
+_SURVEY_LABELS = {("StartDate", "Start Date"), ("ResponseId", "Response ID")}
 
 
 def plain_records(source: Source, by_line: bool) -> Records:
@@ -146,6 +154,10 @@ def row_records(rows: Rows, columns: Columns, notes: list[str], skips: bool) -> 
     """Take the columns from each row. ``skips`` passes over rows that hold no data."""
     name = columns["text_column"]
     header = _header(rows, name) if isinstance(name, str) else []
+    if len(header) == 1:
+        rows = _with_null_rows(rows, notes, skips)
+    if header and skips:
+        rows = _without_survey_headers(rows, header)
     if not (first := next((row for row in rows if row[1]), None)):
         return
     width = len(header or first[1])
@@ -157,6 +169,8 @@ def row_records(rows: Rows, columns: Columns, notes: list[str], skips: bool) -> 
     short, remarks = None, dict[str, int]()
     for number, cells in chain([first], rows):
         is_plain = len(cells) == width and cells[text_at].strip() and not short
+        if is_plain and skips and len(text := cells[text_at]) < 8 and text in _NO_VALUE:
+            remarks.setdefault(_MISSING, number)
         if is_plain and cells not in repeats:  # Nearly every row, so it goes first.
             yield f"line {number}", [cells[at] for at in positions]
             continue
@@ -183,6 +197,30 @@ def row_records(rows: Rows, columns: Columns, notes: list[str], skips: bool) -> 
             remarks.setdefault(_FILLED, number)
         yield f"line {number}", [cells[p] if p < len(cells) else "" for p in positions]
     notes.extend(remark.format(number) for remark, number in remarks.items())
+
+
+def _with_null_rows(rows: Rows, notes: list[str], skips: bool) -> Rows:
+    """In a table of one column, a blank line is spacing, or a null from polars."""
+    blank = None
+    for number, cells in rows:
+        if cells and blank and skips:
+            notes.append(_NULLS.format(blank))
+            yield from chain([(number, cells)], rows)
+        elif cells or not skips:
+            yield number, cells or [""]
+        else:
+            blank = blank or number
+
+
+def _without_survey_headers(rows: Rows, header: list[str]) -> Rows:
+    """Drop the questions and codes that Qualtrics and SurveyMonkey put below names."""
+    head = list(islice(rows, 2))
+    for at, (_, cells) in reversed(list(enumerate(head))):
+        is_codes = cells and all(cell.startswith('{"ImportId":') for cell in cells)
+        is_labels = _SURVEY_LABELS.intersection(zip(header, cells, strict=False))
+        if is_codes or (at == 0 and (is_labels or "Open-Ended Response" in cells)):
+            return chain(head[at + 1 :], rows)
+    return chain(head, rows)
 
 
 def _position(header: list[str], width: int, parameter: str, name: Any) -> int:

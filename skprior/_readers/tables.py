@@ -1,10 +1,10 @@
-"""Rows of cells from delimited text, workbooks and Parquet."""
+"""Rows of cells from delimited text, and what all kinds of table share."""
 
 import csv
 import importlib
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
 from typing import Any
@@ -13,7 +13,8 @@ from skprior._readers.source import Source
 
 Rows = Iterator[tuple[int, list[str]]]  # Each row's first line, and its cells.
 
-WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+# What a spreadsheet shows in place of a cell, such as text that began with - or +.
+ERRORS = frozenset(["#NAME?", "#VALUE!", "#REF!", "#DIV/0!", "#NUM!", "#ERROR!"])
 # Quoted text, lists, decimal commas, the bar in "Word|NN," and a tab that only pads.
 _NO_DELIMITER = re.compile(
     r'(?m)"[^"]*"|\[[^][\n]*\]|(?<=\d),(?=\d+\s*($|[;\t|]))|\|[A-Z]{2,6}(?=[,;\t])'
@@ -21,6 +22,12 @@ _NO_DELIMITER = re.compile(
 )
 _OPEN_QUOTE = r'\s*"(?=\w|.*\w\w)[^"]*("[^"]*"[^"]*)*$'  # Not an emoticon's.
 _CR = "\udc0d"  # Stands for a CR, at which csv would end the row. No text holds it.
+
+
+def check_delimiter(delimiter: Any) -> None:
+    mark = "," if delimiter is None else delimiter
+    if not isinstance(mark, str) or len(mark) != 1 or mark in '"\r\n':
+        raise ValueError(f"delimiter must be one character; got {mark!r}.")
 
 
 def best_delimiters(lines: Iterable[str]) -> list[str]:
@@ -119,7 +126,7 @@ def _plain(name: Any) -> list[str]:
 
 
 @contextmanager
-def _opened(source: Source, module: str, extra: str, kind: str) -> Iterator[Any]:
+def opened(source: Source, module: str, extra: str, kind: str) -> Iterator[Any]:
     """Give an optional library and the open file, and word the library's errors."""
     try:
         library = importlib.import_module(module)
@@ -133,32 +140,9 @@ def _opened(source: Source, module: str, extra: str, kind: str) -> Iterator[Any]
             raise ValueError(f"{cause}. Save it anew, or export it as text.") from None
 
 
-def workbook_rows(source: Source, sheet: str | int | None) -> Rows:
-    """Give the cells of a sheet as text, as an export to CSV would."""
-    with _opened(source, "python_calamine", "excel", "a workbook") as (calamine, file):
-        book = calamine.load_workbook(file)
-        names = book.sheet_names
-        chosen = [name for at, name in enumerate(names) if sheet in (None, at, name)]
-        filled = (found for n in chosen if (found := book.get_sheet_by_name(n)).start)
-        first, second = next(filled, None), next(filled, None)
-    if not chosen:
-        raise ValueError(f"sheet={sheet!r} is not among the sheets {names}.")
-    if first and second:
-        source.notes.append(f"Read {first.name!r} of {names}; choose with sheet=.")
-    for number, row in enumerate(first.iter_rows() if first else [], 1):
-        yield number, [as_text(cell) for cell in row]
-
-
 def as_text(cell: Any) -> str:
     """Write a typed cell as a person sees it: 2001 and not 2001.0."""
+    if isinstance(cell, bytes):  # Older writers of Parquet do not mark their strings.
+        return cell.decode(errors="backslashreplace")
     is_whole = isinstance(cell, float) and cell.is_integer()
     return "" if cell is None else str(int(cell) if is_whole else cell)
-
-
-def parquet_records(source: Source, choose: Callable[..., Any] = list) -> Iterator[Any]:
-    """Stream rows as dicts, of the columns that ``choose`` picks from their names."""
-    with _opened(source, "pyarrow.parquet", "parquet", "Parquet") as (parquet, file):
-        table = parquet.ParquetFile(file, buffer_size=1 << 20, pre_buffer=False)
-        columns = choose(table.schema_arrow.names)
-        for batch in table.iter_batches(256, columns=columns, use_threads=False):
-            yield from batch.to_pylist()

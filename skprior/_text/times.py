@@ -6,6 +6,7 @@ import numbers
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from decimal import Decimal
 from typing import Any
 
 import numpy as np
@@ -46,7 +47,7 @@ def parse_times(
     ``subject`` opens an error message, with the position in place of the braces.
     """
     if labels is None:
-        labels = _ordered_labels(times)
+        labels = ordered_labels(ordered_categories(times))
     times = list_column(times, "times", "time")
     if labels is not None:
         ranks = {label: rank for rank, label in enumerate(labels)}
@@ -103,9 +104,8 @@ def _are_months(values: NDArray[Any]) -> bool:
     return bool(np.isin(values % 100, range(1, 13)).all())
 
 
-def _ordered_labels(times: Any) -> list[str] | None:
+def ordered_labels(categories: list[Any] | None) -> list[str] | None:
     """Give the categories of an ordered categorical, unless they are real times."""
-    categories = ordered_categories(times)
     if categories is None:
         return None
     try:
@@ -120,6 +120,8 @@ def _ordered_labels(times: Any) -> list[str] | None:
 
 def _parse_one(time: Any, subject: str, row: int) -> int | float | np.datetime64:
     value: Any = _parse_string(time.strip()) if isinstance(time, str) else time
+    if isinstance(value, Decimal):  # as databases give numbers
+        value = _parse_string(format(value, "f"))
     if hasattr(value, "start_time"):  # a pandas Period
         value = value.start_time
     if isinstance(value, datetime.date) and value == value:  # NaT differs from itself

@@ -4,6 +4,7 @@ import math
 import numbers
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping
+from decimal import Decimal
 from typing import Any
 
 from skprior._runtime.validation import check_flag, warn
@@ -119,7 +120,7 @@ def read_ratings(scores: Any, argument: str) -> list[tuple[str, float]]:
     for where, word, score in _two_columns(scores, argument):
         if score is None:
             score = math.nan
-        if not isinstance(score, numbers.Real) or math.isinf(score):
+        if not isinstance(score, numbers.Real | Decimal) or math.isinf(score):
             raise TypeError(
                 f"{where}: the score of {quote(word)} is {quote(score)}; give a "
                 "finite number."

@@ -12,8 +12,9 @@ Path = tuple[str, ...]
 Lists = dict[Path, list[str]]
 _CHOOSE = "pass positive= and negative= to choose."
 JOIN = "If the other pole is in a second file, join the two files: pass both in a list."
-# "WORD#1", "word#n" and "Word|NN" are one sense of a word. A note may follow an entry.
-_SENSE = re.compile(r"(?<=\w)(#\d+|#[anrsv](#\d+)?| ?\|[A-Z]{2,6})$")
+SPLIT = "If other marks part its cells, name one, as in delimiter=':'."
+# "WORD#1", "word#n", "Word|NN" and "word (meaning)" are one sense of a word.
+_SENSE = re.compile(r"(?<=\w)(#\d+|#[anrsv](#\d+)?| ?\|[A-Z]{2,6}| \(\w[^()]*\))$")
 _NOTE = re.compile(r"(?<=[\w*]) +(;|#|//) .*")
 MORAL = {"virtue", "vice"}  # Poles only where no others are named.
 
@@ -26,8 +27,11 @@ class Contents:
     header: bool | None
     categories: set[str]
     prefer_scores: bool
+    midpoint: float = 0.0
+    delimiter: str | None = None
     lists: Lists = field(default_factory=dict)
     scores: dict[Path, list[tuple[str, float]]] = field(default_factory=dict)
+    intensities: dict[Path, list[tuple[str, float]]] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     senses: set[str] = field(default_factory=set)  # Words that are listed by sense.
     has_table: bool = False
@@ -126,7 +130,7 @@ def find_poles(lists: Lists, notes: list[str]) -> dict[Path, Poles]:
         lacking = "positive" if "negative" in chain(*groups.values()) else "negative"
         raise ValueError(
             f"it has no {lacking} words, only {_dotted(lists)}. {JOIN} Or give words "
-            "a score, a pole or an antonym, in a table of two or more columns."
+            f"a score, a pole or an antonym, in a table of two or more columns. {SPLIT}"
         )
     if not groups or (others and not all(map(_is_complete, groups.values()))):
         raise ValueError(f"cannot tell the poles among {_dotted(lists)}; {_CHOOSE}")

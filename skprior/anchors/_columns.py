@@ -62,7 +62,22 @@ def split_header(rows: Table, contents: Contents) -> tuple[list[str], Table]:
         has_header = has_header or (has_header is None and _stands_out(rows[top:]))
     for row in skipped[:3]:
         contents.notes += [f"Skipped {row.where} as a title: {listing(_filled(row))}."]
-    return (rows[top].cells, rows[top + 1 :]) if has_header else ([], rows[top:])
+    if not has_header:
+        return [], rows[top:]
+    return _join_second_header(rows[top].cells, rows[top + 1 :])
+
+
+def _join_second_header(names: list[str], rows: Table) -> tuple[list[str], Table]:
+    """Name columns "VAL M" and "VAL SD", if a scale's name stands above its figures."""
+    below = rows[0].cells if rows[1:] else []
+    own = [at for at, cell in enumerate(below) if cell and cell != names[at]]
+    is_name = [is_numeric(rows[1:], at) and below[at][0].isalpha() for at in own]
+    if len(own) < 2 or not all(is_name) or all(is_missing(below[at]) for at in own):
+        return names, rows
+    joined = {
+        at: f"{next(filter(None, names[at::-1]), '')} {below[at]}".strip() for at in own
+    }
+    return [joined.get(at, name) for at, name in enumerate(names)], rows[1:]
 
 
 def _known_header(rows: Table, contents: Contents) -> int | None:
@@ -159,8 +174,11 @@ def find_roles(names: list[str], rows: Table, contents: Contents) -> Roles:
 def _chosen_roles(columns: dict[str, str | int], names: list[str], width: int) -> Roles:
     folded, roles = [fold(name) for name in names], {}
     for role, column in columns.items():
-        if isinstance(column, str) and folded.count(fold(column)) == 1:
-            column = folded.index(fold(column))
+        if isinstance(column, str):
+            # A scale's name stands for its mean.
+            spellings = (fold(column) + end for end in ["", " m", " mean"])
+            name = next((name for name in spellings if name in folded), "")
+            column = folded.index(name) if name and folded.count(name) == 1 else column
         if not (isinstance(column, int) and 0 <= column < width):
             raise ValueError(
                 f"columns[{role!r}] is {column!r}, which is not exactly one of the "

@@ -31,7 +31,10 @@ def read_layout(text: list[str], suffix: str, contents: Contents) -> bool:
     plain = [line.strip() for _, line in lines]
     if suffix == ".dic" or plain.count("%") >= 2:
         if plain.count("%") < 2:
-            raise ValueError("LIWC lists its categories between two '%' lines.")
+            raise ValueError(
+                "LIWC lists its categories between two '%' lines. If it is a table, "
+                "pass delimiter= and columns=."
+            )
         _read_liwc(lines[plain.index("%") + 1 :], contents)
     elif any(re.search(r"\bword1=.* priorpolarity=", line) for line in plain[:100]):
         for where, line in lines:

@@ -10,7 +10,7 @@ from skprior._readers.json_values import unfold_frame
 
 from ._categories import Contents, Path
 from ._columns import column_kind, split_header
-from ._entries import clean_word, fold, is_missing, pole_named
+from ._entries import clean_word, fold, is_missing, listing, parse_number, pole_named
 from ._rows import Row, is_rating
 from ._table import read_table
 
@@ -112,6 +112,34 @@ def _is_flat(node: Any) -> bool:
     return isinstance(node, dict | list) and all(isinstance(v, _SCALAR) for v in values)
 
 
+def _names_a_table(names: Iterable[str]) -> bool:
+    return {"word", "value"} <= set(map(column_kind, names))
+
+
+def _is_row(node: Any) -> bool:
+    if isinstance(node, dict) and _names_a_table(node):  # A cell may list words.
+        return not any(isinstance(cell, dict) for cell in node.values())
+    return _is_flat(node)
+
+
+def _holds_columns(node: dict[str, Any], contents: Contents) -> bool:
+    """Tell the columns of a table from the word lists of categories."""
+    if not all(
+        isinstance(column, list) and _is_flat(column) for column in node.values()
+    ):
+        return False
+    if contents.columns or _names_a_table(node):
+        return True
+    has_numbers = any(
+        len(column) > 1
+        and all(parse_number(_text(cell)) is not None for cell in column)
+        for column in node.values()
+    )
+    is_even = len(node) > 1 and len(set(map(len, node.values()))) == 1
+    has_words = "word" in map(column_kind, node) or not any(map(pole_named, node))
+    return has_numbers and is_even and has_words
+
+
 def _text(scalar: Any) -> str:
     return "" if scalar is None else str(scalar).strip()
 
@@ -125,9 +153,14 @@ def _as_table(node: Any, contents: Contents) -> tuple[list[str], list[Any]] | No
         if chosen or 2 * sum(map(is_rating, values)) > len(values):
             return ["word", "value"], body
     elif isinstance(node, dict):  # A data frame, if it has words beside ratings.
+        if _holds_columns(node, contents):
+            if len(set(map(len, node.values()))) > 1:
+                raise ValueError(f"the columns {listing(node)} differ in length.")
+            cells = zip(*node.values(), strict=True)
+            return list(node), [list(map(_text, row)) for row in cells]
         rows = unfold_frame(node) or [{}]
-        node = rows if {"word", "value"} <= set(map(column_kind, rows[0])) else None
-    if not (isinstance(node, list) and node and all(map(_is_flat, node))):
+        node = rows if _names_a_table(rows[0]) else None
+    if not (isinstance(node, list) and node and all(map(_is_row, node))):
         return None
     widths = set(map(len, node))
     if all(isinstance(row, list) for row in node) and len(widths) == 1 < min(widths):

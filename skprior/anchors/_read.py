@@ -7,10 +7,18 @@ from pathlib import Path
 from typing import Any, Literal
 
 from skprior._readers import tables
+from skprior._readers.parquet import PARQUET, parquet_records
 from skprior._readers.source import Source, check_encoding, unpacked
+from skprior._readers.workbooks import WORKBOOKS, workbook_rows
 from skprior._runtime.validation import check_flag, check_option, warn
 
-from ._build import check_score_options, finish_poles, shared_words, split_scores
+from ._build import (
+    POLE_SCORES,
+    check_score_options,
+    finish_poles,
+    shared_words,
+    split_scores,
+)
 from ._categories import JOIN, Contents, choose_poles, find_poles, name_dimensions
 from ._columns import ROLES
 from ._entries import POLES, Poles, clean_word, fold, listing
@@ -36,6 +44,7 @@ def read_anchors(
     conflicts: Literal["raise", "drop"] = "raise",
     columns: Mapping[str, str | int] | None = None,
     header: bool | None = None,
+    delimiter: str | None = None,
     sheet: str | int | None = None,
     encoding: str | None = None,
 ) -> dict[str, dict[str, Any]]:
@@ -64,7 +73,8 @@ def read_anchors(
     max_words : int, default=None
         For scores: how many words a pole to keep, the strongest first.
     graded : bool, default=False
-        For scores: keep their magnitudes. See :func:`from_scores`.
+        For scores: keep their magnitudes. See :func:`from_scores`. Intensities
+        that are listed by category take the sign of the category's pole.
     conflicts : {"raise", "drop"}, default="raise"
         What to do with a word that is listed under more than one pole.
     columns : dict, default=None
@@ -73,8 +83,11 @@ def read_anchors(
         and ``"negative"``; optionally also ``"dimension"`` and ``"neutral"``.
     header : bool, default=None
         For tables: whether a row names the columns. Detected by default.
+    delimiter : str, default=None
+        For tables: what separates cells. By default comma, tab, semicolon or bar
+        is detected.
     sheet : str or int, default=None
-        For workbooks: the sheet, by default the first that holds anything.
+        For workbooks: the sheet, by default the first visible one with content.
     encoding : str, default=None
         By default detected, with a warning if it is not Unicode.
 
@@ -108,6 +121,7 @@ def read_anchors(
     check_flag("graded", graded)
     check_option("conflicts", conflicts, ["raise", "drop"])
     check_encoding(encoding)
+    tables.check_delimiter(delimiter)
     if not (isinstance(columns, Mapping | None) and set(columns or ()) <= set(ROLES)):
         raise ValueError(f"columns must be a dict with keys among {listing(ROLES)}.")
     if header not in (None, True, False):
@@ -124,10 +138,13 @@ def read_anchors(
     categories = {fold(category) for names in chosen.values() for category in names}
     wants_scores = bool(midpoint or threshold or max_words or graded)
     contents = Contents(dict(columns or {}), header, categories, wants_scores)
+    contents.midpoint, contents.delimiter = midpoint, delimiter
     files = [Path(path).expanduser() for path in paths]
     try:
         for file in files:
             _read_file(Source(file, encoding, notes=contents.notes), sheet, contents)
+        if contents.intensities:
+            _sign_intensities(contents, chosen)
         groups = _poles_from_lists(contents, chosen, conflicts == "drop")
         for key, rated in contents.scores.items():
             if key in groups:
@@ -143,6 +160,7 @@ def read_anchors(
         raise ValueError(f"Cannot read {file}: it is nested too deeply.") from None
     except ValueError as error:
         cause = str(error).replace("Set midpoint", f"{JOIN} If not, set midpoint")
+        cause = " ".join([cause, *contents.notes])
         raise ValueError(f"Cannot read {file}: {cause}") from None
     if contents.notes:
         warn(f"{', '.join(file.name for file in files)}: {' '.join(contents.notes)}")
@@ -151,14 +169,16 @@ def read_anchors(
 
 def _read_file(source: Source, sheet: str | int | None, contents: Contents) -> None:
     stem, suffix = unpacked(source.path).stem, unpacked(source.path).suffix.lower()
-    if suffix == ".parquet":
-        records = list(tables.parquet_records(source))
+    if suffix in PARQUET:
+        records = list(parquet_records(source))
         cells = [list(map(tables.as_text, row.values())) for row in records]
         rows = enumerate([*map(list, records[:1]), *cells])
         return read_rows(tidy_rows(rows), contents, stem)
     # Some programs give plain text the suffix .xls.
-    if suffix in tables.WORKBOOKS and source.path.read_bytes()[:2] in _PACKED:
-        return read_rows(tidy_rows(tables.workbook_rows(source, sheet)), contents, stem)
+    if suffix in WORKBOOKS and source.path.read_bytes()[:2] in _PACKED:
+        by_position = any(isinstance(at, int) for at in contents.columns.values())
+        cells_of_sheet = workbook_rows(source, sheet, by_position)
+        return read_rows(tidy_rows(cells_of_sheet), contents, stem)
     text = re.sub("\r\n?", "\n", "".join(source.text())).rstrip("\x1a")
     # A fence from Markdown leaves its line empty, so that lines keep their numbers.
     if not (text := re.sub(r"(?m)^```\w*$", "", text).rstrip()):
@@ -166,7 +186,12 @@ def _read_file(source: Source, sheet: str | int | None, contents: Contents) -> N
     lines = text.split("\n")
     # A list in the preamble of a table looks like YAML too, but the last line does not.
     is_yaml = re.match(r"\s*(- |#|[^\t,;]+:(\s|$)|[-.]{3}$)", lines[-1])
-    if suffix == ".json" or re.match(r'\s*(\{\s*"|\[\s*[\[{]\s*")', text):
+    if errors := sorted(error for error in tables.ERRORS if error in text):
+        contents.notes.append(f"Some cells hold the errors {listing(errors)}.")
+    if contents.delimiter:
+        cut = delimited_rows(lines, contents.notes, contents.delimiter)
+        read_rows(tidy_rows(cut), contents, stem)
+    elif suffix == ".json" or re.match(r'\s*(\{\s*"|\[\s*[\[{]\s*")', text):
         read_nested(load_json(text), contents)
     elif suffix in (".yml", ".yaml") or (is_yaml and re.search(r"\w:\n *- \w", text)):
         for document in filter(None, load_yaml(text)):
@@ -175,13 +200,29 @@ def _read_file(source: Source, sheet: str | int | None, contents: Contents) -> N
         read_rows(tidy_rows(delimited_rows(lines, contents.notes)), contents, stem)
 
 
+def _sign_intensities(contents: Contents, chosen: Poles) -> None:
+    """Turn intensities into scores, by the pole that each category belongs to."""
+    rated = list(contents.intensities.values())
+    # Each category is sorted into a pole as if its number were its only word.
+    lists = {path: [str(at)] for at, path in enumerate(contents.intensities)}
+    found = choose_poles(lists, chosen) if chosen else find_poles(lists, contents.notes)
+    for path, poles in found.items():
+        contents.scores.setdefault(path, []).extend(
+            (word, POLE_SCORES[pole] * intensity)
+            for pole, numbers in poles.items()
+            for number in numbers
+            for word, intensity in rated[int(number)]
+            if intensity or pole == "neutral"
+        )
+
+
 def _poles_from_lists(contents: Contents, chosen: Poles, drops: bool) -> dict[Any, Any]:
     lists, notes = contents.lists, contents.notes
     if (contents.columns or contents.header is not None) and not contents.has_table:
         raise ValueError("it is not a table, so leave out columns and header.")
     if contents.prefer_scores and not contents.scores:
         raise ValueError("it has no scores, so leave out the options for scores.")
-    if chosen and not lists:
+    if chosen and not (lists or contents.intensities):
         raise ValueError("it has no categories, so leave out positive and negative.")
     if contents.scores and not lists:
         return {}

@@ -1,7 +1,8 @@
 """A dictionary's rows of cells, without its notes."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from itertools import zip_longest
 from typing import NamedTuple
 
 from skprior._readers.tables import Rows, best_delimiters, split_rows
@@ -10,12 +11,16 @@ from ._entries import parse_number, pole_named
 
 COMMENT = re.compile(r"\s*(#(#|\s|$)|//)")
 _BLANK = re.compile("(:?-{2,}:?)?")  # Or the rule below a header in Markdown.
+# A list of words in one cell, as Python, NumPy and JSON write it.
+_QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
+_LIST = re.compile(rf"\[\s*(?:(?:{_QUOTED})[,\s]*)+\]")
 
 
 class Row(NamedTuple):
     where: str
     cells: list[str]
     before_blank: bool = False
+    is_from_list: bool = False
 
 
 Table = list[Row]
@@ -25,17 +30,19 @@ def is_rating(cell: str) -> bool:
     return parse_number(cell.strip()) is not None or bool(pole_named(cell))
 
 
-def delimited_rows(lines: list[str], notes: list[str]) -> Rows:
-    """Split lines at the likeliest delimiter, and leave comments empty."""
+def delimited_rows(lines: list[str], notes: list[str], mark: str | None = None) -> Rows:
+    """Split lines at ``mark`` or the likeliest delimiter, and leave comments empty."""
     hint = re.fullmatch(r'\s*"?sep=(.)"?', lines[0])
     kept = ["" if COMMENT.match(line) else line.rstrip(" ") for line in lines]
     kept[0] = "" if hint else kept[0]
     sample = [line for line in kept if line[:1] not in ";"] or kept
-    mark = hint[1] if hint else [*best_delimiters(sample[-1000:]), " "][0]
+    is_given = mark is not None
+    mark = mark or (hint[1] if hint else [*best_delimiters(sample[-1000:]), " "][0])
     if mark != ";":  # Hu and Liu's notes start with a semicolon, as does ";)".
         note = re.compile(rf";(;| \w|[^{re.escape(mark)}]*$)")
         kept = ["" if note.match(line) else line for line in kept]
-    if mark == " ":  # "not good -2" is rated, but in a list "catch 22" is an entry.
+    # "not good -2" is rated, but in a list "catch 22" is an entry.
+    if mark == " " and not is_given:
         split = [line.rsplit(maxsplit=1) or [""] for line in kept]
         rated = [cells if cells[1:] and is_rating(cells[1]) else [] for cells in split]
         is_table = 2 * sum(map(bool, rated)) > sum(map(bool, kept))
@@ -64,3 +71,26 @@ def tidy_rows(numbered: Iterable[tuple[int, list[str]]]) -> Table:
     for row in rows:
         row.cells.extend([""] * (width - len(row.cells)))
     return rows
+
+
+def spread_lists(rows: Table) -> Iterator[Row]:
+    """Give each item of a cell's list a row, in which the other cells are repeated."""
+    listed = {
+        at
+        for row in rows
+        for at, cell in enumerate(row.cells)
+        if cell[:1] == "[" and _LIST.fullmatch(cell)
+    }
+    for row in rows:
+        lists = {
+            at: [
+                re.sub(r"\\(['\"\\])", r"\1", q[1:-1])
+                for q in re.findall(_QUOTED, cell)
+            ]
+            for at in listed
+            if (cell := row.cells[at]) == "[]" or _LIST.fullmatch(cell)
+        }
+        for items in list(zip_longest(*lists.values(), fillvalue="")) or [()]:
+            new = dict.fromkeys(lists, "") | dict(zip(lists, items, strict=False))
+            cells = [new.get(at, cell) for at, cell in enumerate(row.cells)]
+            yield row._replace(cells=cells, is_from_list=True) if lists else row

@@ -5,12 +5,13 @@ import re
 from itertools import compress
 from statistics import mode
 
-from ._categories import Contents, Path
+from ._categories import SPLIT, Contents, Path
 from ._columns import Roles, find_roles, is_numeric, split_header
 from ._entries import clean_word, fold, is_missing, listing, parse_number, pole_named
-from ._rows import Row, Table
+from ._rows import Row, Table, spread_lists
 
 _LISTED = re.compile(r"(?<=[\w*])[,;] ?(?=[^\W\d])")  # A pole's words in one cell.
+_INTENSITY = re.compile("intensity", re.I)
 _FIX = "or start the line with '# ' to make it a comment."
 
 
@@ -20,7 +21,9 @@ def read_rows(rows: Table, contents: Contents, stem: str) -> None:
     if any(any(row.cells[1:]) for row in rows):
         names, rows = split_header(rows, contents)
         return read_table(rows, contents, (), names)
-    for row in rows[1:] if contents.header else rows:
+    if any(contents.columns.values()):
+        raise ValueError(f"it has one column, so columns= cannot apply. {SPLIT}")
+    for row in spread_lists(rows[1:] if contents.header else rows):
         contents.add((stem,), row.cells[0], row.where)
 
 
@@ -31,7 +34,9 @@ def read_table(rows: Table, contents: Contents, path: Path, names: list[str]) ->
     contents.has_table = True
     if _is_total(rows):
         contents.notes.append(f"Skipped {rows.pop().where} as a row of totals.")
+    rows = list(spread_lists(rows))
     roles = find_roles(names, rows, contents)
+    has_intensities = False
     if "pole" in roles:
         # The NRC lexicon lists every word under every category, with 0 or 1.
         spare = [at for at in range(len(rows[0].cells)) if at not in roles.values()]
@@ -42,17 +47,29 @@ def read_table(rows: Table, contents: Contents, path: Path, names: list[str]) ->
             if set(flags) == {0, 1} and repeats > 1:
                 rows = list(compress(rows, flags))
                 break
-            if "score" in roles and contents.prefer_scores:
-                del roles["pole"]
+        else:
+            named = [at for at in spare if names and _INTENSITY.search(names[at])]
+            if contents.prefer_scores and ("score" in roles or len(named) == 1):
+                roles = roles if "score" in roles else roles | {"score": named[0]}
+                scores = (parse_number(row.cells[roles["score"]]) or 0 for row in rows)
+                has_intensities = min(scores) >= 0 and not contents.midpoint
+                if not has_intensities:
+                    del roles["pole"]
     for own_path, own_rows in _group(rows, roles, "dimension", path).items():
-        if "pole" in roles:
+        if has_intensities:
+            for category, group in _group(own_rows, roles, "pole", own_path).items():
+                rated = _read_scores(group, roles, contents)
+                contents.intensities.setdefault(category, []).extend(rated)
+        elif "pole" in roles:
             for category, group in _group(own_rows, roles, "pole", own_path).items():
                 for row in group:
                     cell = _cell(row, roles["word"], "word")
-                    for word in [cell] if group[1:] else _LISTED.split(cell):
+                    is_one = group[1:] or row.is_from_list
+                    for word in [cell] if is_one else _LISTED.split(cell):
                         contents.add(category, word, row.where)
         elif "score" in roles:
-            _read_scores(own_rows, roles, own_path, contents)
+            rated = _read_scores(own_rows, roles, contents)
+            contents.scores.setdefault(own_path, []).extend(rated)
         else:
             _read_columns(own_rows, roles, bool(names), own_path, contents)
 
@@ -86,7 +103,9 @@ def _group(rows: Table, roles: Roles, role: str, path: Path) -> dict[Path, Table
     }
 
 
-def _read_scores(rows: Table, roles: Roles, path: Path, contents: Contents) -> None:
+def _read_scores(
+    rows: Table, roles: Roles, contents: Contents
+) -> list[tuple[str, float]]:
     rated, marks = [], dict[str, str]()
     for row in rows:
         cell = row.cells[roles["score"]]
@@ -103,7 +122,7 @@ def _read_scores(rows: Table, roles: Roles, path: Path, contents: Contents) -> N
             f"{marks['.']} has a point in its score and {marks[',']} a comma. Use one "
             "decimal mark, and no thousands separator."
         )
-    contents.scores.setdefault(path, []).extend(rated)
+    return rated
 
 
 def _read_columns(

@@ -144,6 +144,18 @@ def test_format_is_recognised_without_its_suffix(read, file):
         ('[{"word": "good", "score": 1}, {"score": -1, "word": "bad"}]', {}),
         ('{"good": "positive", "bad": "negative"}', {}),
         ('[["good", 1], ["bad", -1]]', {}),
+        ('{"word": ["good", "bad"], "score": [1, -1]}', {}),
+        ('{"pole": ["neg", "pos"], "term": ["bad", "good"]}', {}),
+        ('{"Vokabel": ["good", "bad"], "Wert": [0.5, -1]}', {}),
+        ('{"word": ["good", "bad"], "positive": [1, 0], "negative": [0, 1]}', {}),
+        (
+            '{"w": ["good", "bad"], "a": [-1, 1], "b": [1, -1]}',
+            {"columns": {"score": 2}},
+        ),
+        ("good:adj:1\nbad:adj:-1\n", {"delimiter": ":", "columns": {"score": 2}}),
+        ("good adj 1\nbad adj -1\n", {"delimiter": " ", "columns": {"score": 2}}),
+        ("good (kind),1\ngood (of use),2\nbad,-1\n", {}),
+        ("positive,negative\ngood (adj.),bad\n", {}),
     ],
 )
 def test_other_layouts(read, content, options):
@@ -207,6 +219,8 @@ def test_categories_are_chosen_by_name(read):
         ("odd,n/a\ngood,1\nbad,-1\n", "no score: 'odd'"),
         ("odd,\ngood,1\nbad,-1\n", "line 1 as a title: 'odd'"),
         ("Details,Values\nword,score\ngood,1\nbad,-1\n", "line 1 as a title"),
+        ("good,1\nbad,-1\nfine (levy),-1\nfine (well),1\n", "both sides: 'fine'"),
+        ("pos,neg\ngood,bad\n#NAME?,\n", "hold the errors '#NAME"),
         ("good,3\nbad,-1\nTotal,2\n", "row of totals"),
         ("%\n1 posemo\n2 negemo\n3 work\n%\ngood 1\nbad 2\njob 3", "categories 'work'"),
         (
@@ -257,6 +271,8 @@ def test_what_is_left_out_or_assumed_is_reported(read, content, message):
         ("a.yml", "positive:\n- *ing\n", "quotation marks"),
         ("a.yml", "positive:\n- a\n  - b\nnegative: [c]", "line 2 runs on"),
         ("a.yml", "a: &a [*a]", "aliases|too deeply"),
+        ("a.txt", "good:1\nbad:-1\n", "delimiter="),
+        ("a.json", '{"word": ["a", "b"], "score": [1]}', "differ in length"),
         ("a.dic", "good\t1\n", "between two '%' lines"),
         ("a.dic", "%\n1\tpos\n2\tneg\n%\ngood\t3\n", "line 5"),
     ],
@@ -389,6 +405,9 @@ def test_flags_hold_under_any_name_and_conflicts_name_their_option(read, header,
         "0,1\nsuperb,2\nwarm,1\nawful,-2\ncold,-1\n",
         '{"word": {"0": "superb", "1": "warm", "2": "awful", "3": "cold"},'
         '"score": {"0": 2, "1": 1, "2": -2, "3": -1}}',
+        "pole,words\npos,\"['superb', 'warm']\"\nneg,['awful' 'cold']\n",
+        '[{"pole": "pos", "words": ["superb", "warm"]},'
+        '{"pole": "neg", "words": ["awful", "cold"]}]',
         '{"columns": ["word", "score"],'
         '"data": [["superb", 2], ["warm", 1], ["awful", -2], ["cold", -1]]}',
     ],
@@ -407,3 +426,36 @@ def test_a_first_pair_that_may_name_the_poles_is_doubted(read, first):
         read(content)
     negative, positive = first.split(",")
     assert read(content, positive=positive, negative=negative) == {"tone": GOOD_BAD}
+
+
+@pytest.mark.parametrize(
+    "header", ["Words,AROU,,VAL,\n,M,SD,SD,M", "Words,AROU,AROU,VAL,VAL\n,M,SD,SD,mean"]
+)
+def test_a_scale_above_a_second_header_stands_for_its_mean(read, header):
+    content = f"{header}\ngood,2,1,1,8\nbad,7,1,6,2\n"
+    assert read(content, columns={"score": "val"}, midpoint=5) == {"tone": GOOD_BAD}
+    for column in "VAL SD", "AROU":
+        poles = read(content, columns={"score": column}, midpoint=5)["tone"]
+        assert poles["positive"] == ["bad"]
+    with pytest.raises(ValueError, match="'VAL SD'"):
+        read(content, midpoint=5)
+
+
+@pytest.mark.parametrize("name", [None, "score", "emotion-intensity-score"])
+def test_intensities_take_the_sign_of_their_category(read, name):
+    content = f"word,emotion,{name}\n" if name else ""
+    content += "elated,joy,0.8\ncosy,joy,0.2\ncosy,grief,0\ndull,grief,0.4\nmad,ire,1\n"
+    chosen = {"positive": "joy", "negative": "grief"}
+    grades = {"elated": 1, "cosy": 0.25, "dull": -0.5}
+    assert read(content, graded=True, **chosen) == {"tone": {"scores": grades}}
+    poles = {"positive": ["elated"], "negative": ["dull"]}
+    assert read(content, threshold=0.3, **chosen) == {"tone": poles}
+
+
+def test_strengths_beside_poles_are_signed_but_ratings_are_not(read):
+    content = "word,pole,score\ngood,pos,8\nbad,neg,2\n"
+    assert read(content, graded=True)["tone"]["scores"] == {"good": 1, "bad": -0.25}
+    grades = read(content, graded=True, midpoint=5)["tone"]["scores"]
+    assert grades == {"good": 1, "bad": -1}
+    with pytest.raises(ValueError, match="no scores"):
+        read(content.replace("score", "id"), graded=True)

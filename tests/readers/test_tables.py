@@ -5,6 +5,7 @@ import json
 import random
 import sys
 import tracemalloc
+from contextlib import nullcontext
 
 import pandas as pd
 import pytest
@@ -56,7 +57,8 @@ def test_delimited_files_round_trip(tmp_path, writer, delimiter):
     for _ in range(80):
         writer(table := awkward_table(rng), path, delimiter, rng)
         column = "party" if "party" in table else None
-        found = read(path, category_column=column)
+        with pytest.warns(match="are NA") if "NA" in table["text"] else nullcontext():
+            found = read(path, category_column=column)
         assert found == (table["text"], table.get("party")), path.read_bytes()
 
 
@@ -104,6 +106,10 @@ def test_a_second_sheet_is_reported_and_can_be_chosen(tmp_path):
     [
         ('id\ttext\n1\t"a\n2\tb"\n', ['"a', 'b"'], ["a\n2\tb"]),
         ("id,text\n1,a\n,\n", ["a"], ["a", ""]),
+        ("text\na\n\nb\n", ["a", "b"], ["a", "", "b"]),
+        ("text\n\na\n\n", ["a"], ["", "a", ""]),
+        ('"id","text"\n1,NA\n', ["NA"], ["NA"]),
+        ("id,text\n1,#NAME?\n", ["#NAME?"], ["#NAME?"]),
     ],
 )
 def test_quoting_settles_two_readings(tmp_path, content, documents, quoted):
@@ -144,3 +150,17 @@ def test_a_json_array_is_streamed_and_checked_to_its_end(tmp_path):
     path.write_text(content[:-1])
     with pytest.raises(ValueError, match="not JSON"):
         read(path, "jsonl")
+
+
+@pytest.mark.parametrize(
+    "headers",
+    [
+        'id,Q1\nNumber,"How,\nthen?"\n"{""ImportId"":""a""}","{""ImportId"":""b""}"\n',
+        "ResponseId,Q1\nResponse ID,How was it?\n",
+        "Respondent ID,Q1\n,Open-Ended Response\n",
+    ],
+)
+def test_the_further_headers_of_a_survey_are_no_documents(tmp_path, headers):
+    (path := tmp_path / "a.csv").write_text(headers + "1,fine\n2,dull\n")
+    assert read(path, text_column="Q1")[0] == ["fine", "dull"]
+    assert len(read(path, text_column="Q1", quoting="csv")[0]) > 2

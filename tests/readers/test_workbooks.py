@@ -1,0 +1,94 @@
+"""A sheet gives the rows that a person sees in it."""
+
+import openpyxl
+import pytest
+
+from skprior import Corpus
+from skprior._readers.workbooks import _LOST_CELL
+from skprior.anchors import read_anchors
+
+pytest.importorskip("python_calamine")
+pytestmark = pytest.mark.filterwarnings("error::UserWarning")
+
+GOOD_BAD = {"a": {"positive": ["good"], "negative": ["bad"]}}
+
+
+@pytest.fixture
+def save(tmp_path):
+    def save(*sheets, merged=(), hidden=(), hidden_rows=()):
+        book = openpyxl.Workbook()
+        book.remove(book.active)
+        for at, rows in enumerate(sheets):
+            sheet = book.create_sheet(f"R&D {at}")
+            sheet.sheet_state = "hidden" if at in hidden else "visible"
+            for row in rows:
+                sheet.append(row)
+        for cells in merged:
+            sheet.merge_cells(cells)
+        for number in hidden_rows:
+            sheet.row_dimensions[number].hidden = True
+        book.save(tmp_path / "a.xlsx")
+        return tmp_path / "a.xlsx"
+
+    return save
+
+
+def test_positions_count_from_column_a(save):
+    path = save([[], [None, "good", 1], [None, "bad", -1]])
+    corpus = Corpus.from_files(path, text_column=1, time_column=2)
+    assert (list(corpus), corpus.times.tolist()) == ([["good"], ["bad"]], [1, -1])
+    assert read_anchors(path, columns={"word": 1, "score": 2}) == GOOD_BAD
+    assert read_anchors(path) == GOOD_BAD
+
+
+def test_a_merged_cell_belongs_to_each_of_its_rows(save):
+    rows = [["Speeches"], ["party", "text"], ["left", "a"], [None, "b"], ["right", "c"]]
+    path = save(rows, merged=["A1:B1", "A3:A4", "A5:A9"])
+    corpus = Corpus.from_files(path, category_column="party")
+    assert corpus.categories.tolist() == ["left", "left", "right"]
+    rows = [["pole", "word"], ["pos", "good"], [None, "fine"], ["neg", "bad"]]
+    poles = read_anchors(save(rows, merged=["A2:A3"]))["a"]
+    assert poles == {"positive": ["good", "fine"], "negative": ["bad"]}
+
+
+def test_norms_under_merged_headers(save):
+    rows = [["Word", "VAL"], [None, "SD", "M"], ["good", 1, 8], ["bad", 6, 2]]
+    path = save(rows, merged=["A1:A2", "B1:C1"])
+    assert read_anchors(path, columns={"score": "VAL"}, midpoint=5) == GOOD_BAD
+
+
+@pytest.mark.parametrize("cell", ["#NAME?", "#N/A", "=) a fine day"])
+def test_a_cell_whose_text_is_lost_is_named(save, cell):
+    path = save([["other"]], [["id", "text"], [1, "a"], [2, cell]], hidden=[0])
+    with pytest.warns(UserWarning, match="read as empty: 'B3'"):
+        assert list(Corpus.from_files(path)) == [["a"], []]
+    assert len(Corpus.from_files(path, sheet=0, text_column=0)) == 1
+    with pytest.warns(UserWarning, match="read as empty: 'A3'"):
+        assert read_anchors(save([["pos", "neg"], ["good", "bad"], [cell]])) == GOOD_BAD
+
+
+def test_a_formula_with_a_value_is_not_lost():
+    cells = (
+        b'<c r="A1"><f>1+1</f><v>2</v></c><c r="B1" t="str"><f>""</f><v></v></c>'
+        b'<c r="C1" s="1"/><c r="D1"><f t="shared" si="0"/><v>1</v></c>'
+        b'<c r="E1" s="1"><f t="shared" si="0"/></c>'
+    )
+    assert _LOST_CELL.findall(cells) == [b"E1"]
+
+
+def test_hidden_sheets_are_read_only_on_request(save):
+    path = save(*([["text"], [word]] for word in "abc"), hidden=[0, 2])
+    assert list(Corpus.from_files(path)) == [["b"]]
+    assert list(Corpus.from_files(path, sheet=2)) == [["c"]]
+
+
+def test_hidden_rows_are_read_and_named(save):
+    path = save([["text"], ["a"], ["b"]], hidden_rows=[3])
+    with pytest.warns(UserWarning, match="filtered out were read too: 3"):
+        assert list(Corpus.from_files(path)) == [["a"], ["b"]]
+
+
+@pytest.mark.parametrize("read", [Corpus.from_files, read_anchors])
+def test_an_error_on_a_cover_sheet_names_the_other_sheets(save, read):
+    with pytest.raises(ValueError, match=r"'R&D 1'.*sheet="):
+        read(save([["Collected in spring"]], [["text"], ["a"]]))
