@@ -16,12 +16,13 @@ Columns = dict[str, Any]
 Records = Iterator[tuple[str, list[Any]]]
 
 _HEAD_ROWS = 50
-_COMMENT = re.compile(r"\s*(#+(\s|$)|//\s|```\w*\s*$|\x1a)")
+_COMMENT = re.compile(r"\s*(#+(\s|$)|//\s|```\w*\s*$|sep=.?$|\x1a)")
 _NUMBERING = re.compile(r"\s*\d[\d\s./:-]*")
 _QUOTE = "Put text that holds the delimiter or a line break in double quotes."
 _FILLED = f"Rows lack cells from line {{}}, which were taken as empty. {_QUOTE}"
 _SKIPPED = "Skipped empty rows, notes or headers from line {}. See quoting='csv'."
 _NULLS = "Skipped blank lines from line {}. If they are rows, pass quoting='csv'."
+_SPACES = "Line {} is only spaces, and was read as a document, as quoting='csv' does."
 _MISSING = (
     "From line {}, some texts are NA or an error such as #NAME?, which was read as it "
     "stands. If it marks a missing value, drop those rows; if not, pass quoting='csv'."
@@ -33,7 +34,7 @@ _SURVEY_LABELS = {("StartDate", "Start Date"), ("ResponseId", "Response ID")}
 
 def plain_records(source: Source, by_line: bool) -> Records:
     """Give the whole file as a document, or each of its lines."""
-    has_lone_cr = False
+    has_lone_cr, text = False, "none"
     texts = source.lines() if by_line else ["".join(source.text())]
     for number, text in enumerate(texts, 1):
         if "\0" in text and source.errors == "strict":
@@ -43,6 +44,8 @@ def plain_records(source: Source, by_line: bool) -> Records:
             text = text.rstrip("\r") if by_line else re.sub("\r\n?", "\n", text)
             has_lone_cr |= "\r" in text
         yield f"line {number}", [text]
+    if by_line and not text.strip():
+        source.notes.append("It ends in blank lines, and each is an empty document.")
     if has_lone_cr:
         source.notes.append("Some lines hold a lone CR, which did not end a document.")
 
@@ -201,15 +204,19 @@ def row_records(rows: Rows, columns: Columns, notes: list[str], skips: bool) -> 
 
 def _with_null_rows(rows: Rows, notes: list[str], skips: bool) -> Rows:
     """In a table of one column, a blank line is spacing, or a null from polars."""
-    blank = None
+    blank, remarks = None, dict[str, int]()
     for number, cells in rows:
-        if cells and blank and skips:
-            notes.append(_NULLS.format(blank))
-            yield from chain([(number, cells)], rows)
-        elif cells or not skips:
+        if not skips:
             yield number, cells or [""]
-        else:
+        elif not cells:
             blank = blank or number
+        elif cells != ["```"]:  # The end of a block of Markdown.
+            if blank:
+                remarks.setdefault(_NULLS, blank)
+            if cells[0].isspace():
+                remarks.setdefault(_SPACES, number)
+            yield number, cells
+    notes.extend(remark.format(number) for remark, number in remarks.items())
 
 
 def _without_survey_headers(rows: Rows, header: list[str]) -> Rows:

@@ -340,3 +340,19 @@ def test_mangled_files_are_read_or_refused_by_name(write, name):
             messages.append(str(error))
     assert messages
     assert [message for message in messages if name not in message] == []
+
+
+@pytest.mark.parametrize("other", ["CAFÉ", "café.", "cafe\u0301", "ｃａｆé"])
+def test_categories_that_look_alike_stay_apart_with_a_warning(write, other):
+    path = write("a.csv", f"text,place\na,café\nb,{other}\nc,bar\n")
+    with pytest.warns(UserWarning, match=f"'café', '{other}' differ only"):
+        corpus = Corpus.from_files(path, category_column="place")
+    assert corpus.categories.tolist() == ["café", other, "bar"]
+
+
+def test_blank_lines_at_the_end_and_dates_as_serials_are_pointed_out(write):
+    with pytest.warns(UserWarning, match="ends in blank lines"):
+        assert list(Corpus.from_files(write("a.txt", "a\n\n"))) == [["a"], []]
+    with pytest.warns(UserWarning, match="spreadsheet serials"):
+        corpus = Corpus.from_files(write("a.csv", "text,t\na,36984"), time_column="t")
+    assert corpus.times.tolist() == [36984]

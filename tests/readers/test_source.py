@@ -76,7 +76,7 @@ def test_one_bad_byte_leaves_the_rest_utf_8(write, text, at):
 def test_one_nul_does_not_make_a_short_file_utf_16(write):
     path = write("a.csv", "id,text\n1,café\0 ok\n")
     assert list(Corpus.from_files(path)) == [["café", "ok"]]
-    path = write("a.txt", "un café\0 noir\n\n")
+    path = write("a.txt", "un café\0 noir\n")
     assert Corpus.from_files(path, decode_error="replace")[0] == ["un", "café", "noir"]
     with pytest.raises(ValueError, match="line 1 holds a NUL"):
         Corpus.from_files(path)

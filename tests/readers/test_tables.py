@@ -57,7 +57,9 @@ def test_delimited_files_round_trip(tmp_path, writer, delimiter):
     for _ in range(80):
         writer(table := awkward_table(rng), path, delimiter, rng)
         column = "party" if "party" in table else None
-        with pytest.warns(match="are NA") if "NA" in table["text"] else nullcontext():
+        is_alone = path.read_bytes().splitlines()[0].strip(b'"') == b"text"
+        is_vague = any(t == "NA" or (is_alone and t.isspace()) for t in table["text"])
+        with pytest.warns(match="are NA|only spaces") if is_vague else nullcontext():
             found = read(path, category_column=column)
         assert found == (table["text"], table.get("party")), path.read_bytes()
 
@@ -108,6 +110,7 @@ def test_a_second_sheet_is_reported_and_can_be_chosen(tmp_path):
         ("id,text\n1,a\n,\n", ["a"], ["a", ""]),
         ("text\na\n\nb\n", ["a", "b"], ["a", "", "b"]),
         ("text\n\na\n\n", ["a"], ["", "a", ""]),
+        ("sep=,\ntext\na\n \n```\n", ["a", " "], ["a", " ", "```"]),
         ('"id","text"\n1,NA\n', ["NA"], ["NA"]),
         ("id,text\n1,#NAME?\n", ["#NAME?"], ["#NAME?"]),
     ],
