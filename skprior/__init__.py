@@ -7,6 +7,7 @@ from skprior._embedding.dynamic import DynamicPriorEmbedding
 from skprior._embedding.static import PriorBernoulliEmbedding
 from skprior._patterns.miner import TPDMiner
 from skprior._resampling.bootstrap import BootstrapEmbedding
+from skprior._scorer.estimator import ConceptScorer
 from skprior._storage.model import load, save
 
 __version__ = "0.2.0"
@@ -14,6 +15,7 @@ __version__ = "0.2.0"
 __all__ = [
     "BootstrapEmbedding",
     "CategoricalPriorEmbedding",
+    "ConceptScorer",
     "Corpus",
     "DynamicPriorEmbedding",
     "GlobalPVDBOW",

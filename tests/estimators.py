@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from string import ascii_lowercase
 
 import numpy as np
 import pandas as pd
@@ -33,6 +34,11 @@ def two_topics(n_documents=120, seed=0):
     return texts, labels
 
 
+def count_letters(texts):
+    """Encode texts by how often they have each letter."""
+    return np.array([[text.count(c) for c in ascii_lowercase] for text in texts])
+
+
 def dense(result):
     return result.toarray() if sparse.issparse(result) else np.asarray(result)
 
@@ -46,8 +52,14 @@ class Case:
     # Parameters with which the estimator can fit any text, not just two_topics.
     plain: dict = field(default_factory=dict)
 
+    # What comes before the name of a text parameter, such as min_count.
+    prefix = ""
+
     def make(self, **params):
         return self.estimator(**{**self.params, **params})
+
+    def vocabulary(self, model):
+        return model.vocabulary_
 
     def input(self, documents):
         """Give the documents in a form that the estimator takes."""
@@ -68,6 +80,22 @@ class Case:
 
     def __str__(self):
         return self.estimator.__name__
+
+
+class ScorerCase(Case):
+    """A scorer leaves the text parameters to its word model."""
+
+    prefix = "embedding__"
+
+    def make(self, **params):
+        model = super().make(embedding=skprior.PriorBernoulliEmbedding(**_SMALL))
+        own = model.get_params(deep=False)
+        return model.set_params(
+            **{k if k in own else self.prefix + k: v for k, v in params.items()}
+        )
+
+    def vocabulary(self, model):
+        return model.embedding_.vocabulary_
 
 
 class SupervisedPVDBOW(skprior.GlobalPVDBOW):
@@ -94,4 +122,5 @@ CASES = [
     *EMBEDDINGS,
     Case(SupervisedPVDBOW, {**_SMALL, "supervised": True}),
     Case(skprior.TPDMiner, {}),
+    ScorerCase(skprior.ConceptScorer, {"anchors": ANCHORS, "random_state": 0}),
 ]

@@ -55,7 +55,7 @@ class TestScikitLearn:
         X = case.input(TEXTS)
         model = case.make().fit(X)
         expected = dense(model.transform(X))
-        assert not hasattr(clone(model), "vocabulary_")
+        assert not [name for name in vars(clone(model)) if name.endswith("_")]
         assert_array_equal(dense(clone(model).fit(X).transform(X)), expected)
         copy = pickle.loads(pickle.dumps(model))
         assert_array_equal(dense(copy.transform(X)), expected)
@@ -84,7 +84,7 @@ class TestScikitLearn:
 
     def test_parallel_grid_search(self, case):
         def search(n_jobs):
-            grid = {"embed__min_count": [1, 3]}
+            grid = {f"embed__{case.prefix}min_count": [1, 3]}
             found = GridSearchCV(classifier(case), grid, cv=2, n_jobs=n_jobs)
             return found.fit(case.input(TEXTS), LABELS).cv_results_["mean_test_score"]
 
@@ -173,7 +173,9 @@ class TestDocuments:
         text = "हिन्दी naïve İstanbul I don't"
         other = unicodedata.normalize("NFD", text).replace("'", "’")
         model = case.make(min_count=2).fit(case.input([text, other, *TEXTS]))
-        assert {"हिन्दी", "naïve", "istanbul", "i", "don't"} <= set(model.vocabulary_)
+        assert {"हिन्दी", "naïve", "istanbul", "i", "don't"} <= set(
+            case.vocabulary(model)
+        )
 
     @pytest.mark.parametrize("text", ["我们喜欢这部电影", "ฉันชอบหนังเรื่องนี้"])
     def test_unspaced_scripts_ask_for_a_tokenizer(self, case, text):
@@ -186,8 +188,8 @@ class TestDocuments:
 
     def test_stop_words_apply_to_token_lists(self, case):
         X = case.input([text.split() for text in TEXTS])
-        assert "of" in case.make().fit(X).vocabulary_
-        assert "of" not in case.make(stop_words=["Of"]).fit(X).vocabulary_
+        assert "of" in case.vocabulary(case.make().fit(X))
+        assert "of" not in case.vocabulary(case.make(stop_words=["Of"]).fit(X))
 
 
 @every_estimator

@@ -79,7 +79,28 @@ class Bootstrap(ScoresNumbers, skprior.BootstrapEmbedding):
             raise ValueError(str(error).replace("document", "sample")) from error
 
 
+class Scorer(NumbersAsTokens, skprior.ConceptScorer):
+    def _documents(self, X, *, reset):
+        return [["up", *words, "down"] for words in super()._documents(X, reset=reset)]
+
+    def fit(self, X, y=None):
+        try:
+            return super().fit(X, y)
+        except ValueError as error:  # The checks look for their own word.
+            raise ValueError(f"{error} Is there only 1 sample?") from error
+
+    def predict(self, X):
+        return super().predict(self._documents(X, reset=False))
+
+    def transform(self, X):
+        return self.predict(X)[:, np.newaxis]
+
+
 SMALL = {"n_components": 3, "max_iter": 2, "min_count": 1}
+SCORER_DIFFERS = {
+    "check_supervised_y_no_nan": "NaN marks a document that is not coded",
+    "check_supervised_y_2d": "one column of labels is taken without a warning",
+}
 AXIS = {"height": {"positive": ["up"], "negative": ["down"]}}
 
 
@@ -92,7 +113,9 @@ AXIS = {"height": {"positive": ["up"], "negative": ["down"]}}
         Documents(**SMALL),
         Documents(**SMALL, supervised=True),
         Bootstrap(skprior.PriorBernoulliEmbedding(**SMALL, anchors=AXIS), 2),
-    ]
+        Scorer(AXIS, embedding=skprior.PriorBernoulliEmbedding(**SMALL)),
+    ],
+    expected_failed_checks=lambda e: SCORER_DIFFERS if isinstance(e, Scorer) else {},
 )
 def test_check(estimator, check):
     check(estimator)

@@ -23,6 +23,7 @@ _OUTSIDE = dict(
     zip(HAPPY + SAD, np.cos(np.arange(80.0) ** 2).reshape(16, 5), strict=True)
 )
 _MINED = {"theta0": 0.0, "alpha": 0.5, "min_support": 14}
+_CODED = np.where(np.arange(len(TEXTS)) % 3, LABELS, np.nan)
 # The fixtures hold the answers to these, so they must stay as they are.
 _QUERIES = [
     "The good warm kind bright sun joy gift of song",
@@ -108,6 +109,26 @@ RECIPES = {
         GROUPED,
         groups=np.arange(len(TEXTS)) // 3,
     ),
+    "scorer": Recipe(
+        skprior.ConceptScorer({"joy": {"positive": ["good", "s*"]}}, random_state=0),
+        TEXTS,
+    ),
+    "scorer_classes": Recipe(
+        skprior.ConceptScorer(
+            _WITH_PHRASE,
+            embedding=skprior.PriorBernoulliEmbedding(**_SMALL, stop_words=["of"]),
+        ),
+        TEXTS,
+        _CODED,
+        groups=np.arange(len(TEXTS)) // 10,
+    ),
+    "scorer_ratings": Recipe(
+        skprior.ConceptScorer(
+            _GRADED, embedding=skprior.PriorBernoulliEmbedding(**_SMALL)
+        ),
+        TEXTS,
+        _CODED + np.arange(len(TEXTS)) / 100,
+    ),
 }
 
 _DOCUMENTS = ["A naïve film.", "", "Don't film a film", "हिन्दी"]
@@ -167,6 +188,11 @@ def answers(model):
         "transform": dense(model.transform(X)),
         "features": model.get_feature_names_out().astype(str),
     }
+    if isinstance(model, skprior.ConceptScorer):
+        found["std"] = model.predict(X, return_std=True)[1]
+        found["contributions"] = model.explain(X[0])["contribution"]
+        found["top"] = np.array([score for _, score in model.top_words(n=2)])
+        found.update(_columns("positions", model.positions(X * 2, [0, 0, 1, 1, 2, 2])))
     if hasattr(model, "word_scores"):
         found["score"] = np.array(model.score(X))
         found["word_scores"] = model.word_scores(["joy", "pain"])

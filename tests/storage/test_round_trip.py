@@ -76,7 +76,7 @@ def test_pickles_work_and_name_no_private_module(model, protocol):
 
 def test_copies_are_shallow_or_deep(model):
     assert_same(copy.deepcopy(model), model)
-    name = "vocabulary_" if hasattr(model, "vocabulary_") else "estimator_"
+    name = model._schema.fitted[0]
     assert getattr(copy.copy(model), name) is getattr(model, name)
     assert getattr(copy.deepcopy(model), name) is not getattr(model, name)
 

@@ -1,0 +1,1 @@
+"""``ConceptScorer``: anchors are the prior, and coded documents the data."""

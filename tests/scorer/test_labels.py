@@ -1,0 +1,178 @@
+"""What labels teach, and that none reaches its own document's score."""
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.metrics import r2_score
+
+from skprior._scorer import regression
+from tests.scorer.planted import first, moods, r, rated, scorer
+
+TEXTS, Y = rated()
+NEW, NEW_Y = rated(1000, seed=1)
+
+
+@pytest.fixture(scope="module")
+def warm():
+    return scorer().fit(TEXTS)
+
+
+def test_without_labels_scores_are_standard_deviations_of_the_corpus(warm):
+    scores = warm.fit(TEXTS).scores_
+    assert_allclose([scores.mean(), scores.std()], [0, 1], atol=1e-5)
+    assert r(scores, moods(TEXTS)) > 0.8
+    assert_array_equal(warm.predict(TEXTS), scores)
+    assert pd.DataFrame(warm.validation_).empty
+    assert_array_equal(warm.fit(TEXTS, [None] * len(TEXTS)).scores_, scores)
+
+
+def test_labels_teach_what_the_anchors_miss_in_their_own_units(warm):
+    before = r(warm.fit(TEXTS).predict(NEW), NEW_Y)
+    after = warm.fit(TEXTS, first(Y, 150)).predict(NEW)
+    assert before < 0.85 < 0.92 < r(after, NEW_Y)
+    assert (
+        warm.score(NEW, first(NEW_Y, 500)) == r2_score(NEW_Y[:500], after[:500]) > 0.8
+    )
+    assert_array_equal(warm.scores_[150:], warm.predict(TEXTS[150:]))
+    rescaled = warm.fit(TEXTS, first(Y, 150) * 1e40 + 1e42).predict(NEW)
+    assert_allclose(rescaled, after * 1e40 + 1e42, rtol=1e-5)
+
+
+def test_validation_correlates_the_held_out_scores(warm):
+    anchors_alone = warm.fit(TEXTS).scores_[:100]
+    table = warm.fit(TEXTS, first(Y, 100)).validation_
+    assert table["model"].tolist() == ["anchors", "anchors and labels"]
+    assert table["n"].tolist() == [100, 100]
+    expected = [r(anchors_alone, Y[:100]), r(warm.scores_[:100], Y[:100])]
+    assert_allclose(table["correlation"], expected)
+    assert (table["low"] < expected).all()
+    assert (table["high"] > expected).all()
+
+
+@pytest.mark.parametrize("is_binary", [False, True])
+@pytest.mark.parametrize("most_exact", [1000, 40], ids=["exact", "iterative"])
+def test_a_groups_labels_do_not_reach_its_scores(
+    warm, monkeypatch, is_binary, most_exact
+):
+    monkeypatch.setattr(regression, "MOST_EXACT", most_exact)
+    groups, y = np.arange(len(Y)) % 3, first(Y > 65 if is_binary else Y, 60)
+    before = warm.fit(TEXTS, y, groups=groups).scores_
+    after = warm.fit(TEXTS, np.where(groups == 1, 1 - y, y), groups=groups).scores_
+    assert_array_equal(after[groups == 1], before[groups == 1])
+    assert (after != before)[groups != 1].all()
+
+
+@pytest.mark.parametrize("groups", [None, np.arange(160) // 8])
+def test_a_label_does_not_reach_a_copy_of_its_text(groups):
+    texts, y = (
+        TEXTS[:80] + [f"{text.upper()}!" for text in TEXTS[:80]],
+        np.tile(Y[:80], 2),
+    )
+    y[85] = np.nan
+    copies = [6, 86] if groups is not None else [5, 85, 6, 86]
+    model = scorer()
+    before = model.fit(texts, y, groups=groups).scores_
+    for pair in np.reshape(copies, (-1, 2)):
+        changed = y + 30 * np.isin(np.arange(160), pair)
+        after = model.fit(texts, changed, groups=groups).scores_
+        assert_array_equal(after[pair], before[pair])
+        assert np.mean(after != before) > 0.7
+
+
+@pytest.mark.filterwarnings("ignore:The labels contradict")
+def test_shuffled_labels_show_no_agreement_though_each_text_comes_three_times():
+    model, rng = scorer(), np.random.default_rng(0)
+    tables = [
+        model.fit(TEXTS[:60] * 3, np.tile(rng.permutation(Y[:60]), 3)).validation_
+        for _ in range(12)
+    ]
+    assert np.mean([table["correlation"][1] for table in tables]) < 0.05
+    assert np.sum([table["low"] > 0 for table in tables]) <= 2
+
+
+def test_two_values_give_a_calibrated_probability_of_the_higher(warm):
+    p, std = warm.fit(TEXTS, first(Y > 72, 150)).predict(NEW, return_std=True)
+    for third in np.array_split(np.argsort(p), 3):
+        assert p[third].mean() == pytest.approx((NEW_Y > 72)[third].mean(), abs=0.07)
+    assert_allclose(std**2, p * (1 - p))
+    warm.fit(TEXTS, first(np.where(Y > 72, 7, -2), 150))
+    assert_array_equal(warm.predict(NEW), p)
+    assert warm.score(NEW, np.where(NEW_Y > 72, 7, -2)) == r2_score(NEW_Y > 72, p)
+
+
+def test_intervals_cover_new_labels_and_widen_for_strange_text(warm):
+    scores, std = warm.fit(TEXTS, first(Y, 150)).predict(NEW, return_std=True)
+    assert 0.85 < np.mean(np.abs(scores - NEW_Y) < 1.645 * std) < 0.95
+    seen, empty = warm.predict([TEXTS[0], ""], return_std=True)[1]
+    assert seen < np.median(std) < empty
+
+
+def test_many_labels_are_solved_iteratively_to_nearly_the_same_result(
+    warm, monkeypatch
+):
+    exact, exact_std = warm.fit(TEXTS, Y).predict(NEW, return_std=True)
+    monkeypatch.setattr(regression, "MOST_EXACT", 150)
+    scores, std = warm.fit(TEXTS, Y).predict(NEW, return_std=True)
+    assert np.abs(scores - exact).mean() < 0.05 * Y.std()
+    assert std.mean() == pytest.approx(exact_std.mean(), rel=0.15)
+
+
+@pytest.mark.parametrize("n_coded", [12, 100])
+def test_labels_that_contradict_the_anchors_win_with_a_warning(warm, n_coded):
+    with pytest.warns(UserWarning, match="contradict the anchors"):
+        warm.fit(TEXTS, first(-Y, n_coded))
+    assert r(warm.predict(NEW), -NEW_Y) > 0.7
+
+
+@pytest.mark.parametrize("n_coded", [2, 3, 5])
+def test_a_handful_of_labels_keeps_the_order_of_the_anchors(warm, n_coded):
+    prior = warm.fit(TEXTS).predict(NEW)
+    with pytest.warns(UserWarning, match=f"Only {n_coded} documents are coded"):
+        scores, std = warm.fit(TEXTS, first(Y, n_coded)).predict(NEW, return_std=True)
+    assert r(scores, prior) > 0.9
+    assert np.isfinite([*warm.scores_, *std]).all()
+
+
+def test_a_rare_value_is_pointed_out(warm):
+    with pytest.warns(UserWarning, match="fewer than 3 documents"):
+        warm.fit(TEXTS, first(Y[:50].max() == Y, 50))
+    assert warm.scores_.mean() < 0.1
+
+
+def test_gaps_in_any_container(warm):
+    y = first(Y > 65, 40)
+    expected = warm.fit(TEXTS, y).scores_
+    listed = [None if np.isnan(value) else bool(value) for value in y]
+    for labels in (
+        listed,
+        pd.Series(listed, dtype="boolean"),
+        pl.Series(listed),
+        pd.DataFrame({"code": y}),
+        y[:, np.newaxis],
+        np.ma.masked_array(np.nan_to_num(y), np.isnan(y)),
+    ):
+        assert_array_equal(warm.fit(TEXTS, labels).scores_, expected)
+    frame = pd.DataFrame({"text": TEXTS, "code": y, "unit": np.arange(len(y))})
+    by_name = scorer().fit(frame, "code", groups="unit")
+    assert_array_equal(by_name.scores_, expected)
+
+
+@pytest.mark.parametrize(
+    ("y", "groups", "message"),
+    [
+        (first(np.full(300, 4.0), 30), None, "All coded documents have the label 4"),
+        ([None, "for", *Y[2:]], None, "text 'for' in row 1"),
+        ([*Y[:2], np.inf, *Y[3:]], None, "inf in row 2"),
+        (np.ones((300, 2)), None, "several coders"),
+        (Y[:30], None, "30 entries for 300 documents"),
+        (first(Y, 30), np.arange(300) // 100, "all in one group"),
+        (Y, [1, 2], "groups has 2 entries"),
+    ],
+)
+def test_bad_labels_are_named_and_change_nothing(warm, y, groups, message):
+    before = warm.fit(TEXTS).scores_
+    with pytest.raises((TypeError, ValueError), match=message):
+        warm.fit(TEXTS, y, groups=groups)
+    assert_array_equal(warm.predict(TEXTS), before)
