@@ -45,22 +45,22 @@ def find_template(estimator: Any) -> PriorEmbedding:
     return _find_fitted(estimator)
 
 
-def earlier_steps(estimator: Any) -> list[Any]:
+def earlier_steps(estimator: Any, kind: type = WordModel) -> list[Any]:
     """List the steps of a pipeline that the text passes before the embedding."""
     for pipeline in find_models(estimator, Pipeline):
         steps = [step for _, step in pipeline.steps if hasattr(step, "fit")]
         for place, step in enumerate(steps):
             if any(
-                isinstance(getattr(model, "estimator", model), WordModel)
+                isinstance(getattr(model, "estimator", model), kind)
                 for model in find_models(step, StoredEstimator)
             ):
-                return steps[:place] + earlier_steps(step)
+                return steps[:place] + earlier_steps(step, kind)
     return []
 
 
-def embedding_input(estimator: Any, X: Any) -> Any:
+def embedding_input(estimator: Any, X: Any, kind: type = WordModel) -> Any:
     """Give the documents as they reach the embedding inside an estimator."""
-    for step in earlier_steps(estimator):
+    for step in earlier_steps(estimator, kind):
         X = step.transform(X)
     return X
 

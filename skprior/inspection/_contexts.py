@@ -6,12 +6,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from skprior._base.unwrap import find_model, find_models
 from skprior._corpus.corpus import Corpus
 from skprior._embedding.access import embedding_input, fitted_words, given_documents
 from skprior._resampling.words import list_words
 from skprior._runtime.parallel import split_by_size
 from skprior._runtime.validation import check_flag, check_integer, warn
+from skprior._scorer.estimator import ConceptScorer
 from skprior._stats.intervals import Table
+from skprior._text.documents import find_documents
 from skprior._text.entries import explain_misses, find_entries, match_words, read_entry
 from skprior._text.frames import as_table, plain_values
 from skprior._text.quoting import name_words, quote
@@ -63,7 +66,8 @@ def contexts(
         ``word``, what was found; ``passage``, the tokens that were scored, joined by
         spaces; a column for each named dimension; and ``text``, the whole passage as it
         is written (from a ``Corpus``, its tokens). The score is what ``transform``
-        gives the passage, at its document's time or category.
+        gives the passage, at its document's time or category; a ``ConceptScorer`` is
+        given it as written.
 
         The other columns of a data frame follow. One whose name is taken gets
         ``_in_X`` after it.
@@ -88,7 +92,8 @@ def contexts(
     check_flag("keep_target", keep_target)
     if isinstance(X, Iterable) and not isinstance(X, Sized) and as_table(X) is None:
         X = list(X)  # It is read twice.
-    model, given = fitted_words(estimator), embedding_input(estimator, X)
+    scorer, embedding, given = _unwrap(estimator, X)
+    model = fitted_words(embedding)
     if window == "sentence" and isinstance(given, Corpus):
         raise ValueError(
             "A Corpus keeps no punctuation, so its sentences cannot be told. Pass the "
@@ -101,7 +106,7 @@ def contexts(
     sources: dict[int, Any] = {}
     if not isinstance(given, Corpus):
         wanted = {*documents.tolist(), *range(_ROWS_TO_COMPARE)}
-        rows = enumerate(given_documents(estimator, given))
+        rows = enumerate(given_documents(embedding, given))
         sources = {row: document for row, document in rows if row in wanted}
     uses = np.column_stack([starts, stops])
     cut = cut_passages(
@@ -113,14 +118,36 @@ def contexts(
         "word": found,
         "passage": np.array([" ".join(each) for each in passages], dtype=object),
     }
-    scores = np.empty((0, len(model.dimension_names)), dtype=np.float32)
-    if len(documents):
+    names = list(scorer.get_feature_names_out()) if scorer else model.dimension_names
+    scores: NDArray[np.floating]
+    if not len(documents):
+        scores = np.empty((0, len(names)), dtype=np.float64 if scorer else np.float32)
+    elif scorer is None:
         scores = model.transform(passages)[:, model.named_columns]
-    for name, column in zip(model.dimension_names, scores.T, strict=True):
+    else:  # An encoder reads capitals and punctuation too.
+        written = zip(documents.tolist(), cut.scored, passages, strict=True)
+        scores = scorer.predict(
+            [
+                text if isinstance(sources.get(row), str) else each
+                for row, text, each in written
+            ]
+        )[:, np.newaxis]
+    for name, column in zip(names, scores.T, strict=True):
         _add_column(table, name, "_score", column.copy())
     _add_column(table, "text", "_as_written", np.array(cut.written, dtype=object))
     _pass_on(table, X, len(corpus), sources)
     return table
+
+
+def _unwrap(estimator: Any, X: Any) -> tuple[ConceptScorer | None, Any, Any]:
+    """Give the scorer if there is one, what holds the word model, and its input."""
+    if not find_models(estimator, ConceptScorer):
+        return None, estimator, embedding_input(estimator, X)
+    scorer = find_model(estimator, ConceptScorer, "ConceptScorer")
+    given = embedding_input(estimator, X, ConceptScorer)
+    if scorer.text_column is not None and not isinstance(given, Corpus):
+        given = list(find_documents(given, scorer.text_column))
+    return scorer, scorer.embedding_, given
 
 
 def _add_column(table: Table, name: Any, suffix: str, values: NDArray[Any]) -> None:

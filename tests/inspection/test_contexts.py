@@ -3,8 +3,15 @@ import pandas as pd
 import polars as pl
 import pytest
 from numpy.testing import assert_allclose
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
 
-from skprior import Corpus, DynamicPriorEmbedding, PriorBernoulliEmbedding
+from skprior import (
+    ConceptScorer,
+    Corpus,
+    DynamicPriorEmbedding,
+    PriorBernoulliEmbedding,
+)
 from skprior.inspection import contexts
 from tests.estimators import ANCHORS, two_topics
 
@@ -122,3 +129,41 @@ def test_tokens_that_cannot_be_placed_stand_in_for_the_text():
     with pytest.warns(UserWarning, match="first in row 1"):
         table = contexts(model.fit(TEXTS), ["no", "New York Joy"], "joy")
     assert table["text"] == "nyc joy"
+
+
+def test_a_scorer_reads_the_passage_as_written():
+    seen = []
+
+    def encode(texts):
+        seen.extend(texts)
+        return np.array([[len(t), t.count("o"), t.count("!")] for t in texts], float)
+
+    embedding = PriorBernoulliEmbedding(4, max_iter=2, random_state=0)
+    scorer = ConceptScorer(
+        ANCHORS, encoder=encode, embedding=embedding, text_column="b"
+    )
+    pipeline = make_pipeline(
+        FunctionTransformer(lambda X: X.rename(columns=str.lower)), scorer
+    )
+    pipeline.fit(pd.DataFrame({"A": "title", "B": TEXTS}))
+    X = pd.DataFrame({"A": ["first", "second"], "B": ["Nothing.", STORY]})
+
+    table = contexts(pipeline, X, "sun", "sentence")
+    assert list(table) == ["document", "word", "passage", "mood", "text", "A"]
+    assert table["A"].tolist() == ["second"] * 2
+    assert_allclose(table["mood"], scorer.predict(table["text"]))
+    table = contexts(pipeline, X, "sun", "sentence", keep_target=False)
+    assert set(seen[-2:]) == {"Mr. Lee saw the rise.", "No"}
+    assert_allclose(table["mood"], scorer.predict(["Mr. Lee saw the rise.", "No"]))
+    table = contexts(scorer, Corpus.from_texts([STORY]), "pure", 1)
+    assert_allclose(table["mood"], scorer.predict(["joy pure joy"]))
+    with pytest.warns(UserWarning, match="Not found"):
+        assert contexts(pipeline, X, "nope")["mood"].shape == (0,)
+
+
+def test_a_scorer_with_one_pole_names_its_column():
+    embedding = PriorBernoulliEmbedding(4, max_iter=2, random_state=0)
+    anchors = {"cheer": {"positive": ANCHORS["mood"]["positive"]}}
+    scorer = ConceptScorer(anchors, embedding=embedding).fit(TEXTS)
+    table = contexts(scorer, TEXTS[:20], "joy")
+    assert_allclose(table["cheer"], scorer.predict(table["text"]))
