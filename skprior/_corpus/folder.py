@@ -113,7 +113,7 @@ class FolderWriter:
         with _taking_turns(self._path):
             self._publish(self._ids_file, _file_name("ids", files["ids"]))
             for part, data in contents.items():
-                with partial_file(self._path) as file:
+                with partial_file(self._path / MANIFEST) as file:
                     file.write(data)
                     self._publish(file, _file_name(part, files[part]))
             with replacing(self._path / MANIFEST) as file:
@@ -139,7 +139,7 @@ def writing_folder(path: Path) -> Iterator[FolderWriter]:
         _check_replaceable(path)
     path.mkdir(parents=True, exist_ok=True)
     try:
-        with partial_file(path) as ids_file:
+        with partial_file(path / MANIFEST) as ids_file:
             yield FolderWriter(path, ids_file)
     except BaseException:
         if is_new:

@@ -3,12 +3,12 @@
 import hashlib
 import os
 import secrets
-import shutil
 import socket
 import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
@@ -27,16 +27,37 @@ def as_path(name: str, value: Any) -> Path:
 
 
 @contextmanager
-def partial_file(folder: Path) -> Iterator[IO[bytes]]:
-    """Give a hidden file in ``folder``, which is removed unless it is published."""
+def partial_file(earlier: Path) -> Iterator[IO[bytes]]:
+    """Give a hidden file beside ``earlier``, which is removed unless it is published.
+
+    From the start, only those can read it who can read ``earlier``, if that exists.
+    """
+    folder = earlier.parent
     _remove_abandoned(folder)
     # Not tempfile, whose files only their owner can read.
     path = folder / f"{PARTIAL}{_host()}-{os.getpid()}-{secrets.token_hex(4)}"
     try:
-        with open(path, "x+b") as file:
+        with open(path, "x+b", opener=partial(_create_like, earlier)) as file:
             yield file
     finally:
         path.unlink(missing_ok=True)
+
+
+def _create_like(earlier: Path, path: str, flags: int) -> int:
+    # On Windows a mode only makes a file read-only, and then it could not be removed.
+    if sys.platform != "win32":
+        with suppress(FileNotFoundError):
+            wanted = earlier.stat()
+            descriptor = os.open(path, flags, 0o600)
+            mode = wanted.st_mode & 0o777
+            try:
+                os.fchown(descriptor, -1, wanted.st_gid)
+            except OSError:
+                mode &= ~0o070  # Those rights were meant for another group.
+            with suppress(OSError):  # Some disks have no permissions.
+                os.fchmod(descriptor, mode)
+            return descriptor
+    return os.open(path, flags, 0o666)
 
 
 def _host() -> str:
@@ -67,9 +88,6 @@ def publish(file: IO[bytes], target: Path, patience: float = 0) -> None:
     file.flush()
     os.fsync(file.fileno())
     file.close()
-    if sys.platform != "win32":  # There, a read-only partial could not be removed.
-        with suppress(OSError):  # There may be no earlier file.
-            shutil.copymode(target, file.name)
     deadline = time.monotonic() + patience
     while True:
         try:
@@ -95,6 +113,6 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
         raise ValueError(f"{path} is a folder or a device. Give the name of a file.")
     if not target.parent.is_dir():
         raise FileNotFoundError(f"Cannot write {path}: its folder does not exist.")
-    with partial_file(target.parent) as file:
+    with partial_file(target) as file:
         yield file
         publish(file, target, _PATIENCE_SECONDS)

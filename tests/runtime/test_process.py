@@ -107,6 +107,26 @@ def test_a_save_leaves_running_saves_alone_wherever_they_run(tmp_path):
     assert set(os.listdir(tmp_path)) == {recent.name, "model", "slow"}
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no such modes")
+@pytest.mark.parametrize("mode", [0o600, 0o640, 0o444, 0o666])
+def test_a_file_has_its_permissions_before_its_content(tmp_path, mode):
+    path = tmp_path / "model"
+    path.touch()
+    path.chmod(mode)
+    with replacing(path) as file:
+        assert os.stat(file.name).st_mode & 0o777 == mode
+    assert path.stat().st_mode & 0o777 == mode
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no such modes")
+def test_a_private_corpus_stays_private_when_it_is_replaced(tmp_path):
+    skprior.Corpus.from_texts(TEXTS, dir=tmp_path)
+    for path in tmp_path.iterdir():
+        path.chmod(0o600)
+    skprior.Corpus.from_texts(["other words altogether"], dir=tmp_path)
+    assert {path.stat().st_mode & 0o777 for path in tmp_path.iterdir()} == {0o600}
+
+
 def test_a_save_outlasts_a_reader_of_the_earlier_file(tmp_path):
     path = tmp_path / "model"
     skprior.save(skprior.TPDMiner(), path)
