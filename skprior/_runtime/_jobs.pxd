@@ -10,6 +10,7 @@ cdef extern from "kernels.h" nogil:
 cdef enum:
     STATE_FLOATS = 4
     MOST_TABLES = 4
+    N_LISTS = 64
 
 
 cdef struct Row:
@@ -52,6 +53,10 @@ cdef class Copies:
     cdef Slot* slots
     cdef int32_t n_slots, n_fetched
     cdef uint64_t* copied  # a bit for each row; NULL unless rows are copied on demand
+    # The groups of 64 rows that have a bit set, as linked lists that end in -1, so
+    # that a merge need not scan the table. Group g is on list g % N_LISTS.
+    cdef int32_t first_group[N_LISTS]
+    cdef int32_t* next_group
     cdef float** slabs  # the memory of the copies, which lie `stride` floats apart
     cdef int64_t stride
     cdef bint out_of_memory

@@ -162,16 +162,29 @@ cdef class Rounds:
 
     cdef void merge(self, int part, float* starts) noexcept nogil:
         cdef void* copies[MOST_JOBS]
-        cdef int i, job
-        cdef int64_t group
+        cdef int i, job, number
         for i in range((<Job> self.jobs[0]).n_tables):
             for job in range(self.n_jobs):
                 copies[job] = (<Job> self.jobs[job]).copies[i]
             # Frequent rows lie together, so the parts are interleaved.
-            group = part
-            while group * GROUP_ROWS < (<Copies> copies[0]).table.n_rows:
-                self.merge_group(<Copies> copies[0], copies, group, starts)
-                group += 4 * self.n_threads
+            number = part
+            while number < N_LISTS:
+                self.merge_list(copies, number, starts)
+                number += 4 * self.n_threads
+
+    cdef void merge_list(self, void** copies, int number, float* starts) noexcept nogil:
+        """Merge each group once: from the list of the first job that touched it."""
+        cdef int job, earliest
+        cdef int32_t group
+        for job in range(self.n_jobs):
+            group = (<Copies> copies[job]).first_group[number]
+            while group >= 0:
+                earliest = 0
+                while not (<Copies> copies[earliest]).copied[group]:
+                    earliest += 1
+                if earliest == job:
+                    self.merge_group(<Copies> copies[0], copies, group, starts)
+                group = (<Copies> copies[job]).next_group[group]
 
     cdef void merge_group(
         self, Copies first, void** copies, int64_t group, float* starts

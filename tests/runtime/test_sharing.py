@@ -110,6 +110,17 @@ def test_a_job_without_words_leaves_private_rows_alone():
     assert_array_equal(found.word_states, setup.weights().word_states)
 
 
+def test_a_reproducible_fit_merges_every_document_of_a_long_table():
+    X = [[f"w{i % 50}", f"w{i % 7}"] * 2 for i in range(20_000)]
+    options = {"miner": None, "max_iter": 1, "reproducible": True, "n_jobs": 3}
+    trained, untrained = (
+        GlobalPVDBOW(4, learning_rate=rate, random_state=0, **options).fit(X)
+        for rate in (0.05, 1e-12)
+    )
+    moved = (trained.document_vectors_ != untrained.document_vectors_).any(axis=1)
+    assert moved.mean() > 0.9
+
+
 def test_a_reproducible_batch_grows_with_the_text():
     sizes = 0, 5000, 40_000, 100_000, 10**6, 10**10
     assert [reproducible_batch_size(n) for n in sizes] == [1, 1, 2, 4, 16, 16]
