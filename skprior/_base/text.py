@@ -18,7 +18,7 @@ from skprior._corpus.reading import (
     respell,
 )
 from skprior._runtime.parallel import count_threads
-from skprior._runtime.validation import check_integer, check_stored_array
+from skprior._runtime.validation import check_integer, check_stored_array, check_verbose
 from skprior._text.encoded import DROPPED, EncodedCorpus, Phrase, sort_phrases
 from skprior._text.rules import TextRules
 from skprior._text.spelling import SPELLING, SPELLINGS
@@ -61,7 +61,7 @@ class TextEstimator(TransformerMixin, StoredEstimator):
     max_features: int | None
     text_column: Any
     n_jobs: int | None
-    verbose: int
+    verbose: int | str
 
     # The version of the spelling rules that made the vocabulary.
     _spelling: int = SPELLING
@@ -102,8 +102,7 @@ class TextEstimator(TransformerMixin, StoredEstimator):
         TextRules(self.lowercase, self.tokenizer, self.token_pattern)
         check_integer("min_count", self.min_count, low=1)
         check_integer("max_features", self.max_features, low=1, also=[None])
-        if not isinstance(self.verbose, bool):
-            check_integer("verbose", self.verbose, low=0)
+        check_verbose(self.verbose)
         count_threads(self.n_jobs)
 
     @contextmanager

@@ -102,7 +102,7 @@ class Corpus:
         category_column: Any = None,
         token_pattern: str | None = None,
         dir: PathLike | None = None,
-        verbose: int = 0,
+        verbose: int | str = "auto",
     ) -> "Corpus":
         """Tokenise strings or token lists in one pass.
 
@@ -133,8 +133,9 @@ class Corpus:
         dir : path, default=None
             A folder to build into, as for :meth:`save`. The tokens then go to disk as
             they are read, and the result is memory-mapped.
-        verbose : int, default=0
-            1 shows a count of the documents read.
+        verbose : int or "auto", default="auto"
+            ``"auto"`` shows the progress of long work in a terminal or notebook. 1
+            always shows it, and 0 never does.
 
         Returns
         -------
@@ -191,7 +192,7 @@ class Corpus:
         token_pattern: str | None = None,
         lowercase: bool = True,
         dir: PathLike | None = None,
-        verbose: int = 0,
+        verbose: int | str = "auto",
     ) -> "Corpus":
         """Tokenise files in one streaming pass; see :ref:`corpus-files`.
 
@@ -246,8 +247,9 @@ class Corpus:
         dir : path, default=None
             A folder to build into, as for :meth:`save`. The tokens then go to disk as
             they are read, and the result is memory-mapped.
-        verbose : int, default=0
-            1 shows a count of the documents read.
+        verbose : int or "auto", default="auto"
+            ``"auto"`` shows the progress of long work in a terminal or notebook. 1
+            always shows it, and 0 never does.
 
         Returns
         -------
@@ -318,11 +320,11 @@ class Corpus:
         rules: TextRules,
         tokenisation: Tokenisation,
         dir: PathLike | None,
-        verbose: int,
+        verbose: int | str,
     ) -> "Corpus":
         """Tokenise the documents, and only then ask for their times and categories."""
         if verbose:
-            documents = _with_progress(documents)
+            documents = _with_progress(documents, verbose)
         if dir is None:
             tokens = tokenise(documents, rules)
             return cls._from_parts(tokens, get_times(), get_categories(), tokenisation)
@@ -532,9 +534,9 @@ def _check_one_each(
             )
 
 
-def _with_progress(documents: Iterable[Any]) -> Iterator[Any]:
+def _with_progress(documents: Iterable[Any], verbose: int | str) -> Iterator[Any]:
     total = len(documents) if isinstance(documents, Sized) else None
-    with progress_bar(total, 1, "Tokenising", "documents") as advance:
+    with progress_bar(total, verbose, "Tokenising", "documents") as advance:
         for document in documents:
             yield document
             advance(1)

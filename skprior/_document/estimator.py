@@ -124,8 +124,9 @@ class GlobalPVDBOW(ClassNamePrefixFeaturesOutMixin, WordModel):
     reproducible : bool, default=False
         Give the same bits for a seed on any ``n_jobs``, at about 1.6 times the CPU
         time. Without it, a seeded fit repeats only on one thread; see :ref:`threads`.
-    verbose : int, default=0
-        1 shows progress bars.
+    verbose : int or "auto", default="auto"
+        ``"auto"`` shows the progress of long work in a terminal or notebook. 1 always
+        shows it, and 0 never does.
     random_state : int, RandomState, Generator or None, default=None
         The seed for the first vectors, the shuffling and all sampling.
 
@@ -203,7 +204,7 @@ class GlobalPVDBOW(ClassNamePrefixFeaturesOutMixin, WordModel):
         text_column: Any = None,
         n_jobs: int | None = None,
         reproducible: bool = False,
-        verbose: int = 0,
+        verbose: int | str = "auto",
         random_state: Any = None,
     ) -> None:
         self.n_components = n_components

@@ -34,7 +34,7 @@ class Settings:
     min_count: int
     reproducible: bool
     n_jobs: int | None
-    verbose: int
+    verbose: int | str
 
     @classmethod
     def from_parameters(cls, parameters: Mapping[str, Any]) -> Self:

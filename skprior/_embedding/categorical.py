@@ -117,7 +117,7 @@ class CategoricalPriorEmbedding(PriorEmbedding):
         text_column: Any = None,
         n_jobs: int | None = None,
         reproducible: bool = False,
-        verbose: int = 0,
+        verbose: int | str = "auto",
         random_state: Any = None,
     ) -> None:
         self._keep_parameters(locals())

@@ -121,7 +121,7 @@ class DynamicPriorEmbedding(PriorEmbedding):
         text_column: Any = None,
         n_jobs: int | None = None,
         reproducible: bool = False,
-        verbose: int = 0,
+        verbose: int | str = "auto",
         random_state: Any = None,
     ) -> None:
         self._keep_parameters(locals())

@@ -120,8 +120,9 @@ class PriorBernoulliEmbedding(PriorEmbedding):
     reproducible : bool, default=False
         Give the same bits for a seed on any ``n_jobs``, at some cost in speed; see
         :ref:`threads`.
-    verbose : int, default=0
-        1 shows a progress bar.
+    verbose : int or "auto", default="auto"
+        ``"auto"`` shows the progress of long work in a terminal or notebook. 1 always
+        shows it, and 0 never does.
     random_state : int, RandomState or None, default=None
         With an integer, a fit repeats bit for bit on one thread, or with
         ``reproducible``.
@@ -203,7 +204,7 @@ class PriorBernoulliEmbedding(PriorEmbedding):
         text_column: Any = None,
         n_jobs: int | None = None,
         reproducible: bool = False,
-        verbose: int = 0,
+        verbose: int | str = "auto",
         random_state: Any = None,
     ) -> None:
         self._keep_parameters(locals())

@@ -60,7 +60,7 @@ def build_index(
     rows: np.ndarray,
     supports: np.ndarray,
     n_jobs: int | None,
-    verbose: int,
+    verbose: int | str,
 ) -> Index:
     """Index the vocabulary `rows`, given by rank with their `supports`."""
     size = int(supports.sum())

@@ -18,7 +18,7 @@ def match_patterns(
     corpus: EncodedCorpus,
     patterns: PatternTable,
     n_jobs: int | None,
-    verbose: int,
+    verbose: int | str,
 ) -> sparse.csr_matrix:
     """Return documents x patterns. The corpus must be encoded by `patterns.ranks`."""
     trie, columns, n_patterns = patterns.trie, patterns.positions, len(patterns.nodes)

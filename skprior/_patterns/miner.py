@@ -99,8 +99,9 @@ class TPDMiner(PatternStore):
         The column to read from a DataFrame that has several columns of text.
     n_jobs : int or None, default=None
         The number of threads; -1 is all cores. Results do not depend on it.
-    verbose : int, default=0
-        1 shows progress bars.
+    verbose : int or "auto", default="auto"
+        ``"auto"`` shows the progress of long work in a terminal or notebook. 1 always
+        shows it, and 0 never does.
 
     Attributes
     ----------
@@ -166,7 +167,7 @@ class TPDMiner(PatternStore):
         max_features: int | None = None,
         text_column: Any = None,
         n_jobs: int | None = None,
-        verbose: int = 0,
+        verbose: int | str = "auto",
     ) -> None:
         self.order_range = order_range
         self.method = method

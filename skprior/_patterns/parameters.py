@@ -47,7 +47,7 @@ class Settings:
     min_count: int
     max_features: int | None
     n_jobs: int | None
-    verbose: int
+    verbose: int | str
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,7 @@ class Plan:
     max_pairs: int | None
     max_candidates: int | None
     n_jobs: int | None
-    verbose: int
+    verbose: int | str
 
     @property
     def deciding_test(self) -> str:

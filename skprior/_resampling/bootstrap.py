@@ -102,8 +102,9 @@ class BootstrapEmbedding(MetaEstimatorMixin, TransformerMixin, StoredEstimator):
         The number of refits.
     n_jobs : int, default=None
         How many refits joblib runs at once. The result does not depend on it.
-    verbose : int, default=0
-        1 shows a progress bar.
+    verbose : int or "auto", default="auto"
+        ``"auto"`` shows the progress of long work in a terminal or notebook. 1 always
+        shows it, and 0 never does.
     random_state : int, RandomState or Generator, default=None
         Seeds the resamples and their fits. ``None`` uses the estimator's.
 
@@ -140,7 +141,7 @@ class BootstrapEmbedding(MetaEstimatorMixin, TransformerMixin, StoredEstimator):
         n_resamples: int = 20,
         *,
         n_jobs: int | None = None,
-        verbose: int = 0,
+        verbose: int | str = "auto",
         random_state: Any = None,
     ) -> None:
         self.estimator = estimator

@@ -18,7 +18,7 @@ from skprior._embedding.fitted import FittedWords
 from skprior._resampling.units import Draws
 from skprior._runtime.parallel import count_threads, progress_bar
 from skprior._runtime.training import draw_seed
-from skprior._runtime.validation import check_integer
+from skprior._runtime.validation import check_verbose
 from skprior._stats.variance import Design, PooledDesign
 
 _SEEDS = 2**32
@@ -53,8 +53,7 @@ class Refitter:
         if needs_anchors and not estimator.anchors:
             raise ValueError("estimator has no named dimension. Give it anchors.")
         count_threads(n_jobs)
-        if not isinstance(verbose, bool):
-            check_integer("verbose", verbose, low=0)
+        check_verbose(verbose)
         self.n_jobs, self.verbose = n_jobs, verbose
         self.model: PriorEmbedding = clone(estimator)
         source = self.model.random_state if random_state is None else random_state

@@ -6,7 +6,9 @@ A longer task calls ``check_stop`` as it goes, and a long library call, which ca
 is made through ``interruptible``.
 """
 
+import multiprocessing
 import numbers
+import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -25,6 +27,7 @@ Result = TypeVar("Result")
 
 # On Windows, Ctrl-C does not end a wait that has no timeout.
 _POLL_SECONDS = 0.05
+_QUIET_SECONDS = 2
 # On a runner's thread, `stops` holds why it, and each runner around it, has ended.
 _thread = threading.local()
 
@@ -145,10 +148,15 @@ def interruptible(
 
 @contextmanager
 def progress_bar(
-    total: int | None, verbose: int, description: str, unit: str = "tokens"
-) -> Iterator[Callable[[int], object]]:
-    """Give a function that advances a bar, shown only if ``verbose``."""
-    if not verbose:
+    total: int | None, verbose: int | str, description: str, unit: str = "tokens"
+) -> Iterator[Callable[[int], None]]:
+    """Give a function that advances a bar, from any thread.
+
+    With ``"auto"`` the bar shows only if the work takes a while and someone is there
+    to see it, and is cleared at the end.
+    """
+    is_auto = verbose == "auto"
+    if not verbose or (is_auto and not _is_watched()):
         yield lambda amount: None
         return
     from tqdm import tqdm
@@ -156,5 +164,25 @@ def progress_bar(
     class Bar(tqdm):
         monitor_interval = 0  # tqdm's monitor thread would outlive the call.
 
-    with Bar(total=total, desc=description, unit=f" {unit}", unit_scale=True) as bar:
-        yield bar.update
+    Bar.set_lock(lock := threading.RLock())  # Its own lock may start a process.
+    options = {"delay": _QUIET_SECONDS, "leave": False} if is_auto else {}
+    with Bar(
+        total=total, desc=description, unit=f" {unit}", unit_scale=True, **options
+    ) as bar:
+
+        def advance(amount: int) -> None:
+            with lock:
+                bar.update(amount)
+
+        yield advance
+
+
+def _is_watched() -> bool:
+    """Tell a terminal or notebook from a log, and from a worker that shares one."""
+    if (
+        threading.current_thread() is not threading.main_thread()
+        or multiprocessing.current_process().name != "MainProcess"
+    ):
+        return False
+    is_notebook = type(sys.stderr).__module__.startswith("ipykernel")
+    return is_notebook or getattr(sys.stderr, "isatty", bool)()

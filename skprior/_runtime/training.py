@@ -83,7 +83,7 @@ def train(
     chunk_size: int,
     seed: int,
     n_jobs: int | None,
-    verbose: int,
+    verbose: int | str,
     reproducible: bool = False,
     description: str = "Training",
     shuffle: bool = True,

@@ -92,6 +92,11 @@ def check_flag(name: str, value: object) -> None:
         raise TypeError(f"{name} must be True or False; got {value!r}.")
 
 
+def check_verbose(value: object) -> None:
+    if not isinstance(value, bool):
+        check_integer("verbose", value, low=0, also=["auto"])
+
+
 def check_fits_in_memory(n_bytes: float, what: str, remedy: str) -> None:
     """Refuse an allocation that the operating system would answer with a kill."""
     if n_bytes < _SMALL_ALLOCATION:

@@ -65,7 +65,7 @@ class Encoder:
         self._vectors = vectors
 
     def encode(
-        self, texts: Sequence[str], width: int | None = None, verbose: int = 0
+        self, texts: Sequence[str], width: int | None = None, verbose: int | str = 0
     ) -> Space:
         """Give each text's mean passage, at length 1. A blank text gets zeros."""
         owners: dict[str, list[int]] = {}

@@ -17,7 +17,12 @@ from skprior._embedding.anchors.report import used_rows
 from skprior._embedding.static import PriorBernoulliEmbedding
 from skprior._runtime.blas import one_blas_thread
 from skprior._runtime.parallel import count_threads
-from skprior._runtime.validation import check_flag, check_integer, check_option, warn
+from skprior._runtime.validation import (
+    check_flag,
+    check_option,
+    check_verbose,
+    warn,
+)
 from skprior._scorer import crossfit
 from skprior._scorer.blocks import Vector
 from skprior._scorer.documents import Documents, as_one_document
@@ -82,8 +87,9 @@ class ConceptScorer(RegressorMixin, TransformerMixin, StoredEstimator):
         Threads for the word model; ``None`` is ``embedding``'s own, or one.
     random_state : int, RandomState or None, default=None
         Seeds the word model, in place of its own seed. Nothing else is random.
-    verbose : int, default=0
-        1 shows progress bars.
+    verbose : int or bool, default=0
+        0 shows the progress of long work in a terminal or notebook. 1 always shows
+        it, and ``False`` never does.
 
     Attributes
     ----------
@@ -128,7 +134,7 @@ class ConceptScorer(RegressorMixin, TransformerMixin, StoredEstimator):
         text_column: Any = None,
         n_jobs: int | None = None,
         random_state: Any = None,
-        verbose: int = 0,
+        verbose: int | str = 0,
     ) -> None:
         self.anchors = anchors
         self.encoder = encoder
@@ -168,7 +174,7 @@ class ConceptScorer(RegressorMixin, TransformerMixin, StoredEstimator):
             self.embedding,
             n_jobs=self.n_jobs,
             random_state=self.random_state,
-            verbose=self.verbose or None,
+            verbose=None if self._progress == "auto" else self.verbose,
         )
         column = self._text_column(source.model)
         documents = Documents(mark_labels(X, y, groups), column, source.read)
@@ -438,12 +444,16 @@ class ConceptScorer(RegressorMixin, TransformerMixin, StoredEstimator):
         check_is_fitted(self)
         return np.array([self._name], dtype=object)
 
+    @property
+    def _progress(self) -> int | str:
+        """``verbose`` as the other estimators spell it."""
+        return self.verbose if self.verbose or self.verbose is False else "auto"
+
     def _check_parameters(self) -> Poles:
         check_encoder(self.encoder)
         check_flag("warm_start", self.warm_start)
         count_threads(self.n_jobs)
-        if not isinstance(self.verbose, bool):
-            check_integer("verbose", self.verbose, low=0)
+        check_verbose(self.verbose)
         return Poles.of(self.anchors)
 
     def _text_column(self, model: PriorBernoulliEmbedding) -> Any:
@@ -479,7 +489,7 @@ class ConceptScorer(RegressorMixin, TransformerMixin, StoredEstimator):
             return seen
         anchors, corpus = name_dimension(self.anchors), more.corpus if more else None
         return read_documents(
-            origin, source, anchors, documents, corpus, encoder, self.verbose
+            origin, source, anchors, documents, corpus, encoder, self._progress
         )
 
     def _read(self, X: Any) -> Documents:
@@ -500,7 +510,7 @@ class ConceptScorer(RegressorMixin, TransformerMixin, StoredEstimator):
             None,
         )
         if width := features.encoder_width:
-            encoded = self._get_encoder().encode(documents.texts, width, self.verbose)
+            encoded = self._get_encoder().encode(documents.texts, width, self._progress)
         words = fitted_words(self.embedding_)
         return features.blocks(words, features.spell(tokens), encoded)
 

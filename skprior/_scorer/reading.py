@@ -138,7 +138,7 @@ def read_documents(
     documents: Documents,
     unlabeled: Corpus | None,
     encoder: Encoder,
-    verbose: int,
+    verbose: int | str,
 ) -> Reading:
     """Fit the word model, encode the documents, and score them by the anchors."""
     corpus, has_encoder = documents.corpus, encoder.source is not None

@@ -22,7 +22,7 @@ def drift_test(
     n_permutations: int | str = "auto",
     alpha: float = 0.05,
     n_jobs: int | None = None,
-    verbose: int = 0,
+    verbose: int | str = "auto",
     random_state: Any = None,
 ) -> Table:
     """Test which words change along a named dimension, by permuting times.
@@ -57,8 +57,9 @@ def drift_test(
         The false discovery rate at which ``significant`` is set.
     n_jobs : int, default=None
         How many refits joblib runs at once. The result does not depend on it.
-    verbose : int, default=0
-        1 shows a progress bar.
+    verbose : int or "auto", default="auto"
+        ``"auto"`` shows the progress of long work in a terminal or notebook. 1 always
+        shows it, and 0 never does.
     random_state : int, RandomState or Generator, default=None
         Seeds the permutations and their fits. ``None`` uses the estimator's.
 
@@ -133,7 +134,7 @@ def difference_test(
     n_permutations: int | str = "auto",
     alpha: float = 0.05,
     n_jobs: int | None = None,
-    verbose: int = 0,
+    verbose: int | str = "auto",
     random_state: Any = None,
 ) -> Table:
     """Test which words differ between categories, by permuting the categories.
@@ -168,8 +169,9 @@ def difference_test(
         The false discovery rate at which ``significant`` is set.
     n_jobs : int, default=None
         How many refits joblib runs at once. The result does not depend on it.
-    verbose : int, default=0
-        1 shows a progress bar.
+    verbose : int or "auto", default="auto"
+        ``"auto"`` shows the progress of long work in a terminal or notebook. 1 always
+        shows it, and 0 never does.
     random_state : int, RandomState or Generator, default=None
         Seeds the permutations and their fits. ``None`` uses the estimator's.
 

@@ -28,7 +28,7 @@ def anchor_influence(
     words: Iterable[str] | None = None,
     max_refits: int | None = 50,
     n_jobs: int | None = None,
-    verbose: int = 0,
+    verbose: int | str = "auto",
     random_state: Any = None,
 ) -> dict[str, NDArray[Any]]:
     """Refit without each anchor, and see where it lands and what moves.
@@ -62,8 +62,9 @@ def anchor_influence(
         fold with an anchor on the other side takes a second refit.
     n_jobs : int, default=None
         How many refits joblib runs at once. The result does not depend on it.
-    verbose : int, default=0
-        1 shows a progress bar.
+    verbose : int or "auto", default="auto"
+        ``"auto"`` shows the progress of long work in a terminal or notebook. 1 always
+        shows it, and 0 never does.
     random_state : int, RandomState or Generator, default=None
         Seeds the folds, and the fits unless the estimator has a seed. ``None``
         uses the estimator's.

@@ -57,7 +57,7 @@ def permutation_test(
     n_permutations: int | str,
     alpha: float,
     n_jobs: int | None,
-    verbose: int,
+    verbose: int | str,
     random_state: Any,
 ) -> Table:
     check_integer("n_permutations", n_permutations, low=2, also=["auto"])

@@ -116,7 +116,7 @@ def infer(
     *,
     optimize: bool,
     n_jobs: int | None,
-    verbose: int,
+    verbose: int | str,
 ) -> NDArray[np.float32]:
     """Give each document a vector of length 1, or 0 if it has no known feature."""
     lengths, n_components = corpus.lengths, model.vectors.shape[1]
@@ -149,7 +149,7 @@ def fit_leaf_vectors(
     corpus: EncodedCorpus,
     *,
     n_jobs: int | None,
-    verbose: int,
+    verbose: int | str,
 ) -> NDArray[np.float32]:
     """Give each leaf of the tree a vector, from the documents that hold it.
 

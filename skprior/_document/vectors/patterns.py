@@ -42,7 +42,7 @@ def fit_miner(
     miner.set_params(
         **text_options,
         n_jobs=settings.n_jobs if miner.n_jobs is None else miner.n_jobs,
-        verbose=miner.verbose or settings.verbose,
+        verbose=settings.verbose if miner.verbose in (0, "auto") else miner.verbose,
     )
     miner._fit_encoded(corpus)
 

@@ -36,7 +36,7 @@ class Settings:
     seed: int
     n_jobs: int | None
     reproducible: bool
-    verbose: int
+    verbose: int | str
 
 
 @dataclass(frozen=True)

@@ -69,7 +69,7 @@ class Optimiser:
     learning_rate: float
     seed: int
     n_jobs: int | None
-    verbose: int
+    verbose: int | str
     description: str = "Training"
     reproducible: bool = False
 

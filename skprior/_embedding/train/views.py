@@ -5,6 +5,7 @@ accident of its seed. Narrow windows also see other things than wide ones, so th
 errors of these fits differ, and cancel in part when they are joined.
 """
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -21,7 +22,7 @@ from skprior._embedding.train.optimiser import Optimiser
 from skprior._embedding.train.prior import Variances, build_prior
 from skprior._embedding.train.sampling import Sampling
 from skprior._embedding.train.start import random_weights
-from skprior._runtime.parallel import progress_bar, task_runner
+from skprior._runtime.parallel import progress_bar, run_tasks
 
 
 def fit_views(main: Optimiser, n_views: int, n_passes: int, sigma: float) -> Space:
@@ -47,25 +48,28 @@ def fit_views(main: Optimiser, n_views: int, n_passes: int, sigma: float) -> Spa
             reproducible=False,  # One thread repeats anyway.
             verbose=0,
         )
-        joined[:, index] = _fit_plain(optimiser, n_passes, recipe.sigma * sigma)
+        joined[:, index] = _fit_plain(optimiser, n_passes, recipe.sigma * sigma, count)
         standardise_rows(joined[:, index])
 
-    with (
-        progress_bar(n_views, main.verbose, "Training views", "views") as advance,
-        task_runner(main.n_jobs) as run,
-    ):
-        for _ in run(fit_view, range(n_views)):
-            advance(1)
+    with progress_bar(n_views * n_passes, main.verbose, "Views", "passes") as count:
+        run_tasks(fit_view, range(n_views), main.n_jobs)
     return joined.reshape(len(counts), -1)
 
 
-def _fit_plain(optimiser: Optimiser, n_passes: int, sigma: float) -> Space:
+def _fit_plain(
+    optimiser: Optimiser, n_passes: int, sigma: float, count: Callable[[int], None]
+) -> Space:
     n_words = len(optimiser.sampling.counts)
     weights = random_weights(n_words, VIEW_COMPONENTS, optimiser.seed)
     optimiser.start(weights)
     weights.word_states["offset"] = optimiser.sampling.base_log_odds()
     no_anchors = AnchorTable(np.empty((n_words, 0)), np.empty((n_words, 0), dtype=bool))
     variances = Variances(sigma, sigma, sigma, sigma, is_truncated=False)
-    optimiser.run(weights, build_prior(no_anchors, variances), n_passes)
+    optimiser.run(
+        weights,
+        build_prior(no_anchors, variances),
+        n_passes,
+        after_pass=lambda _: count(1),
+    )
     weights.words += weights.contexts
     return weights.words[:, :VIEW_COMPONENTS]
