@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from skprior._text.categories import warn_of_missing_marks
 from skprior._text.frames import Table, as_table, list_column, ordered_categories
 from skprior._text.quoting import name_words, quote
 from skprior._text.times import parse_times
@@ -150,4 +151,5 @@ def _number(
         raise ValueError(
             f"{name} has {len(codes)} entries for {n_documents} documents."
         )
+    warn_of_missing_marks(numbers, name, "If so, drop those rows.")
     return list(numbers), np.array(codes, dtype=np.int64)

@@ -283,6 +283,13 @@ def test_what_cannot_have_an_interval_gets_nan_and_a_warning(static):
     assert np.isnan(table["pvalue"][0])
 
 
+def test_a_mark_for_no_label_is_pointed_out(static):
+    with pytest.warns(UserWarning, match="by holds 'NA'"):
+        static.document_intervals(TEXTS, ["left", "NA"] * 60)
+    with pytest.warns(UserWarning, match="groups holds 'NA'"):
+        static.document_intervals(FRAME, "paper", groups=["Ann", "Bo", "NA"] * 40)
+
+
 def test_forgetting_the_groups_is_reported():
     with pytest.warns(UserWarning, match="Pass their groups too"):
         fit(groups="speaker").document_intervals(FRAME, "paper")
