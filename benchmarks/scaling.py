@@ -8,6 +8,12 @@ Growth: all of IMDB is built into a folder once, and again ten times over. Each 
 makes one pass over each, with the same settings, in a new process. Memory is the peak
 private memory of that whole process, which leaves out the mapped tokens.
 
+Defaults: a word model with anchors and no other setting, so on one thread, over 100M
+tokens on disk. They are copies of IMDB, so rare words pass min_count too.
+
+Sums: AdaGrad's float32 sums stall after about 2**24 updates of a word. A language of
+twelve words gets there quickly; the control keeps the sums growing at their early pace.
+
 Search: four settings on three folds of imdb_train, on one thread. Training is the
 passes over the text alone; choosing the vocabulary and transform count against it.
 """
@@ -23,6 +29,7 @@ from pathlib import Path
 from typing import Any
 from unittest import mock
 
+import numpy as np
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import Pipeline
@@ -113,6 +120,71 @@ def report_growth(
     )
 
 
+def measure_defaults(folder: Path) -> list[object]:
+    model = skprior.PriorBernoulliEmbedding(
+        anchors=load_word_lists()["anchors"], random_state=0
+    )
+    start = time.process_time()
+    with threadpool_limits(1):
+        seconds, megabytes = measure_fit(model, folder)
+    sizes = len(model.vocabulary_), model.n_views_, model.n_iter_
+    return [*sizes, seconds, time.process_time() - start, round(megabytes)]
+
+
+def report_defaults(n_tokens: int, work: Path) -> None:
+    texts = [t for part in ["train", "test", "unlabeled"] for t in load_imdb(part)[0]]
+    once = Corpus.from_texts(texts)
+    n_documents = round(len(once) * n_tokens / once.n_tokens)
+    corpus = once[np.arange(n_documents) % len(once)]
+    corpus.save(work / "defaults")
+    print_table(
+        f"The default fit on {corpus.n_tokens:,} tokens",
+        ["words", "views", "passes", "seconds", "CPU seconds", "peak MB"],
+        [in_new_process(measure_defaults, work / "defaults")],
+    )
+
+
+def report_sums(n_passes: int = 30) -> None:
+    rng = np.random.default_rng(0)
+    shares = rng.dirichlet(2.0 ** -np.arange(12) * 20 + 0.5, size=4)
+    texts = [rng.choice(12, 50, p=shares[i % 4]).astype(str) for i in range(22_000)]
+    corpus = Corpus.from_texts([text.tolist() for text in texts])
+    fitted, held_out = corpus[np.arange(200_000) % 20_000], corpus[20_000:]
+    run = optimiser.Optimiser.run
+
+    def fit(seed: int, keeps_growing: bool) -> list[object]:
+        sums: list[float] = []
+
+        def watched(self: Any, weights: Any, *args: Any, **options: Any) -> Any:
+            tables = weights.word_states["squares"], weights.context_states["squares"]
+            early: list[Any] = []
+
+            def after_pass(n_done: int) -> None:
+                if n_done <= 2:
+                    early.append(np.array(tables))
+                elif keeps_growing:
+                    grown = early[1] + (n_done - 2) * (early[1] - early[0])
+                    tables[0][:], tables[1][:] = grown
+                sums.append(float(tables[1][0]))
+
+            return run(self, weights, *args, **{**options, "after_pass": after_pass})
+
+        model = skprior.PriorBernoulliEmbedding(
+            4, n_negative=2, subsample=None, max_iter=n_passes, random_state=seed
+        )
+        with mock.patch.object(optimiser.Optimiser, "run", watched):
+            model.fit(fitted)
+        n_updates = model.word_counts_[0] * n_passes / 2**24
+        growth = (sums[-1] - sums[-2]) / (sums[1] - sums[0])
+        return [keeps_growing, seed, n_updates, growth, f"{model.score(held_out):.6f}"]
+
+    print_table(
+        "The most frequent word's sum",
+        ["control", "seed", "updates / 2**24", "late / early growth", "held-out score"],
+        [fit(0, False), fit(0, True), fit(1, True)],
+    )
+
+
 @contextmanager
 def clocked(owner: Any, name: str, seconds: Any, key: str) -> Iterator[None]:
     """Add the time of every call of ``owner.name`` to ``seconds[key]``."""
@@ -166,13 +238,14 @@ def report_search(n_documents: int, work: Path) -> None:
 
 
 def main() -> None:
-    everything = [*MODELS, "search"]
+    everything = [*MODELS, "defaults", "sums", "search"]
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("parts", nargs="*", help=f"any of {', '.join(everything)}")
     parser.add_argument("--documents", type=int, default=100_000, help="small size")
     parser.add_argument("--repeats", type=int, default=10, help="large over small")
+    parser.add_argument("--tokens", type=int, default=10**8, help="for defaults")
     parser.add_argument("--n-jobs", type=int, default=-1, help="threads, for growth")
     parser.add_argument("--work", help="where to put 1.2 GB of temporary files")
     options = parser.parse_args()
@@ -185,6 +258,10 @@ def main() -> None:
         if names := [name for name in MODELS if name in parts]:
             sizes = options.documents, options.repeats
             report_growth(names, *sizes, options.n_jobs, Path(work))
+        if "defaults" in parts:
+            report_defaults(options.tokens, Path(work))
+        if "sums" in parts:
+            report_sums()
         if "search" in parts:
             report_search(options.documents, Path(work))
 

@@ -114,7 +114,9 @@ def test_a_reproducible_fit_merges_every_document_of_a_long_table():
     X = [[f"w{i % 50}", f"w{i % 7}"] * 2 for i in range(20_000)]
     options = {"miner": None, "max_iter": 1, "reproducible": True, "n_jobs": 3}
     trained, untrained = (
-        GlobalPVDBOW(4, learning_rate=rate, subsample=None, random_state=0, **options).fit(X)
+        GlobalPVDBOW(
+            4, learning_rate=rate, subsample=None, random_state=0, **options
+        ).fit(X)
         for rate in (0.05, 1e-12)
     )
     moved = (trained.document_vectors_ != untrained.document_vectors_).any(axis=1)
