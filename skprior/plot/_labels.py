@@ -7,6 +7,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
 from matplotlib.text import Annotation
+from matplotlib.textpath import text_to_path
 from numpy.typing import NDArray
 
 from skprior._runtime.validation import warn
@@ -16,6 +17,8 @@ from ._text import LITERAL
 # About as many as a page can hold. Placing one takes time in proportion to the number
 # of points, so without a limit the cost would grow with their square.
 _MOST_LABELS = 150
+# A pole's name may claim this share of its axis, and is cut no shorter than this.
+_LARGEST_SHARE, _FEWEST_LETTERS = 0.35, 3
 # Lengths are in points.
 _FROM_ZERO, _FROM_LABEL = 8, 2
 _CLEARANCE = 1.5
@@ -30,8 +33,8 @@ class PoleLabel(Annotation):
     """Stands beyond an axis's label, starts at zero and runs towards its own pole.
 
     It is placed anew whenever it is drawn, so it follows any change of the limits.
-    If zero is out of view, it stands at its own end of the axis, or is blank if its
-    whole side is out of view.
+    If zero is out of view, it stands at its own end of the axis. It is shortened to fit
+    its side of the axis, and is blank if that has no room.
     """
 
     def __init__(self, axis: Any, sign: int, name: str) -> None:
@@ -58,12 +61,28 @@ class PoleLabel(Annotation):
         self._place()
         super().update_positions(renderer)
 
-    def get_tightbbox(self, renderer: Any = None) -> Any:
-        # A layout makes room for a name that overhangs the axes, but that moves zero,
-        # and the name with it. The padding keeps it from then leaving the figure.
-        box: Any = super().get_tightbbox(renderer)
-        pad = _FROM_ZERO * self.axis.axes.figure.dpi / 72 if self.get_text() else 0
-        return box.padded(pad, 0) if self.is_x else box.padded(0, pad)
+    def make_room(self) -> None:
+        """Lengthen this side of the axis, if it is in view, to hold the name."""
+        ax, along = self.axis.axes, int(not self.is_x)
+        low, high = sorted(self.axis.get_view_interval())
+        if low < 0 < high and self.axis.get_scale() == "linear":
+            # The layout has yet to take room for the tick labels from the axes.
+            share = self._length(f"← {self.name}") / (0.7 * self._points(low, high))
+            share = min(share, _LARGEST_SHARE)
+            end = (-low if self.sign > 0 else -high) * share / (1 - share)
+            ax.update_datalim([(end, end)], updatex=not along, updatey=along)
+            ax.autoscale_view(scalex=not along, scaley=along)
+
+    def _length(self, text: str) -> float:
+        measure = text_to_path.get_text_width_height_descent
+        # On a screen, hinting makes small text a few percent longer than its outline.
+        return _FROM_ZERO + 1.08 * measure(text, self.get_fontproperties(), False)[0]
+
+    def _points(self, low: float, high: float) -> float:
+        """Give the length of a stretch of the axis."""
+        ax = self.axis.axes
+        ends = ax.transData.transform([(low, low), (high, high)])[:, int(not self.is_x)]
+        return abs(ends[1] - ends[0]) * 72 / ax.figure.dpi
 
     def _place(self) -> None:
         low, high = sorted(self.axis.get_view_interval())
@@ -76,8 +95,12 @@ class PoleLabel(Annotation):
         self.xy = (start, 0) if self.is_x else (0, start)
         self.xyann = (shift, -_FROM_LABEL) if self.is_x else (-_FROM_LABEL, shift)
         self.set_horizontalalignment("left" if runs_forward else "right")
-        text = f"{self.name} →" if forward else f"← {self.name}"
-        self.set_text(text if (high > 0 if self.sign > 0 else low < 0) else "")
+        low, high = (max(low, 0), high) if self.sign > 0 else (low, min(high, 0))
+        room = self._points(low, high) if low < high else 0
+        cuts = range(len(self.name) - 2, _FEWEST_LETTERS - 1, -1)
+        names = [self.name, *(self.name[:cut].rstrip(", ") + "…" for cut in cuts)]
+        texts = (f"{name} →" if forward else f"← {name}" for name in names if room)
+        self.set_text(next((text for text in texts if self._length(text) <= room), ""))
 
 
 def label_points(ax: Any, points: NDArray[Any], words: list[str]) -> list[Any]:

@@ -52,7 +52,7 @@ def label_axis(axis: Any, label: str, poles: Poles | None = None) -> None:
             earlier.remove()
     for sign, name in zip((-1, 1), poles or (), strict=False):
         if name:
-            axis.axes.add_artist(PoleLabel(axis, sign, show_label(name)))
+            axis.axes.add_artist(PoleLabel(axis, sign, show_label(name))).make_room()
 
 
 def label_rows(ax: Any, labels: list[str]) -> None:

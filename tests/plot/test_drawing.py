@@ -86,6 +86,33 @@ def test_each_pole_is_named_on_its_own_side_of_zero(kind, scores):
         assert display.figure_.bbox.contains(*box.max)
 
 
+@pytest.mark.parametrize("scores", [(-9, -2), (2, 9), (-9, 0.5)])
+@pytest.mark.parametrize(
+    "poles", [POLES, ("unpleasantness, " * 3, "agreeableness, " * 3)]
+)
+@pytest.mark.parametrize("kind", ["rows", "map", "lines", "parts", "means"])
+def test_the_poles_stay_within_the_length_of_their_axis(kind, poles, scores):
+    words, both = ["a", "b"], np.c_[scores, scores]
+    display = {
+        "rows": DimensionDisplay(words, scores, labels=["x"], poles=[poles]),
+        "map": DimensionDisplay(words, both, labels=words, poles=[("", ""), poles]),
+        "lines": TrajectoryDisplay(["a"], [1, 2], [scores], poles=poles),
+        "parts": ContributionDisplay(words, scores, poles=poles),
+        "means": ComparisonDisplay(words, scores, poles=poles),
+    }[kind].plot()
+    boxes, along = pole_boxes(display.ax_), int(kind in ("map", "lines"))
+    shows_zero = kind not in ("parts", "means") or scores[0] < 0 < scores[1]
+    assert len(boxes) == 1 + shows_zero
+    frame = display.ax_.get_window_extent()
+    for box in boxes.values():
+        assert (
+            frame.min[along] - 2
+            < box.min[along]
+            < box.max[along]
+            < frame.max[along] + 2
+        )
+
+
 def test_poles_follow_the_limits():
     ax = ComparisonDisplay(["a", "b"], [-1, 1], poles=POLES).plot().ax_
     ax.set_xlim(0.5, 2)
