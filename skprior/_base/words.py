@@ -117,7 +117,9 @@ class Words:
         words = list(islice(self.vocabulary, best.max(initial=0) + 1))
         return [(words[row], float(values[row])) for row in best]
 
-    def most_similar(self, vectors: NDArray[np.float32], word: str, n: int) -> Ranking:
+    def most_similar(
+        self, vectors: NDArray[np.float32], word: str, n: int, leave_out: Any = ()
+    ) -> Ranking:
         """Rank the other words by the cosine of their vectors with this word's."""
         row = self.find_row(word)
         notes = self._note_elisions([word])
@@ -132,7 +134,7 @@ class Words:
         lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
         lengths[lengths == 0] = 1
         cosines = vectors @ (vectors[row] / lengths[row]) / lengths
-        return self.rank(np.clip(cosines, -1, 1), n, leave_out=[row])
+        return self.rank(np.clip(cosines, -1, 1), n, leave_out=[row, *leave_out])
 
 
 class WordModel(TextEstimator):

@@ -17,7 +17,7 @@ from skprior._embedding.slices.categories import (
     make_categories,
     widest_gaps,
 )
-from skprior._embedding.slices.partition import Coupling
+from skprior._embedding.slices.partition import Coupling, beyond_frequency
 from skprior._runtime.validation import check_flag, check_real
 
 
@@ -202,7 +202,8 @@ class CategoricalPriorEmbedding(PriorEmbedding):
     ) -> Ranking:
         """List the words on which the categories differ most.
 
-        This ranks something even if nothing differs;
+        Frequent words differ more whatever they mean, so each is judged against words
+        of like frequency. This ranks something even if nothing differs;
         :func:`~skprior.inspection.difference_test` tells a difference from noise.
 
         Parameters
@@ -218,7 +219,8 @@ class CategoricalPriorEmbedding(PriorEmbedding):
         -------
         list of (str, float)
             Words, each with its highest score minus its lowest or, with
-            ``whole_vector``, the greatest distance between two of its vectors.
+            ``whole_vector``, the greatest distance between two of its vectors. The most
+            unusual for its frequency comes first.
         """
         check_flag("whole_vector", whole_vector)
         model = self._fitted()
@@ -227,7 +229,9 @@ class CategoricalPriorEmbedding(PriorEmbedding):
                 "All categories share the context vectors; set vectors='word'."
             )
         if whole_vector:
-            return model.rank(model.mix[0] * widest_gaps(self.word_vectors_), n)
+            gaps = model.mix[0] * widest_gaps(self.word_vectors_)
+            key = beyond_frequency(gaps, model.counts, model.auto_min_count)
+            return model.rank(gaps, n, key=key)
         return model.most_moved(dimension, n)
 
     def word_scores(
@@ -293,7 +297,7 @@ class CategoricalPriorEmbedding(PriorEmbedding):
         )
 
     def most_similar(self, word: str, n: int = 10, *, category: Any = None) -> Ranking:
-        """List a word's nearest neighbours, as a category uses it.
+        """List a word's nearest neighbours in a category, among the words it uses.
 
         Parameters
         ----------
@@ -310,9 +314,7 @@ class CategoricalPriorEmbedding(PriorEmbedding):
             Words and their cosine similarities, the nearest first.
         """
         model = self._fitted()
-        return model.most_similar(
-            model.vectors(model.find_slice(category=category)), word, n
-        )
+        return model.neighbours(word, n, model.find_slice(category=category))
 
     def explain(
         self, document: Any, dimension: str | None = None, *, category: Any = None

@@ -13,7 +13,7 @@ from skprior._corpus.corpus import Corpus
 from skprior._embedding.base import PriorEmbedding
 from skprior._embedding.fitted import FittedWords, Table
 from skprior._embedding.schema import DYNAMIC
-from skprior._embedding.slices.partition import Coupling
+from skprior._embedding.slices.partition import Coupling, beyond_frequency
 from skprior._embedding.slices.times import TimeSlices, make_slices, times_of
 from skprior._runtime.validation import check_real, check_stored_array
 
@@ -201,6 +201,9 @@ class DynamicPriorEmbedding(PriorEmbedding):
     def most_changed(self, dimension: str | None = None, n: int = 10) -> Ranking:
         """List the words that moved furthest along a dimension, anchors left out.
 
+        Frequent words move further whatever they mean, so a move is judged against
+        those of words of like frequency. Words too rare to trust do not lead.
+
         Parameters
         ----------
         dimension : str, default=None
@@ -211,13 +214,16 @@ class DynamicPriorEmbedding(PriorEmbedding):
         Returns
         -------
         list of (str, float)
-            Words and their last score minus their first, the largest move first,
-            whichever its sign.
+            Words and their last score minus their first, the most unusual move
+            first, whichever its sign.
         """
         return self._moving().most_moved(dimension, n)
 
     def most_drifted(self, n: int = 10) -> Ranking:
-        """List the words that moved furthest in the whole space.
+        """List the words that moved furthest in the whole space, for their frequency.
+
+        :func:`~skprior.inspection.usage_change` agrees better with people's judgements
+        of change, and tests it.
 
         Parameters
         ----------
@@ -227,11 +233,13 @@ class DynamicPriorEmbedding(PriorEmbedding):
         Returns
         -------
         list of (str, float)
-            Words and the distance from their first vector to their last.
+            Words and the distance from their first vector to their last, scaled to
+            what it would be for a word of typical frequency.
         """
         model = self._moving()
+        moves = np.linalg.norm(model.vectors(-1) - model.vectors(0), axis=1)
         return model.rank(
-            np.linalg.norm(model.vectors(-1) - model.vectors(0), axis=1), n
+            beyond_frequency(moves, model.counts, model.auto_min_count), n
         )
 
     def word_scores(
@@ -295,7 +303,7 @@ class DynamicPriorEmbedding(PriorEmbedding):
         return model.top_words(dimension, n, pole, min_count, model.find_slice(time))
 
     def most_similar(self, word: str, n: int = 10, *, time: Any = None) -> Ranking:
-        """List a word's nearest neighbours at one time.
+        """List a word's nearest neighbours at one time, among the words used then.
 
         Parameters
         ----------
@@ -312,7 +320,7 @@ class DynamicPriorEmbedding(PriorEmbedding):
             Words and their cosine similarities, the nearest first.
         """
         model = self._fitted()
-        return model.most_similar(model.vectors(model.find_slice(time)), word, n)
+        return model.neighbours(word, n, model.find_slice(time))
 
     def explain(
         self, document: Any, dimension: str | None = None, *, time: Any = None

@@ -11,10 +11,11 @@ from skprior._base.words import Ranking, Words
 from skprior._corpus.corpus import Corpus
 from skprior._embedding.anchors.report import Report, used_rows
 from skprior._embedding.pooling import POOLINGS, Pooling
-from skprior._embedding.slices.partition import Partition
-from skprior._runtime.validation import check_integer, check_option
+from skprior._embedding.slices.partition import Partition, beyond_frequency
+from skprior._runtime.validation import check_integer, check_option, warn
 from skprior._text.encoded import EncodedCorpus
 from skprior._text.frames import plain_values
+from skprior._text.quoting import quote
 
 # The weights of the word vector and of the context vector.
 VECTORS = {"word": (1.0, 0.0), "context": (0.0, 1.0), "mean": (0.5, 0.5)}
@@ -147,10 +148,28 @@ class FittedWords(Words):
         scores = self.vectors(slices, column)
         is_time = self.partition.kind == "time"
         moves = scores[-1] - scores[0] if is_time else np.ptp(scores, axis=0)
-        key = np.abs(moves)
+        key = beyond_frequency(np.abs(moves), self.counts, self.auto_min_count)
         # A rare word's score is mostly noise, so it stays out of the first tenth.
         key = np.where(self.trusted_words(), key, key.clip(0, np.quantile(key, 0.9)))
         return self.rank(moves, n, key=key, leave_out=self.anchor_rows(name))
+
+    def neighbours(self, word: str, n: int, slice_index: int | None) -> Ranking:
+        """Rank the words that a slice uses by their likeness to this one there."""
+        unused = np.flatnonzero(~self.used_words(slice_index))
+        ranking = self.most_similar(self.vectors(slice_index), word, n, unused)
+        if self.find_row(word) in unused:
+            warn(
+                f"{quote(word)} does not occur at this {self.partition.kind}, so its "
+                "vector there comes from the others."
+            )
+        return ranking
+
+    def used_words(self, slice_index: int | None) -> NDArray[np.bool_]:
+        """Mark the words that occur in a slice; an empty one is interpolated."""
+        is_used = (
+            self.counts if slice_index is None else self.slice_counts[slice_index]
+        ) > 0
+        return is_used | ~is_used.any()
 
     def trusted_words(
         self, min_count: int | str = "auto", slice_index: int | None = None
@@ -159,10 +178,7 @@ class FittedWords(Words):
         check_integer("min_count", min_count, low=0, also=["auto"])
         least = self.auto_min_count if isinstance(min_count, str) else min_count
         trusted = self.counts >= least
-        if slice_index is not None and least:
-            is_used = self.slice_counts[slice_index] > 0
-            trusted &= is_used | ~is_used.any()  # An empty slice is interpolated.
-        return trusted
+        return trusted & self.used_words(slice_index) if min_count else trusted
 
     def anchor_rows(self, dimension: str) -> list[int]:
         return used_rows(self.anchor_report, self.vocabulary, dimension)

@@ -13,6 +13,7 @@ from skprior._text.categories import Categories, parse_categories
 from skprior._text.quoting import name_words, quote
 
 MOST_CATEGORIES = 1000
+_OUTERMOST = 64
 
 
 @dataclass(frozen=True)
@@ -78,15 +79,20 @@ def make_categories(corpus: Corpus) -> CategorySlices:
 
 
 def widest_gaps(vectors: NDArray[np.float32]) -> NDArray[np.float64]:
-    """Give each word's greatest distance between two categories."""
+    """Give each word's greatest distance between two categories.
+
+    Trying all pairs would take quadratic time, so one end is sought only among the
+    categories that lie furthest from the word's mean.
+    """
     n_categories, n_words, n_components = vectors.shape
-    step = max(1, 4_000_000 // (n_categories * (n_categories + n_components)))
+    step = max(1, 1_000_000 // (n_categories * (_OUTERMOST + n_components)))
     gaps = np.empty(n_words)
     for first in range(0, n_words, step):
         part = vectors[:, first : first + step].transpose(1, 0, 2).astype(np.float64)
-        part -= part[:, :1]
-        products = part @ part.transpose(0, 2, 1)
-        squares = np.einsum("wcc->wc", products)
-        distances = squares[:, :, None] + squares[:, None, :] - 2 * products
-        gaps[first : first + step] = np.sqrt(distances.max(axis=(1, 2)))
+        part -= part.mean(axis=1, keepdims=True)
+        squares = np.einsum("wcd,wcd->wc", part, part)
+        outer = np.arange(len(part))[:, None], np.argsort(-squares)[:, :_OUTERMOST]
+        products = part[outer] @ part.transpose(0, 2, 1)
+        distances = squares[outer][:, :, None] + squares[:, None, :] - 2 * products
+        gaps[first : first + step] = np.sqrt(distances.max(axis=(1, 2)).clip(0))
     return gaps

@@ -11,6 +11,10 @@ from skprior._corpus.corpus import Corpus
 # The slice of a document that belongs to none. It is read by the mean of all slices.
 SHARED = -1
 
+# Fewer words than this cannot show how movement depends on frequency.
+_FEWEST_WORDS = 250
+_WORDS_PER_BAND, _MOST_BANDS = 30, 40
+
 
 @dataclass(frozen=True)
 class Coupling:
@@ -62,3 +66,28 @@ class Partition:
 
 
 WHOLE = Partition(np.array([""]))
+
+
+def beyond_frequency(
+    moves: NDArray[Any], counts: NDArray[np.int64], half_trusted: int
+) -> NDArray[Any]:
+    """Scale each word's movement between slices as if it had a typical frequency.
+
+    The coupling holds a word back the less the more often it occurs, so frequent words
+    move furthest whether or not their meaning changes. Rare words scatter widely about
+    their usual move, so at the count ``half_trusted`` only half the excess is kept.
+    """
+    # A word that cannot move, since its slices do not use it, says nothing of the rest.
+    order = np.flatnonzero(moves > 0)
+    if len(order) < _FEWEST_WORDS:
+        return moves
+    order = order[np.argsort(-counts[order], kind="stable")]
+    n_bands = min(len(order) // _WORDS_PER_BAND, _MOST_BANDS)
+    # Counts fall fastest among the first words, so the bands are narrowest there.
+    edges = (np.arange(1, n_bands) / n_bands) ** 1.5 * len(order)
+    bands = np.split(order, edges.astype(np.int64))[::-1]
+    centres = [np.median(np.log(counts[band])) for band in bands]
+    usual = [np.median(np.log(moves[band])) for band in bands]
+    expected = np.exp(np.interp(np.log(counts), centres, usual))
+    trust = counts / (counts + half_trusted)
+    return np.median(moves[order]) * (moves / expected) ** trust
