@@ -13,11 +13,12 @@ from skprior._base.stored import StoredEstimator
 from skprior._base.unwrap import find_model, find_models
 from skprior._base.words import WordModel
 from skprior._corpus.corpus import Corpus
-from skprior._embedding.base import PriorEmbedding
+from skprior._embedding.base import PriorEmbedding, is_pair
 from skprior._embedding.fitted import FittedWords
 from skprior._embedding.schema import WORD_STATE
 from skprior._embedding.slices.partition import Partition
 from skprior._text.documents import find_documents, find_labelled_documents
+from skprior._text.frames import as_table
 
 
 def fitted_words(estimator: Any) -> FittedWords:
@@ -72,6 +73,25 @@ def given_documents(estimator: Any, X: Any) -> Iterable[Any]:
         return find_documents(X, model.text_column)
     column = getattr(model, f"{kind}_column")
     return find_labelled_documents(X, model.text_column, column, kind)[0]
+
+
+def bare_documents(estimator: Any, X: Any) -> Iterable[Any]:
+    """Give the embedding's input without its times or categories, if it has any."""
+    model = _find_fitted(estimator)
+    if isinstance(X, Corpus):
+        return X
+    own = getattr(model, f"{model._partition_kind}_column", None)
+    if (table := as_table(X)) is not None and own in table.names:
+        return given_documents(estimator, X)
+    documents = find_documents(X, model.text_column)
+    if model._partition_kind is None:
+        return documents
+    return (each[0] if is_pair(each) else each for each in documents)
+
+
+def read_bare(estimator: Any, documents: Iterable[Any]) -> Corpus:
+    """Tokenise ``bare_documents`` as the fitted embedding does."""
+    return WordModel._read(_find_fitted(estimator), documents)
 
 
 def slice_kind(model: PriorEmbedding) -> str | None:

@@ -168,7 +168,7 @@ class PriorEmbedding(AnchoredEstimator):
             document = document.to_frame().T.infer_objects()
         kind, table = self._partition_kind, as_table(document)
         if table is None and not isinstance(document, Corpus):
-            X, has_slice = [document], kind is not None and _is_pair(document)
+            X, has_slice = [document], kind is not None and is_pair(document)
         else:
             label = getattr(self, f"{kind}_column", None)
             has_column = table is not None and label in table.names
@@ -401,7 +401,7 @@ def _is_row(document: Any) -> bool:
     return any(isinstance(label, str) for label in labels)
 
 
-def _is_pair(document: Any) -> bool:
+def is_pair(document: Any) -> bool:
     """Tell a document with its time or category from a list of tokens."""
     if not isinstance(document, tuple | list | np.ndarray) or len(document) != 2:
         return False

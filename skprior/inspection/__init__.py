@@ -4,6 +4,7 @@ from ._contexts import contexts
 from ._correlation import dimension_correlation
 from ._drift import difference_test, drift_test
 from ._influence import anchor_influence
+from ._usage import usage_change, usage_words
 
 __all__ = [
     "anchor_influence",
@@ -11,4 +12,6 @@ __all__ = [
     "difference_test",
     "dimension_correlation",
     "drift_test",
+    "usage_change",
+    "usage_words",
 ]

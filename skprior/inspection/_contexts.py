@@ -195,7 +195,7 @@ def _find_uses(
     runs = {run: name for name, run in phrases}
     runs |= {(name,): name for names in names_of.values() for name in names}
 
-    uses = sorted(_search(tokens, runs))
+    uses = sorted(search_runs(tokens, runs))
     used = {name for *_, name in uses}
     if missed := [
         w for w, entry in entries.items() if used.isdisjoint(names_of[entry])
@@ -207,7 +207,7 @@ def _find_uses(
     return documents, starts, stops, np.array([use[3] for use in uses], dtype=object)
 
 
-def _search(
+def search_runs(
     tokens: Tokens, runs: dict[tuple[str, ...], str]
 ) -> Iterable[tuple[int, int, int, str]]:
     type_ids = {word: number for number, word in enumerate(tokens.types)}

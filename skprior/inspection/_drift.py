@@ -45,7 +45,9 @@ def drift_test(
     dimension : str, default=None
         May be left out if the model has only one.
     whole_vector : bool, default=False
-        Test movement anywhere in the space. This needs no anchors or `dimension`.
+        Test for any change in the company that a word keeps, as :func:`usage_change`
+        does. This takes one fit, and no anchors, `dimension` or `n_permutations`. A
+        word in too few documents or slices to be tested gets a p-value of 1.
     groups : array-like of shape (n_documents,) or str, default=None
         Labels such as speakers, or their column in a DataFrame. A group's documents
         in one slice move together, and a group that spans slices trades all of them
@@ -157,7 +159,9 @@ def difference_test(
     dimension : str, default=None
         May be left out if the model has only one.
     whole_vector : bool, default=False
-        Test for any difference between the vectors. Needs no anchors or `dimension`.
+        Test for any difference in the company that a word keeps, as
+        :func:`usage_change` does. This takes one fit, and no anchors, `dimension` or
+        `n_permutations`. A word too rare to be tested gets a p-value of 1.
     groups : array-like of shape (n_documents,) or str, default=None
         Labels such as speakers, or their column in a DataFrame. A group's documents
         in one category move together, and a group that spans categories trades all

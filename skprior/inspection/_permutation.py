@@ -1,4 +1,4 @@
-"""The permutation test of whether a word's vector depends on its slice."""
+"""Test whether a word depends on its slice: its score by refits, or its whole usage."""
 
 import math
 from collections.abc import Callable, Iterable, Iterator
@@ -24,6 +24,8 @@ from skprior._runtime.validation import check_flag, check_integer, check_real, w
 from skprior._stats.designs import Units, chance_spreads, excess_spread
 from skprior._stats.intervals import Table
 from skprior._text.labels import mark_labels, number_groups
+from skprior.inspection._cells import Cells, Values
+from skprior.inspection._company import Company
 
 _AUTO_PERMUTATIONS = 10
 _WORDS_PER_BAND = 500
@@ -100,10 +102,13 @@ def permutation_test(
             "No word is left to test. Give words that are in the vocabulary, and keep "
             "some of it out of the anchors."
         )
-    n_refits = _count_refits(n_permutations, len(tested), len(pooled), alpha)
-    statistic, pvalue = _compare_with_shuffles(
-        refitter, units, columns, pooled, n_refits
-    )
+    if whole_vector:
+        statistic, pvalue = _compare_usage(refitter, units, tested)
+    else:
+        n_refits = _count_refits(n_permutations, len(tested), len(pooled), alpha)
+        statistic, pvalue = _compare_with_shuffles(
+            refitter, units, columns, pooled, n_refits
+        )
     change, qvalue = np.full((2, len(pvalue)), np.nan)
     vectors = model.vectors(slice(None), columns, tested)
     change[tested] = comparison.change(vectors, whole_vector)
@@ -125,6 +130,23 @@ def permutation_test(
         return table
     order = np.argsort(-table["statistic"], kind="stable")
     return {name: values[order] for name, values in table.items()}
+
+
+def _compare_usage(
+    refitter: Refitter, units: Units, tested: NDArray[Any]
+) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """Give every word's statistic and p-value, which is 1 if it cannot be tested."""
+    model = fitted_words(refitter.model)
+    slices, codes = np.unique(units.slices[units.of_document], return_inverse=True)
+    values = Values(slices, codes, is_time=model.partition.kind == "time")
+    cells = Cells.deal(values, units.groups[units.of_document], refitter.new_seed())
+    cells.check_testable()
+    company = Company(model, refitter.corpus, cells)
+    found = company.changes(company.targets(tested))
+    statistic, pvalue = np.zeros(len(model.vocabulary)), np.ones(len(model.vocabulary))
+    statistic[tested] = np.nan_to_num(found.statistic)
+    pvalue[tested] = np.nan_to_num(found.pvalue, nan=1)
+    return statistic, pvalue
 
 
 def _compare_with_shuffles(

@@ -6,6 +6,7 @@ from ._contribution import ContributionDisplay
 from ._dimension import DimensionDisplay
 from ._pattern import PatternDisplay
 from ._trajectory import TrajectoryDisplay
+from ._usage import UsageDisplay
 from ._validation import ValidationDisplay
 
 __all__ = [
@@ -15,5 +16,6 @@ __all__ = [
     "DimensionDisplay",
     "PatternDisplay",
     "TrajectoryDisplay",
+    "UsageDisplay",
     "ValidationDisplay",
 ]

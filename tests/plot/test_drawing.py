@@ -18,6 +18,7 @@ from skprior.plot import (
     DimensionDisplay,
     PatternDisplay,
     TrajectoryDisplay,
+    UsageDisplay,
 )
 
 POLES = ("bad, awful", "good")
@@ -37,6 +38,7 @@ def name_everything(words):
         "words": ComparisonDisplay(words, square, words=words, label=label),
         "word": ComparisonDisplay(words, [line], words=words[:1]),
         "parts": ContributionDisplay(words, line, label=label, poles=poles),
+        "usage": UsageDisplay(words, line, words, label=label),
     }
 
 
