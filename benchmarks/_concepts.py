@@ -10,52 +10,52 @@ records = cache(load_records)
 Poles = dict[str, list[str]]
 
 
-def _poles(line: str) -> Poles:
+def split_poles(line: str) -> Poles:
     high, low = line.split("/")
     return {"positive": high.split(), "negative": low.split()}
 
 
 # "appraisal" has the seed words of Turney and Littman (2003).
 CONCEPTS = {
-    "appraisal": _poles(
+    "appraisal": split_poles(
         "good nice excellent positive fortunate correct superior /"
         "bad nasty poor negative unfortunate wrong inferior"
     ),
-    "feeling": _poles(
+    "feeling": split_poles(
         "love happy wonderful beautiful peace success hope /"
         "hate sad terrible ugly war failure fear"
     ),
-    "concreteness": _poles(
+    "concreteness": split_poles(
         "table water car door hand tree house /"
         "idea belief justice theory concept truth reason"
     ),
-    "gender": _poles(
+    "gender": split_poles(
         "he him his man men father son / she her hers woman women mother daughter"
     ),
 }
 _RATED_AS = {"appraisal": "valence", "feeling": "valence"}
-_POLES_OF_SET = {
+POLES_OF_SET = {
     "reviews": CONCEPTS["appraisal"],
-    "mr": _poles(
+    "mr": split_poles(
         "good great best beautiful excellent funny wonderful /"
         "bad worst boring dull poor stupid awful"
     ),
-    "cr": _poles(
+    "cr": split_poles(
         "good great best excellent love easy nice /"
         "bad poor problem terrible worst broke disappointed"
     ),
-    "agnews": _poles(
+    "agnews": split_poles(
         "science technology software research / business economy market profit"
     ),
-    "economy": _poles(
+    "economy": split_poles(
         "enterprise competition market privatisation choice deregulation profit /"
         "equality poverty welfare unions nationalisation fairness workers"
     ),
     "editorials": CONCEPTS["feeling"],
 }
 _POLES_OF_PAIR = {
-    "comp": _poles("mac apple macintosh / ibm dos pc"),
-    "sci": _poles("doctor disease medical / circuit voltage electronics"),
+    "comp": split_poles("mac apple macintosh / ibm dos pc"),
+    "sci": split_poles("doctor disease medical / circuit voltage electronics"),
 }
 
 
@@ -99,7 +99,7 @@ def scalings() -> Iterator[Scaling]:
         truth = [group == pair[1] for _, group in chosen]
         yield Scaling(name, [text for text, _ in chosen], truth, poles)
     background = {"economy": "manifestos", "editorials": "news2014"}
-    for name, poles in _POLES_OF_SET.items():
+    for name, poles in POLES_OF_SET.items():
         rows = [r for r in records("labelled") if r["set"] == name]
         if name == "agnews":  # Business against science and technology.
             rows = [r for r in rows if r["label"] >= 3]
