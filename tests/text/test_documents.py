@@ -12,7 +12,8 @@ from skprior._text.frames import list_column
 
 TEXTS = ["one text", "another"]
 every_frame = pytest.mark.parametrize(
-    "frame", [pd.DataFrame, pl.DataFrame, pl.LazyFrame, pa.table, pa.record_batch]
+    "frame",
+    [pd.DataFrame, pl.DataFrame, pl.LazyFrame, pa.table, pa.RecordBatch.from_pydict],
 )
 
 
