@@ -91,15 +91,15 @@ def learn(
     )
 
 
-def warn_of_labels(learned: Learned, y: Vector, is_binary: bool) -> None:
+def warn_of_labels(learned: Learned, y: Vector, copies: Rows, is_binary: bool) -> None:
     """Point out labels that are too few, or that run against the anchors."""
     labels, table = y[~np.isnan(y)], learned.validation
     if not len(labels):
         return
-    if len(labels) < _FEW_LABELS:
+    if (n_texts := len(np.unique(copies[~np.isnan(y)]))) < _FEW_LABELS:
         warn(
-            f"Only {len(labels)} documents are coded, so validation_ and the coded "
-            "documents' scores_ are mostly noise. Code 30 or more."
+            f"Only {n_texts} different texts are coded, so validation_ and the coded "
+            "documents' scores_, which are held out, mean little. Code 30 or more."
         )
     elif is_binary and min(labels.sum(), (1 - labels).sum()) < _FEW_OF_A_VALUE:
         warn(

@@ -36,6 +36,7 @@ from skprior._scorer.reading import (
     Reading,
     WordSource,
     describe_settings,
+    light_model,
     read_documents,
 )
 from skprior._scorer.regression import (
@@ -191,7 +192,7 @@ class ConceptScorer(RegressorMixin, TransformerMixin, StoredEstimator):
             learned = crossfit.learn(
                 seen.sample, seen.features.anchor_weights, labels, units, is_binary
             )
-        crossfit.warn_of_labels(learned, labels, is_binary)
+        crossfit.warn_of_labels(learned, labels, seen.sample.copies, is_binary)
         with self._fitting():
             self.embedding_, self.anchor_report_ = seen.embedding, seen.report
             self.scores_, self.validation_ = learned.scores, learned.validation
@@ -443,6 +444,25 @@ class ConceptScorer(RegressorMixin, TransformerMixin, StoredEstimator):
         """
         check_is_fitted(self)
         return np.array([self._name], dtype=object)
+
+    def set_params(self, **params: Any) -> Self:
+        """Set parameters, those of the word model too, as ``embedding__sigma``.
+
+        Parameters
+        ----------
+        **params : dict
+            The new values. If ``embedding`` is ``None`` and one of its parameters is
+            among them, it becomes the light word model, with ``min_count=5``.
+
+        Returns
+        -------
+        self
+            The estimator.
+        """
+        is_nested = any(name.startswith("embedding__") for name in params)
+        if is_nested and params.get("embedding", self.embedding) is None:
+            params["embedding"] = light_model()
+        return super().set_params(**params)
 
     @property
     def _progress(self) -> int | str:

@@ -52,6 +52,8 @@ def find_levels(labels: Vector) -> Vector:
             f"All coded documents have the label {distinct[0]:g}, so y cannot say what "
             "is higher or lower. Code documents of another value too, or leave y out."
         )
+    if len(distinct) > 2 and np.ptp(distinct) < 1 / _LARGEST_LABEL:
+        raise ValueError(f"The labels differ by only {np.ptp(distinct):g}. Rescale y.")
     return distinct if len(distinct) == 2 else np.empty(0)
 
 

@@ -26,13 +26,16 @@ from skprior._scorer.poles import Poles, find_axis
 from skprior._text.encoded import join_tokens
 from skprior._text.stop_words import find_stop_words
 
-# The named dimension comes mostly from the views, so the main fit can be a light one.
-_LIGHT = {"n_components": 48, "n_negative": 5}
 # Without a named dimension there are no views, and the main fit must see topics itself.
 # That takes a firm prior, though not so firm that a tiny corpus learns nothing.
 _TOPICAL_WINDOW, _TOPICAL_SIGMA, _TOKENS_AT_SIGMA_1 = 10, 0.03, 1000
 # min_count rises by 1 with each so many tokens, up to the word model's default.
 _TOKENS_PER_COUNT = 5000
+
+
+def light_model() -> PriorBernoulliEmbedding:
+    """Give the default. A score comes mostly from the views, not from the main fit."""
+    return PriorBernoulliEmbedding(48, n_negative=5)
 
 
 @dataclass(frozen=True)
@@ -49,7 +52,7 @@ class WordSource:
         is_frozen = isinstance(embedding, FrozenEstimator)
         model = embedding.estimator if is_frozen else embedding
         if embedding is None:
-            model = PriorBernoulliEmbedding().set_params(**_LIGHT)
+            model = light_model()
         if not isinstance(model, PriorBernoulliEmbedding):
             raise TypeError(
                 "embedding must be a PriorBernoulliEmbedding, or a fitted one in "

@@ -101,6 +101,11 @@ def test_a_frozen_embedding_brings_words_that_the_documents_lack(anchors, tmp_pa
         model.set_params(anchors={"positive": ["goo?", "absent"]}).fit(texts)
 
 
+def test_the_default_word_model_can_be_tuned_without_being_given():
+    model = skprior.ConceptScorer(MOOD).set_params(embedding__max_iter=2).fit(TEXTS)
+    assert model.embedding_.n_iter_ == 2
+
+
 def test_unlabeled_text_teaches_only_the_word_model():
     model = scorer().fit(TEXTS[:20], unlabeled=lambda: iter(TEXTS[20:]))
     assert_array_equal(

@@ -129,10 +129,15 @@ def test_labels_that_contradict_the_anchors_win_with_a_warning(warm, n_coded):
 @pytest.mark.parametrize("n_coded", [2, 3, 5])
 def test_a_handful_of_labels_keeps_the_order_of_the_anchors(warm, n_coded):
     prior = warm.fit(TEXTS).predict(NEW)
-    with pytest.warns(UserWarning, match=f"Only {n_coded} documents are coded"):
+    with pytest.warns(UserWarning, match=f"Only {n_coded} different texts are coded"):
         scores, std = warm.fit(TEXTS, first(Y, n_coded)).predict(NEW, return_std=True)
     assert r(scores, prior) > 0.9
     assert np.isfinite([*warm.scores_, *std]).all()
+
+
+def test_copies_do_not_make_a_handful_of_labels_many():
+    with pytest.warns(UserWarning, match="Only 4 different texts"):
+        scorer().fit(TEXTS[:4] * 20, np.tile(Y[:4], 20), unlabeled=TEXTS)
 
 
 def test_a_rare_value_is_pointed_out(warm):
@@ -166,6 +171,7 @@ def test_gaps_in_any_container(warm):
         ([None, "for", *Y[2:]], None, "text 'for' in row 1"),
         ([*Y[:2], np.inf, *Y[3:]], None, "inf in row 2"),
         (np.ones((300, 2)), None, "several coders"),
+        (Y * 1e-200, None, "Rescale y"),
         (Y[:30], None, "30 entries for 300 documents"),
         (first(Y, 30), np.arange(300) // 100, "all in one group"),
         (Y, [1, 2], "groups has 2 entries"),
