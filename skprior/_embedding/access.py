@@ -1,22 +1,16 @@
-"""The door to the word models for the rest of the package: find, read and refit one."""
+"""The door to the word models for the rest of the package: find one, and read it."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
 from sklearn.pipeline import Pipeline
 
-from skprior._base.pretrained import OutsideVectors
 from skprior._base.stored import StoredEstimator
 from skprior._base.unwrap import find_model, find_models
 from skprior._base.words import WordModel
 from skprior._corpus.corpus import Corpus
 from skprior._embedding.base import PriorEmbedding, is_pair
 from skprior._embedding.fitted import FittedWords
-from skprior._embedding.schema import WORD_STATE
-from skprior._embedding.slices.partition import Partition
 from skprior._text.documents import find_documents, find_labelled_documents
 from skprior._text.frames import as_table
 
@@ -109,41 +103,3 @@ def check_stored(model: PriorEmbedding) -> tuple[int, int, int]:
     """Check a model from a file; give its numbers of dimensions, slices and words."""
     model._check_state()
     return len(model.dimension_names_), len(model._partition), len(model.vocabulary_)
-
-
-@dataclass(frozen=True)
-class RefitPlan:
-    """What a refit takes over from the reference fit: its words, anchors and slices.
-
-    Choosing words afresh would drop those that fall just under ``min_count``, match
-    wildcards differently, and split a phrase that is left out of the anchors. All that
-    a fit learns from the text, it learns again.
-    """
-
-    model_class: type[PriorEmbedding]
-    state: dict[str, Any]  # The parameters, the vocabulary and the anchors.
-    partition: Partition
-    outside: OutsideVectors | None
-
-    @classmethod
-    def of(cls, model: PriorEmbedding, corpus: Corpus) -> Self:
-        """Prepare refits on variations of the corpus that a model was fitted on."""
-        learned = {*model._schema.fitted, *model._schema.derived} - set(WORD_STATE)
-        state = {name: v for name, v in vars(model).items() if name not in learned}
-        state.update(verbose=0, n_views=model.n_views_, pretrained=None)
-        partition = model._make_partition(corpus)
-        return cls(type(model), state, partition, model._look_up_pretrained())
-
-    def fit(
-        self,
-        corpus: Corpus,
-        seed: int | None = None,
-        dropped_anchors: NDArray[np.bool_] | None = None,
-    ) -> PriorEmbedding:
-        """Give a fitted model; ``dropped_anchors`` marks rows of ``anchor_report_``."""
-        model = self.model_class.__new__(self.model_class)
-        model.__dict__ = dict(self.state)
-        if seed is not None:
-            model.random_state = seed
-        model._refit(corpus, self.partition, self.outside, dropped_anchors)
-        return model

@@ -1,31 +1,33 @@
 """What the static, dynamic and categorical models share."""
 
 import itertools
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils.validation import check_is_fitted
 
-from skprior._base.linalg import Space
 from skprior._base.pretrained import OutsideVectors, look_up
 from skprior._base.unwrap import find_models
 from skprior._corpus.corpus import Corpus
 from skprior._embedding.anchors.matching import AnchoredEstimator
 from skprior._embedding.anchors.report import (
+    RARE,
     AnchorTable,
     is_report,
     surviving_anchors,
 )
 from skprior._embedding.consensus.constants import RECIPES, VIEW_COMPONENTS
+from skprior._embedding.consensus.scores import Scores, outside_scores
 from skprior._embedding.fitted import VECTORS, FittedWords, Table, auto_min_count
 from skprior._embedding.pooling import POOLINGS, frequency_weights
 from skprior._embedding.slices.partition import SHARED, WHOLE, Coupling, Partition
-from skprior._embedding.train.fit import fit_vectors
+from skprior._embedding.train.fit import Estimate, fit_vectors
 from skprior._embedding.train.held_out import Scorer
-from skprior._embedding.train.inputs import Settings, TrainingData
+from skprior._embedding.train.inputs import Settings, Shortcut, TrainingData
 from skprior._embedding.train.prior import PAPER_VARIANCES, Variances
+from skprior._runtime.blas import one_blas_thread
 from skprior._runtime.training import draw_seed
 from skprior._runtime.validation import (
     check_fits_in_memory,
@@ -57,7 +59,6 @@ class PriorEmbedding(AnchoredEstimator):
     omega: float | str
     psi: float
     n_views: int | str
-    pretrained: Any
     tau: float
     window: int
     n_negative: int
@@ -76,6 +77,10 @@ class PriorEmbedding(AnchoredEstimator):
     pooling: str
 
     _partition_kind: ClassVar[str | None] = None
+    # Set only during a fit whose groundwork refits will share.
+    _hand_over: Callable[[Partition, OutsideVectors | None, Estimate], None] | None = (
+        None
+    )
     _size_remedy = "Set max_features, or lower n_components."
 
     def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
@@ -269,9 +274,14 @@ class PriorEmbedding(AnchoredEstimator):
             self._check_parameters()
             corpus = self._read(X)
             self._fit_words(corpus)
-            self._fit_vectors(
-                corpus, self._make_partition(corpus), self._look_up_pretrained()
+            partition, outside = (
+                self._make_partition(corpus),
+                self._look_up_pretrained(),
             )
+            shortcut = Shortcut(keeps_view_vectors=self._hand_over is not None)
+            found = self._fit_vectors(corpus, partition, outside, shortcut)
+            if self._hand_over is not None:
+                self._hand_over(partition, outside, found)
         return self
 
     def _look_up_pretrained(self) -> OutsideVectors | None:
@@ -283,12 +293,31 @@ class PriorEmbedding(AnchoredEstimator):
                 "no effect. To start all components from given vectors, use init."
             )
             return None
-        return look_up(self.pretrained, list(self.vocabulary_), self.lowercase)
+        return look_up(self.pretrained, self._pretrained_words(), self.lowercase)
+
+    def _pretrained_words(self) -> list[str]:
+        """List the vocabulary, and then the anchors that are too rare to be in it."""
+        report = self.anchor_report_
+        rare = report["word"][np.isin(report["reason"], RARE)].tolist()
+        return [*self.vocabulary_, *dict.fromkeys(rare)]
+
+    def _score_outside(self, outside: OutsideVectors) -> Scores:
+        """Score the vocabulary in the pretrained vectors, by any anchor they know."""
+        report, names = self.anchor_report_, self.dimension_names_
+        used = report["used"] | np.isin(report["reason"], RARE)
+        rows = {word: row for row, word in enumerate(self._pretrained_words())}
+        anchors = AnchorTable.of(report | {"used": used}, rows, names)
+        with one_blas_thread():
+            return outside_scores(outside, anchors, names)[: len(self.vocabulary_)]
 
     def _fit_vectors(
-        self, corpus: Corpus, partition: Partition, outside: OutsideVectors | None
-    ) -> Space | None:
-        """Set everything that ``_fit_words`` has not; give the views' topic space."""
+        self,
+        corpus: Corpus,
+        partition: Partition,
+        outside: OutsideVectors | None,
+        shortcut: Shortcut,
+    ) -> Estimate:
+        """Set everything that ``_fit_words`` has not."""
         settings = self._settings()
         self._check_size(len(partition), settings.n_views)
         text, slices = self._encode(corpus), partition.locate(corpus)
@@ -300,7 +329,15 @@ class PriorEmbedding(AnchoredEstimator):
         names = self.dimension_names_
         anchors = AnchorTable.of(self.anchor_report_, self.vocabulary_, names)
         data = TrainingData(
-            text, self.word_counts_, names, anchors, partition, slices, counts, outside
+            text,
+            self.word_counts_,
+            names,
+            anchors,
+            partition,
+            slices,
+            counts,
+            None if outside is None else self._score_outside(outside),
+            shortcut,
         )
         found = fit_vectors(settings, data, self._make_coupling(partition))
 
@@ -316,7 +353,7 @@ class PriorEmbedding(AnchoredEstimator):
         self.n_views_, self._adapted_scores = settings.n_views, found.adapted_scores
         self._auto_min_count = auto_min_count(self.word_counts_)
         self._rebuild()
-        return found.topics
+        return found
 
     def _check_size(self, n_slices: int, n_views: int) -> None:
         n_rows = (n_slices + 1) * len(self.vocabulary_)
@@ -338,10 +375,17 @@ class PriorEmbedding(AnchoredEstimator):
         partition: Partition,
         outside: OutsideVectors | None,
         dropped_anchors: NDArray[np.bool_] | None,
+        shortcut: Shortcut,
     ) -> None:
         """Fit with the words and anchors that are set, less those that are absent."""
         text = EncodedCorpus(corpus._tokens, self.vocabulary_, self._phrases)
         counts = text.count_words()
+        if not np.array_equal(counts, self.word_counts_):
+            shortcut = shortcut._replace(views=None)
+        starts = [(a[counts > 0], b[counts > 0]) for a, b in shortcut.view_vectors]
+        shortcut = shortcut._replace(view_vectors=starts)
+        is_kept = np.ones(len(self._pretrained_words()), dtype=bool)
+        is_kept[: len(counts)] = counts > 0
         present = itertools.compress(self.vocabulary_, counts)
         self.vocabulary_ = {word: row for row, word in enumerate(present)}
         self.word_counts_ = counts[counts > 0]
@@ -349,7 +393,9 @@ class PriorEmbedding(AnchoredEstimator):
         self.anchor_report_ = surviving_anchors(
             self.anchor_report_, self.vocabulary_, dropped_anchors
         )
-        self._fit_vectors(corpus, partition, outside and outside.select(counts > 0))
+        self._fit_vectors(
+            corpus, partition, outside and outside.select(is_kept), shortcut
+        )
 
     def _rebuild(self) -> None:
         self._scorer = Scorer(self.word_counts_, self._window)

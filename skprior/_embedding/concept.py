@@ -23,6 +23,7 @@ from skprior._embedding.fitted import FittedWords
 from skprior._embedding.pooling import frequency_weights
 from skprior._embedding.slices.partition import WHOLE
 from skprior._embedding.static import PriorBernoulliEmbedding
+from skprior._embedding.train.inputs import Shortcut
 from skprior._runtime.blas import one_blas_thread
 from skprior._runtime.validation import warn
 from skprior._text.entries import match_words
@@ -63,10 +64,11 @@ def fit_concept(
             model.set_params(anchors=None, **if_unnamed)
             model.dimension_names_, model.anchor_report_ = [], build_report([])
         model._check_parameters()
-        topics = model._fit_vectors(corpus, WHOLE, model._look_up_pretrained())
+        outside = model._look_up_pretrained()
+        views = model._fit_vectors(corpus, WHOLE, outside, Shortcut()).views
     words = model._fitted()
     return _describe(
-        words, report, _find_topics(words, corpus) if topics is None else topics
+        words, report, _find_topics(words, corpus) if views is None else views.topics
     )
 
 
@@ -100,7 +102,7 @@ def _find_topics(words: FittedWords, corpus: Corpus) -> Space:
     text = words.encode(corpus)
     if not (counts := text.count_words()).any():
         raise ValueError("The documents have no word that the embedding knows.")
-    passages = PooledPassages.of(text, frequency_weights(words.counts), counts)
+    passages = PooledPassages.of(text, counts, frequency_weights(words.counts))
     with one_blas_thread():
         return topic_space(standardise_rows(words.vectors()), passages)
 

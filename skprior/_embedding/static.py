@@ -48,7 +48,7 @@ class PriorBernoulliEmbedding(PriorEmbedding):
     n_views : int or "auto", default="auto"
         How many small fits, with different windows and seeds, inform the named
         dimensions; at most 64. Each word's named coordinates move to their
-        consensus. 1 is the paper's single fit. "auto" is 2, or 1 without anchors.
+        consensus. 1 is the paper's single fit. "auto" is 3, or 1 without anchors.
     pretrained : mapping, DataFrame, FrozenEstimator or callable, default=None
         Outside vectors of any length, as a prior on the named dimensions: a mapping
         of word to vector, gensim's ``KeyedVectors``, a DataFrame with a row for each
@@ -71,7 +71,8 @@ class PriorBernoulliEmbedding(PriorEmbedding):
         need not store it and 0 stays neutral. ``False`` is the paper's model.
     max_iter : int or "auto", default="auto"
         Passes over the text. "auto" is 5 from about five million tokens up, and
-        rises to 100 for the smallest corpora.
+        rises to 100 for the smallest corpora; beside views, the main fit makes half of
+        those, but four at least.
     learning_rate : float, default=0.15
         AdaGrad's peak rate. It warms up first, and falls to 0 at the end.
     early_stopping : bool, default=False

@@ -3,7 +3,6 @@
 import numbers
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -12,9 +11,10 @@ from numpy.typing import NDArray
 from sklearn.base import clone
 
 from skprior._corpus.corpus import Corpus
-from skprior._embedding.access import RefitPlan, fitted_words, read_for_fit
+from skprior._embedding.access import fitted_words, read_for_fit
 from skprior._embedding.base import PriorEmbedding
 from skprior._embedding.fitted import FittedWords
+from skprior._embedding.refits import RefitPlan
 from skprior._resampling.units import Draws
 from skprior._runtime.parallel import count_threads, progress_bar
 from skprior._runtime.training import draw_seed
@@ -66,12 +66,8 @@ class Refitter:
         return int(self.generator.integers(_SEEDS))
 
     def fit_reference(self) -> FittedWords:
-        return fitted_words(self.model.fit(self.corpus))
-
-    @cached_property
-    def plan(self) -> RefitPlan:
-        """Give what all refits share, once the reference is fitted."""
-        return RefitPlan.of(self.model, self.corpus)
+        self.plan = RefitPlan.from_fit(self.model, self.corpus)
+        return fitted_words(self.model)
 
     def run(
         self, variations: Iterable[Variation], total: int, measure: Measure

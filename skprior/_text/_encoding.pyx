@@ -5,6 +5,10 @@ from libc.stdint cimport int32_t, int64_t
 import numpy as np
 
 
+cdef extern from "kernels.h" nogil:
+    void sk_prefetch(const void* address)
+
+
 cdef class Encoder:
     """Holds the row of each type (-1: dropped) and the phrases to join.
 
@@ -53,17 +57,29 @@ cdef class Encoder:
         const int64_t[::1] stops,
         bint keep_gaps,
     ):
-        cdef int64_t document, at, n_kept = 0
+        cdef int64_t document, ahead, at, stop, n_kept = 0
         cdef int32_t row
         out_array = np.empty(np.subtract(stops, starts).sum(), dtype=np.int32)
         bounds_array = np.zeros(starts.shape[0] + 1, dtype=np.int64)
         cdef int32_t[::1] out = out_array
         cdef int64_t[::1] bounds = bounds_array
+        # Local copies stay in registers, whatever the loop stores.
+        cdef const int32_t[::1] rows = self.rows
+        cdef bint has_phrases = self.has_phrases
         with nogil:
             for document in range(starts.shape[0]):
-                at = starts[document]
-                while at < stops[document]:
-                    row = self.next_row(&ids[0], &at, stops[document])
+                # Shuffled documents lie far apart, where the CPU does not look ahead.
+                ahead = min(document + 2, starts.shape[0] - 1)
+                at, stop = starts[ahead], min(stops[ahead], starts[ahead] + 128)
+                while at < stop:
+                    sk_prefetch(&ids[at])
+                    at += 16
+                at, stop = starts[document], stops[document]
+                while at < stop:
+                    if has_phrases:
+                        row = self.next_row(&ids[0], &at, stop)
+                    else:
+                        row, at = rows[ids[at]], at + 1
                     out[n_kept] = row
                     n_kept += (row >= 0) | keep_gaps
                 bounds[document + 1] = n_kept

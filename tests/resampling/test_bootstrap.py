@@ -21,7 +21,7 @@ from skprior import (
     PriorBernoulliEmbedding,
     TPDMiner,
 )
-from skprior._embedding.access import RefitPlan
+from skprior._embedding.refits import RefitPlan
 from tests.estimators import ANCHORS, two_topics
 
 TEXTS, LABELS = two_topics()

@@ -17,7 +17,7 @@ from skprior import (
     DynamicPriorEmbedding,
     PriorBernoulliEmbedding,
 )
-from skprior._embedding.access import RefitPlan
+from skprior._embedding.refits import RefitPlan
 from skprior._resampling.units import Draws
 from skprior._stats.designs import Units
 from tests.estimators import ANCHORS, two_topics

@@ -34,6 +34,7 @@ class AnchoredEstimator(WordModel):
 
     n_components: int
     anchors: Any
+    pretrained: Any
 
     def _check_anchors(self) -> None:
         # Only the form is checked here, which needs no call to a slow tokenizer.
@@ -80,6 +81,8 @@ class AnchoredEstimator(WordModel):
         if lost:
             names = name_words([entry.text for entry in lost])
             notes = [f"Anchors not used: {names}.", *notes, rule]
+            if self.pretrained is not None:
+                notes.append("Those that pretrained knows still guide its scores.")
         if notes:
             warn(" ".join([*notes, "See anchor_report_."]))
 

@@ -24,6 +24,8 @@ _COLUMN_TYPES = {
     "reason": str,
     "score": np.float64,
 }
+# The reasons for which a proper word is not in the vocabulary.
+RARE = ("below min_count", "absent")
 _PRECEDENCE = {"positive": 0, "negative": 0, GRADED: 1, "neutral": 2}
 # An array of strings pads every row to the longest.
 _LONGEST_PADDED = 100

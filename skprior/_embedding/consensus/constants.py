@@ -17,13 +17,21 @@ class Recipe(NamedTuple):
     subsample: float
 
 
-# A wide window sees a word's subject, and a narrow one its use. Those between them add
-# less than a change of seed does. Further views repeat these with other seeds.
-RECIPES = [Recipe(4.0, 0.02, 1e-3), Recipe(0.25, 0.1, 1e-4)]
-VIEW_COMPONENTS, VIEW_NEGATIVES = 48, 5
-JOINT_COMPONENTS = len(RECIPES) * VIEW_COMPONENTS
+# A wide window sees a word's subject, and a narrow one its use. The one between them
+# makes seeds agree. Further views repeat these with other seeds, and add little.
+RECIPES = [Recipe(4.0, 0.02, 1e-3), Recipe(1.0, 0.05, 1e-4), Recipe(0.25, 0.1, 1e-4)]
+VIEW_COMPONENTS, VIEW_NEGATIVES, JOINT_COMPONENTS = 48, 5, 96
+# A joint direction is scaled by this power of its variance: the weak ones are those
+# that change with the seed.
+STEADYING = 0.15
 # Thinning starts at this count at the earliest, or a small corpus would all but vanish.
 LEAST_THINNED_COUNT = 100
+# Beside views the main fit has half of the automatic passes, but this many at least.
+# The other half would not raise its held-out score.
+LEAST_MAIN_PASSES = 4
+# A brief refit trains the reference's views on for this share of their passes. With
+# fewer they would remember too much of it, and standard errors would shrink.
+BRIEF_PASSES = 0.5
 
 # Relatives share this many first or last letters.
 PREFIX_LENGTHS, SUFFIX_LENGTHS = (4, 5, 6, 7), (3, 4)
@@ -40,8 +48,8 @@ WHITENING = -0.4
 # noise to guard against.
 PENALTY, OUTSIDE_PENALTY = 10.0, 2.0
 # Weights beside the views' score, which has 1. Topics help documents and cost words a
-# little, and the main fit does the reverse.
-TOPIC_WEIGHT = MAIN_WEIGHT = 0.5
+# little, and the main fit's score helps words but changes most with the seed.
+TOPIC_WEIGHT, MAIN_WEIGHT = 0.5, 0.3
 # The variance of the corpus's score for a word seen n times, on the scale of tau, is
 # CORPUS_NOISE / (n + CORPUS_FLOOR).
 CORPUS_NOISE, CORPUS_FLOOR = 600.0, 300.0

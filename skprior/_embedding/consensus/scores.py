@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +11,7 @@ from skprior._base.linalg import Space, principal_axes, standardise_rows
 from skprior._base.pretrained import OutsideVectors
 from skprior._embedding.anchors.report import AnchorTable
 from skprior._embedding.consensus import constants as tuned
+from skprior._runtime.parallel import interruptible
 
 Scores = NDArray[np.float64]  # words x dimensions
 
@@ -24,16 +26,22 @@ class Consensus:
     variances: NDArray[np.float64]
 
 
-def join_views(rows: Space, counts: NDArray[np.int64]) -> Space:
+class Views(NamedTuple):
+    """What the views have learned, which the anchors play no part in."""
+
+    words: Space
+    topics: Space
+
+
+def join_columns(rows: Space, counts: NDArray[np.int64]) -> Space:
     """Keep the directions in which reliable words differ most, as unit rows."""
-    if rows.shape[1] <= tuned.JOINT_COMPONENTS:
-        return standardise_rows(rows)
     products = np.zeros((rows.shape[1],) * 2)
     weights = np.sqrt(tuned.reliability(counts))[:, np.newaxis]
     for first in range(0, len(rows), _BATCH):
         part = rows[first : first + _BATCH] * weights[first : first + _BATCH]
-        products += part.T @ part
-    _, axes = principal_axes(products, tuned.JOINT_COMPONENTS)
+        products += interruptible(np.matmul, part.T, part)
+    spreads, axes = interruptible(principal_axes, products, tuned.JOINT_COMPONENTS)
+    axes *= (spreads / (spreads.mean() or 1)) ** tuned.STEADYING
     return standardise_rows(rows @ axes.astype(np.float32))
 
 
@@ -52,35 +60,45 @@ def regress_on_anchors(
     totals = np.bincount(sides, np.abs(targets))
     weights = np.abs(targets).sum() / 2 / np.where(sides == 1, np.inf, totals[sides])
     weights[sides == 1] = 1
-    weighted = anchors * weights[:, np.newaxis]
-    products = weighted.T @ anchors + penalty * np.eye(space.shape[1])
-    axis = np.linalg.solve(products, weighted.T @ targets)
+    roots = np.sqrt(weights)
+    axis = interruptible(
+        _ridge, anchors * roots[:, np.newaxis], targets * roots, penalty
+    )
     return (space @ axis.astype(np.float32)).astype(np.float64)
 
 
+def _ridge(
+    rows: NDArray[np.float64], targets: NDArray[np.float64], penalty: float
+) -> NDArray[np.floating]:
+    """Solve the smaller of two systems: pretrained vectors can be very wide."""
+    n_rows, width = rows.shape
+    if n_rows < width:
+        return np.linalg.solve(rows @ rows.T + penalty * np.eye(n_rows), targets) @ rows
+    return np.linalg.solve(rows.T @ rows + penalty * np.eye(width), rows.T @ targets)
+
+
 def corpus_scores(
-    views: Space,
-    topics: Space,
-    fitted: Scores,
+    views: Views,
+    fitted: Scores | None,
+    spreads: NDArray[np.float64],
     anchors: AnchorTable,
     counts: NDArray[np.int64],
 ) -> Scores:
-    """Give each word's score from the corpus alone, on the scale of ``fitted``."""
-    scores = np.empty(fitted.shape)
+    """Score each word from the corpus alone; ``fitted`` is the main fit's, if any."""
+    scores = np.empty(anchors.scores.shape)
     for column, given in enumerate(anchors.pinned_scores.T):
         weights = _free_weights(given, counts)
-        own = fitted[:, column]
-        near, wide = (
-            _rescale(regress_on_anchors(space, given, tuned.PENALTY), own, weights)
-            for space in (views, topics)
-        )
-        viewed = near + tuned.TOPIC_WEIGHT * wide
-        # The paper's fit has drawn neutral words to 0, which hides where they belong.
-        unpinned = np.where(
-            anchors.is_neutral[:, column], viewed / (1 + tuned.TOPIC_WEIGHT), own
-        )
-        total = viewed + tuned.MAIN_WEIGHT * unpinned
-        scores[:, column] = _rescale(total, own, weights)
+        near, wide = (regress_on_anchors(s, given, tuned.PENALTY) for s in views)
+        total = near / _spread(near, weights)
+        total += tuned.TOPIC_WEIGHT * wide / _spread(wide, weights)
+        if fitted is not None:
+            # The main fit has drawn neutral words to 0, which hides where they belong.
+            total += tuned.MAIN_WEIGHT * np.where(
+                anchors.is_neutral[:, column],
+                total / (1 + tuned.TOPIC_WEIGHT),
+                fitted[:, column] / spreads[column],
+            )
+        scores[:, column] = total * (spreads[column] / _spread(total, weights))
     return scores
 
 
@@ -118,7 +136,8 @@ def blend_with_outside(
     noise = tuned.CORPUS_NOISE / (n + tuned.CORPUS_FLOOR)
     for column, given in enumerate(anchors.pinned_scores.T):
         here, weights = own[known, column], _free_weights(given[known], n)
-        there = _rescale(outside[known, column], here, weights)
+        there = outside[known, column]
+        there = there * (_spread(here, weights) / _spread(there, weights))
         gap = np.abs(here - there) / (_spread(here, weights) * tuned.OWN_SENSE_GAP)
         # A prior with heavy tails: it gives way to strong evidence against it.
         variance = tau * (1 + (gap * n / (n + tuned.OWN_SENSE_COUNT)) ** 4)
@@ -139,6 +158,16 @@ def firm_consensus(scores: Scores, counts: NDArray[np.int64]) -> Consensus:
     return Consensus(scores, np.tile(variances[:, np.newaxis], scores.shape[1]))
 
 
+def spreads_of(
+    scores: NDArray[np.floating], anchors: AnchorTable, counts: NDArray[np.int64]
+) -> NDArray[np.float64]:
+    """Give the scale of each dimension's scores, as the consensus measures it."""
+    columns = zip(scores.T, anchors.pinned_scores.T, strict=True)
+    return np.array(
+        [_spread(own, _free_weights(given, counts)) for own, given in columns]
+    )
+
+
 def _free_weights(
     given: NDArray[np.float64], counts: NDArray[np.int64]
 ) -> NDArray[np.float32]:
@@ -146,11 +175,5 @@ def _free_weights(
     return np.where(np.isnan(given), tuned.reliability(counts), np.float32(1e-6))
 
 
-def _spread(scores: NDArray[np.float64], weights: NDArray[np.float32]) -> float:
+def _spread(scores: NDArray[np.floating], weights: NDArray[np.float32]) -> float:
     return float(np.sqrt(np.average(scores**2, weights=weights))) or 1.0
-
-
-def _rescale(
-    scores: NDArray[np.float64], like: NDArray[np.float64], weights: NDArray[np.float32]
-) -> NDArray[np.float64]:
-    return scores * (_spread(like, weights) / _spread(scores, weights))

@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 from skprior._base.linalg import Space, principal_axes, standardise_rows, unit_rows
 from skprior._embedding.consensus import constants as tuned
 from skprior._embedding.consensus._spreading import add_spread
-from skprior._embedding.pooling import Pooling
-from skprior._runtime.parallel import split_by_size
+from skprior._embedding.pooling import Pooling, frequency_weights
+from skprior._runtime.parallel import check_stop, split_by_size
 from skprior._text.encoded import EncodedCorpus
 
 _BATCH_SIZE = 1 << 18
@@ -32,9 +32,11 @@ class PooledPassages:
     def of(
         cls,
         text: EncodedCorpus,
-        word_weights: NDArray[np.float32],
         word_counts: NDArray[np.int64],
+        word_weights: NDArray[np.float32] | None = None,
     ) -> "PooledPassages":
+        if word_weights is None:
+            word_weights = frequency_weights(word_counts)
         return cls(text.cut(tuned.LONGEST_PASSAGE)[0], word_weights, word_counts)
 
     def mean(self, space: Space) -> Space:
@@ -46,6 +48,7 @@ class PooledPassages:
         """Give some passages at a time, with their vectors less that of the text."""
         pooling, mean = Pooling(1, len(space), self.word_weights, 1), self.mean(space)
         for part in split_by_size(self.text.lengths + 32, _BATCH_SIZE):
+            check_stop()
             text = self.text.with_tokens(self.text.tokens.select(part))
             slices = np.zeros(len(text), dtype=np.int64)
             vectors = pooling.pool(text, slices, by_slice=None, shared=space)

@@ -1,7 +1,10 @@
 """From encoded text to vectors. ``_fit`` is the outline; its steps follow in order."""
 
+import math
+from collections.abc import Callable
 from dataclasses import replace
-from typing import NamedTuple
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,12 +12,17 @@ from numpy.typing import NDArray
 from skprior._base.linalg import Space
 from skprior._embedding.consensus import scores as consensus
 from skprior._embedding.consensus.adapting import adapt_scores
-from skprior._embedding.consensus.relatives import borrow_from_relatives
+from skprior._embedding.consensus.constants import LEAST_MAIN_PASSES
+from skprior._embedding.consensus.scores import Views
 from skprior._embedding.consensus.topics import PooledPassages, topic_space
-from skprior._embedding.pooling import frequency_weights
 from skprior._embedding.slices.partition import Coupling
 from skprior._embedding.train.held_out import evaluation_offsets, split_validation
-from skprior._embedding.train.inputs import Settings, TrainingData
+from skprior._embedding.train.inputs import (
+    Settings,
+    Shortcut,
+    TrainingData,
+    ViewVectors,
+)
 from skprior._embedding.train.optimiser import Optimiser, Weights
 from skprior._embedding.train.passes import Passes, Record
 from skprior._embedding.train.prior import LEVEL, Prior, build_prior
@@ -27,11 +35,13 @@ from skprior._embedding.train.start import (
     random_weights,
     read_init,
 )
-from skprior._embedding.train.views import fit_views
+from skprior._embedding.train.views import fit_view, join_views
 from skprior._native.arrays import padded_zeros, unpad_in_place
 from skprior._runtime.blas import one_blas_thread
+from skprior._runtime.parallel import count_threads, progress_bar, run_tasks
 from skprior._runtime.training import auto_passes
 
+LEAST_PASSES = 5
 # Categories train at this share of the learning rate, and share the automatic number of
 # passes with the pooled stage. A second whole fit would overfit a small corpus by more
 # than the categories gain. Time slices need its long steps to follow a sudden change.
@@ -44,7 +54,8 @@ class Estimate(NamedTuple):
     score_offsets: NDArray[np.float32]  # slices x words
     adapted_scores: NDArray[np.float32] | None  # words x dimensions
     record: Record
-    topics: Space | None  # the views' topic space
+    views: Views | None
+    view_vectors: list[ViewVectors]  # if the shortcut asks for them
 
 
 def fit_vectors(
@@ -70,20 +81,27 @@ def _fit(settings: Settings, data: TrainingData, coupling: Coupling | None) -> E
     sampling = passes.optimiser.sampling
     offsets = sampling.base_log_odds() * settings.frequency_offset
 
-    # 1. The views: small fits without anchors.
-    sources = _find_sources(settings, data, passes)
-
-    # 2. The main fit, which is the paper's, on all documents as one slice.
-    if coupling is not None and coupling.is_star and settings.max_iter == "auto":
-        passes = replace(passes, n_passes=-(-passes.n_passes // 2))
+    # 1. The views, which are small fits without anchors, and the main fit, which is
+    # the paper's, on all documents as one slice. Neither needs the other.
     prior = build_prior(data.anchors, settings.variances)
-    weights, record = _fit_main(settings, data, passes, start, offsets, prior)
+    main = partial(_fit_main, settings, data, start, offsets, prior)
+    views, view_passes, view_vectors = data.shortcut.views, passes.n_passes, []
+    passes = replace(passes, n_passes=_count_main_passes(settings, passes, coupling))
+    if views is None and settings.n_views > 1:
+        (weights, record), *view_vectors = _beside_views(
+            main, passes, settings, data.shortcut, view_passes
+        )
+        views = join_views(passes.optimiser, view_vectors)
+        if not data.shortcut.keeps_view_vectors:
+            view_vectors.clear()
+    else:
+        weights, record = main(passes)
 
-    # 3. Every word moves to their consensus on the named dimensions.
-    if sources.views is not None or sources.outside is not None:
-        prior = _turn_to_consensus(settings, data, sources, start, weights)
+    # 2. Every word moves to their consensus on the named dimensions.
+    if views is not None or data.outside is not None:
+        prior = _turn_to_consensus(settings, data, views, start, weights)
 
-    # 4. Each slice, if there are any, gets vectors of its own under that prior.
+    # 3. Each slice, if there are any, gets vectors of its own under that prior.
     offsets = offsets[np.newaxis]
     if coupling is not None:
         passes.set_prior(weights, prior)
@@ -96,13 +114,15 @@ def _fit(settings: Settings, data: TrainingData, coupling: Coupling | None) -> E
     by_slice = by_slice.reshape(*offsets.shape, -1)
     contexts = unpad_in_place(weights.contexts, settings.n_components)
 
-    # 5. For pooling="adapted", the scores adapt to how the documents vary.
+    # 4. For pooling="adapted", the scores adapt to how the documents vary.
     adapted = None
     if settings.adapts:
         vectors = (by_slice.mean(axis=0) + contexts) / 2
-        adapted = _adapt(data, passes, sources.topics, vectors)
+        adapted = _adapt(data, passes, views, vectors)
     score_offsets = evaluation_offsets(offsets, sampling)
-    return Estimate(by_slice, contexts, score_offsets, adapted, record, sources.topics)
+    return Estimate(
+        by_slice, contexts, score_offsets, adapted, record, views, view_vectors
+    )
 
 
 def _plan_passes(settings: Settings, data: TrainingData) -> Passes:
@@ -126,46 +146,62 @@ def _plan_passes(settings: Settings, data: TrainingData) -> Passes:
         reproducible=settings.reproducible,
         verbose=settings.verbose,
     )
-    n_passes = auto_passes(settings.max_iter, int(counts.sum()), least=5)
+    n_passes = auto_passes(settings.max_iter, int(counts.sum()), LEAST_PASSES)
     return Passes(
         optimiser, n_passes, validation, settings.n_iter_no_change, settings.tol
     )
 
 
-class _Sources(NamedTuple):
-    """What the consensus draws on beside the main fit."""
+def _count_main_passes(
+    settings: Settings, passes: Passes, coupling: Coupling | None
+) -> int:
+    half = math.ceil(passes.n_passes / 2)
+    if settings.max_iter == "auto" and coupling is not None and coupling.is_star:
+        return half
+    if settings.max_iter == "auto" and coupling is None and settings.n_views > 1:
+        return max(LEAST_MAIN_PASSES, half)
+    return passes.n_passes
 
-    views: Space | None
-    topics: Space | None
-    outside: consensus.Scores | None
 
-
-def _find_sources(settings: Settings, data: TrainingData, passes: Passes) -> _Sources:
-    views = topics = outside = None
-    with one_blas_thread():
-        if data.outside is not None:
-            outside = consensus.outside_scores(data.outside, data.anchors, data.names)
-        if settings.n_views > 1:
-            sigma = settings.variances.sigma
-            views = fit_views(
-                passes.optimiser, settings.n_views, passes.n_passes, sigma
-            )
-            views = consensus.join_views(views, data.word_counts)
-            borrow_from_relatives(views, data.text.vocabulary, data.word_counts)
-            topics = topic_space(views, _passages(data, passes))
-    return _Sources(views, topics, outside)
+def _beside_views(
+    main: Callable[[Passes], tuple[Weights, Record]],
+    passes: Passes,
+    settings: Settings,
+    shortcut: Shortcut,
+    view_passes: int,
+) -> list[Any]:
+    """Make the main fit and each view a task, with an equal share of the threads."""
+    n_threads, sigma = count_threads(settings.n_jobs), settings.variances.sigma
+    n_views, optimiser = settings.n_views, passes.optimiser
+    share = max(1, n_threads // (n_views + 1))
+    for_view = replace(optimiser, n_jobs=share)
+    for_main = replace(optimiser, n_jobs=max(1, n_threads - n_views * share))
+    tasks: list[Callable[[], Any]] = [
+        partial(main, replace(passes, optimiser=for_main))
+    ]
+    total = n_views * view_passes
+    with progress_bar(total, settings.verbose, "Views", "passes") as count:
+        for index, start in enumerate(shortcut.view_vectors or [None] * n_views):
+            view = for_view, index, view_passes, sigma, start, count
+            tasks.append(partial(fit_view, *view))
+        return run_tasks(lambda task: task(), tasks, n_threads)
 
 
 def _fit_main(
     settings: Settings,
     data: TrainingData,
-    passes: Passes,
     start: Start,
     offsets: NDArray[np.float64],
     prior: Prior,
+    passes: Passes,
 ) -> tuple[Weights, Record]:
     weights = random_weights(len(offsets), settings.n_components, settings.seed)
     copy_init(start, weights)
+    if (
+        data.shortcut.spreads is not None
+    ):  # A brief refit needs only the anchors placed.
+        move_to_prior(weights, prior)
+        return weights, Record([], None)
     passes.start(weights, offsets)
     if not isinstance(start, Earlier):
         return weights, passes.fit_static(weights, offsets, prior, facing=data.anchors)
@@ -181,7 +217,7 @@ def _fit_main(
 def _turn_to_consensus(
     settings: Settings,
     data: TrainingData,
-    sources: _Sources,
+    views: Views | None,
     start: Start,
     weights: Weights,
 ) -> Prior:
@@ -189,14 +225,15 @@ def _turn_to_consensus(
     anchors, counts = data.anchors, data.word_counts
     named = slice(settings.n_components - len(data.names), settings.n_components)
     scores = ((weights.words[:, named] + weights.contexts[:, named]) / 2).astype(float)
-    if sources.views is not None and sources.topics is not None:
+    if views is not None:
+        fitted, spreads = None, data.shortcut.spreads
+        if spreads is None:
+            fitted, spreads = scores, consensus.spreads_of(scores, anchors, counts)
         with one_blas_thread():
-            scores = consensus.corpus_scores(
-                sources.views, sources.topics, scores, anchors, counts
-            )
-    if sources.outside is not None:
+            scores = consensus.corpus_scores(views, fitted, spreads, anchors, counts)
+    if data.outside is not None:
         scores = consensus.blend_with_outside(
-            scores, sources.outside, anchors, counts, settings.tau
+            scores, data.outside, anchors, counts, settings.tau
         )
     scores = consensus.zero_at_neutral_words(scores, anchors, settings.variances.psi)
     resumed = start if isinstance(start, Earlier) and start.has_axes else None
@@ -205,8 +242,8 @@ def _turn_to_consensus(
         share = (before / (before + counts[rows]))[:, np.newaxis]
         scores[rows] += share * (resumed.scores() - scores[rows])
     found = consensus.firm_consensus(scores, counts)
-    if sources.views is None and sources.outside is not None:
-        found.variances[np.isnan(sources.outside)] = np.inf  # Nothing new is known.
+    if views is None and data.outside is not None:
+        found.variances[np.isnan(data.outside)] = np.inf  # Nothing new is known.
     prior = build_prior(anchors, settings.variances, found)
     if resumed is None or not resumed.has_slices:
         move_to_prior(weights, prior, only=LEVEL)
@@ -241,23 +278,20 @@ def _fit_slices(
 def _adapt(
     data: TrainingData,
     passes: Passes,
-    topics: Space | None,
+    views: Views | None,
     vectors: Space,
 ) -> NDArray[np.float32]:
     """Adapt the last columns of the fitted ``vectors``, which stand in for views."""
     scores = vectors[:, vectors.shape[1] - len(data.names) :].copy()
-    passages = _passages(data, passes)
+    passages = PooledPassages.of(passes.optimiser.text.encoded, data.word_counts)
     with one_blas_thread():
-        if topics is None:
+        if views is None:
             topics = topic_space(
-                consensus.join_views(vectors, data.word_counts), passages
+                consensus.join_columns(vectors, data.word_counts), passages
             )
+        else:
+            topics = views.topics
         return adapt_scores(scores, topics, data.anchors, passages)
-
-
-def _passages(data: TrainingData, passes: Passes) -> PooledPassages:
-    weights = frequency_weights(data.word_counts)
-    return PooledPassages.of(passes.optimiser.text.encoded, weights, data.word_counts)
 
 
 def _move_slices(array: NDArray[np.float32], destinations: NDArray[np.int64]) -> None:

@@ -10,66 +10,67 @@ from dataclasses import replace
 
 import numpy as np
 
-from skprior._base.linalg import Space, standardise_rows
+from skprior._base.linalg import standardise_rows
 from skprior._embedding.anchors.report import AnchorTable
-from skprior._embedding.consensus.constants import (
-    LEAST_THINNED_COUNT,
-    RECIPES,
-    VIEW_COMPONENTS,
-    VIEW_NEGATIVES,
-)
+from skprior._embedding.consensus import constants as tuned
+from skprior._embedding.consensus.relatives import borrow_from_relatives
+from skprior._embedding.consensus.scores import Views, join_columns
+from skprior._embedding.consensus.topics import PooledPassages, topic_space
+from skprior._embedding.train.inputs import ViewVectors
 from skprior._embedding.train.optimiser import Optimiser
 from skprior._embedding.train.prior import Variances, build_prior
 from skprior._embedding.train.sampling import Sampling
 from skprior._embedding.train.start import random_weights
-from skprior._runtime.parallel import progress_bar, run_tasks
+from skprior._runtime.blas import one_blas_thread
 
 
-def fit_views(main: Optimiser, n_views: int, n_passes: int, sigma: float) -> Space:
-    """Fit the views on the main fit's text, each on a thread; give all columns."""
-    counts = main.sampling.counts
-    joined = np.empty((len(counts), n_views, VIEW_COMPONENTS), dtype=np.float32)
-    seeds = np.random.default_rng([main.seed, 2]).integers(2**63 - 1, size=n_views)
-
-    def fit_view(index: int) -> None:
-        recipe = RECIPES[index % len(RECIPES)]
-        sampling = Sampling(
-            counts,
-            max(1, round(recipe.window * main.sampling.window)),
-            VIEW_NEGATIVES,
-            max(recipe.subsample, LEAST_THINNED_COUNT / counts.sum()),
-        )
-        optimiser = replace(
-            main,
-            sampling=sampling,
-            text=main.text.as_one_slice(),
-            seed=int(seeds[index]),
-            n_jobs=1,
-            reproducible=False,  # One thread repeats anyway.
-            verbose=0,
-        )
-        joined[:, index] = _fit_plain(optimiser, n_passes, recipe.sigma * sigma, count)
-        standardise_rows(joined[:, index])
-
-    with progress_bar(n_views * n_passes, main.verbose, "Views", "passes") as count:
-        run_tasks(fit_view, range(n_views), main.n_jobs)
-    return joined.reshape(len(counts), -1)
-
-
-def _fit_plain(
-    optimiser: Optimiser, n_passes: int, sigma: float, count: Callable[[int], None]
-) -> Space:
-    n_words = len(optimiser.sampling.counts)
-    weights = random_weights(n_words, VIEW_COMPONENTS, optimiser.seed)
-    optimiser.start(weights)
-    weights.word_states["offset"] = optimiser.sampling.base_log_odds()
-    no_anchors = AnchorTable(np.empty((n_words, 0)), np.empty((n_words, 0), dtype=bool))
-    variances = Variances(sigma, sigma, sigma, sigma, is_truncated=False)
-    optimiser.run(
-        weights,
-        build_prior(no_anchors, variances),
-        n_passes,
-        after_pass=lambda _: count(1),
+def fit_view(
+    main: Optimiser,
+    index: int,
+    n_passes: int,
+    sigma: float,
+    start: ViewVectors | None,
+    count_passes: Callable[[int], None],
+) -> ViewVectors:
+    """Fit view number ``index`` on the main fit's text and threads."""
+    recipe, counts = tuned.RECIPES[index % len(tuned.RECIPES)], main.sampling.counts
+    sampling = Sampling(
+        counts,
+        max(1, round(recipe.window * main.sampling.window)),
+        tuned.VIEW_NEGATIVES,
+        max(recipe.subsample, tuned.LEAST_THINNED_COUNT / counts.sum()),
     )
-    weights.words += weights.contexts
-    return weights.words[:, :VIEW_COMPONENTS]
+    optimiser = replace(
+        main,
+        sampling=sampling,
+        text=main.text.as_one_slice(),
+        seed=int(np.random.default_rng([main.seed, 2, index]).integers(2**63 - 1)),
+        # One thread repeats itself anyway, and faster than the reproducible mode.
+        n_jobs=1 if main.reproducible else main.n_jobs,
+        reproducible=False,
+        verbose=0,
+    )
+    weights = random_weights(len(counts), tuned.VIEW_COMPONENTS, optimiser.seed)
+    columns = slice(tuned.VIEW_COMPONENTS)
+    vectors = weights.words[:, columns], weights.contexts[:, columns]
+    if start is not None:
+        vectors[0][:], vectors[1][:] = start
+    optimiser.start(weights)
+    weights.word_states["offset"] = sampling.base_log_odds()
+    sigma *= recipe.sigma
+    nothing = np.empty((len(counts), 0))
+    variances = Variances(sigma, sigma, sigma, sigma, is_truncated=False)
+    prior = build_prior(AnchorTable(nothing, nothing > 0), variances)
+
+    optimiser.run(weights, prior, n_passes, after_pass=lambda _: count_passes(1))
+    return vectors
+
+
+def join_views(main: Optimiser, vectors: list[ViewVectors]) -> Views:
+    """Make one space of words from the views' vectors, and one of topics."""
+    counts, text = main.sampling.counts, main.text.encoded
+    words = np.hstack([standardise_rows(a + b) for a, b in vectors])
+    with one_blas_thread():
+        words = join_columns(words, counts)
+        borrow_from_relatives(words, text.vocabulary, counts)
+        return Views(words, topic_space(words, PooledPassages.of(text, counts)))

@@ -25,7 +25,7 @@ def model():
 
 def test_views_place_words_better_and_more_steadily_than_one_fit(model):
     single = fit(n_views=1)
-    assert (model.n_views_, single.n_views_) == (2, 1)
+    assert (model.n_views_, single.n_views_) == (3, 1)
     assert agreement(model) > max(0.9, agreement(single) + 0.02)
     steadiness = [
         np.corrcoef(m.word_scores(WORDS), other.word_scores(WORDS))[0, 1]
