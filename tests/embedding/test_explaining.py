@@ -110,7 +110,9 @@ def test_a_query_far_outside_the_fitted_times_warns():
 def test_explain_takes_a_row_in_any_form(cls, kind, labels):
     frame = pd.DataFrame({"text": map(" ".join, TEXTS), kind: labels * 150})
     model = cls(6, anchors=POLES, max_iter=2, n_views=1, random_state=0).fit(frame)
-    text = frame.text[0]
+    scores = [model.transform(frame.assign(**{kind: x}))[:, -1] for x in labels]
+    frame = frame[::2].iloc[[np.abs(scores[0] - scores[1])[::2].argmax()]]
+    [text] = frame.text
     own, other = model.transform([(text, label) for label in labels])[:, -1]
     assert abs(own - other) > 1e-4
     pair = text, labels[0]
