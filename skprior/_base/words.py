@@ -1,7 +1,7 @@
 """Looking words up in a fitted embedding."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any
 
@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 from sklearn.utils.validation import check_is_fitted
 
 from skprior._base.text import TextEstimator
+from skprior._corpus.corpus import Corpus
 from skprior._runtime.validation import check_integer, warn
-from skprior._text.encoded import Phrase, find_phrase
+from skprior._text.encoded import EncodedCorpus, Phrase, find_phrase
 from skprior._text.entries import (
     elided_forms,
     explain_elision,
@@ -23,8 +24,12 @@ from skprior._text.entries import (
 from skprior._text.frames import plain_values
 from skprior._text.quoting import name_words, quote
 from skprior._text.rules import TextRules
+from skprior._text.stop_words import find_stop_words
 
 Ranking = list[tuple[str, float]]
+
+# Documents, and tokens of each, by which new text is judged.
+_SAMPLE = 100
 
 
 @dataclass(frozen=True)
@@ -148,6 +153,34 @@ class WordModel(TextEstimator):
         return Words(
             vocabulary, counts, self.word_vectors_, self._rules(), self._phrases
         )
+
+    def _warn_if_unknown(self, corpus: Corpus, known: Mapping[str, int]) -> Corpus:
+        """Point out new text whose vectors would rest on a few of its words."""
+        sample = corpus._tokens.select(slice(None, None, 1 + len(corpus) // _SAMPLE))
+        # A long document shows its kind of words in its opening.
+        stops = np.minimum(sample.stops, sample.starts + _SAMPLE)
+        sample = replace(sample, stops=stops)
+        text = EncodedCorpus.with_sorted_phrases(sample, known, self._phrases)
+        rows, bounds = text.gather(keep_gaps=True)
+        n_known = np.diff(np.append(0, np.cumsum(rows >= 0))[bounds])
+        n_unknown = np.diff(bounds) - n_known
+        if self.stop_words is not None and _are_unknown(n_known, n_unknown):
+            found = find_stop_words(self.stop_words, self._rules(), sample.types)
+            dropped = dict.fromkeys(found.words - known.keys(), 0)
+            n_unknown -= np.diff(EncodedCorpus(sample, dropped).gather()[1])
+        if _are_unknown(n_known, n_unknown):
+            warn(
+                "In many of these documents most words are not in the vocabulary, so "
+                "their vectors and scores rest on the few that are. Fit on text that "
+                "is like them, or with a lower min_count or a higher max_features."
+            )
+        return corpus
+
+
+def _are_unknown(n_known: NDArray[np.int64], n_unknown: NDArray[np.int64]) -> bool:
+    """Tell whether over a quarter of the documents are two thirds unknown."""
+    is_unknown = (n_unknown > 2 * n_known) & (n_unknown > 3)
+    return bool(4 * is_unknown.sum() > len(is_unknown))
 
 
 def words_of(model: WordModel) -> Words:

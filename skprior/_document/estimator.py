@@ -300,7 +300,8 @@ class GlobalPVDBOW(ClassNamePrefixFeaturesOutMixin, WordModel):
             class columns: positive for the class, or the predicted number.
         """
         check_is_fitted(self, "vocabulary_")
-        return self._transform(self._read(X))
+        known = getattr(self, "_lexicon", self.vocabulary_)
+        return self._transform(self._warn_if_unknown(self._read(X), known))
 
     def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
         """Name the columns of :meth:`transform`.

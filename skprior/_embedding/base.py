@@ -151,7 +151,7 @@ class PriorEmbedding(AnchoredEstimator):
 
     def _read_fitted(self, X: Any) -> Corpus:
         check_is_fitted(self)
-        return self._read(X)
+        return self._warn_if_unknown(self._read(X), self.vocabulary_)
 
     def _transform(self, corpus: Corpus) -> NDArray[np.float32]:
         return self._fitted().transform(corpus)

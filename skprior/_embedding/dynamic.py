@@ -369,7 +369,7 @@ class DynamicPriorEmbedding(PriorEmbedding):
     def _read_fitted(self, X: Any) -> Corpus:
         """Read documents whose times may be plain names of the fitted categories."""
         check_is_fitted(self)
-        return self._read(X, self._time_labels)
+        return self._warn_if_unknown(self._read(X, self._time_labels), self.vocabulary_)
 
     def _make_partition(self, corpus: Corpus) -> TimeSlices:
         return make_slices(times_of(corpus), self.time_bins)

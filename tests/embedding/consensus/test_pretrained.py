@@ -7,13 +7,17 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.sparse import csr_array
 from sklearn.frozen import FrozenEstimator
+from sklearn.linear_model import Ridge
 
 from skprior import (
     BootstrapEmbedding,
     CategoricalPriorEmbedding,
     DynamicPriorEmbedding,
     PriorBernoulliEmbedding,
+    load,
+    save,
 )
+from skprior._embedding.consensus.scores import regress_on_anchors
 from tests.embedding.planted import POLES, POSITIONS, WORDS, agreement, documents
 
 FAINT = documents(200, strength=0.3)[0]
@@ -206,3 +210,33 @@ HALF = dict(list(VECTORS.items())[:150])
 def test_a_function_may_lack_words(function):
     found, expected = (fit(pretrained=p, max_iter=2) for p in (function, HALF))
     assert_array_equal(found.word_vectors_, expected.word_vectors_)
+
+
+@pytest.mark.filterwarnings("ignore:Anchors not used")
+@pytest.mark.parametrize("extra", [[], [["grim"]]], ids=["absent", "rare"])
+def test_an_anchor_that_only_the_pretrained_vectors_know_guides_them(extra, tmp_path):
+    # The poles that the corpus has say nothing in these vectors; the two others do.
+    vectors = VECTORS | {"w0": np.eye(37)[0], "w1": np.eye(37)[1]}
+    vectors |= {"merry": np.eye(37)[5], "grim": -np.eye(37)[5]}
+
+    def fit_with(positive, negative):
+        anchors = {"tone": {"positive": positive, "negative": negative}}
+        return fit(FAINT + extra, anchors=anchors, pretrained=vectors, tau=1e-4)
+
+    model = fit_with(["w0", "merry"], ["w1", "grim"])
+    assert agreement(model) > 0.9 > 0.3 > agreement(fit_with(["w0"], ["w1"]))
+    save(model, tmp_path / "model")
+    again = load(tmp_path / "model").fit(FAINT + extra)
+    assert_allclose(again.word_scores(WORDS), model.word_scores(WORDS), atol=1e-4)
+
+
+@pytest.mark.parametrize("width", [3, 40])
+def test_the_ridge_regression_on_anchors_equals_scikit_learns(width):
+    space = np.random.default_rng(0).normal(size=(50, width)).astype("f4")
+    given = np.full(50, np.nan)
+    given[:6] = 1, 1, 1, 1, -1, -1
+    ridge = Ridge(2.0, fit_intercept=False)
+    ridge.fit(space[:6], given[:6], sample_weight=[0.75] * 4 + [1.5] * 2)
+    assert_allclose(
+        regress_on_anchors(space, given, 2.0), ridge.predict(space), atol=1e-4
+    )
