@@ -31,6 +31,8 @@ _UNEQUAL = separate_speakers((12, 16), (6, 16), (3, 16))
 _IN_ALL = tuple((speaker, at, 12) for speaker in range(8) for at in range(3))
 SETTINGS: dict[str, tuple[Language, dict[str, Any]]] = {
     "static": (speeches(separate_speakers((8, 16), (8, 16)), 1), {}),
+    # Only at max_iter="auto" do refits start from the main fit's views.
+    "brief": (speeches(separate_speakers((8, 16), (8, 16)), 1), {"max_iter": "auto"}),
     "two a slice": (speeches(separate_speakers(*[(2, 24)] * 6), 6), {"sigma_d": 1.0}),
     "terms": (speeches(terms_of_office(16, 6, 3, 8), 6), {}),
     "unequal": (speeches(_UNEQUAL, 3, True), {}),
@@ -160,19 +162,19 @@ def study(
 
     fits = run(
         delayed(estimates)(language, params, probes, seed)
-        for seed in range(n_trials, 4 * n_trials)
+        for seed in range(n_trials, 2 * n_trials)
     )
     tables, null = try_all(language, n_trials)
-    _, planted = try_all(replace(language, has_effect=True), max(n_trials // 4, 2))
+    _, planted = try_all(replace(language, has_effect=True), max(n_trials // 5, 2))
 
     interval_rows = []
     for kind in fits[0]:
         truths = np.array([each[kind] for each in fits])
-        low, high, std = (
+        score, low, high, std = (
             np.array([t[kind][column] for t in tables])
-            for column in ("low", "high", "std")
+            for column in ("score", "low", "high", "std")
         )
-        target, spread = truths.mean(axis=0), truths.std(axis=0, ddof=1)
+        target, spread = truths.mean(axis=0), np.std([*truths, *score], axis=0, ddof=1)
         covered = ((low <= target) & (target <= high)).mean(axis=1)
         ratio = np.nanmedian(np.sqrt(np.nanmean(std**2, axis=0)) / spread)
         sure = np.mean((low > 0) | (high < 0))
@@ -255,7 +257,7 @@ def measure_coverage(
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("settings", nargs="*", help=f"any of {list(SETTINGS)}")
-    parser.add_argument("--trials", type=int, default=16, help="corpora a setting")
+    parser.add_argument("--trials", type=int, default=100, help="corpora a setting")
     parser.add_argument("--jobs", type=int, default=None)
     parser.add_argument("--no-shuffles", action="store_true", help="only bootstraps")
     parser.add_argument(
