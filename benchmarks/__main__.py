@@ -19,6 +19,7 @@ def main() -> None:
     options = parser.parse_args()
     environment = with_blas_kernel(fastest_blas_kernel())
     for name, *arguments in [
+        ["defaults"],
         ["embedding_speed", "--parts", "text", "views", "slices", "peers"],
         ["document_speed", "--share", options.share],
         ["patterns", "speed"],

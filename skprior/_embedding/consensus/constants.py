@@ -49,7 +49,7 @@ WHITENING = -0.4
 PENALTY, OUTSIDE_PENALTY = 10.0, 2.0
 # Weights beside the views' score, which has 1. Topics help documents and cost words a
 # little, and the main fit's score helps words but changes most with the seed.
-TOPIC_WEIGHT, MAIN_WEIGHT = 0.5, 0.3
+TOPIC_WEIGHT, MAIN_WEIGHT = 0.4, 0.3
 # The variance of the corpus's score for a word seen n times, on the scale of tau, is
 # CORPUS_NOISE / (n + CORPUS_FLOOR).
 CORPUS_NOISE, CORPUS_FLOOR = 600.0, 300.0

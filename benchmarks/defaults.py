@@ -1,0 +1,115 @@
+"""Default settings against gensim's default settings, on the same token lists.
+
+fit: the default fit with anchors, in CPU time on one thread; the least of a few turns.
+bootstrap: 20 resamples, and anchor_influence, against gensim's one fit. Its standard
+errors stand beside those of 20 whole fits, each made from scratch on another resample.
+threads: the wall time on one thread over that on two, in seven pairs.
+"""
+
+import argparse
+import time
+import warnings
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from gensim.models import Word2Vec
+from threadpoolctl import threadpool_limits
+
+from benchmarks._concepts import CONCEPTS, scalings, texts_of
+from benchmarks._measure import describe_kernels, print_table, timed
+from skprior import BootstrapEmbedding, Corpus, PriorBernoulliEmbedding
+from skprior.inspection import anchor_influence
+
+N_RESAMPLES, N_PAIRS = 20, 7
+
+
+def make(**params: Any) -> PriorBernoulliEmbedding:
+    params = {"anchors": {"tone": CONCEPTS["feeling"]}, "random_state": 0} | params
+    return PriorBernoulliEmbedding(verbose=0, **params)
+
+
+def cpu(call: Callable[..., Any], *arguments: Any, **options: Any) -> tuple[float, Any]:
+    start = time.process_time()
+    result = call(*arguments, **options)
+    return time.process_time() - start, result
+
+
+def fit(speeches: list[list[str]]) -> None:
+    _, sentences, _, poles = next(each for each in scalings() if each.name == "mr")
+    rows = []
+    for name, tokens, model in [
+        ("sotu", speeches, make()),
+        ("mr", list(Corpus.from_texts(sentences)), make(anchors={"tone": poles})),
+    ]:
+        turns = [
+            (cpu(model.fit, tokens)[0], cpu(Word2Vec, tokens, workers=1)[0])
+            for _ in range(3)
+        ]
+        ours, peer = np.min(turns, axis=0).tolist()
+        rows.append([name, ours, peer, peer / ours])
+    header = ["corpus", "skprior, s", "gensim, s", "speed-up"]
+    print_table(f"The default fit ({describe_kernels()})", header, rows)
+
+
+def bootstrap(speeches: list[list[str]]) -> None:
+    peer = cpu(Word2Vec, speeches, workers=1)[0]
+    seconds, fitted = cpu(BootstrapEmbedding(make(), N_RESAMPLES).fit, speeches)
+    influence = cpu(anchor_influence, make(), speeches)[0]
+    rows = [
+        [name, own, own / peer]
+        for name, own in [("bootstrap", seconds), ("anchor_influence", influence)]
+    ]
+    print_table(f"Beside gensim's {peer:.1f} s", ["", "seconds", "times that"], rows)
+
+    corpus, table = Corpus.from_texts(speeches), fitted.estimator_.word_table()
+    generator, by_word, by_document = np.random.default_rng(1), [], []
+    for seed in range(1, N_RESAMPLES + 1):
+        drawn = np.sort(generator.integers(len(corpus), size=len(corpus)))
+        model = make(random_state=seed).fit(corpus[drawn])
+        by_word.append(model.word_scores(table["word"]))
+        by_document.append(model.transform(corpus)[:, -1])
+    is_free = ~np.isin(table["word"], fitted.estimator_.anchor_report_["word"])
+    pairs = {}
+    for low, high in (20, 200), (200, np.inf):
+        chosen = is_free & (low <= table["count"]) & (table["count"] < high)
+        brief = fitted.resampled_scores_[:, 0, 0, chosen]
+        pairs[f"words from {low} uses"] = brief, np.array(by_word)[:, chosen]
+    pairs["documents"] = fitted.document_scores(corpus), np.array(by_document)
+    pairs["means of ten eras"] = tuple(
+        np.column_stack(
+            [part.mean(axis=1) for part in np.array_split(each, 10, axis=1)]
+        )
+        for each in pairs["documents"]
+    )
+    rows = []
+    for name, pair in pairs.items():
+        own, whole = (np.nanmean(np.nanvar(x, axis=0, ddof=1)) ** 0.5 for x in pair)
+        rows.append([name, float(own), float(whole), float(own / whole)])
+    header = ["", "bootstrap", "whole fits", "ratio"]
+    print_table("Standard errors, as a root mean square", header, rows)
+
+
+def threads(speeches: list[list[str]]) -> None:
+    def seconds(n_jobs: int) -> float:
+        return timed(lambda: make(n_jobs=n_jobs).fit(speeches))[0]
+
+    gains = [seconds(1) / seconds(2) for _ in range(N_PAIRS)]
+    row = [float(np.median(gains)), min(gains), max(gains)]
+    print_table("The default fit on two threads", ["median", "least", "most"], [row])
+
+
+def main() -> None:
+    parts = {part.__name__: part for part in (fit, bootstrap, threads)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", nargs="+", choices=parts, default=list(parts))
+    chosen = parser.parse_args().only
+    speeches = list(Corpus.from_texts(texts_of("sotu")))
+    warnings.simplefilter("ignore", UserWarning)  # A resample lacks some rare words.
+    with threadpool_limits(1):
+        for name in chosen:
+            parts[name](speeches)
+
+
+if __name__ == "__main__":
+    main()
