@@ -365,7 +365,7 @@ class PriorEmbedding(AnchoredEstimator):
         row_bytes = 4 * (self.n_components + 16) * (1 + self.early_stopping)
         check_fits_in_memory(n_rows * row_bytes, what, self._size_remedy)
         if n_views > 1:
-            n_bytes = 4 * len(self.vocabulary_) * (n_views + 6) * VIEW_COMPONENTS
+            n_bytes = 4 * len(self.vocabulary_) * (4 * n_views + 6) * VIEW_COMPONENTS
             remedy = "Set max_features, or lower n_views."
             check_fits_in_memory(n_bytes, f"{n_views} views", remedy)
 

@@ -84,18 +84,11 @@ def _fit(settings: Settings, data: TrainingData, coupling: Coupling | None) -> E
     # 1. The views, which are small fits without anchors, and the main fit, which is
     # the paper's, on all documents as one slice. Neither needs the other.
     prior = build_prior(data.anchors, settings.variances)
+    view_passes, passes = passes.n_passes, _shorten_main(settings, passes, coupling)
     main = partial(_fit_main, settings, data, start, offsets, prior)
-    views, view_passes, view_vectors = data.shortcut.views, passes.n_passes, []
-    passes = replace(passes, n_passes=_count_main_passes(settings, passes, coupling))
-    if views is None and settings.n_views > 1:
-        (weights, record), *view_vectors = _beside_views(
-            main, passes, settings, data.shortcut, view_passes
-        )
-        views = join_views(passes.optimiser, view_vectors)
-        if not data.shortcut.keeps_view_vectors:
-            view_vectors.clear()
-    else:
-        weights, record = main(passes)
+    (weights, record), views, view_vectors = _fit_beside_views(
+        main, passes, settings, data.shortcut, view_passes
+    )
 
     # 2. Every word moves to their consensus on the named dimensions.
     if views is not None or data.outside is not None:
@@ -152,25 +145,28 @@ def _plan_passes(settings: Settings, data: TrainingData) -> Passes:
     )
 
 
-def _count_main_passes(
+def _shorten_main(
     settings: Settings, passes: Passes, coupling: Coupling | None
-) -> int:
+) -> Passes:
+    """Halve the automatic passes where categories or views do part of the work."""
     half = math.ceil(passes.n_passes / 2)
     if settings.max_iter == "auto" and coupling is not None and coupling.is_star:
-        return half
+        return replace(passes, n_passes=half)
     if settings.max_iter == "auto" and coupling is None and settings.n_views > 1:
-        return max(LEAST_MAIN_PASSES, half)
-    return passes.n_passes
+        return replace(passes, n_passes=max(LEAST_MAIN_PASSES, half))
+    return passes
 
 
-def _beside_views(
+def _fit_beside_views(
     main: Callable[[Passes], tuple[Weights, Record]],
     passes: Passes,
     settings: Settings,
     shortcut: Shortcut,
     view_passes: int,
-) -> list[Any]:
+) -> tuple[tuple[Weights, Record], Views | None, list[ViewVectors]]:
     """Make the main fit and each view a task, with an equal share of the threads."""
+    if settings.n_views == 1 or shortcut.views is not None:
+        return main(passes), shortcut.views, []
     n_threads, sigma = count_threads(settings.n_jobs), settings.variances.sigma
     n_views, optimiser = settings.n_views, passes.optimiser
     share = max(1, n_threads // (n_views + 1))
@@ -184,7 +180,9 @@ def _beside_views(
         for index, start in enumerate(shortcut.view_vectors or [None] * n_views):
             view = for_view, index, view_passes, sigma, start, count
             tasks.append(partial(fit_view, *view))
-        return run_tasks(lambda task: task(), tasks, n_threads)
+        result, *vectors = run_tasks(lambda task: task(), tasks, n_threads)
+    views = join_views(optimiser, vectors)
+    return result, views, vectors if shortcut.keeps_view_vectors else []
 
 
 def _fit_main(
@@ -197,9 +195,8 @@ def _fit_main(
 ) -> tuple[Weights, Record]:
     weights = random_weights(len(offsets), settings.n_components, settings.seed)
     copy_init(start, weights)
-    if (
-        data.shortcut.spreads is not None
-    ):  # A brief refit needs only the anchors placed.
+    if data.shortcut.spreads is not None:
+        # A brief refit needs only its anchors in place.
         move_to_prior(weights, prior)
         return weights, Record([], None)
     passes.start(weights, offsets)
