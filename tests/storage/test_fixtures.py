@@ -67,7 +67,9 @@ def test_a_stored_model_that_was_never_fitted_opens_and_fits(stored):
     raw = unpickle_raw(stored.with_suffix(".pickle").read_bytes())
     cls, expected = getattr(skprior, type(raw).__name__), clone(unpickle(stored))
     state = {
-        key: getattr(expected, key) if key in ("estimator", "miner") else value
+        key: getattr(expected, key)
+        if key in ("estimator", "miner", "embedding")
+        else value
         for key, value in raw.state.items()
         if key in signature(cls).parameters or key.startswith("_sk")
     }
