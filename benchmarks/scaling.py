@@ -73,10 +73,10 @@ def make_model(name: str, n_jobs: int) -> Any:
 
 
 def measure(call: Callable[[], object]) -> tuple[float, float]:
-    """Give the seconds of a call, and the peak private megabytes of the process."""
-    before = private_megabytes()
-    added, (seconds, _) = added_memory(lambda: timed(call))
-    return seconds, before + added
+    """Give the CPU seconds of a call, and the process's peak private megabytes."""
+    before, start = private_megabytes(), time.process_time()
+    added, _ = added_memory(call)
+    return time.process_time() - start, before + added
 
 
 def measure_build(files: list[Path], folder: Path) -> tuple[float, float]:
@@ -114,7 +114,7 @@ def report_growth(
         rows.append(row(type(model).__name__, *results))
     n_tokens = Corpus.load(small).n_tokens
     print_table(
-        f"From {n_tokens:,} to {n_tokens * repeats:,} tokens, n_jobs={n_jobs}",
+        f"CPU time from {n_tokens:,} to {n_tokens * repeats:,} tokens, n_jobs={n_jobs}",
         ["", "small, s", "large, s", "growth", "small, MB", "large, MB"],
         rows,
     )
@@ -124,11 +124,10 @@ def measure_defaults(folder: Path) -> list[object]:
     model = skprior.PriorBernoulliEmbedding(
         anchors=load_word_lists()["anchors"], random_state=0
     )
-    start = time.process_time()
     with threadpool_limits(1):
         seconds, megabytes = measure_fit(model, folder)
     sizes = len(model.vocabulary_), model.n_views_, model.n_iter_
-    return [*sizes, seconds, time.process_time() - start, round(megabytes)]
+    return [*sizes, seconds, round(megabytes)]
 
 
 def report_defaults(n_tokens: int, work: Path) -> None:
@@ -139,7 +138,7 @@ def report_defaults(n_tokens: int, work: Path) -> None:
     corpus.save(work / "defaults")
     print_table(
         f"The default fit on {corpus.n_tokens:,} tokens",
-        ["words", "views", "passes", "seconds", "CPU seconds", "peak MB"],
+        ["words", "views", "passes", "CPU seconds", "peak MB"],
         [in_new_process(measure_defaults, work / "defaults")],
     )
 
