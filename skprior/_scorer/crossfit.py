@@ -11,7 +11,7 @@ from skprior._scorer.regression import Design, Regression, Rows, Rule, Uncertain
 from skprior._stats.correlation import Correlation, correlate
 from skprior._stats.intervals import Table
 
-_N_FOLDS = 10
+_N_FOLDS, _REFERENCE_SIZE = 10, 500
 _FEW_LABELS, _FEW_OF_A_VALUE = 10, 3
 _MODELS = ("anchors", "anchors and labels")
 
@@ -61,22 +61,30 @@ def learn(
     regression = Regression.of(design, anchor_weights, means, units[rows], is_binary)
     whole = regression.fit(np.ones(len(rows), dtype=bool))
     scores = whole.rule.apply(sample.blocks)
+    # A fold's level and spread fall where its own labels would raise them, which looks
+    # like disagreement. So each is validated on the scale that it gives the corpus.
+    standard = np.zeros(len(scores))
+    reference = select(sample.blocks, slice(None, None, -(-len(y) // _REFERENCE_SIZE)))
     for fold in range(folds.max() + 1):
         held = np.flatnonzero(folds == fold)
-        unseen = sample.copies[coded[folds[coded] == fold]]
-        if not (is_used := ~np.isin(sample.copies[rows], unseen)).any():
+        if not (is_used := ~np.isin(sample.copies[rows], sample.copies[held])).any():
             raise ValueError(
                 "The coded documents are all in one group, or are copies of one "
                 "group's texts, so none can be scored without its own group's labels. "
                 "Code other texts from other groups, or leave groups out."
             )
-        scores[held] = regression.fit(is_used).rule.apply(select(sample.blocks, held))
+        rule = regression.fit(is_used).rule
+        scores[held] = rule.apply(select(sample.blocks, held))
+        usual = rule.apply(reference)
+        if (spread := usual.std()) > 1e-9 * np.abs(usual).max():
+            standard[held] = (scores[held] - usual.mean()) / spread
 
     # Copies in different groups are not independent, so they count in their first's.
     _, firsts, copies = np.unique(sample.copies[coded], True, True)
     clusters = units[coded[firsts]][copies]
     found = [
-        correlate(s[coded], y[coded], clusters) for s in (sample.anchor_scores, scores)
+        correlate(s[coded], y[coded], clusters)
+        for s in (sample.anchor_scores, standard)
     ]
     learned = Learned(
         whole.rule, scores, _tabulate(found, len(coded)), whole.is_reversed
@@ -91,20 +99,33 @@ def learn(
     )
 
 
-def warn_of_labels(learned: Learned, y: Vector, copies: Rows, is_binary: bool) -> None:
-    """Point out labels that are too few, or that run against the anchors."""
+def warn_of_labels(learned: Learned, y: Vector, sample: Sample, levels: Vector) -> None:
+    """Point out labels that cannot do what a user would expect of them."""
     labels, table = y[~np.isnan(y)], learned.validation
     if not len(labels):
         return
-    if (n_texts := len(np.unique(copies[~np.isnan(y)]))) < _FEW_LABELS:
+    if (n_texts := len(np.unique(sample.copies[~np.isnan(y)]))) < _FEW_LABELS:
         warn(
             f"Only {n_texts} different texts are coded, so validation_ and the coded "
             "documents' scores_, which are held out, mean little. Code 30 or more."
         )
-    elif is_binary and min(labels.sum(), (1 - labels).sum()) < _FEW_OF_A_VALUE:
+    elif len(levels) and min(labels.sum(), (1 - labels).sum()) < _FEW_OF_A_VALUE:
         warn(
             f"One of the two values of y has fewer than {_FEW_OF_A_VALUE} documents, "
             "so validation_ and their scores_ are mostly noise. Code more of them."
+        )
+    if levels.tolist() not in ([], [0, 1], [-1, 1]):
+        warn(
+            f"y has only the values {levels[0]:g} and {levels[1]:g}, so a score is the "
+            f"probability of {levels[1]:g}, and not in y's units. If that is meant, "
+            "pass y as 0 and 1."
+        )
+    is_blank = ~np.any([block.lengths > 0 for block in sample.blocks.values()], axis=0)
+    if n_blank := np.sum(is_blank & ~np.isnan(y)):
+        warn(
+            f"{n_blank:,} coded documents are empty, or share nothing with the others. "
+            "They get the average score whatever their labels are. Drop them, or "
+            "write a word such as 'blank' in their place."
         )
     if learned.is_reversed or table["high"][0] < 0:
         warn(

@@ -7,10 +7,12 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse
 
 from skprior._base.linalg import Space, unit_rows
 from skprior._runtime.parallel import progress_bar
+from skprior._runtime.validation import warn
 from skprior._text.quoting import quote
 from skprior._text.sentences import sentence_bounds
 
@@ -24,6 +26,8 @@ _MOST_TOKENS = 512
 _MOST_BYTES = 1000
 # A text with more characters than this for each token allowed is cut uncounted.
 _LONGEST_TOKEN = 16
+# Unit vectors further apart than this do not differ by rounding or quantising alone.
+_OTHER_ENCODER = 0.4
 _SPACE = re.compile(r"\s+")
 
 
@@ -59,6 +63,18 @@ class Encoder:
 
     def load(self) -> None:
         _ = self._model
+
+    def compare(self, text: str, vector: NDArray[np.float32]) -> None:
+        """Warn, once, if this is not the encoder that gave ``text`` this vector."""
+        if text in self._rows:
+            return
+        found = self.encode([text], len(vector))
+        self.remember([text], found)
+        if np.linalg.norm(found[0] - vector) > _OTHER_ENCODER:
+            warn(
+                f"encoder gives {quote(text)} another vector than it did in fit, so "
+                "the scores are wrong. Use the encoder of the fit, or fit again."
+            )
 
     def remember(self, texts: Sequence[str], vectors: Space) -> None:
         self._rows = {text: row for row, text in enumerate(texts)}

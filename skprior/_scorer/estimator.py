@@ -29,7 +29,7 @@ from skprior._scorer.documents import Documents, as_one_document
 from skprior._scorer.encoder import Encoder, check_encoder
 from skprior._scorer.explanation import Explainer
 from skprior._scorer.features import Blocks, Features, dot, encode_words
-from skprior._scorer.labels import as_shares, find_levels, read_labels
+from skprior._scorer.labels import as_shares, check_aligned, find_levels, read_labels
 from skprior._scorer.poles import Poles, name_dimension
 from skprior._scorer.positions import AnchorCounts, place_by_anchors, place_by_means
 from skprior._scorer.reading import (
@@ -101,7 +101,9 @@ class ConceptScorer(RegressorMixin, TransformerMixin, StoredEstimator):
     validation_ : dict of ndarray
         For each ``model``, "anchors" and "anchors and labels", the number ``n`` of
         coded documents, and the ``correlation`` of their held-out scores with ``y``,
-        with a 95% interval from ``low`` to ``high``. It has no rows without labels.
+        with a 95% interval from ``low`` to ``high``. Each fold's scores are first
+        standardised over the corpus, so that a useless score gets about 0 and not
+        less. It has no rows without labels.
     embedding_ : PriorBernoulliEmbedding
         The fitted word model. It has no named dimension unless the corpus has words of
         both poles.
@@ -124,6 +126,7 @@ class ConceptScorer(RegressorMixin, TransformerMixin, StoredEstimator):
 
     _schema = SCHEMA
     _seen: Reading | None
+    _probe: Any
 
     def __init__(
         self,
@@ -178,7 +181,9 @@ class ConceptScorer(RegressorMixin, TransformerMixin, StoredEstimator):
             verbose=None if self._progress == "auto" else self.verbose,
         )
         column = self._text_column(source.model)
-        documents = Documents(mark_labels(X, y, groups), column, source.read)
+        marked = mark_labels(X, y, groups)
+        documents = Documents(marked, column, source.read)
+        check_aligned(X, y=y, groups=groups)
         labels = read_labels(y, X, len(documents))
         levels = find_levels(labels)
         labels, is_binary = as_shares(labels, levels), bool(len(levels))
@@ -192,12 +197,15 @@ class ConceptScorer(RegressorMixin, TransformerMixin, StoredEstimator):
             learned = crossfit.learn(
                 seen.sample, seen.features.anchor_weights, labels, units, is_binary
             )
-        crossfit.warn_of_labels(learned, labels, seen.sample.copies, is_binary)
+        crossfit.warn_of_labels(learned, labels, seen.sample, levels)
         with self._fitting():
             self.embedding_, self.anchor_report_ = seen.embedding, seen.report
             self.scores_, self.validation_ = learned.scores, learned.validation
             self._name, self._levels = poles.name, levels
             self._features, self._rule = vars(seen.features), learned.rule._asdict()
+            named = marked.labels if marked is not X else ()
+            self._label_columns = [name for name in named if isinstance(name, str)]
+            self._probe = seen.probe
             self._basis = _store_basis(seen, learned)
             self._encoder, self._seen = encoder, seen
         return self
@@ -295,6 +303,7 @@ class ConceptScorer(RegressorMixin, TransformerMixin, StoredEstimator):
         float
             1 is perfect, and 0 is no better than the mean of ``y``.
         """
+        check_aligned(X, y=y)
         scores = self.predict(X)
         labels = as_shares(read_labels(y, X, len(scores)), self._levels)
         if (is_coded := ~np.isnan(labels)).sum() < 2:
@@ -313,9 +322,11 @@ class ConceptScorer(RegressorMixin, TransformerMixin, StoredEstimator):
     ) -> Table:
         """Place parties, speakers or papers, each by all of its documents.
 
-        With labels, a position is the mean of the documents' scores. Without, it rests
-        on how much more often than the corpus they use each anchor, and on their mean
-        score only as far as anchors are rare, since that mean mixes topic with side.
+        Without labels, a position rests on how much more often than the corpus they
+        use each anchor, and on their mean score only as far as anchors are rare, since
+        that mean mixes topic with side. With labels it is the mean of their scores,
+        which lies nearer to the middle than their mean rating does. For that, with its
+        interval, use ``regress("score ~ 0 + party", data, coded=...)``.
 
         Parameters
         ----------
@@ -337,6 +348,7 @@ class ConceptScorer(RegressorMixin, TransformerMixin, StoredEstimator):
             of anchors or labels, and is NaN where there is only one unit.
         """
         check_confidence(confidence)
+        check_aligned(X, by=by, groups=groups)
         documents = self._read(mark_labels(X, by, groups))
         if not len(documents):
             raise ValueError("X has no documents.")
@@ -515,7 +527,8 @@ class ConceptScorer(RegressorMixin, TransformerMixin, StoredEstimator):
     def _read(self, X: Any) -> Documents:
         check_is_fitted(self)
         model = self.embedding_
-        return Documents(X, self._text_column(model), fitted_words(model).read)
+        marked = mark_labels(X, *self._label_columns)
+        return Documents(marked, self._text_column(model), fitted_words(model).read)
 
     def _get_encoder(self) -> Encoder:
         if not self._encoder.is_from(self.encoder):  # It was set after the fit.
@@ -530,7 +543,9 @@ class ConceptScorer(RegressorMixin, TransformerMixin, StoredEstimator):
             None,
         )
         if width := features.encoder_width:
-            encoded = self._get_encoder().encode(documents.texts, width, self._progress)
+            encoder = self._get_encoder()
+            encoder.compare(**self._probe)
+            encoded = encoder.encode(documents.texts, width, self._progress)
         words = fitted_words(self.embedding_)
         return features.blocks(words, features.spell(tokens), encoded)
 

@@ -44,6 +44,24 @@ def read_labels(y: Any, X: Any, n_documents: int) -> Vector:
     return labels
 
 
+def check_aligned(X: Any, **columns: Any) -> None:
+    """Refuse a pandas column that has the rows of ``X`` in another order."""
+    index: Any = getattr(X, "index", None)
+    for name, values in columns.items():
+        other: Any = getattr(values, "index", None)
+        if (
+            hasattr(index, "equals")
+            and hasattr(other, "equals")
+            and not index.equals(other)
+            and set(index) == set(other)
+        ):
+            raise ValueError(
+                f"{name} has the index of X in another order, and rows are matched by "
+                f"position. Pass {name}.loc[X.index] or, if the order is right, "
+                f"{name}.to_numpy()."
+            )
+
+
 def find_levels(labels: Vector) -> Vector:
     """Give the two values of labels that have only two, and otherwise nothing."""
     distinct = np.unique(labels[~np.isnan(labels)])

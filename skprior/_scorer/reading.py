@@ -1,6 +1,7 @@
 """The part of a fit that needs no label, and that ``warm_start`` keeps."""
 
 from collections.abc import Callable
+from copy import copy
 from dataclasses import dataclass
 from functools import partial
 from numbers import Real
@@ -34,8 +35,8 @@ _TOKENS_PER_COUNT = 5000
 
 
 def light_model() -> PriorBernoulliEmbedding:
-    """Give the default. A score comes mostly from the views, not from the main fit."""
-    return PriorBernoulliEmbedding(48, n_negative=5)
+    """Give the default. Documents gain nothing from more, or from the narrow view."""
+    return PriorBernoulliEmbedding(48, n_negative=5, n_views=2)
 
 
 @dataclass(frozen=True)
@@ -58,7 +59,9 @@ class WordSource:
                 "embedding must be a PriorBernoulliEmbedding, or a fitted one in "
                 f"FrozenEstimator; got a {type(model).__name__}."
             )
-        if not is_frozen:
+        if is_frozen:
+            model = copy(model)  # Its owner may fit it again.
+        else:
             given = {
                 name: value for name, value in running.items() if value is not None
             }
@@ -132,6 +135,8 @@ class Reading:
     corpus: Corpus
     encoded: Space | None
     sample: Sample
+    # An anchor and its vector, by which another encoder can be told from this one.
+    probe: dict[str, Any] | None
 
 
 def read_documents(
@@ -157,7 +162,7 @@ def read_documents(
     words = fitted_words(source.model)
 
     copies = twins = documents.number_copies()
-    encoded = axis = None
+    encoded = axis = probe = None
     if has_encoder:
         if documents.is_corpus:
             warn(
@@ -171,6 +176,7 @@ def read_documents(
             vectors[: len(corpus)],
             find_axis(vectors[len(corpus) :], grades),
         )
+        probe = {"text": texts[0], "vector": vectors[len(corpus)].copy()}
         twins = number_alike(list(zip(documents.texts, copies.tolist(), strict=True)))
 
     stop = find_stop_words(source.model.stop_words, words.rules, corpus._tokens.types)
@@ -186,5 +192,5 @@ def read_documents(
         )
     sample = Sample(blocks, scores, copies, twins)
     return Reading(
-        origin, source.model, concept.report, features, corpus, encoded, sample
+        origin, source.model, concept.report, features, corpus, encoded, sample, probe
     )

@@ -25,6 +25,8 @@ SCHEMA = Schema(
         "_features",  # the fields of Features
         "_rule",  # the fields of Rule
         "_levels",
+        "_label_columns",  # those of fit's frame that are not its text
+        "_probe",  # an anchor and its encoding, or None
         "_basis",  # the coded documents that return_std needs, or None
     ),
     derived=("_encoder", "_seen"),
@@ -80,6 +82,11 @@ def check_state(state: Mapping[str, Any]) -> None:
         and np.shape(state["validation_"].get("n", 0)) in ((0,), (2,))
         and is_report(state["anchor_report_"], model.vocabulary_)
     )
+    columns = state["_label_columns"]
+    _require(isinstance(columns, list) and all(isinstance(c, str) for c in columns))
+    if features.encoder_width:
+        _require(isinstance(state["_probe"]["text"], str))
+        _check_floats("the probe", state["_probe"]["vector"], features.encoder_width)
     if state["_basis"] is not None:
         _check_basis(state["_basis"], features.encoder_width, len(widths) - 1)
 

@@ -134,6 +134,8 @@ def test_a_saved_model_asks_for_its_function_again(tmp_path):
         loaded.predict(TEXTS)
     with pytest.raises(ValueError, match="3 numbers for each text, and 26 before"):
         loaded.set_params(encoder=Listener()).predict(TEXTS)
+    with pytest.warns(UserWarning, match="another vector than it did in fit"):
+        loaded.set_params(encoder=lambda texts: -count_letters(texts)).predict(TEXTS)
     assert_array_equal(
         loaded.set_params(encoder=count_letters).predict(TEXTS, True), expected
     )

@@ -92,13 +92,15 @@ def test_a_frozen_embedding_brings_words_that_the_documents_lack(anchors, tmp_pa
     words = words_model(anchors=anchors, random_state=0).fit(TEXTS)
     texts = [text.replace("joy", "").replace("pain", "") for text in TEXTS[:60]]
     model = clone(scorer(embedding=FrozenEstimator(words))).fit(texts)
-    assert model.embedding_ is words
+    assert model.embedding_.word_vectors_ is words.word_vectors_
     joy, pain = model.predict(["joy", "pain"])
     assert joy > pain + 0.1
     skprior.save(model, tmp_path / "model")
     assert_array_equal(skprior.load(tmp_path / "model").predict(texts), model.scores_)
     with pytest.warns(UserWarning, match="'absent'.*frozen"):
         model.set_params(anchors={"positive": ["goo?", "absent"]}).fit(texts)
+    words.fit(TEXTS[:20])
+    assert_array_equal(model.predict(texts), model.scores_)
 
 
 def test_the_default_word_model_can_be_tuned_without_being_given():

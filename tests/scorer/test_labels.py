@@ -46,7 +46,8 @@ def test_validation_correlates_the_held_out_scores(warm):
     assert table["model"].tolist() == ["anchors", "anchors and labels"]
     assert table["n"].tolist() == [100, 100]
     expected = [r(anchors_alone, Y[:100]), r(warm.scores_[:100], Y[:100])]
-    assert_allclose(table["correlation"], expected)
+    assert table["correlation"][0] == pytest.approx(expected[0])
+    assert table["correlation"][1] == pytest.approx(expected[1], abs=0.01)
     assert (table["low"] < expected).all()
     assert (table["high"] > expected).all()
 
@@ -71,10 +72,9 @@ def test_a_label_does_not_reach_a_copy_of_its_text(groups):
         np.tile(Y[:80], 2),
     )
     y[85] = np.nan
-    copies = [6, 86] if groups is not None else [5, 85, 6, 86]
     model = scorer()
     before = model.fit(texts, y, groups=groups).scores_
-    for pair in np.reshape(copies, (-1, 2)):
+    for pair in [5, 85], [6, 86]:
         changed = y + 30 * np.isin(np.arange(160), pair)
         after = model.fit(texts, changed, groups=groups).scores_
         assert_array_equal(after[pair], before[pair])
@@ -88,7 +88,8 @@ def test_shuffled_labels_show_no_agreement_though_each_text_comes_three_times():
         model.fit(TEXTS[:60] * 3, np.tile(rng.permutation(Y[:60]), 3)).validation_
         for _ in range(12)
     ]
-    assert np.mean([table["correlation"][1] for table in tables]) < 0.05
+    assert abs(np.mean([table["correlation"][1] for table in tables])) < 0.08
+    assert np.sum([table["high"] < 0 for table in tables]) <= 2
     assert np.sum([table["low"] > 0 for table in tables]) <= 2
 
 
@@ -97,7 +98,8 @@ def test_two_values_give_a_calibrated_probability_of_the_higher(warm):
     for third in np.array_split(np.argsort(p), 3):
         assert p[third].mean() == pytest.approx((NEW_Y > 72)[third].mean(), abs=0.07)
     assert_allclose(std**2, p * (1 - p))
-    warm.fit(TEXTS, first(np.where(Y > 72, 7, -2), 150))
+    with pytest.warns(UserWarning, match="probability of 7"):
+        warm.fit(TEXTS, first(np.where(Y > 72, 7, -2), 150))
     assert_array_equal(warm.predict(NEW), p)
     assert warm.score(NEW, np.where(NEW_Y > 72, 7, -2)) == r2_score(NEW_Y > 72, p)
 
@@ -138,6 +140,20 @@ def test_a_handful_of_labels_keeps_the_order_of_the_anchors(warm, n_coded):
 def test_copies_do_not_make_a_handful_of_labels_many():
     with pytest.warns(UserWarning, match="Only 4 different texts"):
         scorer().fit(TEXTS[:4] * 20, np.tile(Y[:4], 20), unlabeled=TEXTS)
+
+
+def test_labels_of_empty_documents_are_pointed_out():
+    with pytest.warns(UserWarning, match="2 coded documents are empty"):
+        scorer().fit(["", "?", *TEXTS[:30]], Y[:32])
+
+
+def test_a_frame_is_read_as_in_fit_and_its_rows_are_not_mixed_up():
+    speakers = [f"Mr {letter}" for letter in "ABC" * 20]
+    frame = pd.DataFrame({"text": TEXTS[:60], "speaker": speakers, "code": Y[:60]})
+    model = scorer().fit(frame, "code", groups="speaker")
+    assert_array_equal(model.predict(frame), model.predict(TEXTS[:60]))
+    with pytest.raises(ValueError, match="index of X in another order"):
+        model.fit(frame["text"], frame["code"].sort_values())
 
 
 def test_a_rare_value_is_pointed_out(warm):
