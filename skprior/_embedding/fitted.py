@@ -61,7 +61,7 @@ class FittedWords(Words):
     def pooling(self) -> Pooling:
         check_option("pooling", self.pooling_option, POOLINGS)
         weights = None if self.pooling_option == "mean" else self.pool_weights
-        return Pooling(len(self.partition), len(self.vocabulary), weights, self.n_jobs)
+        return Pooling(len(self.vocabulary), weights, self.n_jobs)
 
     @property
     def adapted_scores(self) -> NDArray[np.float32] | None:

@@ -25,7 +25,6 @@ def frequency_weights(
 class Pooling:
     """How much each word counts; all count alike if ``word_weights`` is ``None``."""
 
-    n_slices: int
     n_words: int
     word_weights: NDArray[np.float32] | None
     n_jobs: int | None

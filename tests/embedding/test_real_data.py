@@ -24,7 +24,7 @@ def test_two_named_dimensions_on_imdb(load_data, words):
         anchors=words["anchors"], max_features=10_000, random_state=0
     )
     positions = model.fit_transform(corpus)[:, -2]
-    assert roc_auc_score([review["label"] for review in reviews], positions) > 0.8
+    assert roc_auc_score([review["label"] for review in reviews], positions) > 0.825
     for name, least in (("sentiment", 0.86), ("gender", 0.9)):
         assert (
             dimension_accuracy(model, **words["held_out"][name], dimension=name) > least

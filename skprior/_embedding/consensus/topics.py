@@ -46,7 +46,7 @@ class PooledPassages:
 
     def batches(self, space: Space) -> Iterator[tuple[EncodedCorpus, Space]]:
         """Give some passages at a time, with their vectors less that of the text."""
-        pooling, mean = Pooling(1, len(space), self.word_weights, 1), self.mean(space)
+        pooling, mean = Pooling(len(space), self.word_weights, 1), self.mean(space)
         for part in split_by_size(self.text.lengths + 32, _BATCH_SIZE):
             check_stop()
             text = self.text.with_tokens(self.text.tokens.select(part))
