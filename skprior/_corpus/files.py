@@ -157,7 +157,7 @@ class FileReader:
                 )
             self._columns |= {name: value} if name.endswith("_column") else {}
         self.categories: list[Any] = []
-        self._order: list[Any] | None = None  # Of times that are ordered categories.
+        self._labels: list[str] | None = None  # Of times that are ordered categories.
         self._parsed: list[NDArray[Any]] = []
         self._pending: list[tuple[Any, Path, str]] = []
 
@@ -204,8 +204,10 @@ class FileReader:
             elif self.format == "parquet":
                 yield from records.object_records(self._parquet_rows(source), columns)
             else:
-                rows = self._rows(source)
-                yield from records.row_records(rows, columns, source.notes, skips)
+                rows, merges = self._rows(source), self.format == "excel"
+                yield from records.row_records(
+                    rows, columns, source.notes, skips, merges
+                )
         except ValueError as error:
             # Only in Unicode are bad bytes rare enough to be passed over.
             hint = " If the rest is right, decode_error='replace' skips bad bytes."
@@ -215,8 +217,7 @@ class FileReader:
 
     def _rows(self, source: Source) -> tables.Rows:
         if self.format == "excel":
-            by_name = all(isinstance(name, str) for name in self._columns.values())
-            return workbook_rows(source, self.sheet, by_position=not by_name)
+            return workbook_rows(source, self.sheet, self._columns.values())
         has_tabs = unpacked(source.path).suffix.lower() in (".tsv", ".tab")
         marks = self.delimiter or ("\t,;|" if has_tabs else ",\t;|")
         name = self._columns["text_column"]
@@ -229,24 +230,23 @@ class FileReader:
             if orders and self.time_column is not None:
                 at = tables.find_name(list(orders), self.time_column)
                 order = None if at is None else list(orders.values())[at]
-                if self._parsed and order != self._order:
+                # Categories that are real times need no order, so they may differ.
+                labels = None if self.time_format else ordered_labels(order)
+                if self._parsed and labels != self._labels:
                     raise ValueError(
                         f"the ordered categories of {self.time_column!r} differ from "
                         "those of earlier rows. Give all parts the same categories."
                     )
-                self._order = order
+                self._labels = labels
                 orders.clear()
             yield f"row {number}", row
-
-    def _labels(self) -> list[str] | None:
-        return None if self.time_format else ordered_labels(self._order)
 
     def times(self) -> Times | None:
         if self._pending:
             self._parse_pending()
         if not self._has_times:
             return None
-        times = Times(np.concatenate(self._parsed), self._labels())
+        times = Times(np.concatenate(self._parsed), self._labels)
         warn_of_coded_dates(times)
         return times
 
@@ -262,7 +262,7 @@ class FileReader:
 
     def _parse(self, times: list[Any], subject: str) -> NDArray[Any]:
         # The first time leads each batch, so that numbers and dates cannot mix.
-        labels = self._labels()
+        labels = self._labels
         first = list(self._parsed[0][:1]) if self._parsed and not labels else []
         try:
             if form := self.time_format:

@@ -83,6 +83,7 @@ def _guess_text_field(
     record: dict[str, Any], others: list[Any], earlier: str | None, where: str
 ) -> str:
     """Give the only text's name, unless the documents could be in another field."""
+    others = list(dict.fromkeys(others))  # One field may give time and category.
     rest = {k: v for k, v in record.items() if find_name(others, k) is None}
     texts = [name for name, value in rest.items() if _is_document(value)]
     if earlier is None:
@@ -153,8 +154,13 @@ def _header(rows: Rows, name: str) -> list[str]:
     return []
 
 
-def row_records(rows: Rows, columns: Columns, notes: list[str], skips: bool) -> Records:
-    """Take the columns from each row. ``skips`` passes over rows that hold no data."""
+def row_records(
+    rows: Rows, columns: Columns, notes: list[str], skips: bool, merges: bool
+) -> Records:
+    """Take the columns from each row. ``skips`` passes over rows that hold no data.
+
+    ``merges`` says that a name may be merged over two rows of a header.
+    """
     name = columns["text_column"]
     header = _header(rows, name) if isinstance(name, str) else []
     if len(header) == 1:
@@ -169,6 +175,8 @@ def row_records(rows: Rows, columns: Columns, notes: list[str], skips: bool) -> 
     needed, text_at = max(named[-1], *positions) + 1, positions[0]
     is_numbered = text_at and _NUMBERING.fullmatch(first[1][0])
     repeats = [header, ["\ufeff" + "".join(header[:1]), *header[1:]]]  # Joined files.
+    if merges and header and first[1][text_at : text_at + 1] == [header[text_at]]:
+        repeats.append(first[1])
     short, remarks = None, dict[str, int]()
     for number, cells in chain([first], rows):
         is_plain = len(cells) == width and cells[text_at].strip() and not short

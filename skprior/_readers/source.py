@@ -15,6 +15,10 @@ _BLOCK_BYTES = 1 << 16
 # Offered EBCDIC, chardet takes some English prose with a pound sign for it.
 _ERAS = chardet.EncodingEra.ALL & ~chardet.EncodingEra.MAINFRAME
 _ASK = "Save it as UTF-8, or pass its encoding, such as encoding='cp1251'."
+_LATER_UTF_8 = (
+    "Later lines look like UTF-8, and were garbled. If the bytes before them are only "
+    "damaged, pass encoding='utf-8' and decode_error='replace'."
+)
 _OTHER_FORMATS = {
     "a zip archive, a workbook or a Word file": rb"PK\x03\x04|\xd0\xcf\x11\xe0",
     "a tar, 7z or RAR archive": rb"(?s:.{257})ustar *\0|7z\xbc\xaf|Rar!\x1a",
@@ -40,9 +44,8 @@ def detect_encoding(
     if data.isascii() and b"\0" not in data and b"\x1b$" not in data:
         return None
     # chardet rules UTF-8 out for one damaged byte, which would garble all the rest.
-    text = data.decode(errors="ignore")
-    n_whole = len(text) - len(text.encode("ascii", "ignore"))
-    if n_whole > len(data) - len(text.encode()):
+    n_whole, n_bad = _count_utf_8(data)
+    if n_whole > n_bad or (n_whole == n_bad > 0 and errors != "strict"):
         return "utf-8"
     guess = chardet.detect(
         data, encoding_era=_ERAS, prefer_superset=True, compat_names=False
@@ -58,6 +61,14 @@ def detect_encoding(
             "Windows is 'cp1252'."
         )
     return guess
+
+
+def _count_utf_8(data: bytes) -> tuple[int, int]:
+    """Count the whole characters beyond ASCII, and the bytes that belong to none."""
+    text = data.decode(errors="ignore")
+    return len(text) - len(text.encode("ascii", "ignore")), len(data) - len(
+        text.encode()
+    )
 
 
 def unpacked(path: Path) -> Path:
@@ -93,10 +104,17 @@ class Source:
     def text(self) -> Iterator[str]:
         """Stream the text in blocks. The file is read once, so it may be a pipe."""
         encoding, decoder, line = self.encoding, None, 1
+        is_in_doubt = not encoding
         for number, block in enumerate(chain(read_bytes(self.path), [b""])):
             if number == 0 and (other := _OTHER_FORMAT.match(block)):
                 what = list(_OTHER_FORMATS)[(other.lastindex or 1) - 1]
                 raise ValueError(f"the file is {what}. Unpack it or export it as text.")
+            # The guess may rest on one bad byte, in a block that was otherwise ASCII.
+            if is_in_doubt and encoding and not encoding.startswith("utf"):
+                n_whole, n_bad = _count_utf_8(block)
+                if n_whole > n_bad:
+                    is_in_doubt = False
+                    self.notes.append(_LATER_UTF_8)
             encoding = encoding or detect_encoding(block, self.notes, self.errors)
             if encoding and not decoder:
                 decoder = codecs.getincrementaldecoder(encoding)(self.errors)

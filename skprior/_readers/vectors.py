@@ -155,9 +155,9 @@ def _text_entries(lines: Iterable[str]) -> Iterator[tuple[str, list[str]]]:
     if first and (sizes := _SIZES.fullmatch(first[0][1])):
         n_words, length, first = int(sizes[1]), int(sizes[2]), first[1:]
     elif first:
-        split = _find_splitter(first[-1][1])
+        split = _find_splitter(first[0][1], first[-1][1])
         top, below = split(first[0][1], 0), split(first[-1][1], 0)
-        if len(first) == 2 and _is_header(top, below):
+        if len(first) == 2 and _is_header(top, below, split is _split_plain):
             first, top = first[1:], below
         if all("." in row[0] and _NUMBER.fullmatch(row[0]) for row in (top, below)):
             raise ValueError(
@@ -191,14 +191,15 @@ def _split_plain(line: str, length: int) -> list[str]:
     return [word.lstrip(" "), *values]
 
 
-def _find_splitter(row: str) -> Splitter:
+def _find_splitter(top: str, row: str) -> Splitter:
     """Tell CSV, and the quoted words of R's write.table, from the plain format."""
     for delimiter in ";,":
         last = row.split(delimiter)[1:][-2:]
-        if last and all(_NUMBER.fullmatch(cell.strip('"')) for cell in last):
+        is_numeric = last and all(_NUMBER.fullmatch(cell.strip('"')) for cell in last)
+        if is_numeric and delimiter in top:
             break
     else:
-        if not re.match('"[^"]+" ', row):
+        if not (top.startswith('"') and re.match('"[^"]+" ', row)):
             return _split_plain
         delimiter = " "
 
@@ -218,11 +219,16 @@ def _find_splitter(row: str) -> Splitter:
     return split
 
 
-def _is_header(top: list[str], below: list[str]) -> bool:
+def _is_header(top: list[str], below: list[str], is_plain: bool) -> bool:
     """Tell R's names of columns, or pandas' numbers for them, from a word's row."""
     if len(below) - len(top) not in (0, 1):  # R gives the words' column no name.
         return False
     names = top[1 - len(below) :]
-    if names == list(map(str, range(len(names)))):
-        return not top[0] or any("." in value for value in below[1:])
+    for start in 0, 1:
+        if names == list(map(str, range(start, start + len(names)))):
+            # "up 0 1" is as likely a word's short vector, which must not be lost.
+            is_telling = len(names) > 3 or not (is_plain or start)
+            has_decimals = any("." in value for value in below[1:])
+            is_unnamed = not top[0] or len(top) < len(below)
+            return is_unnamed or (is_telling and has_decimals)
     return not any(map(_NUMBER.fullmatch, names))

@@ -1,7 +1,9 @@
 """The rows of a workbook's sheet, as a person sees them. calamine reads the cells."""
 
+import numbers
 import re
 import zipfile
+from collections.abc import Iterable
 from typing import IO, Any
 from xml.etree import ElementTree
 
@@ -19,8 +21,11 @@ _LOST_CELL = re.compile(
 _HIDDEN_ROW = re.compile(rb'<row r="(\d+)"[^>]* hidden="(?:1|true)"')
 
 
-def workbook_rows(source: Source, sheet: str | int | None, by_position: bool) -> Rows:
-    """Give a sheet's cells as text. ``by_position`` keeps empty columns on the left."""
+def workbook_rows(
+    source: Source, sheet: str | int | None, columns: Iterable[Any]
+) -> Rows:
+    """Give a sheet's cells as text. Positions among ``columns`` count from column A."""
+    positions = [at for at in columns if isinstance(at, numbers.Integral)]
     with opened(source, "python_calamine", "excel", "a workbook") as (calamine, file):
         book = calamine.load_workbook(file)
         names, visible = book.sheet_names, calamine.SheetVisibleEnum.Visible
@@ -40,8 +45,13 @@ def workbook_rows(source: Source, sheet: str | int | None, by_position: bool) ->
     rows = first.to_python(skip_empty_area=False)
     _fill_merged(rows, first.merged_cell_ranges or [])
     top, left = first.start
+    if empty := [int(at) for at in positions if int(at) in range(left)]:
+        raise ValueError(
+            f"the column at position {empty[0]} is empty. Positions count from column "
+            f"A, which is 0, and the first that holds anything is {left}."
+        )
     for number, row in enumerate(rows[top:], top + 1):
-        yield number, list(map(as_text, row if by_position else row[left:]))
+        yield number, list(map(as_text, row if positions else row[left:]))
 
 
 def _fill_merged(rows: list[list[Any]], ranges: list[Any]) -> None:

@@ -136,7 +136,8 @@ def _holds_columns(node: dict[str, Any], contents: Contents) -> bool:
         for column in node.values()
     )
     is_even = len(node) > 1 and len(set(map(len, node.values()))) == 1
-    has_words = "word" in map(column_kind, node) or not any(map(pole_named, node))
+    has_poles = any(pole_named(key) or fold(key) in contents.categories for key in node)
+    has_words = "word" in map(column_kind, node) or not has_poles
     return has_numbers and is_even and has_words
 
 

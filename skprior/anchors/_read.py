@@ -14,6 +14,7 @@ from skprior._runtime.validation import check_flag, check_option, warn
 
 from ._build import (
     POLE_SCORES,
+    SIDES,
     check_score_options,
     finish_poles,
     shared_words,
@@ -176,8 +177,7 @@ def _read_file(source: Source, sheet: str | int | None, contents: Contents) -> N
         return read_rows(tidy_rows(rows), contents, stem)
     # Some programs give plain text the suffix .xls.
     if suffix in WORKBOOKS and source.path.read_bytes()[:2] in _PACKED:
-        by_position = any(isinstance(at, int) for at in contents.columns.values())
-        cells_of_sheet = workbook_rows(source, sheet, by_position)
+        cells_of_sheet = workbook_rows(source, sheet, contents.columns.values())
         return read_rows(tidy_rows(cells_of_sheet), contents, stem)
     text = re.sub("\r\n?", "\n", "".join(source.text())).rstrip("\x1a")
     # A fence from Markdown leaves its line empty, so that lines keep their numbers.
@@ -202,11 +202,30 @@ def _read_file(source: Source, sheet: str | int | None, contents: Contents) -> N
 
 def _sign_intensities(contents: Contents, chosen: Poles) -> None:
     """Turn intensities into scores, by the pole that each category belongs to."""
+    if contents.scores and not chosen:  # Another table has signs, so these have too.
+        for path, scores in contents.intensities.items():
+            contents.scores[path[:-1]] = scores + contents.scores.get(path[:-1], [])
+        return
     rated = list(contents.intensities.values())
     # Each category is sorted into a pole as if its number were its only word.
     lists = {path: [str(at)] for at, path in enumerate(contents.intensities)}
     found = choose_poles(lists, chosen) if chosen else find_poles(lists, contents.notes)
     for path, poles in found.items():
+        high, low = (
+            [
+                value
+                for at in poles.get(side, ())
+                for _, value in rated[int(at)]
+                if value
+            ]
+            for side in SIDES
+        )
+        if high[1:] and low[1:] and max(low) < min(high):
+            contents.notes.append(
+                "The scores were read as intensities, so the highest is the strongest "
+                "on either pole. If they are one scale from negative to positive, "
+                "pass its midpoint."
+            )
         contents.scores.setdefault(path, []).extend(
             (word, POLE_SCORES[pole] * intensity)
             for pole, numbers in poles.items()

@@ -123,3 +123,27 @@ def test_workbooks_and_parquet(tmp_path, suffix):
     path = tmp_path / f"tone.{suffix}"
     frame.to_excel(path) if suffix == "xlsx" else frame.to_parquet(path)
     assert read_anchors(path) == {"tone": TONE}
+
+
+def test_signed_scores_in_a_file_for_each_pole(tmp_path):
+    paths = [tmp_path / "a.csv", tmp_path / "b.csv"]
+    paths[0].write_text("word,polarity,score\ngood,positive,2\nnice,positive,1\n")
+    paths[1].write_text("word,polarity,score\nbad,negative,-2\npoor,negative,-1\n")
+    scores = read_anchors(paths, graded=True)["dimension"]["scores"]
+    assert scores == {"good": 1, "nice": 0.5, "bad": -1, "poor": -0.5}
+
+
+def test_one_scale_beside_poles_is_not_read_as_intensities_in_silence(tmp_path):
+    rows = "word,label,score\ngood,pos,9\nnice,pos,6\nawful,neg,1\npoor,neg,4\n"
+    (path := tmp_path / "a.csv").write_text(rows)
+    with pytest.warns(UserWarning, match="read as intensities.*midpoint"):
+        read_anchors(path, max_words=1)
+    poles = read_anchors(path, max_words=1, midpoint=5)["a"]
+    assert poles == {"positive": ["good"], "negative": ["awful"]}
+
+
+def test_a_chosen_category_of_numerals_is_no_column_of_scores(tmp_path):
+    path = tmp_path / "a.json"
+    path.write_text('{"lucky": ["7", "777"], "cursed": ["hex", "jinx"]}')
+    poles = read_anchors(path, positive="lucky", negative="cursed")["a"]
+    assert poles == {"positive": ["7", "777"], "negative": ["hex", "jinx"]}

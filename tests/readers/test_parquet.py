@@ -109,3 +109,18 @@ def test_lexicons(path, frame):
     frame.to_parquet(path)
     poles = {"positive": ["fine", "o'k"], "negative": ["a, b"]}
     assert read_anchors(path) == {"a": poles}
+
+
+def test_parts_may_differ_in_ordered_categories_that_are_years(tmp_path):
+    for name, years in {"a": ["2001", "2002"], "b": ["2003", "2004"]}.items():
+        part = {"text": ["x", "y"], "year": pd.Categorical(years, ordered=True)}
+        pd.DataFrame(part).to_parquet(tmp_path / f"{name}.parquet")
+    corpus = Corpus.from_files(tmp_path, time_column="year")
+    assert corpus.times.tolist() == [2001, 2002, 2003, 2004]
+
+
+def test_one_column_gives_both_times_and_categories(tmp_path):
+    path = tmp_path / "a.parquet"
+    pd.DataFrame({"text": ["x", "y"], "year": [2001, 2002]}).to_parquet(path)
+    corpus = Corpus.from_files(path, time_column="year", category_column="year")
+    assert corpus.times.tolist() == corpus.categories.tolist() == [2001, 2002]

@@ -99,3 +99,17 @@ def test_other_formats_are_refused_by_name(tmp_path):
     for name, message in [("a.tgz", "tar, .* archive"), ("a.xml", "is XML")]:
         with pytest.raises(ValueError, match=message):
             Corpus.from_files(tmp_path / name, decode_error="replace")
+
+
+def test_one_accent_and_one_bad_byte_are_utf_8_if_bad_bytes_are_expected(write):
+    path = write("a.txt", "un café ".encode() + b"\xff noir")
+    assert Corpus.from_files(path, decode_error="replace")[0] == ["un", "café", "noir"]
+
+
+def test_utf_8_long_after_a_bad_byte_is_pointed_out(write):
+    early = "Où est passée la crème ?\n".encode("cp1252") + b"a plain\n" * 8200
+    with pytest.warns(
+        UserWarning, match="Later lines look like UTF-8|not Unicode"
+    ) as w:
+        Corpus.from_files(write("a.txt", early + FRENCH.encode()))
+    assert any("Later lines" in str(each.message) for each in w)

@@ -144,3 +144,30 @@ def test_words_find_hyphens_and_a_total_miss_shows_the_keys(read):
 def test_row_numbers_are_not_taken_for_words(read):
     with pytest.raises(ValueError, match="DataFrame"):
         read('"","word","V1","V2"\n"1","sun",0.5,1\n')
+
+
+@pytest.mark.parametrize(
+    "vectors",
+    [
+        {"up": [0, 1], "mid": [0.5, 0.5]},
+        {"up": [1, 2, 3], "mid": [0.5, 0.5, 0.5]},
+        {"flat": [0], "good": [0.5]},
+        {"the": [0.5], ",": [0.25], "of": [1]},
+        {"the": [1, 2], '"the"': [3, 4], '"': [5, 6], "a\\b": [7, 8]},
+    ],
+)
+def test_plain_rows_are_not_taken_for_a_header_or_a_table(read, vectors):
+    rows = (" ".join(map(str, [word, *vector])) for word, vector in vectors.items())
+    assert read("\n".join(rows)) == vectors
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '"","1","2","3","4"\n"sun",0.5,1,2,3\n',
+        '"1" "2" "3" "4"\n"sun" 0.5 1 2 3\n',
+        "word,1,2,3,4\nsun,0.5,1,2,3\n",
+    ],
+)
+def test_columns_numbered_from_one_are_no_vector(read, text):
+    assert read(text) == {"sun": [0.5, 1, 2, 3]}

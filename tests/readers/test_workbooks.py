@@ -92,3 +92,19 @@ def test_hidden_rows_are_read_and_named(save):
 def test_an_error_on_a_cover_sheet_names_the_other_sheets(save, read):
     with pytest.raises(ValueError, match=r"'R&D 1'.*sheet="):
         read(save([["Collected in spring"]], [["text"], ["a"]]))
+
+
+def test_a_position_left_of_the_table_is_refused(save):
+    path = save([[None, "good", "bad"]])
+    with pytest.raises(ValueError, match=r"position 0 is empty.*anything is 1"):
+        Corpus.from_files(path, text_column=0)
+    with pytest.raises(ValueError, match="position 0 is empty"):
+        read_anchors(path, columns={"positive": 0, "negative": 1})
+
+
+def test_a_name_merged_over_two_header_rows_is_no_document(save):
+    rows = [["text", "party", "vote"], [None, None, "yes", "no"], ["a", "left", 1, 0]]
+    path = save(rows, merged=["A1:A2", "B1:B2", "C1:D1"])
+    with pytest.warns(UserWarning, match="headers from line 2"):
+        corpus = Corpus.from_files(path, category_column="party")
+    assert (list(corpus), corpus.categories.tolist()) == ([["a"]], ["left"])
