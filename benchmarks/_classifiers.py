@@ -26,25 +26,35 @@ def tfidf_svm() -> Pipeline:
 
 
 class NBSVM:
-    """For each class, an SVM on words and bigrams scaled by naive Bayes ratios."""
+    """Wang and Manning's (2012) NBSVM on words and bigrams, for each class.
+
+    The settings are the authors': presence, smoothing of 1, the squared hinge with
+    C=1 and no intercept, and weights drawn three quarters of the way to their mean
+    size. Punctuation and words of one letter are tokens too.
+    """
 
     def fit(self, texts: list[str], y: np.ndarray) -> Self:
-        self.counter = CountVectorizer(ngram_range=(1, 2), binary=True, dtype=float)
+        self.counter = CountVectorizer(
+            token_pattern=r"[\w']+|[^\w\s]",
+            ngram_range=(1, 2),
+            binary=True,
+            dtype=float,
+        )
         X, self.classes = self.counter.fit_transform(texts), np.unique(y)
-        weights, intercepts = [], []
+        weights = []
         for label in self.classes[1:] if len(self.classes) == 2 else self.classes:
             inside, outside = (
                 1 + X[m].sum(axis=0).A1 for m in (y == label, y != label)
             )
             ratios = np.log(inside / inside.sum() / (outside / outside.sum()))
-            svm = LinearSVC(C=0.1, random_state=0).fit(X.multiply(ratios), y == label)
-            weights.append(ratios * svm.coef_[0])
-            intercepts.append(svm.intercept_[0])
-        self.weights, self.intercepts = np.column_stack(weights), np.array(intercepts)
+            svm = LinearSVC(C=1, fit_intercept=False, random_state=0)
+            found = svm.fit(X.multiply(ratios).tocsr(), y == label).coef_[0]
+            weights.append(ratios * (0.75 * np.abs(found).mean() + 0.25 * found))
+        self.weights = np.column_stack(weights)
         return self
 
     def predict(self, texts: list[str]) -> np.ndarray:
-        scores = self.counter.transform(texts) @ self.weights + self.intercepts
+        scores = self.counter.transform(texts) @ self.weights
         if len(self.classes) == 2:
             return self.classes[(scores[:, 0] > 0).astype(int)]
         return self.classes[scores.argmax(axis=1)]
