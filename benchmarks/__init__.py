@@ -1,1 +1,1 @@
-"""Speed and quality measurements; doc/benchmarks.rst says how to run them."""
+"""Speed and quality measurements; doc/evidence.rst lists their data."""

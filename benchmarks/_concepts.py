@@ -1,4 +1,4 @@
-"""Corpora, anchors and known answers for a concept; see doc/benchmarks.rst."""
+"""Corpora, anchors and known answers for a concept; see doc/evidence.rst."""
 
 from collections.abc import Iterator
 from functools import cache

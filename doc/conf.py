@@ -1,5 +1,9 @@
 """Sphinx configuration."""
 
+import contextlib
+import runpy
+from pathlib import Path
+
 import skprior
 
 project = "skprior"
@@ -25,6 +29,7 @@ doctest_global_setup = "import matplotlib; matplotlib.use('agg')"
 sphinx_gallery_conf = {
     "examples_dirs": "../examples",
     "gallery_dirs": "auto_examples",
+    "ignore_pattern": r"sentences\.py",
     "download_all_examples": False,
     "within_subsection_order": "ExampleTitleSortKey",
     "ignore_repr_types": "Display",
@@ -38,12 +43,22 @@ def hide_routing_methods(app, what, name, obj, skip, options):
     return True if is_routing else None
 
 
+def fetch_sentences(app, config):
+    # The tutorial reads the file as a user would read their own.
+    if str(config.plot_gallery) not in ("0", "False"):
+        with contextlib.chdir(Path(app.confdir, "../examples")):
+            runpy.run_path("sentences.py")["fetch"]()
+
+
 def setup(app):
+    app.connect("config-inited", fetch_sentences)
     app.connect("autodoc-skip-member", hide_routing_methods)
 
 
 html_theme = "pydata_sphinx_theme"
 html_title = "skprior"
-html_sidebars = {"benchmarks": [], "contributing": []}
+html_sidebars = {
+    page: [] for page in ["choosing", "evidence", "benchmarks", "contributing"]
+}
 html_show_sourcelink = False
 html_theme_options = {"navigation_with_keys": False, "show_toc_level": 2}

@@ -1,0 +1,182 @@
+"""
+Tutorial: from a CSV file to a table
+====================================
+
+This study asks whether reviews and tweets are warmer in tone than editorials. It scores
+23,703 sentences, has 1,000 of them coded, and ends with a regression table whose
+coefficients are those that the coders would have found on all of them.
+
+Install with ``pip install ".[examples]"`` in a clone. Then run
+``python examples/sentences.py`` (:download:`download <../../examples/sentences.py>`),
+which writes ``sentences.csv`` to the current folder. Its ratings are real: Hutto and
+Gilbert (2014) had at least 20 people rate each sentence, from -4 to 4. **Or take your
+own file**, and change the column names. A few thousand documents are enough.
+"""
+
+# %%
+# 1. Read the file
+# ----------------
+# It needs a row for each document, with its ``text`` and whatever you want to compare,
+# here ``source``. Make a document what a coder can rate at a glance: a sentence, a
+# headline or a paragraph.
+#
+# Sentences of one ``article`` are not independent, so every step below gets it as
+# ``groups``. Yours may be a speaker or a speech. You need some dozens of groups, and
+# they are not what you compare. If each document stands alone, leave ``groups`` out.
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+
+from skprior import ConceptScorer
+from skprior.plot import CoefficientDisplay, ValidationDisplay
+from skprior.stats import regress, validate
+
+data = pd.read_csv("sentences.csv", usecols=["text", "source", "article"])
+data = data.dropna()  # Missing text or covariates would be an error.
+data["words"] = data["text"].str.split().str.len()
+print(data["source"].value_counts())
+
+# %%
+# 2. Choose anchors, and check them
+# ---------------------------------
+# Anchors are five to ten frequent, unambiguous words for each end of the concept. The
+# positive end is the one that your coders will rate high. A concept such as threat
+# needs only ``"positive"``. :doc:`/anchors` has more advice, and reads dictionary
+# files.
+#
+# ``warm_start`` keeps the word model, so that the second fit in step 4 is quick.
+anchors = {
+    "positive": ["good", "great", "love", "best", "excellent", "happy", "wonderful"],
+    "negative": ["bad", "worst", "hate", "poor", "terrible", "sad", "awful"],
+}
+scorer = ConceptScorer({"tone": anchors}, warm_start=True, random_state=0)
+scorer.fit(data["text"])
+print(pd.DataFrame(scorer.anchor_report_)[["pole", "word", "count", "used"]])
+
+# %%
+# Replace any anchor that is rare or unused. Then read the words that the model puts at
+# each end.
+for pole in "positive", "negative":
+    print(pole, [word for word, _ in scorer.top_words(pole=pole)])
+
+# %%
+# Words about cameras count as positive, because this corpus praises cameras. An
+# anchor's neighbours share its topic, and not always its side, so this score will
+# flatter product reviews. Other anchors would move that bias, but only coded documents
+# can measure it.
+#
+# 3. Draw a sample to code
+# ------------------------
+# **The sample must be random.** Do not pick clear cases, and do not show the coders the
+# score. A few hundred documents is a fair start, with some dozens in each category that
+# you compare; four times as many halve the intervals. Settle the anchors first.
+sample = data.sample(1000, random_state=0)
+sample[["text"]].assign(rating="").to_csv("to_code.csv", index_label="row")
+
+# %%
+# Your coders fill in ``rating`` with numbers: a scale, or 0 and 1. With several coders,
+# take their mean. They save the file as ``coded.csv``. Here the published ratings stand
+# in for them, so **skip these two lines in a study of your own**.
+published = pd.read_csv("sentences.csv").loc[sample.index, ["text", "rating"]]
+published.to_csv("coded.csv", index_label="row")
+
+# %%
+# 4. Fit with the codes
+# ---------------------
+# The ratings line up by ``row``, and all other rows get NaN. Take ``scores_``, and not
+# ``predict``: there a coded document is scored without its own rating or its group's.
+data["coded"] = pd.read_csv("coded.csv", index_col="row")["rating"]
+scorer.fit(data["text"], data["coded"], groups=data["article"])
+data["score"] = scorer.scores_
+
+# %%
+# 5. Validate
+# -----------
+# ``validation_`` has the held-out correlation with the coders, before and after
+# learning from them. If it is low, the table below is still valid, but hardly narrower
+# than from the coded rows alone. An :ref:`encoder <encoders>` usually raises it.
+print(pd.DataFrame(scorer.validation_).round(2))
+
+# %%
+# A score can also err in one direction for one source. ``error`` is how much too high
+# it is there, in the coders' units. Any such error biases a comparison of mean scores.
+checks = validate("score", "coded", by="source", groups="article", data=data)
+print(pd.DataFrame(checks).round(2).to_string(index=False))
+ValidationDisplay.from_scores(
+    "score", "coded", by="source", groups="article", data=data
+)
+
+# %%
+# 6. Regress
+# ----------
+# The formula is R's, with the score on the left. Each source is compared with the first
+# in the alphabet; ``relevel(source, ref="tweet")`` would choose another. With
+# ``coded``, the coefficients are those of the human rating, and the score only makes
+# them more precise: ``n_effective`` is how many coded rows would do as well without it.
+formula = "score ~ source + log(words)"
+corrected = regress(formula, data, coded="coded", groups="article")
+table = pd.DataFrame(corrected)
+print(table.round(2).to_string(index=False))
+
+# %%
+# 7. Plot, and write the table
+# ----------------------------
+# Without ``coded``, the intervals are narrower, but they describe the score and not the
+# concept. Report the corrected ones.
+plain = regress(formula, data, groups="article")
+display = CoefficientDisplay.from_table(
+    {"score alone": plain, "corrected": corrected},
+    terms="source",
+    label="Tone beside editorials, in rating points",
+)
+display.figure_.savefig("tone.pdf")
+table.to_csv("table.csv", index=False)
+plt.show()
+
+# %%
+# What a difference of 0.1 means
+# ------------------------------
+# A corrected coefficient is in your coders' units. Here 0.1 is a tenth of a point on
+# the scale from -4 to 4, at the same sentence length: as if one sentence in ten were
+# rated a point higher. With codes of 0 and 1 it is ten percentage points. To compare
+# with other studies, divide it by the standard deviation of the codes:
+print(f"0.1 points are {0.1 / np.nanstd(data['coded']):.2f} standard deviations")
+
+# %%
+# Without codes, a scorer's 0.1 is a tenth of a standard deviation of this corpus's
+# scores. A word model's is a twentieth of the way from one pole's anchors to the
+# other's. Neither converts to a human scale, or compares across corpora.
+#
+# A methods paragraph to adapt
+# ----------------------------
+#    We measured [tone] in [N] [sentences] with ConceptScorer of skprior 0.3.0, starting
+#    from [14] anchor words (appendix [A]) [and the sentence encoder NAME]. [K] coders
+#    rated a simple random sample of [n] on [a scale from -4 to 4] (agreement: [alpha]).
+#    The scorer was updated with these ratings. Each coded [sentence] was scored by a
+#    fit without the ratings of its [article], and these held-out scores correlate with
+#    the ratings at r = [r] (95% CI [low, high]). We regressed [tone] on [source and log
+#    length], and corrected for the score's error with the coded sample, by
+#    prediction-powered inference (Angelopoulos, Duchi and Zrnic 2023). The coefficients
+#    thus estimate those of the human ratings. Standard errors are clustered by
+#    [article].
+#
+# Glossary
+# --------
+# anchor, pole
+#    A word that defines a concept, and one of the concept's two ends.
+# coded
+#    Rated by a person. Codes, labels and ratings are the same thing.
+# dimension
+#    A concept, as a named column of a word model's vectors.
+# encoder
+#    A pretrained neural model that turns a text into a vector.
+# groups
+#    The units that are independent of each other, such as speakers.
+# held out
+#    Scored by a fit that has not seen this document's code.
+# prior
+#    What a model assumes before it sees data; here, what the anchors say.
+# word model, embedding
+#    A vector for each word, learnt from the company that it keeps in your corpus.
+#
+# Next, :doc:`/scoring` covers encoders, and :doc:`/regression` unequal sampling.
