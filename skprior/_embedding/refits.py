@@ -9,10 +9,9 @@ from numpy.typing import NDArray
 
 from skprior._base.pretrained import OutsideVectors
 from skprior._corpus.corpus import Corpus
-from skprior._embedding.anchors.report import AnchorTable
 from skprior._embedding.base import PriorEmbedding
 from skprior._embedding.consensus import constants as tuned
-from skprior._embedding.consensus.scores import Views, spreads_of
+from skprior._embedding.consensus.scores import Views
 from skprior._embedding.schema import WORD_STATE
 from skprior._embedding.slices.partition import Partition
 from skprior._embedding.train.fit import LEAST_PASSES
@@ -49,9 +48,7 @@ class RefitPlan:
         learned = {*model._schema.fitted, *model._schema.derived} - set(WORD_STATE)
         state = {name: v for name, v in vars(model).items() if name not in learned}
         state.update(verbose=0, n_views=model.n_views_, pretrained=None)
-        brief = None
-        if _can_be_brief(model):
-            brief = Shortcut(view_vectors=found.view_vectors, spreads=_spreads(model))
+        brief = found.for_brief_refits if _can_be_brief(model) else None
         return cls(type(model), state, partition, outside, found.views, brief)
 
     def fit(
@@ -95,11 +92,3 @@ def _can_be_brief(model: PriorEmbedding) -> bool:
         and model.gamma == "auto"
         and "neutral" not in model.anchor_report_["pole"]
     )
-
-
-def _spreads(model: PriorEmbedding) -> NDArray[np.float64]:
-    """Give the scale of the named columns, which the main fit has set."""
-    names, named = model.dimension_names_, model._fitted().named_columns
-    scores = (model.word_vectors_[:, named] + model.context_vectors_[:, named]) / 2
-    anchors = AnchorTable.of(model.anchor_report_, model.vocabulary_, names)
-    return spreads_of(scores, anchors, model.word_counts_)

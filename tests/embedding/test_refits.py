@@ -39,6 +39,14 @@ def test_brief_refits_vary_as_much_as_whole_ones():
     assert np.corrcoef(scores[0][:, 8:].mean(axis=0), own)[0, 1] > 0.9
 
 
+def test_brief_refits_keep_the_scale_of_scores_blended_with_pretrained_ones():
+    noise = np.random.default_rng(0).normal(size=(len(WORDS), 8))
+    model = make(pretrained=dict(zip(WORDS.tolist(), noise, strict=True)))
+    refit = RefitPlan.from_fit(model, CORPUS).fit(CORPUS, 1)
+    own, brief = (each.word_scores(WORDS[8:]).std() for each in (model, refit))
+    assert brief == pytest.approx(own, rel=0.08)
+
+
 @pytest.mark.parametrize(
     "params",
     [

@@ -55,7 +55,7 @@ class Estimate(NamedTuple):
     adapted_scores: NDArray[np.float32] | None  # words x dimensions
     record: Record
     views: Views | None
-    view_vectors: list[ViewVectors]  # if the shortcut asks for them
+    for_brief_refits: Shortcut  # its view_vectors only if the fit was asked for them
 
 
 def fit_vectors(
@@ -91,8 +91,9 @@ def _fit(settings: Settings, data: TrainingData, coupling: Coupling | None) -> E
     )
 
     # 2. Every word moves to their consensus on the named dimensions.
+    spreads = None
     if views is not None or data.outside is not None:
-        prior = _turn_to_consensus(settings, data, views, start, weights)
+        prior, spreads = _turn_to_consensus(settings, data, views, start, weights)
 
     # 3. Each slice, if there are any, gets vectors of its own under that prior.
     offsets = offsets[np.newaxis]
@@ -113,9 +114,8 @@ def _fit(settings: Settings, data: TrainingData, coupling: Coupling | None) -> E
         vectors = (by_slice.mean(axis=0) + contexts) / 2
         adapted = _adapt(data, passes, views, vectors)
     score_offsets = evaluation_offsets(offsets, sampling)
-    return Estimate(
-        by_slice, contexts, score_offsets, adapted, record, views, view_vectors
-    )
+    brief = Shortcut(view_vectors=view_vectors, spreads=spreads)
+    return Estimate(by_slice, contexts, score_offsets, adapted, record, views, brief)
 
 
 def _plan_passes(settings: Settings, data: TrainingData) -> Passes:
@@ -217,15 +217,18 @@ def _turn_to_consensus(
     views: Views | None,
     start: Start,
     weights: Weights,
-) -> Prior:
-    """Join the main fit, the views, the pretrained vectors and an earlier model."""
+) -> tuple[Prior, NDArray[np.float64]]:
+    """Join the main fit, the views, the pretrained vectors and an earlier model.
+
+    Give the new prior, and the scale that the main fit has set for each dimension.
+    """
     anchors, counts = data.anchors, data.word_counts
     named = slice(settings.n_components - len(data.names), settings.n_components)
     scores = ((weights.words[:, named] + weights.contexts[:, named]) / 2).astype(float)
+    fitted, spreads = None, data.shortcut.spreads
+    if spreads is None:
+        fitted, spreads = scores, consensus.spreads_of(scores, anchors, counts)
     if views is not None:
-        fitted, spreads = None, data.shortcut.spreads
-        if spreads is None:
-            fitted, spreads = scores, consensus.spreads_of(scores, anchors, counts)
         with one_blas_thread():
             scores = consensus.corpus_scores(views, fitted, spreads, anchors, counts)
     if data.outside is not None:
@@ -244,7 +247,7 @@ def _turn_to_consensus(
     prior = build_prior(anchors, settings.variances, found)
     if resumed is None or not resumed.has_slices:
         move_to_prior(weights, prior, only=LEVEL)
-    return prior
+    return prior, spreads
 
 
 def _fit_slices(
