@@ -3,6 +3,7 @@
 import zlib
 from dataclasses import dataclass
 from itertools import pairwise
+from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
@@ -14,6 +15,7 @@ from skprior._runtime.parallel import split_by_size
 from skprior._runtime.validation import check_stored_array, warn
 from skprior._stats.designs import Units
 from skprior._text.quoting import name_words
+from skprior._text.times import parse_times
 
 _LARGER_SLICES = {"time": "Use wider time_bins", "category": "Merge categories"}
 _TOKENS_AT_ONCE = 1 << 22
@@ -56,8 +58,21 @@ class Draws:
 
 def label_keys(labels: list[Any]) -> NDArray[np.int64]:
     """Know groups by their labels."""
-    texts = (str(label).encode(errors="replace") for label in labels)
+    texts = (_spell(label).encode(errors="replace") for label in labels)
     return np.array([zlib.crc32(text) for text in texts], dtype=np.int64)
+
+
+def _spell(label: Any) -> str:
+    """Write a label alike in all its types, as 3 and 3.0, or the forms of a date."""
+    if isinstance(label, tuple):
+        return "\t".join(map(_spell, label))
+    if isinstance(label, str | Integral):
+        return str(label)
+    try:
+        [value] = parse_times([label]).values
+    except ValueError:
+        return str(label)
+    return str(int(value) if isinstance(value, float) and value.is_integer() else value)
 
 
 def document_keys(model: FittedWords, corpus: Corpus) -> NDArray[np.int64]:

@@ -18,7 +18,7 @@ from skprior import (
     PriorBernoulliEmbedding,
 )
 from skprior._embedding.refits import RefitPlan
-from skprior._resampling.units import Draws
+from skprior._resampling.units import Draws, label_keys
 from skprior._stats.designs import Units
 from tests.estimators import ANCHORS, two_topics
 
@@ -143,6 +143,19 @@ def test_a_mean_allows_for_what_the_fit_learned_from_its_documents(monkeypatch, 
     for X in FRAME, FRAME.sample(frac=1, random_state=0):
         table = bootstrap.document_intervals(X, ["all"] * len(X), groups=groups)
         assert_allclose(table["std"], expected, rtol=1e-4)
+
+
+def test_a_group_is_known_again_in_another_type():
+    day = "2001-05-01"
+    kinds = [
+        [3, 3.0, np.int8(3), np.float32(3), "3"],
+        [3.5],
+        [day, date(2001, 5, 1), pd.Timestamp(day), np.datetime64(day, "ns")],
+        [("Ann", 3), (np.str_("Ann"), np.float64(3))],
+    ]
+    keys = [set(label_keys(labels).tolist()) for labels in kinds]
+    assert [len(each) for each in keys] == [1] * 4
+    assert len(set.union(*keys)) == 4
 
 
 def test_repeated_texts_are_matched_to_the_fits_in_turn():
