@@ -90,7 +90,7 @@ def unit(rows: Any) -> Any:
     return rows / np.linalg.norm(rows, axis=-1, keepdims=True)
 
 
-def encoder(n_passages: int = 30) -> None:
+def encoder(n_passages: int = 20) -> None:
     """Describe the same sample of passages by an encoder and by the word model."""
     from sentence_transformers import SentenceTransformer
 
