@@ -10,6 +10,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from skprior._runtime.validation import warn
 from skprior._text.frames import ordered_categories
 from skprior._text.labels import as_column, find_labels, number_sorted
 from skprior._text.quoting import name_words
@@ -21,6 +22,12 @@ Integers = NDArray[np.int64]
 # With n blocks, the least p-value is about that of a z-score of sqrt(n).
 _SIZES = (64, 64), (32, 32), (32, 16), (32, 8)
 _FEW_CELLS, _MOST_CELLS = 384, 4096
+
+TOO_FEW_BLOCKS = (
+    "There are too few documents or groups to tell a change from chance: it takes "
+    "four, and two categories or sides with two each. Use smaller groups, or cut long "
+    "documents into passages."
+)
 
 
 @dataclass(frozen=True)
@@ -107,15 +114,20 @@ class Cells:
             values.is_time,
         )
 
-    def check_testable(self) -> None:
-        """Refuse a design in which no word could be told from its documents' quirks."""
-        n_blocks, per_bin = len(np.unique(self.blocks)), np.bincount(self.bins)
+    @property
+    def is_testable(self) -> bool:
+        """Tell whether any word's change could be told from its documents' quirks."""
+        per_bin = np.bincount(self.bins)
         needs_pairs = not self.is_time or len(per_bin) == 2
-        if n_blocks < 4 or (needs_pairs and np.count_nonzero(per_bin > 1) < 2):
-            raise ValueError(
-                "There are too few documents or groups to tell a change from chance: "
-                "it takes four, and two categories or sides with two each. Use smaller "
-                "groups, or cut long documents into passages."
+        has_pairs = int(np.count_nonzero(per_bin > 1)) >= 2
+        return len(np.unique(self.blocks)) >= 4 and (has_pairs or not needs_pairs)
+
+    def warn_of_lone_categories(self, names: NDArray[Any]) -> None:
+        if not self.is_time and (is_lone := np.bincount(self.bins) == 1).any():
+            warn(
+                f"The test leaves out {name_words(names[is_lone].tolist())}: a "
+                "category with one document or group cannot be told from its habits. "
+                "Merge such categories, or use smaller groups or documents."
             )
 
     def by_bin(self, values: NDArray[Any]) -> NDArray[Any]:

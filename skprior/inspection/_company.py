@@ -169,6 +169,8 @@ class Company:
 
         is_in = bins[:, np.newaxis] == np.arange(len(cells.edges) - 1)[:, np.newaxis]
         spread = is_in * weights[:, np.newaxis]
+        if not cells.is_time:  # A category's only cell plays no part in the test.
+            spread *= np.count_nonzero(spread, axis=2, keepdims=True) > 1
         shares = spread.sum(axis=2)
         nearness, step = _NEARNESS_AND_STEP[cells.is_time]
         squared, std, pvalue = compare_pairs(
@@ -271,7 +273,8 @@ def _widest_pair(sums: Floats, shares: Floats) -> tuple[Integers, Integers]:
     """Give the category that stands most apart, after the one most opposed to it."""
     last = np.where(shares > 0, _gains(sums, shares), -1).argmax(axis=1)
     products = np.einsum("wbd,wd->wb", sums, sums[np.arange(len(sums)), last])
-    return (products / np.sqrt(np.maximum(shares, 1e-9))).argmin(axis=1), last
+    products /= np.sqrt(np.maximum(shares, 1e-9))
+    return np.where(shares > 0, products, np.inf).argmin(axis=1), last
 
 
 def _gains(sums: Floats, shares: Floats) -> Floats:

@@ -24,7 +24,8 @@ from skprior._runtime.validation import check_flag, check_integer, check_real, w
 from skprior._stats.designs import Units, chance_spreads, excess_spread
 from skprior._stats.intervals import Table
 from skprior._text.labels import mark_labels, number_groups
-from skprior.inspection._cells import Cells, Values
+from skprior._text.quoting import name_words
+from skprior.inspection._cells import TOO_FEW_BLOCKS, Cells, Values
 from skprior.inspection._company import Company
 
 _AUTO_PERMUTATIONS = 10
@@ -103,7 +104,7 @@ def permutation_test(
             "some of it out of the anchors."
         )
     if whole_vector:
-        statistic, pvalue = _compare_usage(refitter, units, tested)
+        statistic, pvalue = _compare_usage(refitter, units, tested, words is not None)
     else:
         n_refits = _count_refits(n_permutations, len(tested), len(pooled), alpha)
         statistic, pvalue = _compare_with_shuffles(
@@ -133,17 +134,27 @@ def permutation_test(
 
 
 def _compare_usage(
-    refitter: Refitter, units: Units, tested: NDArray[Any]
+    refitter: Refitter, units: Units, tested: NDArray[Any], are_named: bool
 ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
     """Give every word's statistic and p-value, which is 1 if it cannot be tested."""
     model = fitted_words(refitter.model)
     slices, codes = np.unique(units.slices[units.of_document], return_inverse=True)
-    values = Values(slices, codes, is_time=model.partition.kind == "time")
+    values = Values(
+        model.partition.names[slices], codes, model.partition.kind == "time"
+    )
     cells = Cells.deal(values, units.groups[units.of_document], refitter.new_seed())
-    cells.check_testable()
+    statistic, pvalue = np.zeros(len(model.vocabulary)), np.ones(len(model.vocabulary))
+    if not cells.is_testable:
+        warn(f"{TOO_FEW_BLOCKS} Every p-value is 1.")
+        return statistic, pvalue
+    cells.warn_of_lone_categories(values.names)
     company = Company(model, refitter.corpus, cells)
     found = company.changes(company.targets(tested))
-    statistic, pvalue = np.zeros(len(model.vocabulary)), np.ones(len(model.vocabulary))
+    if are_named and (rare := model.words[tested[np.isnan(found.pvalue)]].tolist()):
+        warn(
+            "Not tested, so given a p-value of 1, since they are absent or too rare on "
+            f"one side: {name_words(rare)}."
+        )
     statistic[tested] = np.nan_to_num(found.statistic)
     pvalue[tested] = np.nan_to_num(found.pvalue, nan=1)
     return statistic, pvalue

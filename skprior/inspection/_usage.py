@@ -26,7 +26,7 @@ from skprior._text.quoting import name_words, quote
 from skprior._text.rules import TextRules
 from skprior._text.tokens import Tokens
 from skprior._text.wildcards import WordIndex
-from skprior.inspection._cells import Cells, Integers, Values
+from skprior.inspection._cells import TOO_FEW_BLOCKS, Cells, Integers, Values
 from skprior.inspection._company import WINDOW, Company, Target
 from skprior.inspection._contexts import search_runs
 from skprior.inspection._passages import cut_passages
@@ -66,9 +66,10 @@ def usage_change(
     X : documents
         Those of ``fit``, or others. Times or categories inside `X` are not needed.
     by : array-like of shape (n_documents,) or str
-        Each document's time or category, or the column of `X` that holds it. Numbers,
-        dates and ordered categoricals are times: the test then looks for a drift or a
-        step, and may miss a brief excursion. Anything else is a category.
+        Each document's time or category, or the column of `X` that holds it. Numbers
+        and dates, as strings too, and ordered categoricals are times: the test then
+        looks for a drift or a step, and may miss a brief excursion. Anything else is a
+        category, so pass numeric party codes as a ``pandas.Categorical``, or as names.
     words : str or iterable of str, default=None
         The words to test, chosen beforehand; by default the vocabulary. One may be a
         phrase, a word that the vocabulary lacks, or a wildcard, whose matches count as
@@ -96,8 +97,9 @@ def usage_change(
             The squared distance between its mean uses, less what noise adds to it, over
             the sum of their squared lengths. It is 0 on average without a change, so it
             may be negative, and about 1 if the uses have nothing in common. With more
-            than two values, the distance is the mean over pairs of categories, or its
-            growth with time over the span of the word's uses.
+            than two values, the distance is its growth with time over the span of the
+            word's uses, or a mean over pairs of categories, weighted by their uses. A
+            small category's own sense thus shows in ``pvalue`` more than here.
         ``pvalue``
             The chance of so large a distance if `by` did not matter.
         ``qvalue``, ``significant``
@@ -128,7 +130,9 @@ def usage_change(
     )
     values = Values.read(by, X, len(corpus))
     cells = Cells.deal(values, number_groups(groups, X, len(corpus)), seed)
-    cells.check_testable()
+    if not cells.is_testable:
+        raise ValueError(TOO_FEW_BLOCKS)
+    cells.warn_of_lone_categories(values.names)
     company = Company(model, corpus, cells)
     if words is None:
         least = min_count / (1 - 1 / (len(cells.edges) - 1))

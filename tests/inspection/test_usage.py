@@ -1,4 +1,5 @@
 import tracemalloc
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -15,7 +16,7 @@ from skprior import (
     PriorBernoulliEmbedding,
 )
 from skprior._embedding.access import fitted_words
-from skprior.inspection import _company, usage_change, usage_words
+from skprior.inspection import _company, drift_test, usage_change, usage_words
 from skprior.inspection._cells import Cells, Values
 from skprior.plot import UsageDisplay
 
@@ -162,6 +163,25 @@ def test_the_category_that_stands_apart(model, n_values):
     table = usage_change(model, texts, [f"p{code}" for code in codes], words=["mouse"])
     assert table["pvalue"][0] < 1e-4
     assert int(table["step_to"][0][1:]) % 3 == 1 != int(table["step_from"][0][1:]) % 3
+
+
+def test_a_category_of_one_group_is_named_and_takes_no_step(model):
+    groups = np.arange(N) * 12 // N
+    by = np.array(list("aaaaabbbbbbc"))[groups]
+    with pytest.warns(UserWarning, match="leaves out 'c'"):
+        table = usage_change(model, write(by == "c"), by, groups=groups)
+    assert {*table["step_from"], *table["step_to"]} == {"a", "b"}
+
+
+def test_a_whole_vector_that_cannot_be_tested_says_so():
+    X = list(zip(TEXTS, LATE.astype(int).tolist(), strict=True))
+    test = partial(drift_test, DynamicPriorEmbedding(**SMALL), X, whole_vector=True)
+    with pytest.warns(UserWarning, match="Not tested.*: 'novel'"):
+        table = test(words=["mouse", "novel"])
+    assert table["pvalue"][0] < 1e-9
+    assert table["pvalue"][1] == 1
+    with pytest.warns(UserWarning, match="too few documents or groups"):
+        assert (test(groups=np.arange(N) % 3)["pvalue"] == 1).all()
 
 
 def test_very_unequal_sides(model):
