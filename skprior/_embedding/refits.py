@@ -84,6 +84,7 @@ def _can_be_brief(model: PriorEmbedding) -> bool:
     """
     return (
         model.n_views_ > 1
+        and model.word_counts_.sum() >= tuned.LEAST_BRIEF_TOKENS
         and model._partition_kind is None
         and model.max_iter == "auto"
         and model.init is None

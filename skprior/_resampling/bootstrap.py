@@ -94,9 +94,10 @@ class BootstrapEmbedding(MetaEstimatorMixin, TransformerMixin, StoredEstimator):
     first fit's score plus or minus a t quantile times its standard error. See
     :ref:`robustness` for what it covers.
 
-    Refits of a static model with views are brief: they train only the views, from
-    the first fit's. They are whole fits if ``max_iter`` is a number, with ``init`` or
-    early stopping, and if some anchors are not pinned, as neutral words are not.
+    From a million tokens up, refits of a static model are brief: they train only the
+    views, from the first fit's. They stay whole fits if ``max_iter`` is a number, with
+    ``init`` or early stopping, and if some anchors are not pinned, as neutral words
+    are not.
 
     Parameters
     ----------

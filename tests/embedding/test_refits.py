@@ -8,6 +8,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
 
 from skprior import BootstrapEmbedding, Corpus, PriorBernoulliEmbedding
+from skprior._embedding.consensus import constants
 from skprior._embedding.refits import RefitPlan
 from skprior._embedding.train import fit as training
 from skprior.inspection import anchor_influence
@@ -24,7 +25,19 @@ def resample(seed):
     return CORPUS[np.random.default_rng(seed).integers(len(CORPUS), size=len(CORPUS))]
 
 
-def test_brief_refits_vary_as_much_as_whole_ones():
+def test_refits_on_a_small_corpus_are_whole():
+    model = make()
+    assert (
+        RefitPlan.from_fit(model, CORPUS).fit(resample(0), 0).n_iter_ == model.n_iter_
+    )
+
+
+@pytest.fixture
+def any_size(monkeypatch):
+    monkeypatch.setattr(constants, "LEAST_BRIEF_TOKENS", 0)
+
+
+def test_brief_refits_vary_as_much_as_whole_ones(any_size):
     model = make()
     brief = RefitPlan.from_fit(model, CORPUS)
     scores = [
@@ -39,7 +52,7 @@ def test_brief_refits_vary_as_much_as_whole_ones():
     assert np.corrcoef(scores[0][:, 8:].mean(axis=0), own)[0, 1] > 0.9
 
 
-def test_brief_refits_keep_the_scale_of_scores_blended_with_pretrained_ones():
+def test_brief_refits_keep_the_scale_of_scores_blended_with_pretrained_ones(any_size):
     noise = np.random.default_rng(0).normal(size=(len(WORDS), 8))
     model = make(pretrained=dict(zip(WORDS.tolist(), noise, strict=True)))
     refit = RefitPlan.from_fit(model, CORPUS).fit(CORPUS, 1)
@@ -55,7 +68,7 @@ def test_brief_refits_keep_the_scale_of_scores_blended_with_pretrained_ones():
         {"anchors": {"tone": {**POLES["tone"], "neutral": ["w9"]}}},
     ],
 )
-def test_anchors_that_are_not_pinned_are_estimated_in_every_refit(params):
+def test_anchors_that_are_not_pinned_are_estimated_in_every_refit(params, any_size):
     plan = RefitPlan.from_fit(make(**params), CORPUS[:100])
     word = "w9" if "anchors" in params else "w0"
     first, second = (plan.fit(CORPUS[:100], s).word_scores([word]) for s in (1, 2))

@@ -32,6 +32,8 @@ LEAST_MAIN_PASSES = 4
 # A brief refit trains the reference's views on for this share of their passes. With
 # fewer they would remember too much of it, and standard errors would shrink.
 BRIEF_PASSES = 0.5
+# In a smaller corpus the main fit can add much to the error, so refits keep it.
+LEAST_BRIEF_TOKENS = 1_000_000
 
 # Relatives share this many first or last letters.
 PREFIX_LENGTHS, SUFFIX_LENGTHS = (4, 5, 6, 7), (3, 4)
