@@ -124,8 +124,12 @@ def choose_lexicons(spelled: Spelled) -> tuple[Lexicon, Lexicon]:
     step = max(1, round(spelled.text.lengths.sum() / _SAMPLE_TOKENS))
     n_documents = len(range(0, len(spelled.text), step))
     keys, owners, *_ = spelled.list_terms(slice(None, None, step))
-    _, firsts = np.unique(keys + owners.astype(np.uint64), return_index=True)
-    terms, counts = np.unique(keys[firsts], return_counts=True)
+    # One use for each document. np.unique would sort stably, at several times the cost.
+    uses = keys + owners.astype(np.uint64)
+    order = np.argsort(uses)
+    uses = uses[order]
+    is_first = np.append(True, uses[1:] != uses[:-1])[: len(uses)]
+    terms, counts = np.unique(keys[order[is_first]], return_counts=True)
 
     # A fragment is taken to be in as many documents as its words are, added up.
     in_sample = np.isin(spelled.keys, terms)
