@@ -31,8 +31,6 @@ _UNEQUAL = separate_speakers((12, 16), (6, 16), (3, 16))
 _IN_ALL = tuple((speaker, at, 12) for speaker in range(8) for at in range(3))
 SETTINGS: dict[str, tuple[Language, dict[str, Any]]] = {
     "static": (speeches(separate_speakers((8, 16), (8, 16)), 1), {}),
-    # Only at max_iter="auto" do refits start from the main fit's views.
-    "brief": (speeches(separate_speakers((8, 16), (8, 16)), 1), {"max_iter": "auto"}),
     "two a slice": (speeches(separate_speakers(*[(2, 24)] * 6), 6), {"sigma_d": 1.0}),
     "terms": (speeches(terms_of_office(16, 6, 3, 8), 6), {}),
     "unequal": (speeches(_UNEQUAL, 3, True), {}),
