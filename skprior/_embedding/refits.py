@@ -1,6 +1,5 @@
 """The one way to fit a word model again, comparably, on other documents or anchors."""
 
-import math
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -70,7 +69,7 @@ class RefitPlan:
             if self.brief is not None:
                 n_tokens = int(model.word_counts_.sum())
                 n_passes = auto_passes("auto", n_tokens, LEAST_PASSES)
-                model.max_iter = math.ceil(tuned.BRIEF_PASSES * n_passes)
+                model.max_iter = max(3, round(tuned.BRIEF_PASSES * n_passes))
                 model.n_components = len(model.dimension_names_)
         model._refit(corpus, self.partition, self.outside, dropped_anchors, shortcut)
         return model

@@ -37,6 +37,16 @@ def any_size(monkeypatch):
     monkeypatch.setattr(constants, "LEAST_BRIEF_TOKENS", 0)
 
 
+@pytest.mark.parametrize("groups", [None, np.arange(60) % 6])
+def test_a_bootstrap_of_groups_makes_whole_refits(groups, any_size, monkeypatch):
+    refits, fit = [], RefitPlan.fit
+    monkeypatch.setattr(
+        RefitPlan, "fit", lambda *a: refits.append(fit(*a)) or refits[-1]
+    )
+    BootstrapEmbedding(make(), 2).fit(CORPUS[:60], groups=groups)
+    assert [refit.n_iter_ > 0 for refit in refits] == [groups is not None] * 2
+
+
 def test_brief_refits_vary_as_much_as_whole_ones(any_size):
     model = make()
     brief = RefitPlan.from_fit(model, CORPUS)

@@ -31,7 +31,7 @@ LEAST_THINNED_COUNT = 100
 LEAST_MAIN_PASSES = 4
 # A brief refit trains the reference's views on for this share of their passes. With
 # fewer they would remember too much of it, and standard errors would shrink.
-BRIEF_PASSES = 0.5
+BRIEF_PASSES = 0.4
 # In a smaller corpus the main fit can add much to the error, so refits keep it.
 LEAST_BRIEF_TOKENS = 1_000_000
 
