@@ -10,7 +10,7 @@ from skprior._resampling.bootstrap import BootstrapEmbedding
 from skprior._scorer.estimator import ConceptScorer
 from skprior._storage.model import load, save
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 __all__ = [
     "BootstrapEmbedding",
