@@ -26,7 +26,7 @@ from skprior import ConceptScorer, Corpus
 # The number of labels, and of samples of that size.
 DRAWS = {32: 6, 128: 4, 512: 1}
 N_CHECKS = 20
-SETFIT_TASKS, SETFIT_PAIRS = ("mr", "cr", "agnews"), 5
+SETFIT_TASKS, SETFIT_PAIRS = ("cr", "mr", "agnews"), 2
 
 Figures = dict[str, dict[str, float]]
 
@@ -230,7 +230,7 @@ def shuffled(study: Study) -> None:
 def setfit(
     study: Study, name_of_encoder: str = "sentence-transformers/all-MiniLM-L6-v2"
 ) -> None:
-    """Fine-tune on the first draw of 128 labels, for one short epoch."""
+    """Fine-tune on the first draw of 128 labels, far more briefly than its default."""
     from datasets import Dataset
     from setfit import SetFitModel, Trainer, TrainingArguments
 
@@ -259,7 +259,7 @@ def setfit(
         figures["SetFit"][name] = task.agreement(scores, test)
         scorer = study.fit(name, task.labels(rows))
         figures["ConceptScorer"][name] = task.agreement(scorer.scores_, test)
-    show("AUC at 128 labels", figures)
+        show("AUC at 128 labels", figures)  # Each task takes minutes.
 
 
 def main() -> None:

@@ -86,6 +86,7 @@ def learn(
         correlate(s[coded], y[coded], clusters)
         for s in (sample.anchor_scores, standard)
     ]
+    found[1] = _widen(found[1])
     learned = Learned(
         whole.rule, scores, _tabulate(found, len(coded)), whole.is_reversed
     )
@@ -147,6 +148,21 @@ def _assign_folds(units: Rows, copies: Rows, coded: Rows) -> Rows:
     folds = of_unit[units]
     of_copy[copies[coded]] = folds[coded]
     return np.where(folds >= 0, folds, of_copy[copies])
+
+
+def _widen(found: Correlation) -> Correlation:
+    """Allow for each label's part in the other folds' scores, which a jackknife misses.
+
+    That doubles the variance of a useless score's correlation, and fades as a real
+    signal comes to outweigh it.
+    """
+    middle, low, high = np.arctanh(np.clip(found, -1 + 1e-12, 1 - 1e-12))
+    reach = (high - low) / 2
+    if not reach > 0:
+        return found
+    reach *= np.sqrt(1 + 1 / (1 + (middle / reach / 2) ** 2))
+    low, high = np.tanh([middle - reach, middle + reach]).tolist()
+    return Correlation(found.correlation, low, high)
 
 
 def _find_std_unit(

@@ -7,7 +7,8 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.metrics import r2_score
 
-from skprior._scorer import regression
+from skprior._scorer import crossfit, regression
+from skprior._stats.correlation import Correlation
 from tests.scorer.planted import first, moods, r, rated, scorer
 
 TEXTS, Y = rated()
@@ -91,6 +92,13 @@ def test_shuffled_labels_show_no_agreement_though_each_text_comes_three_times():
     assert abs(np.mean([table["correlation"][1] for table in tables])) < 0.08
     assert np.sum([table["high"] < 0 for table in tables]) <= 2
     assert np.sum([table["low"] > 0 for table in tables]) <= 2
+
+
+@pytest.mark.parametrize(("middle", "factor"), [(0.0, 2**0.5), (2.0, 1.005)])
+def test_the_interval_of_a_weak_score_allows_for_shared_labels(middle, factor):
+    plain = Correlation(*np.tanh([middle, middle - 0.1, middle + 0.1]))
+    expected = middle + 0.1 * factor * np.array([0, -1, 1])
+    assert_allclose(np.arctanh(crossfit._widen(plain)), expected, atol=1e-4)
 
 
 def test_two_values_give_a_calibrated_probability_of_the_higher(warm):
