@@ -72,7 +72,7 @@ class PriorBernoulliEmbedding(PriorEmbedding):
     max_iter : int or "auto", default="auto"
         Passes over the text. "auto" is 5 from about five million tokens up, and
         rises to 100 for the smallest corpora; beside views, the main fit makes half of
-        those, but four at least.
+        those, but four at least, and all in the very smallest corpora.
     learning_rate : float, default=0.15
         AdaGrad's peak rate. It warms up first, and falls to 0 at the end.
     early_stopping : bool, default=False

@@ -149,11 +149,13 @@ def _shorten_main(
     settings: Settings, passes: Passes, coupling: Coupling | None
 ) -> Passes:
     """Halve the automatic passes where categories or views do part of the work."""
-    half = math.ceil(passes.n_passes / 2)
     if settings.max_iter == "auto" and coupling is not None and coupling.is_star:
-        return replace(passes, n_passes=half)
+        return replace(passes, n_passes=math.ceil(passes.n_passes / 2))
     if settings.max_iter == "auto" and coupling is None and settings.n_views > 1:
-        return replace(passes, n_passes=max(LEAST_MAIN_PASSES, half))
+        # The smallest corpora have fewer passes than they need already.
+        n_tokens = int(passes.optimiser.sampling.counts.sum())
+        needed = auto_passes("auto", n_tokens, LEAST_PASSES, most=2 * passes.n_passes)
+        return replace(passes, n_passes=max(LEAST_MAIN_PASSES, math.ceil(needed / 2)))
     return passes
 
 
