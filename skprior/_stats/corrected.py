@@ -76,11 +76,13 @@ def fit_corrected(
         if clusters.are_rows
         else np.searchsorted(clusters.labels, sample.clusters.labels)
     )
-    found = _combine(alone.estimate + weight.value * gap, of_scores, of_codes, places)
-
-    ratios = divide(found.spread**2, alone.spread**2)[alone.spread > 0]
-    if not (len(ratios) and ratios.mean() < 1):
+    # The gain is judged on the fitted values, so that reference levels play no part.
+    together = of_scores.moves @ fit.triangle.T
+    together[places] += of_codes.moves @ fit.triangle.T
+    without = sample.clusters.add(sample.fit.influence * residuals[:, None])
+    if not sum_squares(together).sum() < sum_squares(without @ fit.triangle.T).sum():
         return no_gain
+    found = _combine(alone.estimate + weight.value * gap, of_scores, of_codes, places)
     return found, np.where(
         found.spread > 0, divide(alone.spread**2, found.spread**2), np.nan
     )

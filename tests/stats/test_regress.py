@@ -283,3 +283,22 @@ def test_a_category_whose_ratings_are_all_alike_gets_a_warning():
     human = FRAME["human"].mask((FRAME["paper"] == "Sun") & (FRAME.index < 150), 0)
     with pytest.warns(UserWarning, match="all alike where 'paper' is 'Sun'"):
         regress("score ~ paper", FRAME, coded=human)
+
+
+def test_a_weak_score_gives_the_same_contrasts_under_any_reference_level():
+    n_used = 0
+    for seed in range(20):
+        rng = np.random.default_rng(seed)
+        papers = np.append(np.repeat(list("abc"), 4), rng.choice(list("de"), 988))
+        rating = rng.normal(size=1000)
+        data = pd.DataFrame({"paper": papers, "human": rating})
+        data["score"] = 0.2 * rating + rng.normal(size=1000)
+        data.loc[150:, "human"] = np.nan
+        data.loc[150:249, "paper"] = rng.choice(list("abc"), 100)
+        from_a, from_d = (
+            regress(f"score ~ relevel(paper, ref='{level}')", data, coded="human")
+            for level in "ad"
+        )
+        assert from_a["estimate"][3] == pytest.approx(-from_d["estimate"][1])
+        n_used += bool(np.ptp(from_a["n_effective"]))
+    assert 0 < n_used < 20  # The score is now of use, now not.
