@@ -2,12 +2,18 @@ import functools
 import gzip
 import json
 import os
+import signal
 from pathlib import Path
 
 import psutil
 import pytest
 
 from skprior._native import dispatch
+
+
+def pytest_sessionstart():
+    # A shell starts its background jobs deaf to Ctrl-C, which many tests press.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")
