@@ -185,6 +185,8 @@ class ConceptScorer(RegressorMixin, TransformerMixin, StoredEstimator):
         documents = Documents(marked, column, source.read)
         check_aligned(X, y=y, groups=groups)
         labels = read_labels(y, X, len(documents))
+        if y is not None and np.isnan(labels).all():
+            warn("y has no coded document, so the scores rest on the anchors alone.")
         levels = find_levels(labels)
         labels, is_binary = as_shares(labels, levels), bool(len(levels))
         units = None if groups is None else number_groups(groups, X, len(documents))

@@ -26,7 +26,8 @@ def test_without_labels_scores_are_standard_deviations_of_the_corpus(warm):
     assert r(scores, moods(TEXTS)) > 0.8
     assert_array_equal(warm.predict(TEXTS), scores)
     assert pd.DataFrame(warm.validation_).empty
-    assert_array_equal(warm.fit(TEXTS, [None] * len(TEXTS)).scores_, scores)
+    with pytest.warns(UserWarning, match="y has no coded document"):
+        assert_array_equal(warm.fit(TEXTS, [None] * len(TEXTS)).scores_, scores)
 
 
 def test_labels_teach_what_the_anchors_miss_in_their_own_units(warm):
