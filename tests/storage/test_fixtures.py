@@ -8,7 +8,7 @@ from inspect import signature
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal, assert_equal
-from sklearn.base import clone
+from sklearn.base import BaseEstimator, clone
 from sklearn.exceptions import NotFittedError
 from sklearn.utils.validation import check_is_fitted
 
@@ -62,6 +62,14 @@ def test_a_stored_model_prints_saves_clones_and_refits(stored, load, path):
     assert_equal(answers(fit(clone(model))), answers(fit(model)))
 
 
+def plain_parameters(model):
+    """Give nested parameters too. Printed, equal sets could differ in their order."""
+    return {
+        name: type(value) if isinstance(value, BaseEstimator) else value
+        for name, value in model.get_params().items()
+    }
+
+
 @every_model
 def test_a_stored_model_that_was_never_fitted_opens_and_fits(stored):
     raw = unpickle_raw(stored.with_suffix(".pickle").read_bytes())
@@ -78,7 +86,7 @@ def test_a_stored_model_that_was_never_fitted_opens_and_fits(stored):
     with pytest.raises(NotFittedError):
         check_is_fitted(model)
     assert set(vars(model)) == {*vars(expected), "note"}
-    assert repr(model) == repr(expected)
+    assert_equal(plain_parameters(model), plain_parameters(expected))
     check_is_fitted(RECIPES[stored.stem].fit(model))
 
 
