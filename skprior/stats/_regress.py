@@ -169,10 +169,16 @@ def regress(
         unit = ("" if coded is None else "coded ") + (
             "row" if units is None else "group"
         )
+        remedy = f"Merge rare values, or add {unit}s."
+        if name := _find_compared(units, model.categories()):
+            remedy = (
+                f"The groups are the values of {quote(name)}. To compare those, pass "
+                "smaller groups within them, such as speakers or articles, or none."
+            )
         warn(
             f"No interval for {name_words(lone, 10)}: each rests on a single {unit}, "
-            f"which shows nothing of how {unit}s vary. Merge rare values, or add "
-            f"{unit}s. That does not affect the other terms."
+            f"which shows nothing of how {unit}s vary. {remedy} Other terms are not "
+            "affected."
         )
     return {"term": np.array(terms, dtype=object), **found.tests(confidence), **gains}
 
@@ -198,14 +204,27 @@ def _factor(
     try:
         return LeastSquares(design, weights)
     except CollinearError as error:
-        cause = f"is 0 in all {rows}"
-        if error.others:
+        column = design[:, error.column]
+        cause = f"is {column[0]:g} in all {rows}"
+        if np.ptp(column) > 0:
             others = name_words([terms[term] for term in error.others], 10)
             cause = f"is collinear with {others} in the {rows}"
         raise ValueError(
             f"The term {quote(terms[error.column])} {cause}, so its effect cannot be "
             f"told. Drop a term, merge rare values, or add {rows} that set it apart."
         ) from None
+
+
+def _find_compared(
+    units: NDArray[np.int64] | None, categories: Iterable[tuple[str, Any]]
+) -> str | None:
+    """Give the name of a category in the formula whose values are the groups."""
+    if units is not None:
+        for name, values in categories:
+            in_each = values.groupby(units).nunique()
+            if in_each.max() == 1 and len(in_each) == values.nunique():
+                return name
+    return None
 
 
 def _find_coded(

@@ -96,6 +96,14 @@ def test_a_term_that_rests_on_one_unit_has_no_interval():
     assert np.isnan(table["pvalue"]).tolist() == [False, True, False]
 
 
+def test_groups_that_are_what_is_compared_are_named_as_the_cause():
+    with pytest.warns(UserWarning, match="groups are the values of 'paper'"):
+        regress("score ~ C(month) + paper", FRAME, groups=FRAME["paper"].str.upper())
+    lone = FRAME["paper"].where(FRAME["paper"] == "Sun", FRAME["author"].astype(str))
+    with pytest.warns(UserWarning, match="Merge rare values, or add groups"):
+        regress("score ~ paper", FRAME, groups=lone)
+
+
 def test_fixed_effects_for_the_groups_leave_the_other_terms_whole():
     with pytest.warns(UserWarning, match="single group"):
         table = regress("score ~ x + C(author)", FRAME, groups="author")
@@ -268,6 +276,8 @@ def test_terms_that_cannot_be_told_apart_are_named():
         regress("score ~ x + paper + twice", frame)
     with pytest.raises(ValueError, match="'late' is 0 in all coded rows"):
         regress("score ~ late", frame, coded="human")
+    with pytest.raises(ValueError, match="'year' is 2016 in all rows"):
+        regress("score ~ 0 + paper + year", frame.assign(year=2016))
     with pytest.raises(ValueError, match="too few rows: 2 for 2 terms"):
         regress("score ~ x", frame[:2])
     with pytest.raises(ValueError, match="too few coded rows: 2 for 2 terms"):
