@@ -56,8 +56,12 @@ class Block:
     def dot(self, weights: NDArray[np.float32]) -> Vector:
         """Give the features times ``weights``: a number for each document."""
         sums = _multiply(self.items, self.weigh_items(weights))
-        level = np.einsum("i,i", self.centre, weights, dtype=np.float64)
-        return (sums * self._shrinking - level * (self.lengths > 0)) / self.scale
+        levels = self.level(weights) * (self.lengths > 0)
+        return (sums * self._shrinking - levels) / self.scale
+
+    def level(self, weights: NDArray[np.float32]) -> float:
+        """Give the centre times ``weights``."""
+        return float(np.einsum("i,i", self.centre, weights, dtype=np.float64))
 
     def combine(self, amounts: Vector) -> NDArray[np.float32]:
         """Add up the documents' rows, each in the given amount."""
@@ -93,7 +97,7 @@ class Block:
         return 1 / np.where(self.lengths > 0, self.lengths, np.inf)
 
     def _centre_square(self) -> float:
-        return float(np.einsum("i,i", self.centre, self.centre, dtype=np.float64))
+        return self.level(self.centre)
 
     def _rows(self) -> Matrix:
         return self.items if self.basis is None else self.items @ self.basis

@@ -29,7 +29,7 @@ class Explainer:
     encoder: Encoder
 
     def explain(self, text: str, spelled: Spelled, blocks: Blocks) -> Table:
-        """Tabulate the shares of one document's score; the baseline is the rest."""
+        """Tabulate the shares of one document's score, and last the baseline."""
         by_word = self._share_among_words(spelled, blocks)
         counts = self._count_words(spelled)
         rows = [(word, counts[word], share, "word") for word, share in by_word.items()]
@@ -40,8 +40,13 @@ class Explainer:
             *rows, (_BASELINE, 1, 0.0, "baseline"), strict=True
         )
         contributions = np.array(shares, dtype=np.float64)
-        total, explained = dot(blocks, self.rule.weights)[0], contributions.sum()
-        score, baseline = self.rule.finish(np.array([total, total - explained]))
+        total = dot(blocks, self.rule.weights)[0]
+        level = self._level(blocks) if rows else total
+        # The score's float32 rounding goes to the largest share, so the baseline is
+        # the same for all documents.
+        contributions[0] += total - level - contributions.sum()
+        score, baseline = self.rule.finish(np.array([total, level]))
+        explained = total - level
         # A probability is not linear in the shares, so all are scaled alike.
         contributions *= (score - baseline) / explained if explained else 0
         contributions[-1] = baseline
@@ -79,6 +84,14 @@ class Explainer:
             )
             effects[_MOST_ENCODED_WORDS:] = np.nan
         return self.rule.gain * effects
+
+    def _level(self, blocks: Blocks) -> float:
+        """Give what centring adds; the encoder's part of that goes to its sentences."""
+        return -sum(
+            blocks[name].level(weights) / blocks[name].scale
+            for name, weights in sorted(self.rule.weights.items())
+            if name != "encoder" and blocks[name].lengths[0]
+        )
 
     def _share_among_words(self, spelled: Spelled, blocks: Blocks) -> dict[str, float]:
         shares: dict[str, float] = defaultdict(float)

@@ -182,9 +182,7 @@ def test_an_explanation_adds_up_and_shows_the_words_that_matter(y):
     assert_array_equal(model.explain(row)["contribution"], table["contribution"])
     assert model.explain("")["contribution"] == pytest.approx(model.predict([""]))
     # All that depends on the document is given to its words.
-    assert model.explain(TEXTS[0])["contribution"][-1] == pytest.approx(
-        table["contribution"].iloc[-1]
-    )
+    assert model.explain(TEXTS[0])["contribution"][-1] == table["contribution"].iloc[-1]
 
 
 def test_top_words_follow_the_anchors_and_then_the_labels():
