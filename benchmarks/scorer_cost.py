@@ -28,7 +28,7 @@ def fits() -> None:
         task = load_tasks()[name]
         anchors, texts = {"concept": task.poles}, task.texts + task.unlabeled
         words = PriorBernoulliEmbedding(anchors=anchors, random_state=0)
-        scorer = ConceptScorer(anchors, warm_start=True, random_state=0)
+        scorer = ConceptScorer(anchors, random_state=0)
         labels = np.full((3, len(texts)), np.nan)
         for y, n_coded in zip(labels[1:], (128, 500), strict=True):
             y[: len(task.texts)] = task.labels(task.draw(n_coded, 0)[0])
@@ -36,10 +36,13 @@ def fits() -> None:
             partial(words.fit, texts),
             *(partial(scorer.fit, texts, y) for y in labels),
         ]
-        seconds = [cpu_seconds(call) for call in calls]
+        turns = [[cpu_seconds(call) for call in calls[:2]] for _ in range(3)]
+        scorer.set_params(warm_start=True).fit(texts)
+        seconds = [*np.min(turns, axis=0).tolist(), *map(cpu_seconds, calls[2:])]
         rows.append([name, len(texts), int(words.word_counts_.sum()), *seconds])
     header = ["word model", "scorer", "warm, 128 labels", "warm, 500 labels"]
-    print_table("CPU seconds of a fit", ["task", "documents", "tokens", *header], rows)
+    title = "CPU seconds of a fit; a whole one's is the least of three"
+    print_table(title, ["task", "documents", "tokens", *header], rows)
 
 
 def fit_many(n_documents: int, n_coded: int) -> list[object]:

@@ -114,8 +114,9 @@ class Explainer:
         return shares
 
     def _words_of_terms(self, spelled: Spelled) -> dict[int, tuple[str, ...]]:
-        keys, _, firsts, lasts = spelled.list_terms(slice(None))
-        is_known, columns = self.features.terms.find(keys)
+        pairs, _, *ends = spelled.list_pairs(slice(None))
+        firsts, lasts = (np.append(np.arange(len(spelled.keys)), at) for at in ends)
+        is_known, columns = self.features.terms.find(np.append(spelled.keys, pairs))
         terms = zip(columns.tolist(), firsts[is_known], lasts[is_known], strict=True)
         return {c: (spelled.words[a], spelled.words[b]) for c, a, b in terms}
 

@@ -43,6 +43,7 @@ class Spelled:
     text: EncodedCorpus
     words: list[str]
     keys: Keys
+    counts: sparse.csr_array  # documents x words
 
     @classmethod
     def of(cls, tokens: Tokens, left_out: Keys) -> Self:
@@ -53,23 +54,19 @@ class Spelled:
         order = order[~np.isin(keys[order], left_out)]
         words = [words[i] for i in order.tolist()]
         numbers = {word: number for number, word in enumerate(words)}
-        return cls(EncodedCorpus(tokens, numbers), words, keys[order])
+        text = EncodedCorpus(tokens, numbers)
+        return cls(text, words, keys[order], count_words(text))
 
-    def list_terms(
+    def list_pairs(
         self, documents: slice
     ) -> tuple[Keys, NDArray[np.int64], NDArray[np.int32], NDArray[np.int32]]:
-        """Give each use of a term: its key, document, first word and last word."""
+        """Give each pair of neighbours: its key, document, first word and second."""
         words, bounds = self.text.gather(documents)
         owners = np.repeat(np.arange(len(bounds) - 1), np.diff(bounds))
         at = np.flatnonzero(owners[1:] == owners[:-1])
         first, second = words[at], words[at + 1]
-        pairs = self.keys[first] * _MULTIPLIER + self.keys[second]
-        return (
-            np.concatenate([self.keys[words], pairs]),
-            np.concatenate([owners, owners[at]]),
-            np.concatenate([words, first]),
-            np.concatenate([words, second]),
-        )
+        keys = self.keys[first] * _MULTIPLIER + self.keys[second]
+        return keys, owners[at], first, second
 
     def list_fragments(self) -> tuple[Keys, NDArray[np.int64]]:
         """Give the key and the word of each run of letters, spaces around it too."""
@@ -108,7 +105,8 @@ class Lexicon:
         columns = np.searchsorted(self.keys, distinct).astype(np.int32)
         is_known = columns < len(self.keys)
         is_known[is_known] = self.keys[columns[is_known]] == distinct[is_known]
-        return is_known[places], columns[places[is_known[places]]]
+        is_known = is_known[places]
+        return is_known, columns[places[is_known]]
 
     def count(
         self, keys: Keys, rows: NDArray[np.int64], n_rows: int
@@ -122,19 +120,21 @@ class Lexicon:
 def choose_lexicons(spelled: Spelled) -> tuple[Lexicon, Lexicon]:
     """Give the terms and the fragments that a corpus has often enough."""
     step = max(1, round(spelled.text.lengths.sum() / _SAMPLE_TOKENS))
-    n_documents = len(range(0, len(spelled.text), step))
-    keys, owners, *_ = spelled.list_terms(slice(None, None, step))
+    sample = spelled.counts[::step]
+    n_documents = sample.shape[0]
+    word_counts = np.bincount(sample.indices, minlength=len(spelled.keys))
+    keys, owners, *_ = spelled.list_pairs(slice(None, None, step))
     # One use for each document. np.unique would sort stably, at several times the cost.
     uses = keys + owners.astype(np.uint64)
     order = np.argsort(uses)
     uses = uses[order]
     is_first = np.append(True, uses[1:] != uses[:-1])[: len(uses)]
-    terms, counts = np.unique(keys[order[is_first]], return_counts=True)
+    terms, counts = np.unique(
+        np.append(keys[order[is_first]], np.repeat(spelled.keys, word_counts)),
+        return_counts=True,
+    )
 
     # A fragment is taken to be in as many documents as its words are, added up.
-    in_sample = np.isin(spelled.keys, terms)
-    word_counts = np.zeros(len(spelled.keys))
-    word_counts[in_sample] = counts[np.searchsorted(terms, spelled.keys[in_sample])]
     keys, words = spelled.list_fragments()
     fragments, places = np.unique(keys, return_inverse=True)
     totals = np.bincount(places, word_counts[words])
@@ -147,9 +147,14 @@ def choose_lexicons(spelled: Spelled) -> tuple[Lexicon, Lexicon]:
 def weigh_terms(spelled: Spelled, lexicon: Lexicon) -> sparse.csr_array:
     """Give the TF-IDF of words and pairs, as documents x terms."""
     parts = [sparse.csr_array((0, len(lexicon.keys)), dtype=np.float32)]
+    is_term, columns = lexicon.find(spelled.keys)
     for part in split_by_size(spelled.text.lengths, _BATCH_TOKENS):
-        keys, owners, *_ = spelled.list_terms(part)
-        found = lexicon.count(keys, owners, part.stop - part.start)
+        keys, owners, *_ = spelled.list_pairs(part)
+        pairs = lexicon.count(keys, owners, part.stop - part.start)
+        words = spelled.counts[part][:, np.flatnonzero(is_term)]
+        found = pairs + sparse.csr_array(
+            (words.data, columns[words.indices], words.indptr), pairs.shape
+        )
         found.data = (1 + np.log(found.data)) * lexicon.idf[found.indices]
         parts.append(found)
     return sparse.csr_array(sparse.vstack(parts, format="csr"))
@@ -159,7 +164,7 @@ def weigh_fragments(
     spelled: Spelled, lexicon: Lexicon
 ) -> tuple[sparse.csr_array, sparse.csr_array]:
     """Give the TF-IDF of fragments as two factors, since their product is huge."""
-    counts = count_words(spelled.text)
+    counts = spelled.counts.copy()
     counts.data = 1 + np.log(counts.data)
     spellings = lexicon.count(*spelled.list_fragments(), len(spelled.words))
     spellings.data *= lexicon.idf[spellings.indices]
