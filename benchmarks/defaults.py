@@ -1,8 +1,9 @@
 """Default settings against gensim's default settings, on the same token lists.
 
 fit: the default fit with anchors, in CPU time on one thread; the least of a few turns.
-bootstrap: 20 resamples, and anchor_influence, against gensim's one fit. Its standard
-errors stand beside those of 20 whole fits, each made from scratch on another resample.
+bootstrap: 20 resamples, and anchor_influence, against gensim's one fit.
+errors: the bootstrap's standard errors beside those of whole fits from scratch, on
+other resamples. There are 100 of each, as 20 would leave a ratio uncertain by 20%.
 threads: the wall time on one thread over that on two, in seven pairs.
 """
 
@@ -21,7 +22,7 @@ from benchmarks._measure import describe_kernels, print_table, timed
 from skprior import BootstrapEmbedding, Corpus, PriorBernoulliEmbedding
 from skprior.inspection import anchor_influence
 
-N_RESAMPLES, N_PAIRS = 20, 7
+N_RESAMPLES, N_COMPARED, N_PAIRS = 20, 100, 7
 
 
 def make(**params: Any) -> PriorBernoulliEmbedding:
@@ -54,7 +55,7 @@ def fit(speeches: list[list[str]]) -> None:
 
 def bootstrap(speeches: list[list[str]]) -> None:
     peer = cpu(Word2Vec, speeches, workers=1)[0]
-    seconds, fitted = cpu(BootstrapEmbedding(make(), N_RESAMPLES).fit, speeches)
+    seconds = cpu(BootstrapEmbedding(make(), N_RESAMPLES).fit, speeches)[0]
     influence = cpu(anchor_influence, make(), speeches)[0]
     rows = [
         [name, own, own / peer]
@@ -62,9 +63,12 @@ def bootstrap(speeches: list[list[str]]) -> None:
     ]
     print_table(f"Beside gensim's {peer:.1f} s", ["", "seconds", "times that"], rows)
 
+
+def errors(speeches: list[list[str]]) -> None:
+    fitted = BootstrapEmbedding(make(), N_COMPARED).fit(speeches)
     corpus, table = Corpus.from_texts(speeches), fitted.estimator_.word_table()
     generator, by_word, by_document = np.random.default_rng(1), [], []
-    for seed in range(1, N_RESAMPLES + 1):
+    for seed in range(1, N_COMPARED + 1):
         drawn = np.sort(generator.integers(len(corpus), size=len(corpus)))
         model = make(random_state=seed).fit(corpus[drawn])
         by_word.append(model.word_scores(table["word"]))
@@ -100,7 +104,7 @@ def threads(speeches: list[list[str]]) -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (fit, bootstrap, threads)}
+    parts = {part.__name__: part for part in (fit, bootstrap, errors, threads)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=parts, default=list(parts))
     chosen = parser.parse_args().only

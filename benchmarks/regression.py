@@ -1,17 +1,18 @@
 """skprior.stats.regress beside its peers, and on the whole road from text to table.
 
-    python -m benchmarks.regression peers|small|road|speed [--draws N]
+    python -m benchmarks.regression peers|small|road|clusters|speed [--draws N]
 
-peers   equality with statsmodels; coverage and width beside ppi-python
-small   coverage with few coded rows or few groups, simulated
-road    draw a sample to code, fit ConceptScorer, regress, compare with all ratings
-speed   a million rows with 50 terms
+peers     equality with statsmodels; coverage and width beside ppi-python
+small     coverage with few coded rows or few groups, simulated
+road      draw a sample to code, fit ConceptScorer, regress, compare with all ratings
+clusters  the road's hardest part alone: thirteen outlets, in clusters
+speed     a million rows with 50 terms
 """
 
 import argparse
 import time
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -30,6 +31,8 @@ Table = dict[str, NDArray[Any]]
 N_CODED = 300
 # A smaller source would often have no coded document, which regress refuses.
 SMALLEST_SOURCE = 200
+CLUSTERS = {"whole clusters": "small", "rows in clusters": "large"}
+DESIGNS = ("random", "unequal", *CLUSTERS)
 ANCHORS = {
     "ecosent_nl": (
         "winst groei herstel stijgt goed beter hoger",
@@ -213,7 +216,7 @@ def draw_study(
     return frame, random.permutation(len(frame)) < N_CODED, options
 
 
-def travel(name: str, n_draws: int) -> Iterator[list[Any]]:
+def travel(name: str, designs: Iterable[str], n_draws: int) -> Iterator[list[Any]]:
     frame = load_rated(name)
     texts, ratings = frame.pop("text").tolist(), frame["rating"].to_numpy(float)
     positive, negative = (pole.split() for pole in ANCHORS[name])
@@ -226,7 +229,7 @@ def travel(name: str, n_draws: int) -> Iterator[list[Any]]:
     frame["chance"] = chance * N_CODED / chance.sum()
     truth = regress("rating ~ group", frame)["estimate"]
 
-    for design in "random", "unequal", "whole clusters", "rows in clusters":
+    for design in designs:
         random, n_redrawn = np.random.default_rng(0), 0
         corrected, plain, gains = [], [], []
         while len(corrected) < n_draws:
@@ -236,7 +239,7 @@ def travel(name: str, n_draws: int) -> Iterator[list[Any]]:
                 continue
             y, rows = np.full(len(frame), np.nan), study.index[is_coded]
             y[rows] = ratings[rows]
-            units = {"whole clusters": "small", "rows in clusters": "large"}.get(design)
+            units = CLUSTERS.get(design)
             scorer.fit(texts, y, groups=frame[units] if units else None)
             study = study.assign(score=scorer.scores_[study.index])
             coded = np.where(is_coded, study["rating"], np.nan)
@@ -251,14 +254,20 @@ def travel(name: str, n_draws: int) -> Iterator[list[Any]]:
         ]
 
 
-def road(n_draws: int) -> None:
+def road(
+    n_draws: int, names: Iterable[str] = ANCHORS, designs: Iterable[str] = DESIGNS
+) -> None:
     header = ["corpus", "sample", "coverage (terms)", "uncorrected"]
-    for name in ANCHORS:
+    for name in names:
         print_table(
             f"The whole road: about {N_CODED} coded, {n_draws} draws",
             [*header, "effective / coded", "no interval", "redrawn"],
-            travel(name, n_draws),
+            travel(name, designs, n_draws),
         )
+
+
+def clusters(n_draws: int) -> None:
+    road(n_draws, ["ecosent_nl"], CLUSTERS)
 
 
 def speed(_: int) -> None:
@@ -286,7 +295,8 @@ def speed(_: int) -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (peers, small, road, speed)}
+    listed: list[Any] = [peers, small, road, clusters, speed]
+    parts = {part.__name__: part for part in listed}
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )

@@ -26,7 +26,8 @@ from skprior import ConceptScorer, Corpus
 # The number of labels, and of samples of that size.
 DRAWS = {32: 6, 128: 4, 512: 1}
 N_CHECKS = 20
-SETFIT_TASKS, SETFIT_PAIRS = ("cr", "mr", "agnews"), 2
+# Twenty pairs of each kind for a label are the setting of the SetFit paper.
+SETFIT_TASKS, SETFIT_PAIRS = ("cr", "mr", "agnews"), 20
 
 Figures = dict[str, dict[str, float]]
 
@@ -230,7 +231,7 @@ def shuffled(study: Study) -> None:
 def setfit(
     study: Study, name_of_encoder: str = "sentence-transformers/all-MiniLM-L6-v2"
 ) -> None:
-    """Fine-tune on the first draw of 128 labels, far more briefly than its default."""
+    """Fine-tune on the first draw of 128 labels."""
     from datasets import Dataset
     from setfit import SetFitModel, Trainer, TrainingArguments
 

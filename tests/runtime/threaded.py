@@ -7,6 +7,7 @@ import numpy as np
 
 import skprior
 from skprior._native import dispatch
+from skprior.inspection import usage_change
 
 ANCHORS = {"tone": {"positive": ["w3", "w8"], "negative": ["w5", "w9"]}}
 
@@ -33,6 +34,7 @@ def run(texts, reproducible):
         model = kind(anchors=ANCHORS, **options, **shared).fit(X)
         model.transform(X)
         model.score(X)
+    usage_change(model, texts, labels, groups=np.arange(len(texts)) % 30)
     for options in [
         {"n_components": 17, "supervised": True},
         {"loss": "negative", "ngram_range": (1, 2), "inference": "optimize"},
