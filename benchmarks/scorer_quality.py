@@ -161,6 +161,31 @@ def positions(study: Study) -> None:
     show("Correlation with expert surveys and roll calls", figures)
 
 
+def coded_positions(study: Study) -> None:
+    """Place the UK manifestos, given the crowd's codes for some economic sentences."""
+    corpus, field, poles = POSITIONS["UK economic"]
+    texts, by = ([row[key] for row in records(corpus)] for key in ("text", "group"))
+    gold = {row["group"]: row[field] for row in records(f"{corpus}_gold")}
+    crowd = {
+        tuple(row["text"].split()): row["label"]
+        for row in records("labelled")
+        if row["set"] == "economy"
+    }
+    truth = np.array([crowd.get(tuple(text.split()), np.nan) for text in texts])
+    scorer, rows = study.make(poles), []
+    for n_coded in DRAWS:
+        found = []
+        for rng in map(np.random.default_rng, range(N_CHECKS)):
+            chosen = rng.permutation(np.flatnonzero(~np.isnan(truth)))[:n_coded]
+            y = np.where(np.isin(np.arange(len(texts)), chosen), truth, np.nan)
+            table = scorer.fit(texts, y).positions(texts, by)
+            places = table["score"][np.searchsorted(table["by"], list(gold))]
+            found.append(np.corrcoef(places, list(gold.values()))[0, 1])
+        rows.append([n_coded, np.mean(found), min(found), max(found)])
+    title = f"Correlation with experts' economic positions, {N_CHECKS} draws"
+    print_table(title, ["labels", "mean", "least", "most"], rows)
+
+
 def calibration(study: Study) -> None:
     """Compare probabilities with outcomes in ten bins of equal width."""
     figures: Figures = defaultdict(dict)
@@ -264,8 +289,9 @@ def setfit(
 
 
 def main() -> None:
-    usual = coded, peers, one_pole, positions, calibration, coverage, shuffled
-    parts = {part.__name__: part for part in (*usual, setfit)}
+    agreements = coded, peers, one_pole, positions, coded_positions
+    checks = calibration, coverage, shuffled
+    parts = {part.__name__: part for part in (*agreements, *checks, setfit)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=parts, default=list(parts)[:-1])
     parser.add_argument("--encoder", help="a sentence-transformers model")
