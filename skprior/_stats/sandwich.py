@@ -21,6 +21,7 @@ _HEAVY_UNITS = 200
 # A term has no interval if units whose residuals show less than the first share of
 # their error hold more than the second share of its variance.
 _HIDDEN, _DECISIVE = 0.05, 0.1
+_ROUNDING = 1e-6
 
 
 @dataclass(frozen=True)
@@ -152,13 +153,14 @@ class _WorkingModel:
         self, fit: LeastSquares, clusters: Clusters, correlation: float
     ) -> None:
         self.basis, self.clusters, self.correlation = fit.basis, clusters, correlation
-        self.weighted = fit.basis
+        self.weighted, self.sizes = fit.basis, clusters.sizes.astype(np.float64)
         if fit.weights is not None:
             self.weighted = fit.basis * fit.weights[:, None]
+            self.sizes = clusters.add(fit.weights)
+        self.totals = clusters.add(self.weighted)
         # The covariance of the fit's coordinates, if rows were independent and as is.
         self.independent = self.covariance = self.weighted.T @ self.weighted
         if correlation:
-            self.totals = clusters.add(self.weighted)
             self.covariance = self._mix(self.independent, self.totals.T @ self.totals)
 
     def moments(self, influence: Floats, usual: float) -> tuple[Floats, Floats]:
@@ -175,7 +177,22 @@ class _WorkingModel:
             shown[term], degrees[term] = self._follow(
                 influence[:, term], variances[:, term].copy(), usual
             )
+        if not self.clusters.are_rows:
+            shown[self._rests_on_levels(influence)] = np.nan
         return shown, degrees
+
+    def _rests_on_levels(self, influence: Floats) -> NDArray[np.bool_]:
+        """Mark the terms that follow a unit whose own level the design fits.
+
+        What that unit's rows share leaves no residual, however well covariates are
+        known from the other units.
+        """
+        is_fitted = sum_squares(self.totals.T) > (1 - _ROUNDING) * self.sizes
+        if not is_fitted.any():
+            return np.zeros(influence.shape[1], dtype=bool)
+        shifts = self.clusters.add(influence) ** 2
+        least = _DECISIVE * shifts.sum(axis=0) + _ROUNDING * sum_squares(influence)
+        return np.asarray(shifts[is_fitted].sum(axis=0) > least)
 
     def _follow(
         self, influence: Floats, variances: Floats, usual: float

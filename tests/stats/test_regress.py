@@ -114,6 +114,25 @@ def test_fixed_effects_for_the_groups_leave_the_other_terms_whole():
     assert_allclose(table["std"][1], fit.bse["x"])
 
 
+@pytest.mark.parametrize(
+    "options",
+    [{}, {"coded": "human"}, {"coded": "human", "probability": "chance"}],
+    ids=["plain", "coded", "weighted"],
+)
+def test_a_level_of_one_group_has_no_interval_whatever_the_covariates(options):
+    # Most of the level's error is that of the slope, which the other groups do show.
+    is_own = FRAME["author"] < 8
+    frame = FRAME.assign(
+        own=is_own,
+        unit=FRAME["author"].mask(is_own, 0),
+        x=FRAME["x"] + 20 * is_own,
+        chance=0.2 + 0.05 * (FRAME["month"] == 1),
+    )
+    with pytest.warns(UserWarning, match="'own': each rests on a single"):
+        table = regress("score ~ own + x", frame, groups="unit", **options)
+    assert np.isnan(table["low"]).tolist() == [False, True, False]
+
+
 @pytest.mark.parametrize("outcome", ["score", "I(3 * score)"])
 def test_replicates_add_the_variance_of_their_coefficients(outcome):
     shifts = np.random.default_rng(0).normal(0, 0.3, 20)
