@@ -12,7 +12,7 @@ from skprior._stats.correlation import Correlation, correlate
 from skprior._stats.intervals import Table
 
 _N_FOLDS, _REFERENCE_SIZE = 10, 500
-_FEW_LABELS, _FEW_OF_A_VALUE = 10, 3
+_FEW_LABELS, _FEW_GROUPS, _FEW_OF_A_VALUE = 10, 10, 3
 _MODELS = ("anchors", "anchors and labels")
 
 
@@ -100,7 +100,9 @@ def learn(
     )
 
 
-def warn_of_labels(learned: Learned, y: Vector, sample: Sample, levels: Vector) -> None:
+def warn_of_labels(
+    learned: Learned, y: Vector, sample: Sample, levels: Vector, groups: Rows | None
+) -> None:
     """Point out labels that cannot do what a user would expect of them."""
     labels, table = y[~np.isnan(y)], learned.validation
     if not len(labels):
@@ -109,6 +111,12 @@ def warn_of_labels(learned: Learned, y: Vector, sample: Sample, levels: Vector) 
         warn(
             f"Only {n_texts} different texts are coded, so validation_ and the coded "
             "documents' scores_, which are held out, mean little. Code 30 or more."
+        )
+    elif groups is not None and (n := len(set(groups[~np.isnan(y)]))) < _FEW_GROUPS:
+        warn(
+            f"The coded documents are in only {n} groups, so validation_ says little. "
+            "Groups are the independent units, such as speakers or articles, and not "
+            "the categories that you compare."
         )
     elif len(levels) and min(labels.sum(), (1 - labels).sum()) < _FEW_OF_A_VALUE:
         warn(

@@ -199,7 +199,7 @@ class ConceptScorer(RegressorMixin, TransformerMixin, StoredEstimator):
             learned = crossfit.learn(
                 seen.sample, seen.features.anchor_weights, labels, units, is_binary
             )
-        crossfit.warn_of_labels(learned, labels, seen.sample, levels)
+        crossfit.warn_of_labels(learned, labels, seen.sample, levels, units)
         with self._fitting():
             self.embedding_, self.anchor_report_ = seen.embedding, seen.report
             self.scores_, self.validation_ = learned.scores, learned.validation

@@ -9,7 +9,7 @@ import numpy as np
 
 from skprior._scorer.blocks import Vector
 from skprior._text.frames import as_table, list_column
-from skprior._text.labels import find_labels
+from skprior._text.labels import find_labels, find_stray_text
 from skprior._text.quoting import quote
 
 _LARGEST_LABEL = 1e100
@@ -30,6 +30,13 @@ def read_labels(y: Any, X: Any, n_documents: int) -> Vector:
         labels = y.astype(np.float64)
     else:
         listed = list_column(y, "y", "label")
+        if (row := find_stray_text(listed)) is not None:
+            raise ValueError(
+                f"y has the text {quote(listed[row])} in row {row}, and must hold "
+                "numbers or booleans, with NaN or None for a document that is not "
+                "coded. Correct any stray mark and use pandas.to_numeric, or map "
+                "words to the concept, as in y.map({'against': -1, 'for': 1})."
+            )
         labels = np.array([_read_one(v, row) for row, v in enumerate(listed)], float)
     if len(labels) != n_documents:
         raise ValueError(
@@ -85,13 +92,6 @@ def _read_one(value: Any, row: int) -> float:
         return float(value)
     if value is None or value is np.ma.masked or type(value).__name__ == "NAType":
         return np.nan
-    if isinstance(value, str):
-        raise ValueError(
-            f"y has the text {quote(value)} in row {row}, and must hold numbers or "
-            "booleans. Map each label to its place on the concept, as in "
-            "y.map({'against': -1, 'neither': 0, 'for': 1}), with NaN or None for a "
-            "document that is not coded."
-        )
     raise TypeError(
         f"y has {quote(value)} in row {row}, and must hold one number or boolean for "
         "each document. If there are several coders, pass their mean."

@@ -24,6 +24,20 @@ def mark_labels(X: Any, *arguments: Any) -> Any:
     return replace(table, labels=tuple(names))
 
 
+def find_stray_text(values: list[Any]) -> int | None:
+    """Give the row of the first string that spells no number, or else of the first.
+
+    One stray mark makes a reader take a whole column of numbers for text.
+    """
+    rows = [row for row, value in enumerate(values) if isinstance(value, str)]
+    for row in rows:
+        try:
+            float(values[row])
+        except ValueError:
+            return row
+    return rows[0] if rows else None
+
+
 def number_groups(groups: Any, X: Any, n_documents: int) -> NDArray[np.int64]:
     """Number the groups by first appearance; by default each document is one."""
     return list_groups(groups, X, n_documents)[1]

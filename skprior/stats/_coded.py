@@ -25,6 +25,14 @@ class CodedRows:
     names: list[Any] | None
     groups: NDArray[np.int64] | None
 
+    @property
+    def are_groups_compared(self) -> bool:
+        """Tell whether no category has more than one group."""
+        if self.groups is None:
+            return False
+        cells = np.unique([self.labels, self.groups], axis=1)
+        return cells.shape[1] == len(np.unique(self.labels))
+
     @classmethod
     def read(cls, scores: Any, coded: Any, by: Any, groups: Any, data: Any) -> Self:
         """Read the arguments of ``validate``."""

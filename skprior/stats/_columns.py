@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from skprior._stats.least_squares import Floats
 from skprior._text.frames import Table, as_table, list_column
-from skprior._text.labels import find_labels, number_groups
+from skprior._text.labels import find_labels, find_stray_text, number_groups
 from skprior._text.quoting import name_words, quote
 
 
@@ -107,6 +107,8 @@ def read_numbers(name: str, values: Any) -> Floats:
             found[np.ma.getmaskarray(values)] = np.nan
     else:
         cells = list_column(values, name, "number")
+        if (row := find_stray_text(cells)) is not None:
+            raise _not_a_number(name, row, cells[row])
         found = np.array([_read_number(name, *cell) for cell in enumerate(cells)])
     if (is_infinite := np.isinf(found)).any():
         raise ValueError(
@@ -120,9 +122,14 @@ def _read_number(name: str, row: int, value: Any) -> float:
         return np.nan
     if isinstance(value, numbers.Real | np.bool_ | Decimal):
         return float(value)
-    raise ValueError(
+    raise _not_a_number(name, row, value)
+
+
+def _not_a_number(name: str, row: int, value: Any) -> ValueError:
+    return ValueError(
         f"{name} must hold numbers or booleans, but has {quote(value)} in row {row}. "
-        "Map labels to numbers, and empty cells to NaN."
+        "Correct any stray mark and use pandas.to_numeric, or map labels to numbers "
+        "and empty cells to NaN."
     )
 
 

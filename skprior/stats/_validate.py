@@ -122,7 +122,11 @@ def tabulate(rows: CodedRows, confidence: float) -> Table:
         **_errors(rows, n_labels, confidence),
     }
     if lacking := [rows.names[label] for label in np.flatnonzero(np.isnan(low))]:
-        warn(f"No interval for {name_words(lacking, 10)}: {cause}, or merge values.")
+        if rows.are_groups_compared:
+            cause = "each value of by is a single group. Pass smaller groups, or none"
+        else:
+            cause += ", or merge values"
+        warn(f"No interval for {name_words(lacking, 10)}: {cause}.")
     return table
 
 

@@ -151,6 +151,11 @@ def test_copies_do_not_make_a_handful_of_labels_many():
         scorer().fit(TEXTS[:4] * 20, np.tile(Y[:4], 20), unlabeled=TEXTS)
 
 
+def test_categories_passed_as_groups_are_pointed_out(warm):
+    with pytest.warns(UserWarning, match="in only 3 groups"):
+        warm.fit(TEXTS, first(Y, 60), groups=np.arange(len(TEXTS)) // 20)
+
+
 def test_labels_of_empty_documents_are_pointed_out():
     with pytest.warns(UserWarning, match="2 coded documents are empty"):
         scorer().fit(["", "?", *TEXTS[:30]], Y[:32])
@@ -194,6 +199,8 @@ def test_gaps_in_any_container(warm):
     [
         (first(np.full(300, 4.0), 30), None, "All coded documents have the label 4"),
         ([None, "for", *Y[2:]], None, "text 'for' in row 1"),
+        (["1", None, "-0.5", "?", *Y[4:]], None, r"text '\?' in row 3"),
+        ([None, "1", "2", *Y[3:]], None, "text '1' in row 1.*to_numeric"),
         ([*Y[:2], np.inf, *Y[3:]], None, "inf in row 2"),
         (np.ones((300, 2)), None, "several coders"),
         (Y * 1e-200, None, "Rescale y"),

@@ -85,6 +85,17 @@ def test_categories_with_too_few_coded_rows_keep_their_row():
     assert np.isnan(table["error_low"][1:]).all()
 
 
+def test_groups_that_are_the_categories_are_named_as_the_cause():
+    with pytest.warns(UserWarning, match="each value of by is a single group"):
+        table = validate(SCORE, HUMAN, by=PAPER, groups=PAPER)
+    assert np.isnan([table["low"], table["error_low"]]).all()
+
+
+def test_a_stray_mark_among_the_ratings_is_the_one_named():
+    with pytest.raises(ValueError, match="'n/a' in row 2"):
+        validate([1, 2, 3, 4], ["1", None, "n/a", "2"])
+
+
 def test_one_category_has_no_error_of_its_own():
     table = validate(SCORE, HUMAN, by=["all"] * 300)
     assert table["error"] == 0
