@@ -252,4 +252,6 @@ def _choose(wanted: Any, known: list[str]) -> dict[str, str]:
                 labels[term] = (
                     wanted[name] if term == name else f"{wanted[name]}: {level}"
                 )
+    if not labels:
+        raise ValueError(f"terms is empty. The table has {name_words(known)}.")
     return labels

@@ -81,7 +81,7 @@ def make_key(**style: Any) -> Any:
     from matplotlib.lines import Line2D
 
     style = {"color": "0.35", "marker": "o", "mfc": "white", "ls": "", **style}
-    return Line2D([], [], ms=4.5, **style)
+    return Line2D([], [], ms=style.pop("ms", 4.5), **style)
 
 
 def add_legend(ax: Any, entries: Sequence[tuple[Any, str]], **options: Any) -> None:

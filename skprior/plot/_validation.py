@@ -167,19 +167,22 @@ class ValidationDisplay:
             self.scatters_.append(ax.scatter(scores, heights[members], **style, **dots))
             if self.by is not None:
                 mean = scores.mean(), self.coded[members].mean()
-                self.means_ += ax.plot(*mean, **style, ms=9, mec="white", zorder=4)
+                self.means_ += ax.plot(*mean, **style, ms=11, mec="0.1", zorder=4)
             if text:
                 entries.append((make_key(**style, mfc=style["color"]), text))
         if self.by is not None:
-            entries.append((make_key(mfc="0.35"), "large markers: means"))
+            entries.append(
+                (make_key(mfc="0.6", mec="0.1", ms=9), "large markers: means")
+            )
         self.line_ = None
         if self.line is not None:
             ends = np.array([self.scores.min(), self.scores.max()])
             predicted = self.line[0] + self.line[1] * ends
             (self.line_,) = ax.plot(ends, predicted, color="0.2", lw=1, zorder=3)
-            entries.append((self.line_, "calibration"))
+            entries.append((self.line_, "rating that a score predicts"))
         label_axis(ax.xaxis, self.xlabel)
-        label_axis(ax.yaxis, self.ylabel)
+        note = "" if heights is self.coded else " (dots are spread a little)"
+        label_axis(ax.yaxis, self.ylabel + note)
         add_legend(ax, entries, fontsize="small", labelspacing=0.8)
         self.ax_, self.figure_ = ax, ax.figure
         return self

@@ -55,6 +55,8 @@ def test_terms_are_chosen_and_labelled():
     assert terms(TABLE, labels) == ["Age", "Paper: Sun", "Paper: $x$"]
     with pytest.raises(ValueError, match="'pap', which is not among"):
         terms(TABLE, "pap")
+    with pytest.raises(ValueError, match=r"terms is empty\. The table has .*'age'"):
+        terms(TABLE, {})
     with pytest.raises(TypeError, match=r"result of skprior\.stats\.regress"):
         terms({"score": np.zeros(3)})
     with pytest.raises(ValueError, match="a row for each term"):
