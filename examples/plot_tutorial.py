@@ -23,7 +23,9 @@ do. With short texts, or only a few thousand, add an :ref:`encoder <encoders>`.
 #
 # Sentences of one ``article`` are not independent, so every step below gets it as
 # ``groups``. Yours may be a speaker or a speech, and you need some dozens. **Groups are
-# never what you compare.** If each document stands alone, set ``groups = None``.
+# never what you compare.** If each document stands alone, set ``groups = None``. If you
+# cannot tell which belong together, do so too, and report that the intervals may be
+# too narrow.
 from pathlib import Path
 
 import matplotlib.pyplot as plt
@@ -55,12 +57,12 @@ anchors = {
 }
 scorer = ConceptScorer({"tone": anchors}, warm_start=True, random_state=0)
 scorer.fit(data["text"])
-print(pd.DataFrame(scorer.anchor_report_)[["pole", "word", "count", "used"]])
+print(pd.DataFrame(scorer.anchor_report_)[["anchor", "word", "count", "used"]])
 
 # %%
-# Replace anchors that are unused, and prefer those with 20 uses or more. Then read the
-# words at each end. In a small corpus many will be noise. Go on even so: poor anchors
-# cost precision, but do not bias the corrected table.
+# Replace anchors that are unused, and prefer those with 20 uses or more in all their
+# forms. Then read the words at each end. In a small corpus many will be noise. Go on
+# even so: poor anchors cost precision, but do not bias the corrected table.
 for pole in "positive", "negative":
     print(pole, [word for word, _ in scorer.top_words(pole=pole)])
 
@@ -72,8 +74,9 @@ for pole in "positive", "negative":
 # 3. Draw a sample to code
 # ------------------------
 # **The sample must be random.** Do not pick clear cases, and do not show the coders the
-# score. Settle the anchors first. A few hundred documents is a fair start; four times
-# as many halve the intervals.
+# score. Settle the anchors first. With 100 codes in each of two categories, expect
+# their difference to within 0.3 standard deviations of the codes, and somewhat better
+# if the score is good. Four times as many halve that.
 #
 # **Check the counts before anyone codes.** Each category that you compare needs some
 # dozens. Merge rare ones, or :ref:`draw as many from each <unequal>`.
@@ -83,9 +86,11 @@ to_code = sample[["text"]].assign(rating="")
 to_code.to_csv("to_code.csv", index_label="row", encoding="utf-8-sig")  # For Excel.
 
 # %%
-# Your coders fill in ``rating`` with numbers: a scale, or 0 and 1. With several coders,
-# take their mean. They save the file as ``coded.csv``. Here the published ratings stand
-# in for them, so **skip these lines in a study of your own**.
+# Your coders fill in ``rating`` with numbers: a scale, or 0 and 1. In Excel they import
+# the file with *Data, From Text/CSV*, so that no text is taken for a formula, and save
+# it as ``coded.csv`` in the format *CSV UTF-8*. Two coders fill in a copy each: report
+# ``first["rating"].corr(second["rating"])``, and go on with their mean. Here the
+# published ratings stand in for them, so **skip these lines in a study of your own**.
 if not Path("coded.csv").exists():
     published = pd.read_csv("sentences.csv").loc[sample.index, ["text", "rating"]]
     published.to_csv("coded.csv", index_label="row")
@@ -95,7 +100,7 @@ if not Path("coded.csv").exists():
 # ---------------------
 # The ratings line up by ``row``, and all other rows get NaN. Check that the rows are
 # still the same, and that no mark such as 99 stands for "missing". If Excel saved
-# semicolons, pass ``sep=";", decimal=","``.
+# semicolons, pass ``sep=";", decimal=","``; if not UTF-8, try ``encoding="cp1252"``.
 coded = pd.read_csv("coded.csv", index_col="row")
 is_same = coded["text"] == data["text"].reindex(coded.index)
 assert is_same.mean() > 0.9, "The rows of coded.csv are not those of the data."
@@ -120,7 +125,8 @@ print(pd.DataFrame(scorer.validation_).round(2))
 # A score can also err in one direction for one source. ``error`` is how much too high
 # it is there, in the coders' units. Here the codes have removed the flattery of product
 # reviews. But **an error that is not significant can still bias a comparison**, so
-# always correct. The figure takes up to 12 categories; with more, leave its ``by`` out.
+# always correct. In the figure, a source whose mean lies below the line is scored too
+# high. It takes up to 12 categories; with more, leave its ``by`` out.
 checks = validate("score", "coded", by="source", groups=groups, data=data)
 print(pd.DataFrame(checks).round(2).to_string(index=False))
 ValidationDisplay.from_scores("score", "coded", by="source", groups=groups, data=data)
@@ -130,13 +136,15 @@ ValidationDisplay.from_scores("score", "coded", by="source", groups=groups, data
 # ----------
 # The formula is R's, with the score on the left. ``source[T.tweet]`` is tweets less the
 # reference, which is the first source in the alphabet. Take a large one, as with
-# ``relevel(source, ref="tweet")``; ``0 + source`` gives each one's mean instead. To
-# control for time, add ``year`` for a trend or ``C(year)`` for a level each year.
+# ``relevel(source, ref="tweet")``. To control for time, add ``I(year - 2010)`` for a
+# trend around a year of your data, or ``C(year)`` for a level each year. With no other
+# term, ``0 + source`` gives each source's mean.
 #
 # With ``coded``, the coefficients are those of the human rating, and ``std`` is their
 # standard error. ``n_effective`` is how many coded rows would be as precise without the
-# score. Its gain here is more than :doc:`is usual </evidence>`. Each p-value stands
-# alone, so among many sources expect some small ones by chance.
+# score. Its gain here is more than :doc:`is usual </evidence>`; a small category can
+# even lose a little. Each p-value stands alone, so among many sources expect some small
+# ones by chance.
 formula = "score ~ source + log(words)"
 corrected = regress(formula, data, coded="coded", groups=groups)
 table = pd.DataFrame(corrected)
@@ -150,12 +158,8 @@ print(table.round(2).to_string(index=False))
 plain = regress(formula, data, groups=groups)
 display = CoefficientDisplay.from_table(
     {"score alone": plain, "corrected": corrected},
-    terms={
-        term: term.removeprefix("source[T.").removesuffix("]")
-        for term in table["term"]
-        if term.startswith("source")
-    },
-    label="Tone beside editorials, in rating points",
+    terms={"source": "Source"},
+    label="Difference in tone from editorials, in rating points",
 )
 display.figure_.savefig("tone.pdf")
 table.to_csv("table.csv", index=False)
@@ -178,8 +182,8 @@ print(f"0.1 points are {0.1 / np.nanstd(data['coded']):.2f} standard deviations"
 # ----------------------------
 #    We measured [tone] in [N] [sentences] with ConceptScorer of skprior 0.3.0, starting
 #    from [14] anchor words (appendix [A]) [and the sentence encoder NAME]. [K] coders
-#    rated a [simple / stratified] random sample of [n] on [a scale from -4 to 4], and
-#    agreed at [their correlation]. The scorer was updated with these ratings. Each
+#    rated a [simple / stratified] random sample of [n] on [a scale from -4 to 4] [and
+#    agreed at their correlation]. The scorer was updated with these ratings. Each
 #    coded [sentence] was scored by a fit without its own rating [or those of its
 #    article], and these held-out scores correlate with the ratings at r = [r] (95% CI
 #    [low, high]). We regressed [tone] on [source and log length], and corrected for the
