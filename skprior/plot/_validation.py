@@ -217,7 +217,10 @@ class ValidationDisplay:
             return f"{text}\nr = {interval}"
         if np.isfinite(found["correlation"]):
             text += f", r = {_format(found['correlation'], np.nan, np.nan, 2)}"
-        digits = int(np.clip(1 - np.floor(np.log10(self.coded.std() or 1)), 0, 8))
+        # Two digits of the narrowest interval, or a bound near 0 would be shown as 0.
+        widths = np.subtract(self.table["error_high"], self.table["error_low"])
+        scale = min([self.coded.std() or 1, *widths[widths > 0]])
+        digits = int(np.clip(1 - np.floor(np.log10(scale)), 0, 8))
         error = _format(found["error"], found["error_low"], found["error_high"], digits)
         return f"{start}{text}\nerror {error}"
 

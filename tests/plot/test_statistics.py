@@ -77,6 +77,13 @@ def test_validation_shows_the_coded_rows_their_means_and_the_line():
     )
 
 
+def test_a_narrow_interval_is_not_rounded_away():
+    table = {"by": ["a"], "n": [3], "correlation": [0.5], "error": [0.06]}
+    table |= {"error_low": [-0.04], "error_high": [0.16]}
+    display = ValidationDisplay([1, 2, 3], [-3, 0, 3], by=["a"] * 3, table=table)
+    assert legend(display.plot())[0].endswith("error 0.06 [−0.04, 0.16]")
+
+
 def test_validation_without_categories_gives_the_interval():
     display = ValidationDisplay.from_scores(SCORE, SCORE**3)
     _, r, low, high = (column[0] for column in validate(SCORE, SCORE**3).values())
