@@ -42,4 +42,8 @@ def mean_errors(
         shares, axis=0
     )
     influence[:, is_forced], estimate[is_forced] = 0, 0
-    return Sandwich.of(fit, fit.solve(codes)[1], clusters, influence).around(estimate)
+    found = Sandwich.of(fit, fit.solve(codes)[1], clusters, influence).around(estimate)
+    # What the rows of a label's only group share leaves no residual.
+    is_one_group = np.count_nonzero(clusters.add(members), axis=0) == 1
+    found.std[is_one_group] = found.spread[is_one_group] = np.nan
+    return found

@@ -124,11 +124,14 @@ class Sandwich:
         influence: Floats | None = None,
     ) -> Self:
         """Take the coefficients, or the combinations of them with this influence."""
+        are_coefficients = influence is None
         influence = fit.influence if influence is None else influence
         (n_rows, n_terms), n_units = fit.basis.shape, len(clusters)
         factor = n_units / (n_units - 1) * (n_rows - 1) / (n_rows - n_terms)
         model = _WorkingModel(fit, clusters, clusters.correlation(residuals))
         shown, degrees = model.moments(influence, 1 / factor)
+        if are_coefficients and not clusters.are_rows:
+            shown[model.rests_on_one_unit(influence)] = np.nan
         return cls(
             clusters.add(influence * residuals[:, None]),
             np.where(np.isnan(shown), np.nan, factor),
@@ -153,6 +156,7 @@ class _WorkingModel:
         self, fit: LeastSquares, clusters: Clusters, correlation: float
     ) -> None:
         self.basis, self.clusters, self.correlation = fit.basis, clusters, correlation
+        self.weights = fit.weights
         self.weighted, self.sizes = fit.basis, clusters.sizes.astype(np.float64)
         if fit.weights is not None:
             self.weighted = fit.basis * fit.weights[:, None]
@@ -177,22 +181,27 @@ class _WorkingModel:
             shown[term], degrees[term] = self._follow(
                 influence[:, term], variances[:, term].copy(), usual
             )
-        if not self.clusters.are_rows:
-            shown[self._rests_on_levels(influence)] = np.nan
         return shown, degrees
 
-    def _rests_on_levels(self, influence: Floats) -> NDArray[np.bool_]:
-        """Mark the terms that follow a unit whose own level the design fits.
+    def rests_on_one_unit(self, influence: Floats) -> NDArray[np.bool_]:
+        """Mark the terms that follow a level or a step that one unit alone shows.
 
-        What that unit's rows share leaves no residual, however well covariates are
-        known from the other units.
+        The design fits it exactly, so what that unit's rows share along it leaves no
+        residual, however well covariates are known from the other units.
         """
-        is_fitted = sum_squares(self.totals.T) > (1 - _ROUNDING) * self.sizes
-        if not is_fitted.any():
-            return np.zeros(influence.shape[1], dtype=bool)
-        shifts = self.clusters.add(influence) ** 2
-        least = _DECISIVE * shifts.sum(axis=0) + _ROUNDING * sum_squares(influence)
-        return np.asarray(shifts[is_fitted].sum(axis=0) > least)
+        leverages = self.clusters.add(np.einsum("ij,ij->i", self.basis, self.weighted))
+        coordinates = self.basis.T @ influence
+        hidden = np.zeros(influence.shape[1])
+        for unit in np.flatnonzero(leverages > 1 - _ROUNDING):
+            rows = self.clusters.of_row == unit
+            block = self.basis[rows]
+            if self.weights is not None:
+                block *= np.sqrt(self.weights[rows])[:, None]
+            _, shares, directions = np.linalg.svd(block, full_matrices=False)
+            own = directions[shares > 1 - _ROUNDING]
+            hidden += self.sizes[unit] * sum_squares(own @ coordinates)
+        shifts = sum_squares(self.clusters.add(influence))
+        return hidden > _DECISIVE * shifts + _ROUNDING * sum_squares(influence)
 
     def _follow(
         self, influence: Floats, variances: Floats, usual: float

@@ -24,14 +24,8 @@ class CodedRows:
     labels: NDArray[np.int64]
     names: list[Any] | None
     groups: NDArray[np.int64] | None
-
-    @property
-    def are_groups_compared(self) -> bool:
-        """Tell whether no category has more than one group."""
-        if self.groups is None:
-            return False
-        cells = np.unique([self.labels, self.groups], axis=1)
-        return cells.shape[1] == len(np.unique(self.labels))
+    # Whether no category has more than one group, uncoded rows included.
+    are_groups_compared: bool
 
     @classmethod
     def read(cls, scores: Any, coded: Any, by: Any, groups: Any, data: Any) -> Self:
@@ -56,7 +50,13 @@ class CodedRows:
             labels[is_coded],
             names,
             None if units is None else units[is_coded],
+            units is not None and _are_nested(labels, units),
         )
+
+
+def _are_nested(labels: NDArray[np.int64], groups: NDArray[np.int64]) -> bool:
+    _, firsts, places = np.unique(labels, return_index=True, return_inverse=True)
+    return np.array_equal(groups[firsts][places], groups)
 
 
 def _find_scores(scores: Any, data: Any) -> tuple[Data, Any]:

@@ -205,7 +205,7 @@ def _factor(
         return LeastSquares(design, weights)
     except CollinearError as error:
         column = design[:, error.column]
-        cause = f"is {column[0]:g} in all {rows}"
+        cause = f"is {column[0]:.15g} in all {rows}"
         if np.ptp(column) > 0:
             others = name_words([terms[term] for term in error.others], 10)
             cause = f"is collinear with {others} in the {rows}"

@@ -127,6 +127,13 @@ def tabulate(rows: CodedRows, confidence: float) -> Table:
         else:
             cause += ", or merge values"
         warn(f"No interval for {name_words(lacking, 10)}: {cause}.")
+    # An error that the line forces to 0 has nothing to test.
+    is_lone = np.isnan(table["error_low"]) & (table["error"] != 0) & ~np.isnan(low)
+    if lone := [rows.names[label] for label in np.flatnonzero(is_lone)]:
+        warn(
+            f"No interval for the error of {name_words(lone, 10)}: through the line, "
+            "it rests on one coded row or group. Code more rows, or merge rare values."
+        )
     return table
 
 

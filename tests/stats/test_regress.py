@@ -133,6 +133,20 @@ def test_a_level_of_one_group_has_no_interval_whatever_the_covariates(options):
     assert np.isnan(table["low"]).tolist() == [False, True, False]
 
 
+@pytest.mark.parametrize("shift", [0, 20])
+@pytest.mark.parametrize("n_treated", [1, 10])
+def test_a_change_in_one_treated_group_has_no_interval(n_treated, shift):
+    treated = (FRAME["author"] < n_treated) & (FRAME["month"] > 1)
+    frame = FRAME.assign(treated=1.0 * treated, x=FRAME["x"] + shift * treated)
+    with pytest.warns(UserWarning, match="each rests on a single group"):
+        table = regress(
+            "score ~ treated + x + C(month) + C(author)", frame, groups="author"
+        )
+    lows = dict(zip(table["term"], table["low"], strict=True))
+    assert np.isnan(lows["treated"]) == (n_treated == 1)
+    assert np.isfinite([lows["x"], lows["C(month)[T.2]"]]).all()
+
+
 @pytest.mark.parametrize("outcome", ["score", "I(3 * score)"])
 def test_replicates_add_the_variance_of_their_coefficients(outcome):
     shifts = np.random.default_rng(0).normal(0, 0.3, 20)

@@ -78,17 +78,40 @@ def test_columns_may_be_named():
 
 def test_categories_with_too_few_coded_rows_keep_their_row():
     by = np.array(["one", *["many"] * 199, *["none"] * 100])
-    with pytest.warns(UserWarning, match="No interval for 'none', 'one'"):
+    with (
+        pytest.warns(UserWarning, match="No interval for 'none', 'one'"),
+        # The errors add to 0, so that of the many mirrors the lone row's.
+        pytest.warns(UserWarning, match="No interval for the error of 'many'"),
+    ):
         table = validate(SCORE, HUMAN, by=by)
     assert table["n"].tolist() == [199, 0, 1]
     assert np.isnan(table["error"]).tolist() == [False, True, False]
-    assert np.isnan(table["error_low"][1:]).all()
+    assert np.isnan(table["error_low"]).all()
 
 
 def test_groups_that_are_the_categories_are_named_as_the_cause():
     with pytest.warns(UserWarning, match="each value of by is a single group"):
         table = validate(SCORE, HUMAN, by=PAPER, groups=PAPER)
     assert np.isnan([table["low"], table["error_low"]]).all()
+
+
+def test_one_coded_group_in_each_category_asks_for_more_codes():
+    groups = np.char.add(PAPER, np.where(np.isnan(HUMAN), " later", ""))
+    with pytest.warns(UserWarning, match="3 independent groups.*Code more rows"):
+        validate(SCORE, HUMAN, by=PAPER, groups=groups)
+
+
+def test_a_category_of_one_group_leaves_the_others_their_intervals():
+    is_blog = np.arange(300) < 12
+    by, groups = np.where(is_blog, "Blog", PAPER), np.arange(300) * ~is_blog
+    with pytest.warns(UserWarning, match="No interval for 'Blog':"):
+        table = validate(SCORE, HUMAN, by=by, groups=groups)
+    assert np.isnan(table["error_low"]).tolist() == [True, False, False, False]
+    assert_allclose(
+        table["error_low"][1:],
+        validate(SCORE, HUMAN, by=by)["error_low"][1:],
+        atol=0.04,
+    )
 
 
 def test_a_stray_mark_among_the_ratings_is_the_one_named():
