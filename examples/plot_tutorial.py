@@ -142,9 +142,9 @@ ValidationDisplay.from_scores("score", "coded", by="source", groups=groups, data
 #
 # With ``coded``, the coefficients are those of the human rating, and ``std`` is their
 # standard error. ``n_effective`` is how many coded rows would be as precise without the
-# score. Its gain here is more than :doc:`is usual </evidence>`; a small category can
-# even lose a little. Each p-value stands alone, so among many sources expect some small
-# ones by chance.
+# score. Its gain here is more than :doc:`is usual </evidence>`; a category that the
+# score fits poorly can even lose some. Each p-value stands alone, so among many sources
+# expect some small ones by chance.
 formula = "score ~ source + log(words)"
 corrected = regress(formula, data, coded="coded", groups=groups)
 table = pd.DataFrame(corrected)

@@ -116,9 +116,9 @@ def warn_of_labels(
         warn(
             f"The coded documents are in only {n} groups, so validation_ says little. "
             "Groups are the independent units, such as speakers or articles, and not "
-            "the categories that you compare."
+            "the categories that you compare. Code documents from more groups."
         )
-    elif len(levels) and min(labels.sum(), (1 - labels).sum()) < _FEW_OF_A_VALUE:
+    if len(levels) and min(labels.sum(), (1 - labels).sum()) < _FEW_OF_A_VALUE:
         warn(
             f"One of the two values of y has fewer than {_FEW_OF_A_VALUE} documents, "
             "so validation_ and their scores_ are mostly noise. Code more of them."

@@ -42,8 +42,8 @@ class Explainer:
         contributions = np.array(shares, dtype=np.float64)
         total = dot(blocks, self.rule.weights)[0]
         level = self._level(blocks) if rows else total
-        # The score's float32 rounding goes to the largest share, so the baseline is
-        # the same for all documents.
+        # The score's float32 rounding goes to the largest share, so that it cannot
+        # move the baseline.
         contributions[0] += total - level - contributions.sum()
         score, baseline = self.rule.finish(np.array([total, level]))
         explained = total - level

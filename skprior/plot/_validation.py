@@ -180,9 +180,10 @@ class ValidationDisplay:
             predicted = self.line[0] + self.line[1] * ends
             (self.line_,) = ax.plot(ends, predicted, color="0.2", lw=1, zorder=3)
             entries.append((self.line_, "rating that a score predicts"))
+        if heights is not self.coded:
+            entries.append((make_key(marker=""), "dots are spread a little"))
         label_axis(ax.xaxis, self.xlabel)
-        note = "" if heights is self.coded else " (dots are spread a little)"
-        label_axis(ax.yaxis, self.ylabel + note)
+        label_axis(ax.yaxis, self.ylabel)
         add_legend(ax, entries, fontsize="small", labelspacing=0.8)
         self.ax_, self.figure_ = ax, ax.figure
         return self

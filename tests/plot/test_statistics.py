@@ -77,6 +77,12 @@ def test_validation_shows_the_coded_rows_their_means_and_the_line():
     )
 
 
+def test_spread_dots_are_declared_and_the_label_is_left_alone():
+    display = ValidationDisplay(SCORE, np.arange(100) % 3, ylabel="Tone").plot()
+    assert legend(display) == ["dots are spread a little"]
+    assert display.ax_.get_ylabel() == "Tone"
+
+
 def test_a_narrow_interval_is_not_rounded_away():
     table = {"by": ["a"], "n": [3], "correlation": [0.5], "error": [0.06]}
     table |= {"error_low": [-0.04], "error_high": [0.16]}

@@ -172,6 +172,8 @@ def test_a_frame_is_read_as_in_fit_and_its_rows_are_not_mixed_up():
 
 def test_a_rare_value_is_pointed_out(warm):
     with pytest.warns(UserWarning, match="fewer than 3 documents"):
+        warm.fit(TEXTS, first(Y[:50].max() == Y, 50), groups=np.arange(len(Y)) // 9)
+    with pytest.warns(UserWarning, match="fewer than 3 documents"):
         warm.fit(TEXTS, first(Y[:50].max() == Y, 50))
     assert warm.scores_.mean() < 0.1
 
