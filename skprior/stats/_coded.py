@@ -12,7 +12,7 @@ from skprior._text.frames import as_table, list_column
 from skprior._text.labels import number_sorted
 from skprior._text.quoting import name_words
 
-from ._columns import Data, check_complete, pandas_index
+from ._columns import Data, are_nested, check_complete, pandas_index
 
 
 @dataclass(frozen=True)
@@ -50,13 +50,8 @@ class CodedRows:
             labels[is_coded],
             names,
             None if units is None else units[is_coded],
-            units is not None and _are_nested(labels, units),
+            units is not None and are_nested(labels, units),
         )
-
-
-def _are_nested(labels: NDArray[np.int64], groups: NDArray[np.int64]) -> bool:
-    _, firsts, places = np.unique(labels, return_index=True, return_inverse=True)
-    return np.array_equal(groups[firsts][places], groups)
 
 
 def _find_scores(scores: Any, data: Any) -> tuple[Data, Any]:

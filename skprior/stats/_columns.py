@@ -141,6 +141,12 @@ def check_complete(name: str, is_missing: NDArray[np.bool_]) -> None:
         )
 
 
+def are_nested(inner: NDArray[np.int64], outer: NDArray[np.int64]) -> bool:
+    """Tell whether rows that share an ``inner`` label also share an ``outer`` one."""
+    _, firsts, places = np.unique(inner, return_index=True, return_inverse=True)
+    return np.array_equal(outer[firsts][places], outer)
+
+
 def name_rows(marks: NDArray[np.bool_]) -> str:
     rows = np.flatnonzero(marks)
     if len(rows) == 1:

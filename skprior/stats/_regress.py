@@ -14,7 +14,7 @@ from skprior._stats.least_squares import CollinearError, Floats, LeastSquares
 from skprior._stats.sandwich import Clusters, fit_outcome
 from skprior._text.quoting import name_words, quote
 
-from ._columns import Data, name_rows
+from ._columns import Data, are_nested, name_rows
 
 # By how many standard errors a coded sample must differ from a random one to be called
 # into question. Skewed scores make the usual 2 or 3 a false alarm.
@@ -221,8 +221,8 @@ def _find_compared(
     """Give the name of a category in the formula whose values are the groups."""
     if units is not None:
         for name, values in categories:
-            in_each = values.groupby(units).nunique()
-            if in_each.max() == 1 and len(in_each) == values.nunique():
+            labels = values.factorize()[0]
+            if are_nested(units, labels) and are_nested(labels, units):
                 return name
     return None
 
