@@ -10,6 +10,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from skprior._base.stored import State, StoredEstimator
+from skprior._corpus.access import tokenisation_of, tokens_of
 from skprior._corpus.corpus import Corpus
 from skprior._corpus.reading import (
     read_categorised_corpus,
@@ -121,7 +122,7 @@ class TextEstimator(TransformerMixin, StoredEstimator):
         if pattern is None and self.tokenizer is None:
             pattern = self._corpus_pattern
             if corpus is not None:
-                pattern = corpus._tokenisation.token_pattern
+                pattern = tokenisation_of(corpus).token_pattern
         return TextRules(self.lowercase, self.tokenizer, pattern, self._spelling)
 
     def _text_parameters(self) -> dict[str, Any]:
@@ -159,8 +160,8 @@ class TextEstimator(TransformerMixin, StoredEstimator):
 
     def _fit_rules(self, corpus: Corpus) -> StopWords:
         """Note how the training corpus was tokenised, and find its stop words."""
-        self._corpus_pattern = corpus._tokenisation.token_pattern
-        return find_stop_words(self.stop_words, self._rules(), corpus._tokens.types)
+        self._corpus_pattern = tokenisation_of(corpus).token_pattern
+        return find_stop_words(self.stop_words, self._rules(), tokens_of(corpus).types)
 
     def _fit_vocabulary(
         self,
@@ -176,7 +177,7 @@ class TextEstimator(TransformerMixin, StoredEstimator):
         stop_words = self._fit_rules(corpus)
         joined = {run for _, run in phrases}
         vocabulary = build_vocabulary(
-            corpus._tokens,
+            tokens_of(corpus),
             min_count=self.min_count,
             max_features=self.max_features,
             stop_words=stop_words.words,
@@ -192,7 +193,7 @@ class TextEstimator(TransformerMixin, StoredEstimator):
         """View a corpus as rows of the fitted vocabulary."""
         check_is_fitted(self)
         return EncodedCorpus.with_sorted_phrases(
-            corpus._tokens, self.vocabulary_, self._phrases
+            tokens_of(corpus), self.vocabulary_, self._phrases
         )
 
     def _check_state(self) -> None:

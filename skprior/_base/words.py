@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from sklearn.utils.validation import check_is_fitted
 
 from skprior._base.text import TextEstimator
+from skprior._corpus.access import tokens_of
 from skprior._corpus.corpus import Corpus
 from skprior._runtime.validation import check_integer, warn
 from skprior._text.encoded import EncodedCorpus, Phrase, find_phrase
@@ -156,7 +157,7 @@ class WordModel(TextEstimator):
 
     def _warn_if_unknown(self, corpus: Corpus, known: Mapping[str, int]) -> Corpus:
         """Point out new text whose vectors would rest on a few of its words."""
-        sample = corpus._tokens.select(slice(None, None, 1 + len(corpus) // _SAMPLE))
+        sample = tokens_of(corpus).select(slice(None, None, 1 + len(corpus) // _SAMPLE))
         # A long document shows its kind of words in its opening.
         stops = np.minimum(sample.stops, sample.starts + _SAMPLE)
         sample = replace(sample, stops=stops)

@@ -12,6 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 from skprior._base.pretrained import OutsideVectors, look_up
 from skprior._base.stored import public
 from skprior._base.words import WordModel
+from skprior._corpus.access import tokenisation_of, tokens_of
 from skprior._corpus.corpus import Corpus
 from skprior._document.schema import SCHEMA
 from skprior._document.settings import Settings, check_inference
@@ -450,7 +451,9 @@ class GlobalPVDBOW(ClassNamePrefixFeaturesOutMixin, WordModel):
     def _encode_all(self, corpus: Corpus) -> EncodedCorpus:
         """As ``_encode``, with any rare words numbered after the vocabulary's."""
         lexicon = getattr(self, "_lexicon", self.vocabulary_)
-        return EncodedCorpus.with_sorted_phrases(corpus._tokens, lexicon, self._phrases)
+        return EncodedCorpus.with_sorted_phrases(
+            tokens_of(corpus), lexicon, self._phrases
+        )
 
     def _add_unlabeled(self, corpus: Corpus, unlabeled: Any) -> Corpus:
         documents = unlabeled() if callable(unlabeled) else unlabeled
@@ -464,14 +467,14 @@ class GlobalPVDBOW(ClassNamePrefixFeaturesOutMixin, WordModel):
                 "unlabeled is an iterator that gave no documents. If an earlier fit "
                 "used it up, pass a list, or a function that returns the documents."
             )
-        tokens = join_tokens(corpus._tokens, more._tokens)
-        return Corpus._from_parts(tokens, None, None, corpus._tokenisation)
+        tokens = join_tokens(tokens_of(corpus), tokens_of(more))
+        return Corpus._from_parts(tokens, None, None, tokenisation_of(corpus))
 
     def _fit_rare_words(self, corpus: Corpus) -> None:
         """List the words that only ``min_count`` keeps out of the vocabulary."""
         stop_words = self._fit_rules(corpus)
         words = build_vocabulary(
-            corpus._tokens,
+            tokens_of(corpus),
             min_count=1,
             max_features=self.max_features,
             stop_words=stop_words.words,

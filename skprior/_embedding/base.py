@@ -10,6 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from skprior._base.pretrained import OutsideVectors, look_up
 from skprior._base.unwrap import find_models
+from skprior._corpus.access import tokens_of
 from skprior._corpus.corpus import Corpus
 from skprior._embedding.anchors.matching import AnchoredEstimator
 from skprior._embedding.anchors.report import (
@@ -378,7 +379,7 @@ class PriorEmbedding(AnchoredEstimator):
         shortcut: Shortcut,
     ) -> None:
         """Fit with the words and anchors that are set, less those that are absent."""
-        text = EncodedCorpus(corpus._tokens, self.vocabulary_, self._phrases)
+        text = EncodedCorpus(tokens_of(corpus), self.vocabulary_, self._phrases)
         counts = text.count_words()
         if not np.array_equal(counts, self.word_counts_):
             shortcut = shortcut._replace(views=None)

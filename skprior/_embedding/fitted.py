@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skprior._base.words import Ranking, Words
+from skprior._corpus.access import tokens_of
 from skprior._corpus.corpus import Corpus
 from skprior._embedding.anchors.report import Report, used_rows
 from skprior._embedding.pooling import POOLINGS, Pooling
@@ -216,7 +217,7 @@ class FittedWords(Words):
     def encode(self, corpus: Corpus) -> EncodedCorpus:
         """View a corpus as rows of the vocabulary."""
         return EncodedCorpus.with_sorted_phrases(
-            corpus._tokens, self.vocabulary, self.phrases
+            tokens_of(corpus), self.vocabulary, self.phrases
         )
 
     def transform(self, corpus: Corpus) -> NDArray[np.float32]:

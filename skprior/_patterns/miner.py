@@ -11,6 +11,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from skprior._base.stored import public
+from skprior._corpus.access import tokens_of
 from skprior._corpus.corpus import Corpus
 from skprior._runtime.validation import warn
 from skprior._text.encoded import EncodedCorpus
@@ -215,7 +216,7 @@ class TPDMiner(PatternStore):
         words = list_words(self.vocabulary if vocabulary is None else vocabulary)
         with self._fitting():
             corpus = self._read(X, words)
-            tokens, stop_words = corpus._tokens, self._fit_rules(corpus)
+            tokens, stop_words = tokens_of(corpus), self._fit_rules(corpus)
             if isinstance(corpus, MatrixCorpus):
                 rows = {word: row for row, word in enumerate(tokens.types)}
                 encoded = EncodedCorpus(tokens, rows)
@@ -396,7 +397,7 @@ class TPDMiner(PatternStore):
         # The phrases are stop words of several tokens. A matrix has no such runs.
         phrases = [] if isinstance(corpus, MatrixCorpus) else self._phrases
         encoded = EncodedCorpus.with_sorted_phrases(
-            corpus._tokens, patterns.ranks, phrases
+            tokens_of(corpus), patterns.ranks, phrases
         )
         found = match_patterns(encoded, patterns, self.n_jobs, self.verbose)
         as_array = get_config().get("sparse_interface") == "sparray"

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from skprior._corpus.access import tokens_of
 from skprior._corpus.corpus import Corpus
 from skprior._embedding.slices.partition import SHARED
 from skprior._resampling.refit import Resamples
@@ -107,7 +108,7 @@ def score_documents(
     is_empty = np.empty(len(corpus), dtype=bool)
     for index in np.unique(own).tolist():
         members = np.flatnonzero(own == index)
-        for part in split_by_size(corpus._tokens.lengths[members], _TOKENS_AT_ONCE):
+        for part in split_by_size(tokens_of(corpus).lengths[members], _TOKENS_AT_ONCE):
             documents = members[part]
             weights = model.pooling.matrix(model.encode(corpus[documents]))
             fits[documents] = _pool(resamples, weights, dimension, index)

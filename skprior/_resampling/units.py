@@ -9,6 +9,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from skprior._corpus.access import tokens_of
 from skprior._corpus.corpus import Corpus
 from skprior._embedding.fitted import FittedWords
 from skprior._runtime.parallel import split_by_size
@@ -87,7 +88,7 @@ def document_keys(model: FittedWords, corpus: Corpus) -> NDArray[np.int64]:
 
 def find_units(model: FittedWords, corpus: Corpus, groups: NDArray[np.int64]) -> Units:
     """Find the units of the corpus that a model was fitted on."""
-    partition, lengths = model.partition, corpus._tokens.lengths
+    partition, lengths = model.partition, tokens_of(corpus).lengths
     return Units.of(groups, partition.locate(corpus), lengths, len(partition))
 
 

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from skprior._corpus.access import tokens_of
 from skprior._corpus.corpus import Corpus
 from skprior._text.documents import find_documents
 from skprior._text.frames import as_table
@@ -49,7 +50,7 @@ class Documents:
 
     def number_copies(self) -> NDArray[np.int64]:
         """Give documents with the same words the same number."""
-        tokens = self.corpus._tokens
+        tokens = tokens_of(self.corpus)
         keys: list[object] = [
             blake2b(tokens.ids[start:stop].tobytes(), digest_size=16).digest()
             for start, stop in zip(

@@ -12,6 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from skprior._base.stored import State, StoredEstimator, public
 from skprior._base.words import Ranking
+from skprior._corpus.access import tokens_of
 from skprior._embedding.access import fitted_words
 from skprior._embedding.anchors.report import used_rows
 from skprior._embedding.static import PriorBernoulliEmbedding
@@ -361,7 +362,7 @@ class ConceptScorer(RegressorMixin, TransformerMixin, StoredEstimator):
             found = place_by_means(scores, codes, units)
         else:
             words = fitted_words(self.embedding_)
-            text = encode_words(words, documents.corpus._tokens)
+            text = encode_words(words, tokens_of(documents.corpus))
             counts = AnchorCounts.of(words, self.anchor_report_, text)
             found = place_by_anchors(counts, scores, codes, units)
         names, table = as_column(values), found.intervals(confidence)
@@ -399,7 +400,7 @@ class ConceptScorer(RegressorMixin, TransformerMixin, StoredEstimator):
         documents = self._read(as_one_document(document))
         if len(documents) != 1:
             raise ValueError(f"explain takes one document; got {len(documents):,}.")
-        spelled = explainer.features.spell(documents.corpus._tokens)
+        spelled = explainer.features.spell(tokens_of(documents.corpus))
         return explainer.explain(documents.texts[0], spelled, self._blocks(documents))
 
     def top_words(
@@ -541,7 +542,7 @@ class ConceptScorer(RegressorMixin, TransformerMixin, StoredEstimator):
     def _blocks(self, documents: Documents) -> Blocks:
         features, tokens, encoded = (
             Features(**self._features),
-            documents.corpus._tokens,
+            tokens_of(documents.corpus),
             None,
         )
         if width := features.encoder_width:
@@ -596,7 +597,7 @@ def _store_basis(seen: Reading, learned: crossfit.Learned) -> State | None:
     """Keep the coded documents from which ``return_std`` is worked out."""
     if not len(rows := learned.basis):
         return None
-    spelled = seen.features.spell(seen.corpus._tokens.select(rows))
+    spelled = seen.features.spell(tokens_of(seen.corpus).select(rows))
     ids, bounds = spelled.text.gather()
     none = np.empty((len(rows), 0), dtype=np.float32)
     return {

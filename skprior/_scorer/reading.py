@@ -12,6 +12,7 @@ from sklearn.base import clone
 from sklearn.frozen import FrozenEstimator
 
 from skprior._base.linalg import Space
+from skprior._corpus.access import tokenisation_of, tokens_of
 from skprior._corpus.corpus import Corpus
 from skprior._embedding.access import fitted_words, read_for_fit
 from skprior._embedding.anchors.report import Report
@@ -156,8 +157,8 @@ def read_documents(
         encoder.load()  # A wrong name should not wait for the word model.
     everything = corpus
     if unlabeled is not None:
-        tokens = join_tokens(corpus._tokens, unlabeled._tokens)
-        everything = Corpus._from_parts(tokens, None, None, corpus._tokenisation)
+        tokens = join_tokens(tokens_of(corpus), tokens_of(unlabeled))
+        everything = Corpus._from_parts(tokens, None, None, tokenisation_of(corpus))
     concept = source.learn(anchors, everything, may_miss=has_encoder)
     words = fitted_words(source.model)
 
@@ -179,10 +180,12 @@ def read_documents(
         probe = {"text": texts[0], "vector": vectors[len(corpus)].copy()}
         twins = number_alike(list(zip(documents.texts, copies.tolist(), strict=True)))
 
-    stop = find_stop_words(source.model.stop_words, words.rules, corpus._tokens.types)
+    stop = find_stop_words(
+        source.model.stop_words, words.rules, tokens_of(corpus).types
+    )
     with one_blas_thread():
         features, blocks = Features.learn(
-            words, concept, corpus._tokens, sorted(stop.words), encoded, axis
+            words, concept, tokens_of(corpus), sorted(stop.words), encoded, axis
         )
     scores = dot(blocks, features.anchor_weights)
     if not np.ptp(scores):

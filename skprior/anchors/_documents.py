@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from skprior._corpus.access import tokens_of
 from skprior._corpus.corpus import Corpus
 from skprior._corpus.reading import read_corpus
 from skprior._runtime.parallel import split_by_size
@@ -104,7 +105,7 @@ def from_documents(
     rules = TextRules(lowercase, tokenizer, token_pattern)
     corpus = read_corpus(X, rules, text_column)
     positions = _read_positions(y, corpus)
-    tokens = corpus._tokens.select(~np.isnan(positions))
+    tokens = tokens_of(corpus).select(~np.isnan(positions))
     positions = positions[~np.isnan(positions)]
     stops = find_stop_words(stop_words, rules, tokens.types)
     vocabulary = build_vocabulary(
@@ -162,7 +163,7 @@ def _read_positions(y: Any, corpus: Corpus) -> NDArray[np.float64]:
                 "or NaN for a document that is no reference."
             )
     positions = np.array(values, dtype=np.float64)
-    positions[corpus._tokens.lengths == 0] = np.nan
+    positions[tokens_of(corpus).lengths == 0] = np.nan
     if len(np.unique(positions[~np.isnan(positions)])) < 2:
         raise ValueError("y needs references with text at two different positions.")
     return positions

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skprior._base.linalg import unit_rows
+from skprior._corpus.access import tokens_of
 from skprior._corpus.corpus import Corpus
 from skprior._embedding.fitted import FittedWords
 from skprior._native.arrays import pad, padded_zeros
@@ -64,7 +65,7 @@ class Company:
     """Streams over a corpus, once for as many words as fit in a fixed memory."""
 
     def __init__(self, model: FittedWords, corpus: Corpus, cells: Cells) -> None:
-        self.model, self.tokens, self.cells = model, corpus._tokens, cells
+        self.model, self.tokens, self.cells = model, tokens_of(corpus), cells
         self.counts = model.encode(corpus).count_words()
         self.vectors = _neighbour_vectors(model)
         types = self.tokens.types

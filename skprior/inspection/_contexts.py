@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skprior._base.unwrap import find_model, find_models
+from skprior._corpus.access import tokens_of
 from skprior._corpus.corpus import Corpus
 from skprior._embedding.access import embedding_input, fitted_words, given_documents
 from skprior._resampling.words import list_words
@@ -100,7 +101,7 @@ def contexts(
             "texts themselves, or give window as a number of tokens."
         )
     corpus = model.read(given)
-    tokens = corpus._tokens
+    tokens = tokens_of(corpus)
     documents, starts, stops, found = _find_uses(tokens, list_words(words), model.rules)
 
     sources: dict[int, Any] = {}

@@ -9,6 +9,7 @@ from scipy import sparse
 from scipy.stats import false_discovery_control
 
 from skprior._base.linalg import unit_rows
+from skprior._corpus.access import tokens_of
 from skprior._corpus.corpus import Corpus
 from skprior._embedding.access import (
     bare_documents,
@@ -143,7 +144,7 @@ def usage_change(
         )
     else:
         listed = [words] if isinstance(words, str) else list(plain_values(words))
-        targets = _find_targets(listed, corpus._tokens, model.rules)
+        targets = _find_targets(listed, tokens_of(corpus), model.rules)
         names = np.array(list(targets), dtype=object)
         found = company.changes(list(targets.values()))
 
@@ -235,7 +236,7 @@ def describe_usage(
     sources = bare_documents(estimator, mark_labels(embedding_input(estimator, X), by))
     sources = sources if isinstance(sources, Corpus) else list(sources)
     corpus = read_bare(estimator, sources)
-    tokens, values = corpus._tokens, Values.read(by, X, len(corpus))
+    tokens, values = tokens_of(corpus), Values.read(by, X, len(corpus))
     [target] = _find_targets([word], tokens, model.rules).values()
     found = sorted(use[:3] for use in search_runs(tokens, dict.fromkeys(target, word)))
     if not found:

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from skprior._base.words import WordModel
+from skprior._corpus.access import tokens_of
 from skprior._corpus.corpus import Corpus
 from skprior._embedding.anchors.entries import Anchor, list_anchors
 from skprior._embedding.anchors.report import Match, build_report, check_poles
@@ -57,8 +58,8 @@ class AnchoredEstimator(WordModel):
         anchors = list_anchors(self.anchors, rules, lone_pole=lone_pole)
         words, phrases = find_entries(
             (anchor.entry for anchor in anchors),
-            WordIndex(corpus._tokens.types),
-            corpus._tokens,
+            WordIndex(tokens_of(corpus).types),
+            tokens_of(corpus),
         )
         keep = [word for named in words.values() for word in named]
         counts = self._fit_vocabulary(corpus, keep, phrases)
@@ -71,7 +72,7 @@ class AnchoredEstimator(WordModel):
         lost = list(dict.fromkeys(m.anchor.entry for m in matches if not m.is_known))
         notes = explain_misses(lost, rules) + _note_loose_stars(matches)
         if anchors and rules.is_built_in:
-            notes += _note_elisions(matches, corpus._tokens)
+            notes += _note_elisions(matches, tokens_of(corpus))
         rule = (
             f"A word must occur min_count={self.min_count} times outside phrase "
             "anchors, and a pattern matches only words that stop_words and "
