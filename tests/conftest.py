@@ -3,17 +3,48 @@ import gzip
 import json
 import os
 import signal
+import warnings
 from pathlib import Path
 
+import numpy as np
 import psutil
 import pytest
 
 from skprior._native import dispatch
 
+DEPRECATIONS = (
+    DeprecationWarning,
+    PendingDeprecationWarning,
+    FutureWarning,
+    np.exceptions.VisibleDeprecationWarning,
+)
+
 
 def pytest_sessionstart():
     # A shell starts its background jobs deaf to Ctrl-C, which many tests press.
     signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+@pytest.fixture(autouse=True)
+def _deprecations_fail_no_test(monkeypatch):
+    """Keep a dependency's deprecations out of tests that forbid or count warnings.
+
+    They still show in pytest's summary. ``pytest.warns``, ``recwarn`` and
+    ``catch_warnings(action=...)`` all set their filter through ``simplefilter``.
+    """
+    set_filter = warnings.simplefilter
+
+    def treat_deprecations(action):
+        for category in DEPRECATIONS:
+            set_filter(action, category)
+
+    def simplefilter(action, category=Warning, *args, **kwargs):
+        set_filter(action, category, *args, **kwargs)
+        if category not in DEPRECATIONS:
+            treat_deprecations("ignore")
+
+    treat_deprecations("default")
+    monkeypatch.setattr(warnings, "simplefilter", simplefilter)
 
 
 @pytest.fixture(scope="session")

@@ -86,7 +86,7 @@ def read_bytes(path: Path) -> Iterator[bytes]:
                 while block := file.read(_BLOCK_BYTES):
                     yield block + file.readline(_BLOCK_BYTES)
         except Exception as error:  # Each decompressor has errors of its own.
-            if isinstance(error, MemoryError) or getattr(error, "errno", None):
+            if isinstance(error, MemoryError | Warning) or getattr(error, "errno", 0):
                 raise
             raise ValueError(f"the file is cut short or damaged ({error}).") from None
 

@@ -135,6 +135,8 @@ def opened(source: Source, module: str, extra: str, kind: str) -> Iterator[Any]:
     with open(source.path, "rb") as file:
         try:
             yield library, file
+        except (MemoryError, Warning):  # Neither says anything about the file.
+            raise
         except Exception as error:
             cause = f"the file cannot be read as {kind} ({error!r:.200})"
             raise ValueError(f"{cause}. Save it anew, or export it as text.") from None

@@ -32,7 +32,11 @@ def workbook_rows(
         hidden = [s.name for s in book.sheets_metadata if s.visible != visible]
         chosen = [name for at, name in enumerate(names) if sheet in (None, at, name)]
         chosen.sort(key=hidden.__contains__)
-        filled = (found for n in chosen if (found := book.get_sheet_by_name(n)).start)
+        is_ods = _is_open_document(file)  # calamine reads no merged cells from these.
+        sheets = (
+            book.get_sheet_by_name(n, load_merged_cells=not is_ods) for n in chosen
+        )
+        filled = (found for found in sheets if found.start)
         first, second = next(filled, None), next(filled, None)
         remarks = _remark_on_cells(file, first.name) if first else []
     if not chosen:
@@ -43,7 +47,7 @@ def workbook_rows(
         source.notes.append(f"Read {first.name!r} of {names}; choose with sheet=.")
     source.notes += remarks
     rows = first.to_python(skip_empty_area=False)
-    _fill_merged(rows, first.merged_cell_ranges or [])
+    _fill_merged(rows, [] if is_ods else first.merged_cell_ranges)
     top, left = first.start
     if empty := [int(at) for at in positions if int(at) in range(left)]:
         raise ValueError(
@@ -52,6 +56,13 @@ def workbook_rows(
         )
     for number, row in enumerate(rows[top:], top + 1):
         yield number, list(map(as_text, row if positions else row[left:]))
+
+
+def _is_open_document(file: IO[bytes]) -> bool:
+    if not zipfile.is_zipfile(file):
+        return False
+    with zipfile.ZipFile(file) as archive:
+        return "content.xml" in archive.namelist()
 
 
 def _fill_merged(rows: list[list[Any]], ranges: list[Any]) -> None:

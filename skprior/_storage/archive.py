@@ -67,7 +67,7 @@ def read_archive(path: Path) -> tuple[dict[str, Any], list[NDArray[Any]]]:
                 if description["version"] == VERSION:
                     count = len(archive.infolist()) - 1
                     return description, [_read_array(archive, n) for n in range(count)]
-        except MemoryError:
+        except (MemoryError, Warning):
             raise
         except Exception as error:  # zipfile and NumPy raise a dozen kinds.
             raise damaged(path, f"{type(error).__name__}: {error}") from error

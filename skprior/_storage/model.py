@@ -81,7 +81,7 @@ def load(path: str | os.PathLike[str]) -> Any:
     description, arrays = read_archive(path)
     try:
         estimator = Reader(arrays).read(description["model"])
-    except MemoryError:
+    except (MemoryError, Warning):
         raise
     except ValueError as error:
         raise ValueError(f"Cannot load {path}. {error}") from error

@@ -1,5 +1,8 @@
 """A sheet gives the rows that a person sees in it."""
 
+import warnings
+import zipfile
+
 import openpyxl
 import pytest
 
@@ -7,7 +10,7 @@ from skprior import Corpus
 from skprior._readers.workbooks import _LOST_CELL
 from skprior.anchors import read_anchors
 
-pytest.importorskip("python_calamine")
+calamine = pytest.importorskip("python_calamine")
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 
 GOOD_BAD = {"a": {"positive": ["good"], "negative": ["bad"]}}
@@ -108,3 +111,42 @@ def test_a_name_merged_over_two_header_rows_is_no_document(save):
     with pytest.warns(UserWarning, match="headers from line 2"):
         corpus = Corpus.from_files(path, category_column="party")
     assert (list(corpus), corpus.categories.tolist()) == ([["a"]], ["left"])
+
+
+def test_an_open_document_sheet(tmp_path):
+    cell = '<table:table-cell office:value-type="string"><text:p>{}</text:p>'
+    cell += "</table:table-cell>"
+    rows = "".join(
+        f"<table:table-row>{''.join(map(cell.format, row))}</table:table-row>"
+        for row in [["positive", "negative"], ["good", "bad"]]
+    )
+    with zipfile.ZipFile(path := tmp_path / "a.ods", "w") as archive:
+        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        archive.writestr("META-INF/manifest.xml", "<manifest/>")
+        archive.writestr(
+            "content.xml", f'<table:table table:name="a">{rows}</table:table>'
+        )
+    assert read_anchors(path) == GOOD_BAD
+    assert list(Corpus.from_files(path, text_column="negative")) == [["bad"]]
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_deprecation_is_no_fault_of_the_file_or_of_a_test(save, monkeypatch):
+    load = calamine.load_workbook
+
+    def load_and_warn(file):
+        warnings.warn("going away", FutureWarning, stacklevel=1)
+        return load(file)
+
+    monkeypatch.setattr(calamine, "load_workbook", load_and_warn)
+    path = save([["text"], ["a"]], [["text"], ["b"]])
+    with pytest.warns(UserWarning, match="sheet=") as caught:
+        assert list(Corpus.from_files(path)) == [["a"]]
+    assert len(caught) == 1
+    with warnings.catch_warnings(action="error"):
+        assert list(Corpus.from_files(path, sheet=1)) == [["b"]]
+    with (
+        warnings.catch_warnings(action="error", category=FutureWarning),
+        pytest.raises(FutureWarning),
+    ):
+        Corpus.from_files(path, sheet=1)
