@@ -2,8 +2,6 @@
 
 fit: the default fit with anchors, in CPU time on one thread; the least of a few turns.
 bootstrap: 20 resamples, and anchor_influence, against gensim's one fit.
-errors: the bootstrap's standard errors beside those of whole fits from scratch, on
-other resamples. There are 100 of each, as 20 would leave a ratio uncertain by 20%.
 threads: the wall time on one thread over that on two, in seven pairs.
 """
 
@@ -22,7 +20,7 @@ from benchmarks._measure import describe_kernels, print_table, timed
 from skprior import BootstrapEmbedding, Corpus, PriorBernoulliEmbedding
 from skprior.inspection import anchor_influence
 
-N_RESAMPLES, N_COMPARED, N_PAIRS = 20, 100, 7
+N_RESAMPLES, N_PAIRS = 20, 7
 
 
 def make(**params: Any) -> PriorBernoulliEmbedding:
@@ -64,36 +62,6 @@ def bootstrap(speeches: list[list[str]]) -> None:
     print_table(f"Beside gensim's {peer:.1f} s", ["", "seconds", "times that"], rows)
 
 
-def errors(speeches: list[list[str]]) -> None:
-    fitted = BootstrapEmbedding(make(), N_COMPARED).fit(speeches)
-    corpus, table = Corpus.from_texts(speeches), fitted.estimator_.word_table()
-    generator, by_word, by_document = np.random.default_rng(1), [], []
-    for seed in range(1, N_COMPARED + 1):
-        drawn = np.sort(generator.integers(len(corpus), size=len(corpus)))
-        model = make(random_state=seed).fit(corpus[drawn])
-        by_word.append(model.word_scores(table["word"]))
-        by_document.append(model.transform(corpus)[:, -1])
-    is_free = ~np.isin(table["word"], fitted.estimator_.anchor_report_["word"])
-    pairs = {}
-    for low, high in (20, 200), (200, np.inf):
-        chosen = is_free & (low <= table["count"]) & (table["count"] < high)
-        brief = fitted.resampled_scores_[:, 0, 0, chosen]
-        pairs[f"words from {low} uses"] = brief, np.array(by_word)[:, chosen]
-    pairs["documents"] = fitted.document_scores(corpus), np.array(by_document)
-    pairs["means of ten eras"] = tuple(
-        np.column_stack(
-            [part.mean(axis=1) for part in np.array_split(each, 10, axis=1)]
-        )
-        for each in pairs["documents"]
-    )
-    rows = []
-    for name, pair in pairs.items():
-        own, whole = (np.nanmean(np.nanvar(x, axis=0, ddof=1)) ** 0.5 for x in pair)
-        rows.append([name, float(own), float(whole), float(own / whole)])
-    header = ["", "bootstrap", "whole fits", "ratio"]
-    print_table("Standard errors, as a root mean square", header, rows)
-
-
 def threads(speeches: list[list[str]]) -> None:
     def seconds(n_jobs: int) -> float:
         return timed(lambda: make(n_jobs=n_jobs).fit(speeches))[0]
@@ -104,7 +72,7 @@ def threads(speeches: list[list[str]]) -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (fit, bootstrap, errors, threads)}
+    parts = {part.__name__: part for part in (fit, bootstrap, threads)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=parts, default=list(parts))
     chosen = parser.parse_args().only

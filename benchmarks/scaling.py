@@ -221,7 +221,7 @@ def report_search(n_documents: int, work: Path) -> None:
             (optimiser, "train", "training"),
             (LogisticRegression, "fit", "classifier"),
             (LogisticRegression, "predict", "classifier"),
-            (type(embedding), "_fit_vocabulary", "vocabulary"),
+            (type(embedding), "_choose_vocabulary", "vocabulary"),
             (type(embedding), "_transform", "transform"),
         ]:
             stack.enter_context(clocked(owner, name, seconds, key))

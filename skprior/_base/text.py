@@ -25,7 +25,7 @@ from skprior._text.rules import TextRules
 from skprior._text.spelling import SPELLING, SPELLINGS
 from skprior._text.stop_words import StopWords, find_stop_words
 from skprior._text.times import warn_of_coded_dates
-from skprior._text.vocabulary import build_vocabulary
+from skprior._text.vocabulary import Vocabulary, build_vocabulary
 
 # The part of a schema that every text estimator has.
 TEXT_FITTED = (
@@ -163,31 +163,33 @@ class TextEstimator(TransformerMixin, StoredEstimator):
         self._corpus_pattern = tokenisation_of(corpus).token_pattern
         return find_stop_words(self.stop_words, self._rules(), tokens_of(corpus).types)
 
-    def _fit_vocabulary(
+    def _fit_vocabulary(self, corpus: Corpus) -> None:
+        self._store_vocabulary(self._choose_vocabulary(corpus), corpus)
+
+    def _choose_vocabulary(
         self,
         corpus: Corpus,
         keep: Collection[str] = (),
         phrases: Collection[Phrase] = (),
-    ) -> dict[str, int]:
-        """Set ``vocabulary_``, ``word_counts_`` and the phrases to join.
-
-        Words in ``keep`` are exempt from ``stop_words`` and ``max_features``.
-        Returns their counts, those too rare for the vocabulary included.
-        """
-        stop_words = self._fit_rules(corpus)
+    ) -> Vocabulary:
+        """Words in ``keep`` are exempt from ``stop_words`` and ``max_features``."""
+        tokens = tokens_of(corpus)
+        stop_words = find_stop_words(self.stop_words, self._rules(corpus), tokens.types)
         joined = {run for _, run in phrases}
-        vocabulary = build_vocabulary(
-            tokens_of(corpus),
+        return build_vocabulary(
+            tokens,
             min_count=self.min_count,
             max_features=self.max_features,
             stop_words=stop_words.words,
             keep=keep,
             phrases=[*phrases, *(p for p in stop_words.phrases if p[1] not in joined)],
         )
+
+    def _store_vocabulary(self, vocabulary: Vocabulary, corpus: Corpus) -> None:
+        self._corpus_pattern = tokenisation_of(corpus).token_pattern
         self.vocabulary_ = vocabulary.rows
         self.word_counts_ = vocabulary.counts
         self._phrases = vocabulary.phrases
-        return vocabulary.kept_counts
 
     def _encode(self, corpus: Corpus) -> EncodedCorpus:
         """View a corpus as rows of the fitted vocabulary."""

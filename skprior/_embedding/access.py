@@ -11,6 +11,7 @@ from skprior._base.words import WordModel
 from skprior._corpus.corpus import Corpus
 from skprior._embedding.base import PriorEmbedding, is_pair
 from skprior._embedding.fitted import FittedWords
+from skprior._embedding.train.fit import WordFit
 from skprior._text.documents import find_documents, find_labelled_documents
 from skprior._text.frames import as_table
 
@@ -97,6 +98,12 @@ def read_for_fit(model: PriorEmbedding, X: Any) -> Corpus:
     """Check a model's parameters, and tokenise as its ``fit`` would."""
     model._check_parameters()
     return model._read(X)
+
+
+def fit_model(model: PriorEmbedding, corpus: Corpus) -> WordFit:
+    """Fit an unfitted model's words on ``read_for_fit``, and give the whole result."""
+    with model._fitting():
+        return model._fit_prepared(model._prepare(corpus))
 
 
 def check_stored(model: PriorEmbedding) -> tuple[int, int, int]:

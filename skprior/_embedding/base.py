@@ -1,7 +1,7 @@
 """What the static, dynamic and categorical models share."""
 
-import itertools
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -10,25 +10,20 @@ from sklearn.utils.validation import check_is_fitted
 
 from skprior._base.pretrained import OutsideVectors, look_up
 from skprior._base.unwrap import find_models
-from skprior._corpus.access import tokens_of
 from skprior._corpus.corpus import Corpus
 from skprior._embedding.anchors.matching import AnchoredEstimator
 from skprior._embedding.anchors.report import (
-    RARE,
-    AnchorTable,
     is_report,
-    surviving_anchors,
+    with_rare_anchors,
 )
 from skprior._embedding.consensus.constants import RECIPES, VIEW_COMPONENTS
-from skprior._embedding.consensus.scores import Scores, outside_scores
-from skprior._embedding.fitted import VECTORS, FittedWords, Table, auto_min_count
-from skprior._embedding.pooling import POOLINGS, frequency_weights
+from skprior._embedding.fitted import VECTORS, FittedWords, Table
+from skprior._embedding.pooling import POOLINGS
 from skprior._embedding.slices.partition import SHARED, WHOLE, Coupling, Partition
-from skprior._embedding.train.fit import Estimate, fit_vectors
+from skprior._embedding.train.fit import WordFit, fit_words
 from skprior._embedding.train.held_out import Scorer
-from skprior._embedding.train.inputs import Settings, Shortcut, TrainingData
+from skprior._embedding.train.inputs import PreparedCorpus, WordSettings
 from skprior._embedding.train.prior import PAPER_VARIANCES, Variances
-from skprior._runtime.blas import one_blas_thread
 from skprior._runtime.training import draw_seed
 from skprior._runtime.validation import (
     check_fits_in_memory,
@@ -39,9 +34,7 @@ from skprior._runtime.validation import (
     check_stored_array,
     warn,
 )
-from skprior._text.encoded import EncodedCorpus
 from skprior._text.frames import as_table
-from skprior._text.vocabulary import keep_phrases
 
 _MOST_COMPONENTS = 4096
 _WIDEST_WINDOW = 1000
@@ -78,10 +71,6 @@ class PriorEmbedding(AnchoredEstimator):
     pooling: str
 
     _partition_kind: ClassVar[str | None] = None
-    # Set only during a fit whose groundwork refits will share.
-    _hand_over: Callable[[Partition, OutsideVectors | None, Estimate], None] | None = (
-        None
-    )
     _size_remedy = "Set max_features, or lower n_components."
 
     def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
@@ -228,12 +217,14 @@ class PriorEmbedding(AnchoredEstimator):
                 "pooling='adapted' acts on named dimensions. Give anchors."
             )
 
-    def _settings(self) -> Settings:
+    def _settings(self, prepared: PreparedCorpus) -> WordSettings:
         n_views = len(RECIPES) if isinstance(self.n_views, str) else int(self.n_views)
-        return Settings(
-            n_views=n_views if self.dimension_names_ else 1,
+        return WordSettings(
+            n_views=n_views if prepared.dimension_names else 1,
             tau=float(self.tau),
-            adapts=self.pooling == "adapted",
+            coupling=self._make_coupling(prepared.partition),
+            vectors=self.vectors,
+            pooling=self.pooling,
             n_components=int(self.n_components),
             variances=Variances.of(
                 self.prior,
@@ -254,7 +245,6 @@ class PriorEmbedding(AnchoredEstimator):
             n_iter_no_change=self.n_iter_no_change,
             tol=self.tol,
             init=self.init,
-            lowercase=self.lowercase,
             seed=draw_seed(self.random_state),
             n_jobs=self.n_jobs,
             reproducible=bool(self.reproducible),
@@ -273,91 +263,63 @@ class PriorEmbedding(AnchoredEstimator):
     def _fit(self, X: Any) -> Self:
         with self._fitting():
             self._check_parameters()
-            corpus = self._read(X)
-            self._fit_words(corpus)
-            partition, outside = (
-                self._make_partition(corpus),
-                self._look_up_pretrained(),
-            )
-            shortcut = Shortcut(keeps_view_vectors=self._hand_over is not None)
-            found = self._fit_vectors(corpus, partition, outside, shortcut)
-            if self._hand_over is not None:
-                self._hand_over(partition, outside, found)
+            self._fit_prepared(self._prepare(self._read(X)))
         return self
 
-    def _look_up_pretrained(self) -> OutsideVectors | None:
+    def _prepare(self, corpus: Corpus) -> PreparedCorpus:
+        """Choose the words, anchors and slices of a fit. Nothing is stored."""
+        vocabulary, names, report = self._choose_words(corpus)
+        partition = self._make_partition(corpus)
+        return PreparedCorpus(
+            corpus, self._rules(corpus), vocabulary, names, report, partition
+        )
+
+    def _fit_prepared(self, prepared: PreparedCorpus) -> WordFit:
+        """Fit the words, and store the result."""
+        prepared = replace(prepared, pretrained=self._look_up_pretrained(prepared))
+        settings = self._settings(prepared)
+        self._check_size(prepared, settings.n_views)
+        fit = fit_words(settings, prepared)
+        self._store(fit)
+        return fit
+
+    def _store(self, fit: WordFit) -> None:
+        """Set the attributes from which ``_fitted`` gives ``fit.words`` back."""
+        words = fit.words
+        self._store_vocabulary(fit.prepared.vocabulary, fit.prepared.corpus)
+        self.dimension_names_ = words.dimension_names
+        self.anchor_report_ = words.anchor_report
+        self._store_partition(words.partition, words.slice_counts)
+        kept = 0 if words.partition.kind is None else slice(None)
+        self.word_vectors_ = words.word_vectors[kept]
+        self._score_offsets = fit.score_offsets[kept]
+        self.context_vectors_ = words.context_vectors
+        self.loss_curve_, self.validation_scores_ = fit.record
+        self.n_iter_, self.n_views_ = len(self.loss_curve_), fit.settings.n_views
+        self._window = fit.settings.window
+        self._pool_weights = words.pool_weights
+        self._adapted_scores = words.learned_adapted_scores
+        self._auto_min_count = words.auto_min_count
+        self._rebuild()
+
+    def _look_up_pretrained(self, prepared: PreparedCorpus) -> OutsideVectors | None:
         if self.pretrained is None:
             return None
-        if not self.dimension_names_:
+        if not prepared.dimension_names:
             warn(
                 "pretrained is a prior on named dimensions, so without anchors it has "
                 "no effect. To start all components from given vectors, use init."
             )
             return None
-        return look_up(self.pretrained, self._pretrained_words(), self.lowercase)
+        words = with_rare_anchors(prepared.vocabulary.rows, prepared.report)
+        return look_up(self.pretrained, words, self.lowercase)
 
     def _pretrained_words(self) -> list[str]:
-        """List the vocabulary, and then the anchors that are too rare to be in it."""
-        report = self.anchor_report_
-        rare = report["word"][np.isin(report["reason"], RARE)].tolist()
-        return [*self.vocabulary_, *dict.fromkeys(rare)]
+        return with_rare_anchors(self.vocabulary_, self.anchor_report_)
 
-    def _score_outside(self, outside: OutsideVectors) -> Scores:
-        """Score the vocabulary in the pretrained vectors, by any anchor they know."""
-        report, names = self.anchor_report_, self.dimension_names_
-        used = report["used"] | np.isin(report["reason"], RARE)
-        rows = {word: row for row, word in enumerate(self._pretrained_words())}
-        anchors = AnchorTable.of(report | {"used": used}, rows, names)
-        with one_blas_thread():
-            return outside_scores(outside, anchors, names)[: len(self.vocabulary_)]
-
-    def _fit_vectors(
-        self,
-        corpus: Corpus,
-        partition: Partition,
-        outside: OutsideVectors | None,
-        shortcut: Shortcut,
-    ) -> Estimate:
-        """Set everything that ``_fit_words`` has not."""
-        settings = self._settings()
-        self._check_size(len(partition), settings.n_views)
-        text, slices = self._encode(corpus), partition.locate(corpus)
-        counts = self.word_counts_[np.newaxis]
-        if len(partition) > 1:
-            counts = np.array(
-                [text.count_words(slices == i) for i in range(len(partition))]
-            )
-        names = self.dimension_names_
-        anchors = AnchorTable.of(self.anchor_report_, self.vocabulary_, names)
-        data = TrainingData(
-            text,
-            self.word_counts_,
-            names,
-            anchors,
-            partition,
-            slices,
-            counts,
-            None if outside is None else self._score_outside(outside),
-            shortcut,
-        )
-        found = fit_vectors(settings, data, self._make_coupling(partition))
-
-        self._store_partition(partition, counts)
-        kept = 0 if partition.kind is None else slice(None)
-        self.word_vectors_ = found.word_vectors[kept]
-        self._score_offsets = found.score_offsets[kept]
-        self.context_vectors_ = found.context_vectors
-        self.loss_curve_, self.validation_scores_ = found.record
-        self.n_iter_ = len(self.loss_curve_)
-        self._window = int(self.window)
-        self._pool_weights = frequency_weights(self.word_counts_)
-        self.n_views_, self._adapted_scores = settings.n_views, found.adapted_scores
-        self._auto_min_count = auto_min_count(self.word_counts_)
-        self._rebuild()
-        return found
-
-    def _check_size(self, n_slices: int, n_views: int) -> None:
-        n_rows = (n_slices + 1) * len(self.vocabulary_)
+    def _check_size(self, prepared: PreparedCorpus, n_views: int) -> None:
+        n_words = len(prepared.vocabulary.rows)
+        n_rows = (len(prepared.partition) + 1) * n_words
         what = f"{n_rows:,} vectors of {self.n_components} components"
         if n_rows > _MOST_ROWS:
             raise ValueError(
@@ -366,37 +328,9 @@ class PriorEmbedding(AnchoredEstimator):
         row_bytes = 4 * (self.n_components + 16) * (1 + self.early_stopping)
         check_fits_in_memory(n_rows * row_bytes, what, self._size_remedy)
         if n_views > 1:
-            n_bytes = 4 * len(self.vocabulary_) * (4 * n_views + 6) * VIEW_COMPONENTS
+            n_bytes = 4 * n_words * (4 * n_views + 6) * VIEW_COMPONENTS
             remedy = "Set max_features, or lower n_views."
             check_fits_in_memory(n_bytes, f"{n_views} views", remedy)
-
-    def _refit(
-        self,
-        corpus: Corpus,
-        partition: Partition,
-        outside: OutsideVectors | None,
-        dropped_anchors: NDArray[np.bool_] | None,
-        shortcut: Shortcut,
-    ) -> None:
-        """Fit with the words and anchors that are set, less those that are absent."""
-        text = EncodedCorpus(tokens_of(corpus), self.vocabulary_, self._phrases)
-        counts = text.count_words()
-        if not np.array_equal(counts, self.word_counts_):
-            shortcut = shortcut._replace(views=None)
-        starts = [(a[counts > 0], b[counts > 0]) for a, b in shortcut.view_vectors]
-        shortcut = shortcut._replace(view_vectors=starts)
-        is_kept = np.ones(len(self._pretrained_words()), dtype=bool)
-        is_kept[: len(counts)] = counts > 0
-        present = itertools.compress(self.vocabulary_, counts)
-        self.vocabulary_ = {word: row for row, word in enumerate(present)}
-        self.word_counts_ = counts[counts > 0]
-        self._phrases = keep_phrases(self._phrases, self.vocabulary_)
-        self.anchor_report_ = surviving_anchors(
-            self.anchor_report_, self.vocabulary_, dropped_anchors
-        )
-        self._fit_vectors(
-            corpus, partition, outside and outside.select(is_kept), shortcut
-        )
 
     def _rebuild(self) -> None:
         self._scorer = Scorer(self.word_counts_, self._window)

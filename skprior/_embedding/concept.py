@@ -1,10 +1,12 @@
 """What a word model knows about one concept, which may have only one pole."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn.base import clone
 
 from skprior._base.linalg import Space, standardise_rows, unit_rows
 from skprior._corpus.corpus import Corpus
@@ -21,9 +23,8 @@ from skprior._embedding.consensus.scores import regress_on_anchors
 from skprior._embedding.consensus.topics import PooledPassages, topic_space
 from skprior._embedding.fitted import FittedWords
 from skprior._embedding.pooling import frequency_weights
-from skprior._embedding.slices.partition import WHOLE
 from skprior._embedding.static import PriorBernoulliEmbedding
-from skprior._embedding.train.inputs import Shortcut
+from skprior._embedding.train.inputs import PreparedCorpus
 from skprior._runtime.blas import one_blas_thread
 from skprior._runtime.validation import warn
 from skprior._text.entries import match_words
@@ -50,26 +51,25 @@ def fit_concept(
     *,
     may_miss: bool,
     if_unnamed: Mapping[str, Any],
-) -> Concept:
-    """Fit ``model``, with a named dimension if the corpus has words of both poles.
+) -> tuple[PriorBernoulliEmbedding, Concept]:
+    """Fit a clone of ``model``, with a named dimension if the corpus has both poles.
 
     If not, it is fitted without anchors, and with the settings ``if_unnamed``. With
     ``may_miss``, anchors that the corpus lacks give neither a warning nor an error.
     """
-    with model._fitting():
-        model.anchors = anchors
-        model._fit_words(corpus, lone_pole=True, may_miss=may_miss)
-        report = model.anchor_report_
-        if empty_poles(report):
-            model.set_params(anchors=None, **if_unnamed)
-            model.dimension_names_, model.anchor_report_ = [], build_report([])
-        model._check_parameters()
-        outside = model._look_up_pretrained()
-        views = model._fit_vectors(corpus, WHOLE, outside, Shortcut()).views
-    words = model._fitted()
-    return _describe(
-        words, report, _find_topics(words, corpus) if views is None else views.topics
+    model = clone(model).set_params(anchors=anchors)
+    vocabulary, names, report = model._choose_words(
+        corpus, lone_pole=True, may_miss=may_miss
     )
+    prepared = PreparedCorpus(corpus, model._rules(corpus), vocabulary, names, report)
+    if empty_poles(report):
+        model = clone(model).set_params(anchors=None, **if_unnamed)
+        prepared = replace(prepared, dimension_names=[], report=build_report([]))
+    model._check_parameters()
+    with model._fitting():
+        fit = model._fit_prepared(prepared)
+    topics = _find_topics(fit.words, corpus) if fit.views is None else fit.views.topics
+    return model, _describe(fit.words, report, topics)
 
 
 def read_concept(

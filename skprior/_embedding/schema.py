@@ -12,11 +12,10 @@ from skprior._base.text import TEXT_FITTED, migrate_text_to_2
 from skprior._embedding.anchors.report import migrate_report_to_2
 from skprior._embedding.pooling import frequency_weights
 
-# What the first step of a fit chooses, and a refit takes over.
-WORD_STATE = (*TEXT_FITTED, "dimension_names_", "anchor_report_")
-
 _FITTED = (
-    *WORD_STATE,
+    *TEXT_FITTED,
+    "dimension_names_",
+    "anchor_report_",
     "word_vectors_",
     "context_vectors_",
     "loss_curve_",

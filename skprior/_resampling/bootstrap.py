@@ -1,7 +1,6 @@
 """Intervals for the scores of words and documents, by refitting on resamples."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import replace
 from functools import wraps
 from typing import Any, Self, TypeVar, cast
 
@@ -94,11 +93,6 @@ class BootstrapEmbedding(MetaEstimatorMixin, TransformerMixin, StoredEstimator):
     with a new seed and the same vocabulary, anchors and slices. An interval is the
     first fit's score plus or minus a t quantile times its standard error. See
     :ref:`robustness` for what it covers.
-
-    From a million tokens up, refits of a static model are brief: they train only the
-    views, from the first fit's. They stay whole fits with ``groups``, ``init``, early
-    stopping or a number for ``max_iter``, and if some anchors are not pinned, as
-    neutral words are not.
 
     Parameters
     ----------
@@ -618,9 +612,6 @@ class BootstrapEmbedding(MetaEstimatorMixin, TransformerMixin, StoredEstimator):
             self.n_units_, self._design = units.per_slice, Design.describe(units)
             self._has_groups = bool(group_numbers.max() + 1 < len(group_numbers))
             check_units(units, model, "document" if groups is None else "group")
-            if self._has_groups:
-                # Groups' habits move the main fit, and with it the means of documents.
-                refitter.plan = replace(refitter.plan, brief=None)
 
             seeds, draws = [], []
             for _ in range(self.n_resamples):

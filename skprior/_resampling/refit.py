@@ -2,7 +2,7 @@
 
 import numbers
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -10,11 +10,12 @@ from joblib import Parallel, delayed
 from numpy.typing import NDArray
 from sklearn.base import clone
 
-from skprior._corpus.corpus import Corpus
-from skprior._embedding.access import fitted_words, read_for_fit
+from skprior._embedding.access import fit_model, read_for_fit
 from skprior._embedding.base import PriorEmbedding
+from skprior._embedding.consensus.scores import Views
 from skprior._embedding.fitted import FittedWords
-from skprior._embedding.refits import RefitPlan
+from skprior._embedding.train.fit import fit_words
+from skprior._embedding.train.inputs import PreparedCorpus, WordSettings
 from skprior._resampling.units import Draws
 from skprior._runtime.parallel import count_threads, progress_bar
 from skprior._runtime.training import draw_seed
@@ -66,16 +67,17 @@ class Refitter:
         return int(self.generator.integers(_SEEDS))
 
     def fit_reference(self) -> FittedWords:
-        self.plan = RefitPlan.from_fit(self.model, self.corpus)
-        return fitted_words(self.model)
+        self.reference = fit_model(self.model, self.corpus)
+        return self.reference.words
 
     def run(
         self, variations: Iterable[Variation], total: int, measure: Measure
     ) -> Iterator[NDArray[Any]]:
         """Yield each refit's measure, with NaN for the words that its text lacks."""
-        plan, rows = self.plan, self.model.vocabulary_
+        fit = self.reference
+        settings = replace(fit.settings, verbose=0)
         tasks = (
-            delayed(_refit)(plan, self.corpus, variation, measure, rows)
+            delayed(_refit)(settings, fit.prepared, fit.views, variation, measure)
             for variation in variations
         )
         with progress_bar(total, self.verbose, "Refitting", "fits") as advance:
@@ -89,7 +91,7 @@ class Refitter:
         """Give each of ``score_arrays``, with a row a refit."""
         arrays = {
             name: np.empty((total, *array.shape), dtype=np.float32)
-            for name, array in score_arrays(fitted_words(self.model)).items()
+            for name, array in score_arrays(self.reference.words).items()
         }
         ends = np.cumsum([array[0].size for array in arrays.values()])
         for index, stacked in enumerate(self.run(variations, total, _stack_scores)):
@@ -139,18 +141,26 @@ def _return_as() -> str:
 
 
 def _refit(
-    plan: RefitPlan,
-    corpus: Corpus,
+    settings: WordSettings,
+    prepared: PreparedCorpus,
+    views: Views | None,
     variation: Variation,
     measure: Measure,
-    rows: dict[str, int],
 ) -> NDArray[Any]:
+    """Fit with the reference's words and slices, and learn all else from the text."""
+    rows, corpus = prepared.vocabulary.rows, prepared.corpus
     if variation.label_sources is not None:
-        corpus = plan.partition.relabel(corpus, variation.label_sources)
+        corpus = prepared.partition.relabel(corpus, variation.label_sources)
     if variation.documents is not None:
         corpus = corpus[variation.documents]
-    model = plan.fit(corpus, variation.seed, variation.dropped_anchors)
-    found = measure(fitted_words(model))
+    if corpus is not prepared.corpus:
+        prepared, views = prepared.with_documents(corpus), None
+    if variation.seed is not None:
+        settings, views = replace(settings, seed=draw_seed(variation.seed)), None
+    if variation.dropped_anchors is not None:
+        prepared = prepared.without_anchors(variation.dropped_anchors)
+    words = fit_words(settings, prepared, views).words
+    found = measure(words)
     values = np.full((*found.shape[:-1], len(rows)), np.nan, dtype=found.dtype)
-    values[..., [rows[word] for word in model.vocabulary_]] = found
+    values[..., [rows[word] for word in words.vocabulary]] = found
     return values

@@ -76,15 +76,17 @@ class WordSource:
         plain = clone(self.model).set_params(anchors=None, pooling="weighted")
         return partial(read_for_fit, plain)
 
-    def learn(self, anchors: Any, corpus: Corpus, may_miss: bool) -> Concept:
+    def learn(
+        self, anchors: Any, corpus: Corpus, may_miss: bool
+    ) -> tuple[PriorBernoulliEmbedding, Concept]:
         model = self.model
         if self.is_frozen:
-            return read_concept(fitted_words(model), anchors, corpus, may_miss=may_miss)
+            words = fitted_words(model)
+            return model, read_concept(words, anchors, corpus, may_miss=may_miss)
         if_unnamed: dict[str, Any] = {}
         if self.is_default:
-            model.min_count = min(
-                model.min_count, 1 + corpus.n_tokens // _TOKENS_PER_COUNT
-            )
+            least = min(model.min_count, 1 + corpus.n_tokens // _TOKENS_PER_COUNT)
+            model = clone(model).set_params(min_count=least)
             sigma = min(1.0, _TOKENS_AT_SIGMA_1 / (corpus.n_tokens + 1))
             if_unnamed = {
                 "window": _TOPICAL_WINDOW,
@@ -159,8 +161,8 @@ def read_documents(
     if unlabeled is not None:
         tokens = join_tokens(tokens_of(corpus), tokens_of(unlabeled))
         everything = Corpus._from_parts(tokens, None, None, tokenisation_of(corpus))
-    concept = source.learn(anchors, everything, may_miss=has_encoder)
-    words = fitted_words(source.model)
+    model, concept = source.learn(anchors, everything, may_miss=has_encoder)
+    words = fitted_words(model)
 
     copies = twins = documents.number_copies()
     encoded = axis = probe = None
@@ -180,9 +182,7 @@ def read_documents(
         probe = {"text": texts[0], "vector": vectors[len(corpus)].copy()}
         twins = number_alike(list(zip(documents.texts, copies.tolist(), strict=True)))
 
-    stop = find_stop_words(
-        source.model.stop_words, words.rules, tokens_of(corpus).types
-    )
+    stop = find_stop_words(model.stop_words, words.rules, tokens_of(corpus).types)
     with one_blas_thread():
         features, blocks = Features.learn(
             words, concept, tokens_of(corpus), sorted(stop.words), encoded, axis
@@ -195,5 +195,5 @@ def read_documents(
         )
     sample = Sample(blocks, scores, copies, twins)
     return Reading(
-        origin, source.model, concept.report, features, corpus, encoded, sample, probe
+        origin, model, concept.report, features, corpus, encoded, sample, probe
     )

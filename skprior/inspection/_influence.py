@@ -123,7 +123,7 @@ def anchor_influence(
     sides = np.sign(report["score"]) * (report["used"] & (report["dimension"] == name))
     rows = np.array([model.vocabulary.get(w, -1) for w in report["word"].tolist()])
     # Pretrained vectors need an anchor of their own on each pole.
-    outside = refitter.plan.outside
+    outside = refitter.reference.prepared.pretrained
     can_hold = rows >= 0 if outside is None else np.isin(rows, outside.rows)
     folds = _assign_folds(report, sides, can_hold, max_refits, refitter.generator)
 

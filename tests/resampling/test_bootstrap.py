@@ -21,7 +21,6 @@ from skprior import (
     PriorBernoulliEmbedding,
     TPDMiner,
 )
-from skprior._embedding.refits import RefitPlan
 from tests.estimators import ANCHORS, two_topics
 
 TEXTS, LABELS = two_topics()
@@ -44,19 +43,6 @@ def static(n_resamples=5, **params):
 def dynamic(n_resamples=5, **params):
     model = DynamicPriorEmbedding(**{**SMALL, **params})
     return BootstrapEmbedding(model, n_resamples, random_state=0)
-
-
-@pytest.fixture
-def fits(monkeypatch):
-    """Record every refit, with its corpus."""
-    seen, fit = [], RefitPlan.fit
-
-    def recording_fit(plan, corpus, *arguments):
-        seen.append((fit(plan, corpus, *arguments), corpus))
-        return seen[-1][0]
-
-    monkeypatch.setattr(RefitPlan, "fit", recording_fit)
-    return seen
 
 
 @pytest.mark.filterwarnings("ignore:Some resamples lack")
@@ -158,15 +144,15 @@ def test_no_vectors_are_kept_of_the_refits():
 
 
 @pytest.mark.parametrize("start", [0.5, 1990, np.datetime64("2001-01-01")], ids=str)
-def test_resamples_keep_the_slices(fits, start):
+def test_resamples_keep_the_slices(refits, start):
     X = [(text, start + row) for row, text in enumerate(TEXTS)]
-    reference = dynamic(8, time_bins=7).fit(X).estimator_
-    sizes = np.bincount(reference._partition.locate(reference._read(X)))
-    assert any(resample.times.min() > start for _, resample in fits)
-    for model, resample in fits:
-        assert_array_equal(model.times_, reference.times_)
-        assert_array_equal(np.bincount(model._partition.locate(resample)), sizes)
-        assert resample._tokens.ids is fits[0][1]._tokens.ids
+    bootstrap = dynamic(8, time_bins=7).fit(X)
+    assert any(fit.prepared.corpus.times.min() > start for fit in refits)
+    for fit in refits:
+        slices = fit.words.partition
+        assert_array_equal(slices.names, bootstrap.estimator_.times_)
+        sizes = np.bincount(slices.locate(fit.prepared.corpus))
+        assert_array_equal(sizes, bootstrap.n_units_)
 
 
 def test_categories_and_empty_slices():
@@ -179,14 +165,15 @@ def test_categories_and_empty_slices():
         assert (bootstrap.trajectory_intervals(WORDS)["std"] > 0).all()
 
 
-def test_resamples_keep_words_phrases_and_wildcards(fits):
+def test_resamples_keep_words_phrases_and_wildcards(refits):
     X = TIMED + [("good warm sunny fair play joy borderline", 2000)] * 12
     poles = {"positive": ["good", "sunn*", "fair play"], "negative": ["bad"]}
     reference = dynamic(8, anchors={"mood": poles}, min_count=12).fit(X).estimator_
-    assert any(model.word_counts_.min() < 12 for model, _ in fits)
-    for model, _ in fits:
-        assert model.vocabulary_ == reference.vocabulary_
-        assert_allclose(model.word_scores(["sunny", "fair play"]), 1, atol=0.01)
+    assert any(fit.words.counts.min() < 12 for fit in refits)
+    for fit in refits:
+        assert fit.words.vocabulary == reference.vocabulary_
+        scores = fit.words.word_scores(["sunny", "fair play"], None)
+        assert_allclose(scores, 1, atol=0.01)
 
 
 def test_two_groups_a_slice_leave_each_one_degree_of_freedom():

@@ -17,7 +17,7 @@ from skprior import (
     DynamicPriorEmbedding,
     PriorBernoulliEmbedding,
 )
-from skprior._embedding.refits import RefitPlan
+from skprior._embedding.access import fitted_words
 from skprior._resampling.units import Draws, label_keys
 from skprior._stats.designs import Units
 from tests.estimators import ANCHORS, two_topics
@@ -59,18 +59,15 @@ def parties():
 
 @pytest.mark.parametrize("pooling", ["mean", "weighted", "adapted"])
 @pytest.mark.parametrize("kind", KINDS)
-def test_a_documents_error_is_the_spread_of_the_refits(monkeypatch, kind, pooling):
-    refits, refit = [], RefitPlan.fit
-    monkeypatch.setattr(
-        RefitPlan, "fit", lambda *args: refits.append(refit(*args)) or refits[-1]
-    )
+def test_a_documents_error_is_the_spread_of_the_refits(refits, kind, pooling):
     X = FRAME.copy()
     X.loc[0, "text"] += " burst" * 9  # a word that some resamples lack
     bootstrap = fit(kind, X, anchors=TWO, pooling=pooling)
-    assert any("burst" not in model.vocabulary_ for model in refits)
+    assert any("burst" not in each.words.vocabulary for each in refits)
     X.loc[1, "category"] = "unseen"
     table = bootstrap.document_intervals(X, dimension="mood")
-    by_refit = np.array([model.transform(X)[:, -2] for model in refits])
+    corpus = fitted_words(bootstrap).read(X)
+    by_refit = np.array([each.words.transform(corpus)[:, -2] for each in refits])
     spread = by_refit.std(axis=0, ddof=1)
     n_units = bootstrap.n_units_[0]
     assert table["document"].tolist() == ROWS.tolist()

@@ -8,7 +8,7 @@ from skprior._base.words import WordModel
 from skprior._corpus.access import tokens_of
 from skprior._corpus.corpus import Corpus
 from skprior._embedding.anchors.entries import Anchor, list_anchors
-from skprior._embedding.anchors.report import Match, build_report, check_poles
+from skprior._embedding.anchors.report import Match, Report, build_report, check_poles
 from skprior._runtime.validation import warn
 from skprior._text.encoded import EncodedCorpus
 from skprior._text.entries import (
@@ -24,6 +24,7 @@ from skprior._text.entries import (
 from skprior._text.quoting import name_words
 from skprior._text.rules import TextRules
 from skprior._text.tokens import Tokens
+from skprior._text.vocabulary import Vocabulary
 from skprior._text.wildcards import WordIndex
 
 # As in "sh*t": one star among a few letters.
@@ -47,10 +48,10 @@ class AnchoredEstimator(WordModel):
                 f"n_components={self.n_components}. Raise n_components."
             )
 
-    def _fit_words(
+    def _choose_words(
         self, corpus: Corpus, *, lone_pole: bool = False, may_miss: bool = False
-    ) -> None:
-        """Set the vocabulary, and match the anchors to it.
+    ) -> tuple[Vocabulary, list[str], Report]:
+        """Give the vocabulary, the dimensions' names and the report on the anchors.
 
         With ``may_miss``, anchors that the corpus lacks are only listed in the report.
         """
@@ -62,12 +63,12 @@ class AnchoredEstimator(WordModel):
             tokens_of(corpus),
         )
         keep = [word for named in words.values() for word in named]
-        counts = self._fit_vocabulary(corpus, keep, phrases)
-        matches = self._match_anchors(anchors, words, counts)
-        self.dimension_names_ = list(dict.fromkeys(a.dimension for a in anchors))
-        self.anchor_report_ = build_report(matches)
+        vocabulary = self._choose_vocabulary(corpus, keep, phrases)
+        matches = _match_anchors(anchors, words, vocabulary)
+        dimensions = list(dict.fromkeys(a.dimension for a in anchors))
+        report = build_report(matches)
         if may_miss:
-            return
+            return vocabulary, dimensions, report
 
         lost = list(dict.fromkeys(m.anchor.entry for m in matches if not m.is_known))
         notes = explain_misses(lost, rules) + _note_loose_stars(matches)
@@ -78,7 +79,7 @@ class AnchoredEstimator(WordModel):
             "anchors, and a pattern matches only words that stop_words and "
             "max_features leave."
         )
-        check_poles(self.anchor_report_, " ".join([*notes, rule]))
+        check_poles(report, " ".join([*notes, rule]))
         if lost:
             names = name_words([entry.text for entry in lost])
             notes = [f"Anchors not used: {names}.", *notes, rule]
@@ -86,25 +87,25 @@ class AnchoredEstimator(WordModel):
                 notes.append("Those that pretrained knows still guide its scores.")
         if notes:
             warn(" ".join([*notes, "See anchor_report_."]))
+        return vocabulary, dimensions, report
 
-    def _match_anchors(
-        self,
-        anchors: Sequence[Anchor],
-        words: Mapping[Entry, list[str]],
-        counts: Mapping[str, int],
-    ) -> list[Match]:
-        vocabulary, index = self.vocabulary_, WordIndex(self.vocabulary_)
-        matches = []
-        for anchor in anchors:
-            found = words[anchor.entry]
-            if anchor.entry.is_pattern:
-                found = [*match_words(anchor.entry, index), *found]
-                found = sorted({word for word in found if word in vocabulary}) or [""]
-            for word in found:
-                row = vocabulary.get(word)
-                count = counts.get(word, 0) if row is None else self.word_counts_[row]
-                matches.append(Match(anchor, word, int(count), row is not None))
-        return matches
+
+def _match_anchors(
+    anchors: Sequence[Anchor], words: Mapping[Entry, list[str]], vocabulary: Vocabulary
+) -> list[Match]:
+    rows, index = vocabulary.rows, WordIndex(vocabulary.rows)
+    matches = []
+    for anchor in anchors:
+        found = words[anchor.entry]
+        if anchor.entry.is_pattern:
+            found = [*match_words(anchor.entry, index), *found]
+            found = sorted({word for word in found if word in rows}) or [""]
+        for word in found:
+            count = vocabulary.kept_counts.get(word, 0)
+            if word in rows:
+                count = int(vocabulary.counts[rows[word]])
+            matches.append(Match(anchor, word, count, word in rows))
+    return matches
 
 
 def _note_loose_stars(matches: Sequence[Match]) -> list[str]:

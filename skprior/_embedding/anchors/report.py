@@ -1,6 +1,6 @@
 """``anchor_report_``: which word each anchor gave, or why it gave none."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
@@ -154,15 +154,16 @@ def check_poles(report: Report, explanation: str = "") -> None:
         )
 
 
-def surviving_anchors(
-    report: Report, vocabulary: Mapping[str, int], dropped: NDArray[np.bool_] | None
-) -> Report:
-    """Mark as unused the anchors that are dropped, or that a resample lacks."""
+def with_rare_anchors(vocabulary: Iterable[str], report: Report) -> list[str]:
+    """List the vocabulary, and then the anchors that are too rare to be in it."""
+    rare = report["word"][np.isin(report["reason"], RARE)].tolist()
+    return [*vocabulary, *dict.fromkeys(rare)]
+
+
+def surviving_anchors(report: Report, vocabulary: Mapping[str, int]) -> Report:
+    """Mark as unused the anchors that a resample lacks."""
     known = [word in vocabulary for word in report["word"].tolist()]
-    used = report["used"] & np.array(known, dtype=bool)
-    if dropped is not None:
-        used &= ~dropped
-    report = {**report, "used": used}
+    report = {**report, "used": report["used"] & np.array(known, dtype=bool)}
     for name, side in empty_poles(report):
         raise ValueError(
             f"A resample holds none of the {side} anchors of {name!r}: they occur in "

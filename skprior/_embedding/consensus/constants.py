@@ -21,19 +21,14 @@ class Recipe(NamedTuple):
 # makes seeds agree. Further views repeat these with other seeds, and add little.
 RECIPES = [Recipe(4.0, 0.02, 1e-3), Recipe(1.0, 0.05, 1e-4), Recipe(0.25, 0.1, 1e-4)]
 VIEW_COMPONENTS, VIEW_NEGATIVES, JOINT_COMPONENTS = 48, 5, 96
-# A joint direction is scaled by this power of its variance: the weak ones are those
-# that change with the seed.
-STEADYING = 0.15
+# Each principal component of the joined views is scaled by this power of its variance:
+# the weak ones are those that change with the seed.
+VARIANCE_POWER = 0.15
 # Thinning starts at this count at the earliest, or a small corpus would all but vanish.
 LEAST_THINNED_COUNT = 100
 # Beside views the main fit has half of the automatic passes, but this many at least.
 # The other half would not raise its held-out score.
 LEAST_MAIN_PASSES = 4
-# A brief refit trains the reference's views on for this share of their passes. With
-# fewer they would remember too much of it, and standard errors would shrink.
-BRIEF_PASSES = 0.4
-# In a smaller corpus the main fit can add much to the error, so refits keep it.
-LEAST_BRIEF_TOKENS = 1_000_000
 
 # Relatives share this many first or last letters.
 PREFIX_LENGTHS, SUFFIX_LENGTHS = (4, 5, 6, 7), (3, 4)
@@ -59,7 +54,7 @@ CORPUS_NOISE, CORPUS_FLOOR = 600.0, 300.0
 # corpus uses the word in a sense of its own.
 OWN_SENSE_GAP, OWN_SENSE_COUNT = 3.0, 50.0
 # The precision of a score's prior, for each use of the word and for 20 more.
-FIRMNESS = 30.0
+PRIOR_PRECISION = 30.0
 # How far the true zero may lie from the average word, as a variance.
 ZERO_VARIANCE = 0.01
 

@@ -41,7 +41,7 @@ def join_columns(rows: Space, counts: NDArray[np.int64]) -> Space:
         part = rows[first : first + _BATCH] * weights[first : first + _BATCH]
         products += interruptible(np.matmul, part.T, part)
     spreads, axes = interruptible(principal_axes, products, tuned.JOINT_COMPONENTS)
-    axes *= (spreads / (spreads.mean() or 1)) ** tuned.STEADYING
+    axes *= (spreads / (spreads.mean() or 1)) ** tuned.VARIANCE_POWER
     return standardise_rows(rows @ axes.astype(np.float32))
 
 
@@ -78,27 +78,23 @@ def _ridge(
 
 
 def corpus_scores(
-    views: Views,
-    fitted: Scores | None,
-    spreads: NDArray[np.float64],
-    anchors: AnchorTable,
-    counts: NDArray[np.int64],
+    views: Views, fitted: Scores, anchors: AnchorTable, counts: NDArray[np.int64]
 ) -> Scores:
-    """Score each word from the corpus alone; ``fitted`` is the main fit's, if any."""
+    """Score each word from the corpus alone, on the scale of the main fit's scores."""
     scores = np.empty(anchors.scores.shape)
     for column, given in enumerate(anchors.pinned_scores.T):
         weights = _free_weights(given, counts)
+        scale = _spread(fitted[:, column], weights)
         near, wide = (regress_on_anchors(s, given, tuned.PENALTY) for s in views)
         total = near / _spread(near, weights)
         total += tuned.TOPIC_WEIGHT * wide / _spread(wide, weights)
-        if fitted is not None:
-            # The main fit has drawn neutral words to 0, which hides where they belong.
-            total += tuned.MAIN_WEIGHT * np.where(
-                anchors.is_neutral[:, column],
-                total / (1 + tuned.TOPIC_WEIGHT),
-                fitted[:, column] / spreads[column],
-            )
-        scores[:, column] = total * (spreads[column] / _spread(total, weights))
+        # The main fit has drawn neutral words to 0, which hides where they belong.
+        total += tuned.MAIN_WEIGHT * np.where(
+            anchors.is_neutral[:, column],
+            total / (1 + tuned.TOPIC_WEIGHT),
+            fitted[:, column] / scale,
+        )
+        scores[:, column] = total * (scale / _spread(total, weights))
     return scores
 
 
@@ -154,18 +150,8 @@ def zero_at_neutral_words(scores: Scores, anchors: AnchorTable, psi: float) -> S
 
 def firm_consensus(scores: Scores, counts: NDArray[np.int64]) -> Consensus:
     """Hold each word near its score. More text pulls harder, and so must the prior."""
-    variances = 1 / (tuned.FIRMNESS * (counts + 20.0))
+    variances = 1 / (tuned.PRIOR_PRECISION * (counts + 20.0))
     return Consensus(scores, np.tile(variances[:, np.newaxis], scores.shape[1]))
-
-
-def spreads_of(
-    scores: NDArray[np.floating], anchors: AnchorTable, counts: NDArray[np.int64]
-) -> NDArray[np.float64]:
-    """Give the scale of each dimension's scores, as the consensus measures it."""
-    columns = zip(scores.T, anchors.pinned_scores.T, strict=True)
-    return np.array(
-        [_spread(own, _free_weights(given, counts)) for own, given in columns]
-    )
 
 
 def _free_weights(

@@ -1,4 +1,4 @@
-"""From encoded text to vectors. ``_fit`` is the outline; its steps follow in order."""
+"""The word fit. ``fit_words`` is its one entrance, and ``_train`` its outline."""
 
 import math
 from collections.abc import Callable
@@ -9,20 +9,18 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from skprior._base.linalg import Space
+from skprior._corpus.reading import read_corpus
+from skprior._embedding.anchors.report import RARE, AnchorTable, with_rare_anchors
 from skprior._embedding.consensus import scores as consensus
 from skprior._embedding.consensus.adapting import adapt_scores
 from skprior._embedding.consensus.constants import LEAST_MAIN_PASSES
-from skprior._embedding.consensus.scores import Views
+from skprior._embedding.consensus.scores import Scores, Views
 from skprior._embedding.consensus.topics import PooledPassages, topic_space
+from skprior._embedding.fitted import FittedWords, auto_min_count
+from skprior._embedding.pooling import frequency_weights
 from skprior._embedding.slices.partition import Coupling
 from skprior._embedding.train.held_out import evaluation_offsets, split_validation
-from skprior._embedding.train.inputs import (
-    Settings,
-    Shortcut,
-    TrainingData,
-    ViewVectors,
-)
+from skprior._embedding.train.inputs import PreparedCorpus, TrainingData, WordSettings
 from skprior._embedding.train.optimiser import Optimiser, Weights
 from skprior._embedding.train.passes import Passes, Record
 from skprior._embedding.train.prior import LEVEL, Prior, build_prior
@@ -40,85 +38,133 @@ from skprior._native.arrays import padded_zeros, unpad_in_place
 from skprior._runtime.blas import one_blas_thread
 from skprior._runtime.parallel import count_threads, progress_bar, run_tasks
 from skprior._runtime.training import auto_passes
+from skprior._text.encoded import EncodedCorpus
 
-LEAST_PASSES = 5
+_LEAST_PASSES = 5
 # Categories train at this share of the learning rate, and share the automatic number of
 # passes with the pooled stage. A second whole fit would overfit a small corpus by more
 # than the categories gain. Time slices need its long steps to follow a sudden change.
 _CATEGORY_RATE = 0.4
 
 
-class Estimate(NamedTuple):
-    word_vectors: NDArray[np.float32]  # slices x words x components
-    context_vectors: NDArray[np.float32]
+class WordFit(NamedTuple):
+    """The result of a fit, and what it was made from."""
+
+    settings: WordSettings
+    prepared: PreparedCorpus
+    words: FittedWords
     score_offsets: NDArray[np.float32]  # slices x words
-    adapted_scores: NDArray[np.float32] | None  # words x dimensions
     record: Record
     views: Views | None
-    for_brief_refits: Shortcut  # its view_vectors only if the fit was asked for them
 
 
-def fit_vectors(
-    settings: Settings, data: TrainingData, coupling: Coupling | None
-) -> Estimate:
-    """Fit one slice and then, if there is a ``coupling``, all of them."""
+class _Trained(NamedTuple):
+    word_vectors: NDArray[np.float32]  # slices x words x components
+    context_vectors: NDArray[np.float32]
+    score_offsets: NDArray[np.float32]
+    record: Record
+    views: Views | None
+    text: EncodedCorpus  # without the documents that early stopping held out
+
+
+def fit_words(
+    settings: WordSettings, prepared: PreparedCorpus, views: Views | None = None
+) -> WordFit:
+    """Fit a word model; nothing that is passed in changes.
+
+    ``views`` are those of a fit that differed at most in its anchors and their prior.
+    """
+    data, vocabulary = TrainingData.of(prepared), prepared.vocabulary
     order = data.partition.training_order(data.slices)
-    places = np.argsort(order).astype(np.int64)
-    reordered = replace(
-        data,
-        partition=replace(data.partition, names=data.partition.names[order]),
-        slices=places[data.slices],
-        slice_counts=data.slice_counts[order],
+    start = read_init(settings, data, prepared.rules.lowercase)
+    outside = _score_pretrained(prepared)
+    trained = _train(settings, data.in_order(order), start, outside, views)
+    # For pooling="adapted", the scores adapt to how the documents vary.
+    adapted = _adapt(data, trained) if settings.pooling == "adapted" else None
+    _move_slices(trained.word_vectors, order)
+    _move_slices(trained.score_offsets, order)
+    words = FittedWords(
+        vocabulary.rows,
+        vocabulary.counts,
+        trained.word_vectors,
+        prepared.rules,
+        vocabulary.phrases,
+        context_vectors=trained.context_vectors,
+        words=np.array(list(vocabulary.rows), dtype=object),
+        partition=data.partition,
+        slice_counts=data.slice_counts,
+        dimension_names=data.names,
+        anchor_report=prepared.report,
+        auto_min_count=auto_min_count(vocabulary.counts),
+        pool_weights=frequency_weights(vocabulary.counts),
+        learned_adapted_scores=adapted,
+        vectors_option=settings.vectors,
+        pooling_option=settings.pooling,
+        n_jobs=settings.n_jobs,
+        read=partial(read_corpus, rules=prepared.rules, text_column=None),
     )
-    found = _fit(settings, reordered, coupling)
-    _move_slices(found.word_vectors, order)
-    _move_slices(found.score_offsets, order)
-    return found
+    return WordFit(
+        settings, prepared, words, trained.score_offsets, trained.record, trained.views
+    )
 
 
-def _fit(settings: Settings, data: TrainingData, coupling: Coupling | None) -> Estimate:
-    passes, start = _plan_passes(settings, data), read_init(settings, data)
+def _train(
+    settings: WordSettings,
+    data: TrainingData,
+    start: Start,
+    outside: Scores | None,
+    views: Views | None,
+) -> _Trained:
+    passes = _plan_passes(settings, data)
     sampling = passes.optimiser.sampling
     offsets = sampling.base_log_odds() * settings.frequency_offset
 
     # 1. The views, which are small fits without anchors, and the main fit, which is
     # the paper's, on all documents as one slice. Neither needs the other.
     prior = build_prior(data.anchors, settings.variances)
-    view_passes, passes = passes.n_passes, _shorten_main(settings, passes, coupling)
+    view_passes, passes = passes.n_passes, _shorten_main(settings, passes)
     main = partial(_fit_main, settings, data, start, offsets, prior)
-    (weights, record), views, view_vectors = _fit_beside_views(
-        main, passes, settings, data.shortcut, view_passes
-    )
+    if settings.n_views == 1 or views is not None:
+        weights, record = main(passes)
+    else:
+        weights, record, views = _fit_beside_views(main, passes, settings, view_passes)
 
     # 2. Every word moves to their consensus on the named dimensions.
-    spreads = None
-    if views is not None or data.outside is not None:
-        prior, spreads = _turn_to_consensus(settings, data, views, start, weights)
+    if views is not None or outside is not None:
+        prior = _turn_to_consensus(settings, data, views, outside, start, weights)
 
     # 3. Each slice, if there are any, gets vectors of its own under that prior.
     offsets = offsets[np.newaxis]
-    if coupling is not None:
+    if settings.coupling is not None:
         passes.set_prior(weights, prior)
         ratios = sampling.slice_log_ratios(data.slice_counts)
         offsets = offsets + ratios * settings.frequency_offset
         weights, record = _fit_slices(
-            passes, data, weights, prior, offsets, coupling, start
+            passes, data, weights, prior, offsets, settings.coupling, start
         )
     by_slice = unpad_in_place(weights.words, settings.n_components)
     by_slice = by_slice.reshape(*offsets.shape, -1)
     contexts = unpad_in_place(weights.contexts, settings.n_components)
-
-    # 4. For pooling="adapted", the scores adapt to how the documents vary.
-    adapted = None
-    if settings.adapts:
-        vectors = (by_slice.mean(axis=0) + contexts) / 2
-        adapted = _adapt(data, passes, views, vectors)
     score_offsets = evaluation_offsets(offsets, sampling)
-    brief = Shortcut(view_vectors=view_vectors, spreads=spreads)
-    return Estimate(by_slice, contexts, score_offsets, adapted, record, views, brief)
+    text = passes.optimiser.text.encoded
+    return _Trained(by_slice, contexts, score_offsets, record, views, text)
 
 
-def _plan_passes(settings: Settings, data: TrainingData) -> Passes:
+def _score_pretrained(prepared: PreparedCorpus) -> Scores | None:
+    """Score the vocabulary in the pretrained vectors, by any anchor they know."""
+    if prepared.pretrained is None:
+        return None
+    report, names = prepared.report, prepared.dimension_names
+    words = with_rare_anchors(prepared.vocabulary.rows, report)
+    used = report["used"] | np.isin(report["reason"], RARE)
+    rows = {word: row for row, word in enumerate(words)}
+    anchors = AnchorTable.of(report | {"used": used}, rows, names)
+    with one_blas_thread():
+        scores = consensus.outside_scores(prepared.pretrained, anchors, names)
+    return scores[: len(prepared.vocabulary.rows)]
+
+
+def _plan_passes(settings: WordSettings, data: TrainingData) -> Passes:
     counts = data.word_counts
     sampling = Sampling(
         counts, settings.window, settings.n_negative, settings.subsample
@@ -139,22 +185,21 @@ def _plan_passes(settings: Settings, data: TrainingData) -> Passes:
         reproducible=settings.reproducible,
         verbose=settings.verbose,
     )
-    n_passes = auto_passes(settings.max_iter, int(counts.sum()), LEAST_PASSES)
+    n_passes = auto_passes(settings.max_iter, int(counts.sum()), _LEAST_PASSES)
     return Passes(
         optimiser, n_passes, validation, settings.n_iter_no_change, settings.tol
     )
 
 
-def _shorten_main(
-    settings: Settings, passes: Passes, coupling: Coupling | None
-) -> Passes:
+def _shorten_main(settings: WordSettings, passes: Passes) -> Passes:
     """Halve the automatic passes where categories or views do part of the work."""
+    coupling = settings.coupling
     if settings.max_iter == "auto" and coupling is not None and coupling.is_star:
         return replace(passes, n_passes=math.ceil(passes.n_passes / 2))
     if settings.max_iter == "auto" and coupling is None and settings.n_views > 1:
         # The smallest corpora have fewer passes than they need already.
         n_tokens = int(passes.optimiser.sampling.counts.sum())
-        needed = auto_passes("auto", n_tokens, LEAST_PASSES, most=2 * passes.n_passes)
+        needed = auto_passes("auto", n_tokens, _LEAST_PASSES, most=2 * passes.n_passes)
         return replace(passes, n_passes=max(LEAST_MAIN_PASSES, math.ceil(needed / 2)))
     return passes
 
@@ -162,13 +207,10 @@ def _shorten_main(
 def _fit_beside_views(
     main: Callable[[Passes], tuple[Weights, Record]],
     passes: Passes,
-    settings: Settings,
-    shortcut: Shortcut,
+    settings: WordSettings,
     view_passes: int,
-) -> tuple[tuple[Weights, Record], Views | None, list[ViewVectors]]:
+) -> tuple[Weights, Record, Views]:
     """Make the main fit and each view a task, with an equal share of the threads."""
-    if settings.n_views == 1 or shortcut.views is not None:
-        return main(passes), shortcut.views, []
     n_threads, sigma = count_threads(settings.n_jobs), settings.variances.sigma
     n_views, optimiser = settings.n_views, passes.optimiser
     share = max(1, n_threads // (n_views + 1))
@@ -179,16 +221,14 @@ def _fit_beside_views(
     ]
     total = n_views * view_passes
     with progress_bar(total, settings.verbose, "Views", "passes") as count:
-        for index, start in enumerate(shortcut.view_vectors or [None] * n_views):
-            view = for_view, index, view_passes, sigma, start, count
-            tasks.append(partial(fit_view, *view))
-        result, *vectors = run_tasks(lambda task: task(), tasks, n_threads)
-    views = join_views(optimiser, vectors)
-    return result, views, vectors if shortcut.keeps_view_vectors else []
+        for index in range(n_views):
+            tasks.append(partial(fit_view, for_view, index, view_passes, sigma, count))
+        (weights, record), *spaces = run_tasks(lambda task: task(), tasks, n_threads)
+    return weights, record, join_views(optimiser, spaces)
 
 
 def _fit_main(
-    settings: Settings,
+    settings: WordSettings,
     data: TrainingData,
     start: Start,
     offsets: NDArray[np.float64],
@@ -197,10 +237,6 @@ def _fit_main(
 ) -> tuple[Weights, Record]:
     weights = random_weights(len(offsets), settings.n_components, settings.seed)
     copy_init(start, weights)
-    if data.shortcut.spreads is not None:
-        # A brief refit needs only its anchors in place.
-        move_to_prior(weights, prior)
-        return weights, Record([], None)
     passes.start(weights, offsets)
     if not isinstance(start, Earlier):
         return weights, passes.fit_static(weights, offsets, prior, facing=data.anchors)
@@ -214,28 +250,23 @@ def _fit_main(
 
 
 def _turn_to_consensus(
-    settings: Settings,
+    settings: WordSettings,
     data: TrainingData,
     views: Views | None,
+    outside: Scores | None,
     start: Start,
     weights: Weights,
-) -> tuple[Prior, NDArray[np.float64]]:
-    """Join the main fit, the views, the pretrained vectors and an earlier model.
-
-    Give the new prior, and the scale that the main fit has set for each dimension.
-    """
+) -> Prior:
+    """Join the main fit, the views, the pretrained vectors and an earlier model."""
     anchors, counts = data.anchors, data.word_counts
     named = slice(settings.n_components - len(data.names), settings.n_components)
     scores = ((weights.words[:, named] + weights.contexts[:, named]) / 2).astype(float)
-    fitted, spreads = None, data.shortcut.spreads
-    if spreads is None:
-        fitted, spreads = scores, consensus.spreads_of(scores, anchors, counts)
     if views is not None:
         with one_blas_thread():
-            scores = consensus.corpus_scores(views, fitted, spreads, anchors, counts)
-    if data.outside is not None:
+            scores = consensus.corpus_scores(views, scores, anchors, counts)
+    if outside is not None:
         scores = consensus.blend_with_outside(
-            scores, data.outside, anchors, counts, settings.tau
+            scores, outside, anchors, counts, settings.tau
         )
     scores = consensus.zero_at_neutral_words(scores, anchors, settings.variances.psi)
     resumed = start if isinstance(start, Earlier) and start.has_axes else None
@@ -244,12 +275,12 @@ def _turn_to_consensus(
         share = (before / (before + counts[rows]))[:, np.newaxis]
         scores[rows] += share * (resumed.scores() - scores[rows])
     found = consensus.firm_consensus(scores, counts)
-    if views is None and data.outside is not None:
-        found.variances[np.isnan(data.outside)] = np.inf  # Nothing new is known.
+    if views is None and outside is not None:
+        found.variances[np.isnan(outside)] = np.inf  # Nothing new is known.
     prior = build_prior(anchors, settings.variances, found)
     if resumed is None or not resumed.has_slices:
         move_to_prior(weights, prior, only=LEVEL)
-    return prior, spreads
+    return prior
 
 
 def _fit_slices(
@@ -277,15 +308,12 @@ def _fit_slices(
     return weights, passes.fit_slices(weights, static, offsets, prior, coupling, shares)
 
 
-def _adapt(
-    data: TrainingData,
-    passes: Passes,
-    views: Views | None,
-    vectors: Space,
-) -> NDArray[np.float32]:
-    """Adapt the last columns of the fitted ``vectors``, which stand in for views."""
+def _adapt(data: TrainingData, trained: _Trained) -> NDArray[np.float32]:
+    """Adapt the named columns; the fitted vectors stand in if there are no views."""
+    views = trained.views
+    vectors = (trained.word_vectors.mean(axis=0) + trained.context_vectors) / 2
     scores = vectors[:, vectors.shape[1] - len(data.names) :].copy()
-    passages = PooledPassages.of(passes.optimiser.text.encoded, data.word_counts)
+    passages = PooledPassages.of(trained.text, data.word_counts)
     with one_blas_thread():
         if views is None:
             topics = topic_space(

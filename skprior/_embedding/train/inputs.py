@@ -1,28 +1,39 @@
 """What a fit is given, once an estimator has checked and prepared it."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+import itertools
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from skprior._embedding.anchors.report import AnchorTable
-from skprior._embedding.consensus.scores import Scores, Views
-from skprior._embedding.slices.partition import Partition
+from skprior._base.pretrained import OutsideVectors
+from skprior._corpus.access import tokens_of
+from skprior._corpus.corpus import Corpus
+from skprior._embedding.anchors.report import (
+    AnchorTable,
+    Report,
+    surviving_anchors,
+    with_rare_anchors,
+)
+from skprior._embedding.slices.partition import WHOLE, Coupling, Partition
 from skprior._embedding.train.prior import Variances
 from skprior._text.encoded import EncodedCorpus
+from skprior._text.rules import TextRules
+from skprior._text.vocabulary import Vocabulary, keep_phrases
 
 
 @dataclass(frozen=True)
-class Settings:
+class WordSettings:
     """An estimator's parameters, once they are checked."""
 
     n_components: int
     variances: Variances
     n_views: int
     tau: float
-    adapts: bool
+    coupling: Coupling | None  # None for a static model
+    vectors: str
+    pooling: str
     window: int
     n_negative: int
     subsample: float | None
@@ -33,30 +44,63 @@ class Settings:
     n_iter_no_change: int
     tol: float
     init: Any
-    lowercase: bool
     seed: int
     n_jobs: int | None
     reproducible: bool
     verbose: int | str
 
 
-# A view's word vectors and its context vectors.
-ViewVectors = tuple[NDArray[np.float32], NDArray[np.float32]]
+@dataclass(frozen=True)
+class PreparedCorpus:
+    """A corpus, with the words, anchors and slices that were chosen for it.
 
+    The rows of ``pretrained`` number ``with_rare_anchors(vocabulary.rows, report)``.
+    """
 
-class Shortcut(NamedTuple):
-    """What a reference fit keeps for its refits, or a refit takes from it."""
+    corpus: Corpus
+    rules: TextRules
+    vocabulary: Vocabulary
+    dimension_names: list[str]
+    report: Report
+    partition: Partition = WHOLE
+    pretrained: OutsideVectors | None = None
 
-    keeps_view_vectors: bool = False
-    views: Views | None = None  # for a refit with the same text and seed
-    # A brief refit has no main fit. It trains these on, and takes over this scale.
-    view_vectors: Sequence[ViewVectors] = ()
-    spreads: NDArray[np.float64] | None = None
+    def encode(self) -> EncodedCorpus:
+        words = self.vocabulary
+        return EncodedCorpus(tokens_of(self.corpus), words.rows, words.phrases)
+
+    def with_documents(self, corpus: Corpus) -> Self:
+        """Carry the choices over to a resample, less the words that it lacks.
+
+        Choosing afresh would drop words that fall just under ``min_count``, and match
+        wildcards differently.
+        """
+        old = self.vocabulary
+        counts = replace(self, corpus=corpus).encode().count_words()
+        rows = {w: row for row, w in enumerate(itertools.compress(old.rows, counts))}
+        is_kept = np.ones(len(with_rare_anchors(old.rows, self.report)), dtype=bool)
+        is_kept[: len(counts)] = counts > 0
+        phrases = keep_phrases(old.phrases, rows)
+        return replace(
+            self,
+            corpus=corpus,
+            vocabulary=replace(
+                old, rows=rows, counts=counts[counts > 0], phrases=phrases
+            ),
+            report=surviving_anchors(self.report, rows),
+            pretrained=self.pretrained and self.pretrained.select(is_kept),
+        )
+
+    def without_anchors(self, dropped: NDArray[np.bool_]) -> Self:
+        """Make ordinary words of the marked rows of the report."""
+        return replace(
+            self, report=self.report | {"used": self.report["used"] & ~dropped}
+        )
 
 
 @dataclass(frozen=True)
 class TrainingData:
-    """The text, the anchors and the pretrained vectors that a fit learns from."""
+    """A prepared corpus as arrays."""
 
     text: EncodedCorpus
     word_counts: NDArray[np.int64]
@@ -65,5 +109,24 @@ class TrainingData:
     partition: Partition
     slices: NDArray[np.int64]  # of each document
     slice_counts: NDArray[np.int64]
-    outside: Scores | None  # from the pretrained vectors alone
-    shortcut: Shortcut
+
+    @classmethod
+    def of(cls, prepared: PreparedCorpus) -> Self:
+        words, names = prepared.vocabulary, prepared.dimension_names
+        text, partition = prepared.encode(), prepared.partition
+        slices, counts = partition.locate(prepared.corpus), words.counts[np.newaxis]
+        if len(partition) > 1:
+            counts = np.array(
+                [text.count_words(slices == i) for i in range(len(partition))]
+            )
+        anchors = AnchorTable.of(prepared.report, words.rows, names)
+        return cls(text, words.counts, names, anchors, partition, slices, counts)
+
+    def in_order(self, order: NDArray[np.int64]) -> Self:
+        """Number the slices afresh: ``order`` lists their present numbers."""
+        return replace(
+            self,
+            partition=replace(self.partition, names=self.partition.names[order]),
+            slices=np.argsort(order).astype(np.int64)[self.slices],
+            slice_counts=self.slice_counts[order],
+        )

@@ -13,7 +13,7 @@ from skprior._base.words import words_of
 from skprior._embedding.anchors.report import AnchorTable
 from skprior._embedding.fitted import FittedWords
 from skprior._embedding.slices.partition import SHARED, Partition
-from skprior._embedding.train.inputs import Settings, TrainingData
+from skprior._embedding.train.inputs import TrainingData, WordSettings
 from skprior._embedding.train.optimiser import Weights
 from skprior._embedding.train.prior import Prior
 from skprior._native.arrays import padded_zeros
@@ -63,12 +63,11 @@ class Earlier:
 Start = Earlier | OutsideVectors | None
 
 
-def read_init(settings: Settings, data: TrainingData) -> Start:
+def read_init(settings: WordSettings, data: TrainingData, lowercase: bool) -> Start:
     """Find the words that the ``init`` parameter knows."""
     if (init := settings.init) is None:
         return None
-    n_components, lowercase = settings.n_components, settings.lowercase
-    words = list(data.text.vocabulary)
+    n_components, words = settings.n_components, list(data.text.vocabulary)
     source = fitted_source(init, "init") if isinstance(init, BaseEstimator) else None
     if source is None or not isinstance(model := words_of(source), FittedWords):
         given = look_up(init, words, lowercase, "init")

@@ -10,13 +10,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from skprior._base.linalg import standardise_rows
+from skprior._base.linalg import Space, standardise_rows
 from skprior._embedding.anchors.report import AnchorTable
 from skprior._embedding.consensus import constants as tuned
 from skprior._embedding.consensus.relatives import borrow_from_relatives
 from skprior._embedding.consensus.scores import Views, join_columns
 from skprior._embedding.consensus.topics import PooledPassages, topic_space
-from skprior._embedding.train.inputs import ViewVectors
 from skprior._embedding.train.optimiser import Optimiser
 from skprior._embedding.train.prior import Variances, build_prior
 from skprior._embedding.train.sampling import Sampling
@@ -29,9 +28,8 @@ def fit_view(
     index: int,
     n_passes: int,
     sigma: float,
-    start: ViewVectors | None,
     count_passes: Callable[[int], None],
-) -> ViewVectors:
+) -> Space:
     """Fit view number ``index`` on the main fit's text and threads."""
     recipe, counts = tuned.RECIPES[index % len(tuned.RECIPES)], main.sampling.counts
     sampling = Sampling(
@@ -51,10 +49,6 @@ def fit_view(
         verbose=0,
     )
     weights = random_weights(len(counts), tuned.VIEW_COMPONENTS, optimiser.seed)
-    columns = slice(tuned.VIEW_COMPONENTS)
-    vectors = weights.words[:, columns], weights.contexts[:, columns]
-    if start is not None:
-        vectors[0][:], vectors[1][:] = start
     optimiser.start(weights)
     weights.word_states["offset"] = sampling.base_log_odds()
     sigma *= recipe.sigma
@@ -63,14 +57,14 @@ def fit_view(
     prior = build_prior(AnchorTable(nothing, nothing > 0), variances)
 
     optimiser.run(weights, prior, n_passes, after_pass=lambda _: count_passes(1))
-    return vectors
+    columns = slice(tuned.VIEW_COMPONENTS)
+    return standardise_rows(weights.words[:, columns] + weights.contexts[:, columns])
 
 
-def join_views(main: Optimiser, vectors: list[ViewVectors]) -> Views:
+def join_views(main: Optimiser, vectors: list[Space]) -> Views:
     """Make one space of words from the views' vectors, and one of topics."""
     counts, text = main.sampling.counts, main.text.encoded
-    words = np.hstack([standardise_rows(a + b) for a, b in vectors])
     with one_blas_thread():
-        words = join_columns(words, counts)
+        words = join_columns(np.hstack(vectors), counts)
         borrow_from_relatives(words, text.vocabulary, counts)
         return Views(words, topic_space(words, PooledPassages.of(text, counts)))

@@ -1,0 +1,16 @@
+import pytest
+
+from skprior._resampling import refit
+
+
+@pytest.fixture
+def refits(monkeypatch):
+    """Record each refit's result, which a bootstrap does not keep."""
+    seen, fit_words = [], refit.fit_words
+
+    def record(*arguments):
+        seen.append(fit_words(*arguments))
+        return seen[-1]
+
+    monkeypatch.setattr(refit, "fit_words", record)
+    return seen
