@@ -19,6 +19,7 @@ from skprior._runtime.parallel import progress_bar
 from skprior._runtime.public import public
 from skprior._text.categories import Categories, parse_categories
 from skprior._text.documents import find_documents, find_labelled_documents
+from skprior._text.labels import find_column
 from skprior._text.rules import TextRules, Tokenisation, Tokenizer
 from skprior._text.times import Times, parse_times
 from skprior._text.tokens import Tokens, tokenise
@@ -157,7 +158,8 @@ class Corpus:
             documents, categories = find_labelled_documents(
                 X, text_column, category_column, "category"
             )
-        get_times = _parse_when_whole(times, parse_times)
+        get_times = _parse_when_whole(find_column("times", times, X), parse_times)
+        categories = find_column("categories", categories, X)
         get_categories = _parse_when_whole(categories, parse_categories)
         tokenisation = Tokenisation.of(rules)
         if isinstance(X, Corpus):

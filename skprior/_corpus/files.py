@@ -5,7 +5,6 @@ import numbers
 import os
 import re
 import sys
-import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Set
 from dataclasses import dataclass
@@ -25,7 +24,6 @@ from skprior._readers.source import Source, check_encoding, unpacked
 from skprior._readers.workbooks import WORKBOOKS, workbook_rows
 from skprior._runtime.atomic import as_path
 from skprior._runtime.validation import check_option, warn
-from skprior._text.quoting import name_words
 from skprior._text.times import Times, ordered_labels, parse_times, warn_of_coded_dates
 
 _FORMATS = {
@@ -192,7 +190,6 @@ class FileReader:
             warn(message)
         for note, (path, *others) in list(files_of_note.items())[:10]:
             warn(f"{path}{f' and {len(others)} more' if others else ''}: {note}")
-        _warn_of_lookalikes(self.categories)
 
     def _records(self, source: Source) -> records.Records:
         columns, skips = self._columns, self.quoting == "auto"
@@ -274,17 +271,3 @@ class FileReader:
                 raise ValueError(f"{subject} misses time_format: {error}.") from None
             advice = "For dates in another form, pass time_format, such as '%d/%m/%Y'."
             raise ValueError(f"{error} {advice}") from None
-
-
-def _warn_of_lookalikes(categories: list[Any]) -> None:
-    """Point out labels such as "left", "LEFT" and "left.", which stay apart."""
-    spellings = defaultdict(list)
-    for label in dict.fromkeys(label for label in categories if type(label) is str):
-        plain = unicodedata.normalize("NFKC", label).casefold().rstrip(".")
-        spellings[" ".join(plain.split())].append(label)
-    if alike := [label for group in spellings.values() if group[1:] for label in group]:
-        warn(
-            f"The categories {name_words(alike, 12)} differ only in case, spacing, a "
-            "full stop or the form of their letters, and are kept apart. If they are "
-            "the same, spell them alike."
-        )

@@ -9,7 +9,8 @@ import numpy as np
 
 from skprior._scorer.blocks import Vector
 from skprior._text.frames import as_table, list_column
-from skprior._text.labels import find_labels, find_stray_text
+from skprior._text.labels import find_column
+from skprior._text.labels.factors import spells_number
 from skprior._text.quoting import quote
 
 _LARGEST_LABEL = 1e100
@@ -19,7 +20,7 @@ def read_labels(y: Any, X: Any, n_documents: int) -> Vector:
     """Give the labels as floats, with NaN where a document is not coded."""
     if y is None:
         return np.full(n_documents, np.nan)
-    y = find_labels("y", y, X)
+    y = find_column("y", y, X)
     if (table := as_table(y)) is not None and len(table.names) == 1:
         y = table.get(table.names[0])
     if not isinstance(y, Iterable) and hasattr(y, "__array__"):
@@ -30,7 +31,8 @@ def read_labels(y: Any, X: Any, n_documents: int) -> Vector:
         labels = y.astype(np.float64)
     else:
         listed = list_column(y, "y", "label")
-        if (row := find_stray_text(listed)) is not None:
+        if rows := [row for row, v in enumerate(listed) if isinstance(v, str)]:
+            row = min(rows, key=lambda row: spells_number(listed[row]))
             raise ValueError(
                 f"y has the text {quote(listed[row])} in row {row}, and must hold "
                 "numbers or booleans, with NaN or None for a document that is not "

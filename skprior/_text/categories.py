@@ -2,7 +2,6 @@
 
 import datetime
 import numbers
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from typing import Any
@@ -10,13 +9,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from skprior._runtime.validation import warn
 from skprior._text.frames import list_column
-from skprior._text.quoting import name_words, quote
-
-# What R, pandas, databases and spreadsheets write for a missing value.
-_MISSING_MARKS = {"", "NA", "<NA>", "N/A", "n/a", "#N/A", "nan", "NaN", "NaT", "NULL"}
-_MISSING_MARKS |= {"null", "\\N"}
+from skprior._text.labels import Factor, check_levels
+from skprior._text.quoting import quote
 
 
 @dataclass(frozen=True)
@@ -61,23 +56,11 @@ def parse_categories(
                 f"{quote(labels[0])}. Use strings, integers or booleans throughout."
             )
     code_of = {label: code for code, label in enumerate(sorted(set(labels)))}
+    codes = np.fromiter(map(code_of.__getitem__, labels), np.int64, len(labels))
+    levels = np.array(list(code_of), dtype=np.int64 if kind is int else kind)
     if not quiet:
-        remedy = "Drop such rows, or give them a name like 'unknown'."
-        warn_of_missing_marks(code_of, "The column of categories", remedy)
-    return Categories(
-        np.fromiter(map(code_of.__getitem__, labels), np.int64, len(labels)),
-        np.array(list(code_of), dtype=np.int64 if kind is int else kind),
-    )
-
-
-def warn_of_missing_marks(labels: Iterable[Any], what: str, remedy: str) -> None:
-    """Point out distinct labels, such as R's NA, that may stand for no label."""
-    texts = (label for label in labels if isinstance(label, str))
-    if marks := [text for text in texts if text.strip() in _MISSING_MARKS]:
-        warn(
-            f"{what} holds {name_words(marks)}, read as a label like any other. Does "
-            f"it mark a missing value? {remedy}"
-        )
+        check_levels("The column of categories", Factor(levels, codes))
+    return Categories(codes, levels)
 
 
 def _parse_one(value: Any, subject: str, row: int) -> Any:

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from skprior._runtime.validation import warn
 from skprior._text.frames import ordered_categories
-from skprior._text.labels import as_column, find_labels, number_sorted
+from skprior._text.labels import as_column, find_column, number_sorted
 from skprior._text.quoting import name_words
 from skprior._text.times import parse_times
 
@@ -40,7 +40,7 @@ class Values:
 
     @classmethod
     def read(cls, by: Any, X: Any, n_documents: int) -> Self:
-        by = find_labels("by", by, X)
+        by = find_column("by", by, X)
         labels, codes = number_sorted("by", by, None, n_documents)
         if len(labels) < 2:
             raise ValueError(

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from skprior._embedding.access import embedding_input
 from skprior._embedding.categorical import CategoricalPriorEmbedding
 from skprior._runtime.validation import check_flag, check_integer
-from skprior._text.labels import find_labels, mark_labels
+from skprior._text.labels import find_column, mark_labels
 
 from ._source import Source
 from ._style import (
@@ -171,8 +171,8 @@ class ComparisonDisplay:
         [name] = source.dimensions(dimension, most=1)
         table = source.bootstrap.document_intervals(
             mark_labels(embedding_input(estimator, X), by, groups),
-            find_labels("by", by, X),
-            groups=find_labels("groups", groups, X),
+            find_column("by", by, X),
+            groups=find_column("groups", groups, X),
             dimension=name,
             confidence=confidence,
         )

@@ -1,8 +1,6 @@
 """Read data, and the arguments that hold a value a row or name a column."""
 
-import numbers
 from collections.abc import Mapping
-from decimal import Decimal
 from typing import Any
 
 import narwhals.stable.v2 as nw
@@ -11,7 +9,7 @@ from numpy.typing import NDArray
 
 from skprior._stats.least_squares import Floats
 from skprior._text.frames import Table, as_table, list_column
-from skprior._text.labels import find_labels, find_stray_text, number_groups
+from skprior._text.labels import find_column, number_groups, read_numbers
 from skprior._text.quoting import name_words, quote
 
 
@@ -70,12 +68,12 @@ class Data:
 
     def numbers(self, parameter: str, values: Any) -> Floats:
         """Read numbers or booleans, with NaN for those missing."""
-        return read_numbers(parameter, self.column(parameter, values))
+        return read_numbers(parameter, self.column(parameter, values), None, None)
 
     def labels(self, parameter: str, values: Any) -> Any:
         """As ``column``; the names of several columns give a tuple for each row."""
         if isinstance(values, list | tuple):
-            values = find_labels(parameter, values, self.table)
+            values = find_column(parameter, values, self.table)
         return self.column(parameter, values)
 
     def groups(self, groups: Any) -> NDArray[np.int64] | None:
@@ -97,40 +95,6 @@ class Data:
 
 def pandas_index(values: Any) -> Any:
     return values.index if nw.dependencies.is_pandas_series(values) else None
-
-
-def read_numbers(name: str, values: Any) -> Floats:
-    array = np.asarray(values if hasattr(values, "shape") else 0j)
-    if array.dtype.kind in "biuf":
-        found = array.astype(np.float64)
-        if isinstance(values, np.ma.MaskedArray):
-            found[np.ma.getmaskarray(values)] = np.nan
-    else:
-        cells = list_column(values, name, "number")
-        if (row := find_stray_text(cells)) is not None:
-            raise _not_a_number(name, row, cells[row])
-        found = np.array([_read_number(name, *cell) for cell in enumerate(cells)])
-    if (is_infinite := np.isinf(found)).any():
-        raise ValueError(
-            f"{name} is infinite in {name_rows(is_infinite)}. Give finite numbers."
-        )
-    return found
-
-
-def _read_number(name: str, row: int, value: Any) -> float:
-    if value is None or type(value).__name__ == "NAType":
-        return np.nan
-    if isinstance(value, numbers.Real | np.bool_ | Decimal):
-        return float(value)
-    raise _not_a_number(name, row, value)
-
-
-def _not_a_number(name: str, row: int, value: Any) -> ValueError:
-    return ValueError(
-        f"{name} must hold numbers or booleans, but has {quote(value)} in row {row}. "
-        "Correct any stray mark and use pandas.to_numeric, or map labels to numbers "
-        "and empty cells to NaN."
-    )
 
 
 def check_complete(name: str, is_missing: NDArray[np.bool_]) -> None:

@@ -19,9 +19,10 @@ import numpy as np
 from skprior._runtime.validation import check_fits_in_memory
 from skprior._stats.least_squares import Floats
 from skprior._text.frames import ordered_categories, plain_values
+from skprior._text.labels import read_numbers
 from skprior._text.quoting import name_words, quote
 
-from ._columns import Data, check_complete, name_rows, read_numbers
+from ._columns import Data, check_complete, name_rows
 
 try:
     import formulaic
@@ -117,7 +118,7 @@ class Formula:
             frame = pd.DataFrame(dict.fromkeys(aliases, scores))
         for factor in _factors(self._left):
             if factor in frame and frame[factor].dtype == "category":
-                numbers = read_numbers(self._restore(factor), frame[factor])
+                numbers = read_numbers(self._restore(factor), frame[factor], None, None)
                 frame = frame.assign(**{factor: numbers})
         names, values = self._evaluate(self._left, frame)
         if len(names) != 1:

@@ -343,11 +343,10 @@ def test_mangled_files_are_read_or_refused_by_name(write, name):
 
 
 @pytest.mark.parametrize("other", ["CAFÉ", "café.", "cafe\u0301", "ｃａｆé"])
-def test_categories_that_look_alike_stay_apart_with_a_warning(write, other):
+def test_categories_that_look_alike_are_refused(write, other):
     path = write("a.csv", f"text,place\na,café\nb,{other}\nc,bar\n")
-    with pytest.warns(UserWarning, match=f"'café', '{other}' differ only"):
-        corpus = Corpus.from_files(path, category_column="place")
-    assert corpus.categories.tolist() == ["café", other, "bar"]
+    with pytest.raises(ValueError, match=f"'{other}'.* differ only"):
+        Corpus.from_files(path, category_column="place")
 
 
 def test_blank_lines_at_the_end_and_dates_as_serials_are_pointed_out(write):

@@ -249,8 +249,8 @@ def test_memory_does_not_grow_with_the_tokens(model):
     ("by", "options", "message"),
     [
         ([1] * N, {}, "only one value"),
-        ([1, 2], {}, "2 entries for 2400"),
-        ([None] * N, {}, "None in row 0"),
+        ([1, 2], {}, "2 entries for 2,400"),
+        ([None] * N, {}, "missing in row 0"),
         (LATE, {"groups": LATE}, "too few documents or groups"),
         ([f"p{i}" for i in range(N)], {}, "too few documents or groups"),
         (LATE, {"min_count": 10**6}, "Lower min_count"),

@@ -272,7 +272,7 @@ def test_a_slice_with_one_group_is_reported():
         ({"n_jobs": 0}, None, "n_jobs"),
         ({"estimator": TPDMiner()}, None, "got TPDMiner"),
         ({"estimator__anchors": None}, None, "Give it anchors"),
-        ({}, "speaker", "label for each document"),
+        ({}, "speaker", "names a column"),
         ({}, [1, 2], "2 entries for 120"),
         ({}, [1, np.nan] * 60, "row 1"),
         ({}, [pd.NA, 1] * 60, "row 0"),

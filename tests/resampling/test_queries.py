@@ -219,7 +219,7 @@ def test_means_by_several_columns(static):
     assert static.document_intervals(frame, ["time"])["by"].tolist()[0] == 2000
     with pytest.raises(ValueError, match="by='yaer' must name one column"):
         static.document_intervals(frame, ["paper", "yaer"])
-    with pytest.raises(ValueError, match="nan in row 0"):
+    with pytest.raises(ValueError, match="missing in row 0"):
         static.document_intervals(frame.assign(time=np.nan), by)
 
 
@@ -293,10 +293,10 @@ def test_what_cannot_have_an_interval_gets_nan_and_a_warning(static):
     assert np.isnan(table["pvalue"][0])
 
 
-def test_a_mark_for_no_label_is_pointed_out(static):
-    with pytest.warns(UserWarning, match="by holds 'NA'"):
+def test_a_mark_for_no_label_is_refused(static):
+    with pytest.raises(ValueError, match="by holds 'NA'"):
         static.document_intervals(TEXTS, ["left", "NA"] * 60)
-    with pytest.warns(UserWarning, match="groups holds 'NA'"):
+    with pytest.raises(ValueError, match="groups holds 'NA'"):
         static.document_intervals(FRAME, "paper", groups=["Ann", "Bo", "NA"] * 40)
 
 

@@ -1,6 +1,5 @@
 import datetime
 import pickle
-import warnings
 from decimal import Decimal
 
 import numpy as np
@@ -18,7 +17,7 @@ PARTIES = ["right", "left", "green", "right"]
 
 @pytest.mark.parametrize("container", [list, iter, np.array, pd.Series, pd.Categorical,
                                        pl.Series, pa.array])  # fmt: skip
-@pytest.mark.parametrize("values", [PARTIES, [10, 9, -1, 10], [True, False] * 2])
+@pytest.mark.parametrize("values", [PARTIES, [10, 9, -2, 10], [True, False] * 2])
 def test_labels_are_sorted_and_keep_their_type(container, values):
     categories = parse_categories(container(values))
     assert categories.labels.tolist() == sorted(set(values))
@@ -57,11 +56,9 @@ def test_a_missing_date_or_decimal_is_no_category(bad):
         parse_categories([bad])
 
 
-def test_a_mark_for_a_missing_category_is_pointed_out_once():
-    with pytest.warns(UserWarning, match="'NA'.*missing"):
-        corpus = Corpus.from_texts(TEXTS[:2], categories=["left", "NA"])
-    with warnings.catch_warnings(action="error"):
-        assert pickle.loads(pickle.dumps(corpus)).categories.tolist() == ["left", "NA"]
+def test_a_mark_for_a_missing_category_is_refused():
+    with pytest.raises(ValueError, match=r"'NA'.*missing"):
+        Corpus.from_texts(TEXTS[:2], categories=["left", "NA"])
 
 
 def test_categories_stay_with_their_documents(tmp_path):

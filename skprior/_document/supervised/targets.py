@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skprior._runtime.validation import warn
-from skprior._text.categories import warn_of_missing_marks
 from skprior._text.frames import as_table, list_column
+from skprior._text.labels import Factor, check_levels
 from skprior._text.quoting import quote
 
 # Up to this many distinct whole numbers are always classes.
@@ -156,15 +156,7 @@ def _warn_of_odd_classes(classes: NDArray[Any], codes: NDArray[np.intp]) -> None
             f"{quote(str(classes[0]))}, so most have a single document. If they are "
             "amounts, dates or durations, convert them to floats or put them in bins."
         )
-    warn_of_missing_marks(classes.tolist(), "y", _AS_UNLABELED)
-    if classes.dtype.kind in "if" and len(classes) > 2 and classes[0] < 0 <= classes[1]:
-        n_marked = np.count_nonzero(codes == 0)
-        # -1, 0 and 1 are more often a scale, unless most documents have the first.
-        if classes.tolist() != [-1, 0, 1] or 2 * n_marked > len(codes):
-            warn(
-                f"y holds {classes[0]} for {n_marked:,} documents, which is read as a "
-                f"class. Does it mark those without a label? {_AS_UNLABELED}"
-            )
+    check_levels("y", Factor(classes, codes.astype(np.int64)))
 
 
 def _has_fractions(distinct: NDArray[Any]) -> bool:

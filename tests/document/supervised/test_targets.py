@@ -78,11 +78,6 @@ def test_a_target_beyond_float32_is_refused(y):
         ([f"{n}.5" for n in range(30)], "30 classes for 30 documents"),
         (pd.Series(pd.date_range("2020", periods=30)), "single document"),
         (pd.Series(pd.to_timedelta(range(30), "h")), "single document"),
-        ([0, 1, 2, -1], "-1 for 1 documents.*unlabeled"),
-        ([0.0, 1.0, -99.0], "-99.0 for 1 documents"),
-        ([0, 1, -1, -1, -1], "-1 for 3 documents"),
-        (["a", "b", "NA"], "'NA'.*unlabeled"),
-        (["a", "b", ""], "''.*unlabeled"),
     ],
 )
 def test_doubtful_classes_are_pointed_out(read, y, message):
