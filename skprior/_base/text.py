@@ -164,11 +164,12 @@ class TextEstimator(TransformerMixin, StoredEstimator):
         return find_stop_words(self.stop_words, self._rules(), tokens_of(corpus).types)
 
     def _fit_vocabulary(self, corpus: Corpus) -> None:
-        self._store_vocabulary(self._choose_vocabulary(corpus), corpus)
+        self._store_vocabulary(self._choose_vocabulary(corpus, self.min_count), corpus)
 
     def _choose_vocabulary(
         self,
         corpus: Corpus,
+        min_count: int,
         keep: Collection[str] = (),
         phrases: Collection[Phrase] = (),
     ) -> Vocabulary:
@@ -178,7 +179,7 @@ class TextEstimator(TransformerMixin, StoredEstimator):
         joined = {run for _, run in phrases}
         return build_vocabulary(
             tokens,
-            min_count=self.min_count,
+            min_count=min_count,
             max_features=self.max_features,
             stop_words=stop_words.words,
             keep=keep,

@@ -225,7 +225,7 @@ class PriorEmbedding(AnchoredEstimator):
             coupling=self._make_coupling(prepared.partition),
             vectors=self.vectors,
             pooling=self.pooling,
-            n_components=int(self.n_components),
+            n_components=max(int(self.n_components), len(prepared.dimension_names)),
             variances=Variances.of(
                 self.prior,
                 sigma=self.sigma,
@@ -266,9 +266,9 @@ class PriorEmbedding(AnchoredEstimator):
             self._fit_prepared(self._prepare(self._read(X)))
         return self
 
-    def _prepare(self, corpus: Corpus) -> PreparedCorpus:
+    def _prepare(self, corpus: Corpus, *, has_labels: bool = False) -> PreparedCorpus:
         """Choose the words, anchors and slices of a fit. Nothing is stored."""
-        vocabulary, names, report = self._choose_words(corpus)
+        vocabulary, names, report = self._choose_words(corpus, has_labels=has_labels)
         partition = self._make_partition(corpus)
         return PreparedCorpus(
             corpus, self._rules(corpus), vocabulary, names, report, partition
@@ -278,7 +278,7 @@ class PriorEmbedding(AnchoredEstimator):
         """Fit the words, and store the result."""
         prepared = replace(prepared, pretrained=self._look_up_pretrained(prepared))
         settings = self._settings(prepared)
-        self._check_size(prepared, settings.n_views)
+        self._check_size(prepared, settings)
         fit = fit_words(settings, prepared)
         self._store(fit)
         return fit
@@ -317,15 +317,19 @@ class PriorEmbedding(AnchoredEstimator):
     def _pretrained_words(self) -> list[str]:
         return with_rare_anchors(self.vocabulary_, self.anchor_report_)
 
-    def _check_size(self, prepared: PreparedCorpus, n_views: int) -> None:
+    def _check_size(self, prepared: PreparedCorpus, settings: WordSettings) -> None:
+        n_components, n_views = settings.n_components, settings.n_views
+        check_integer(
+            "The number of classes", n_components, low=1, high=_MOST_COMPONENTS
+        )
         n_words = len(prepared.vocabulary.rows)
         n_rows = (len(prepared.partition) + 1) * n_words
-        what = f"{n_rows:,} vectors of {self.n_components} components"
+        what = f"{n_rows:,} vectors of {n_components} components"
         if n_rows > _MOST_ROWS:
             raise ValueError(
                 f"{what} are more than a model can hold. {self._size_remedy}"
             )
-        row_bytes = 4 * (self.n_components + 16) * (1 + self.early_stopping)
+        row_bytes = 4 * (n_components + 16) * (1 + self.early_stopping)
         check_fits_in_memory(n_rows * row_bytes, what, self._size_remedy)
         if n_views > 1:
             n_bytes = 4 * n_words * (4 * n_views + 6) * VIEW_COMPONENTS

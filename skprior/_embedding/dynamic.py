@@ -87,7 +87,7 @@ class DynamicPriorEmbedding(PriorEmbedding):
         self,
         n_components: int = 100,
         *,
-        anchors: Mapping[str, Mapping[str, Any]] | None = None,
+        anchors: Mapping[Any, Any] | None = None,
         prior: str = "weak",
         sigma: float = 1.0,
         gamma: float | str = "auto",

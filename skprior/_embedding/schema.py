@@ -9,6 +9,7 @@ from typing import Any
 from skprior._base.pretrained import storable_pretrained, storable_table
 from skprior._base.stored import Schema, State
 from skprior._base.text import TEXT_FITTED, migrate_text_to_2
+from skprior._embedding.anchors.entries import are_poles
 from skprior._embedding.anchors.report import migrate_report_to_2
 from skprior._embedding.pooling import frequency_weights
 
@@ -43,6 +44,8 @@ def storable_anchors(anchors: Any, model: object) -> Any:
     """Turn a Series of grades into a dict: as a list it would lose its words."""
     if not isinstance(anchors, Mapping):
         return anchors
+    if are_poles(anchors):
+        return _with_plain_scores(anchors)
     return {name: _with_plain_scores(axis) for name, axis in anchors.items()}
 
 

@@ -24,12 +24,16 @@ class PriorBernoulliEmbedding(PriorEmbedding):
     Parameters
     ----------
     n_components : int, default=100
-        Length of the vectors, named dimensions included; at most 4,096.
+        Length of the vectors, named dimensions included; at most 4,096. A codebook
+        with more classes raises it to their number.
     anchors : dict, default=None
         Maps each dimension's name to its ``"positive"``, ``"negative"`` and,
         optionally, ``"neutral"`` words, or to ``"scores"``, a mapping of words to
-        grades on which the poles are 1 and -1. Entries may be phrases, and may hold
-        the wildcards ``*`` and ``?``. ``None`` gives the plain Bernoulli embedding.
+        grades on which the poles are 1 and -1. Or a codebook, which maps each class
+        to a list of words: a class is a dimension, against the other classes' words,
+        and two classes are one, named after and positive for the later in sorted
+        order. Words may be phrases, and may hold the wildcards ``*`` and ``?``.
+        ``None`` gives the plain Bernoulli embedding.
     prior : {"weak", "strict", "truncated"}, default="weak"
         "weak" pins anchors at 1 or -1 on their dimension, "strict" also pins
         them at 0 on all others, and "truncated" fixes only their sign.
@@ -144,6 +148,7 @@ class PriorBernoulliEmbedding(PriorEmbedding):
         A row for each anchor, or for each match of a pattern: its ``dimension``,
         ``pole``, ``anchor`` and ``word``, the word's ``count``, whether it was
         ``used`` and, if not, the ``reason``, and the ``score`` that it was given.
+        A codebook adds the anchor's ``class``.
     n_views_ : int
         The number of views that were fitted.
     loss_curve_ : list of float
@@ -174,7 +179,7 @@ class PriorBernoulliEmbedding(PriorEmbedding):
         self,
         n_components: int = 100,
         *,
-        anchors: Mapping[str, Mapping[str, Any]] | None = None,
+        anchors: Mapping[Any, Any] | None = None,
         prior: str = "weak",
         sigma: float = 1.0,
         gamma: float | str = "auto",

@@ -5,6 +5,8 @@ from collections.abc import Iterable, Mapping, Set
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from skprior._text.entries import Entry, read_entry
 from skprior._text.frames import as_table, plain_values
 from skprior._text.quoting import quote
@@ -13,20 +15,27 @@ from skprior.anchors._build import POLE_SCORES, SIDES, check_dimension
 
 POLES = tuple(POLE_SCORES)
 GRADED = "graded"
+# The dimension of poles that come without a name.
+UNNAMED = "score"
 
 # Beyond this, the products of float32 vectors overflow.
 _LARGEST_SCORE = 1e6
 _FORM = "{'sentiment': {'positive': ['good'], 'negative': ['bad']}}"
+_CODEBOOK = "{'sport': ['game'], 'business': ['market']}"
 
 
 @dataclass(frozen=True)
 class Anchor:
-    """One line of a user's dictionary; ``pole`` is one of POLES, or GRADED."""
+    """One line of a user's dictionary; ``pole`` is one of POLES, or GRADED.
+
+    ``class_name`` is empty outside a codebook.
+    """
 
     dimension: str
     pole: str
     score: float
     entry: Entry
+    class_name: str = ""
 
 
 def list_anchors(
@@ -37,13 +46,60 @@ def list_anchors(
         return []
     if not isinstance(anchors, Mapping):
         raise TypeError(
-            f"anchors must be a mapping such as {_FORM}; got {type(anchors).__name__}. "
-            "skprior.anchors.read_anchors makes one from a file."
+            f"anchors must be a mapping such as {_FORM} or {_CODEBOOK}; got "
+            f"{type(anchors).__name__}. skprior.anchors.read_anchors makes one from a "
+            "file."
         )
+    if are_poles(anchors):
+        anchors = {UNNAMED: anchors}
+    classes = [name for name in anchors if not isinstance(anchors[name], Mapping)]
+    found = []
+    for name, value in anchors.items():
+        if isinstance(value, Mapping):
+            found += _read_dimension(name, value, rules, lone_pole)
+        else:
+            found += _read_class(name, value, classes, rules)
+    if len(classes) == 1 and not lone_pole:
+        raise ValueError(
+            f"anchors[{quote(classes[0])}] has nothing to stand against. Give words "
+            f"for a second class, as in {_CODEBOOK}, or map poles to words, as in "
+            f"{_FORM}."
+        )
+    return found
+
+
+def are_poles(anchors: Mapping[Any, Any]) -> bool:
+    """Tell the poles of one dimension from a mapping of dimensions or classes."""
+    return bool(anchors) and all(
+        (key in POLES and not isinstance(value, Mapping))
+        or (key == "scores" and hasattr(value, "items") and _are_grades(value))
+        for key, value in anchors.items()
+    )
+
+
+def _are_grades(scores: Any) -> bool:
+    return all(np.isscalar(score) for _, score in scores.items())
+
+
+def _read_class(
+    name: Any, words: Any, classes: list[Any], rules: TextRules
+) -> list[Anchor]:
+    """Read a codebook's entry: a dimension of its own or, if there are two, a pole."""
+    if not isinstance(name, str | numbers.Integral) or name == "":
+        raise TypeError(
+            f"anchors must name classes by strings or integers; got {quote(name)}."
+        )
+    where = f"anchors[{quote(name)}]"
+    if not (entries := _read_pole(words, where, rules)):
+        raise ValueError(f"{where} is empty. Give it words, or leave the class out.")
+    dimension = name
+    if len(classes) == 2:
+        are_numbers = all(isinstance(each, numbers.Integral) for each in classes)
+        dimension = max(classes, key=int if are_numbers else str)
+    pole = "positive" if name == dimension else "negative"
     return [
-        anchor
-        for name, poles in anchors.items()
-        for anchor in _read_dimension(name, poles, rules, lone_pole)
+        Anchor(str(dimension), pole, POLE_SCORES[pole], entry, str(name))
+        for entry in entries
     ]
 
 
@@ -53,8 +109,6 @@ def _read_dimension(
     if not isinstance(name, str) or not name:
         raise TypeError(f"anchors must name dimensions by strings; got {quote(name)}.")
     name, where = str(name), f"anchors[{quote(name)}]"
-    if not isinstance(poles, Mapping):
-        raise TypeError(f"{where} must map poles to words, as in {_FORM}.")
     for key in poles:
         if key not in (*POLES, "scores"):
             raise ValueError(

@@ -40,19 +40,26 @@ class AnchoredEstimator(WordModel):
 
     def _check_anchors(self) -> None:
         # Only the form is checked here, which needs no call to a slow tokenizer.
-        if list_anchors(self.anchors, TextRules(self.lowercase)) and (
-            len(self.anchors) > self.n_components
-        ):
+        anchors = list_anchors(self.anchors, TextRules(self.lowercase))
+        n_named = len({a.dimension for a in anchors if not a.class_name})
+        if n_named > self.n_components:
             raise ValueError(
-                f"anchors names {len(self.anchors)} dimensions, more than "
+                f"anchors names {n_named} dimensions, more than "
                 f"n_components={self.n_components}. Raise n_components."
             )
 
     def _choose_words(
-        self, corpus: Corpus, *, lone_pole: bool = False, may_miss: bool = False
+        self,
+        corpus: Corpus,
+        *,
+        has_labels: bool = False,
+        lone_pole: bool = False,
+        may_miss: bool = False,
     ) -> tuple[Vocabulary, list[str], Report]:
         """Give the vocabulary, the dimensions' names and the report on the anchors.
 
+        A fit that ``has_labels`` can do without anchors, so it takes what a small fold
+        offers; where a fit without labels works too, both choose the same.
         With ``may_miss``, anchors that the corpus lacks are only listed in the report.
         """
         rules = self._rules(corpus)
@@ -63,7 +70,12 @@ class AnchoredEstimator(WordModel):
             tokens_of(corpus),
         )
         keep = [word for named in words.values() for word in named]
-        vocabulary = self._choose_vocabulary(corpus, keep, phrases)
+        try:
+            vocabulary = self._choose_vocabulary(corpus, self.min_count, keep, phrases)
+        except ValueError:  # No word reaches min_count.
+            if not has_labels:
+                raise
+            vocabulary = self._choose_vocabulary(corpus, 1, keep, phrases)
         matches = _match_anchors(anchors, words, vocabulary)
         dimensions = list(dict.fromkeys(a.dimension for a in anchors))
         report = build_report(matches)
@@ -79,7 +91,8 @@ class AnchoredEstimator(WordModel):
             "anchors, and a pattern matches only words that stop_words and "
             "max_features leave."
         )
-        check_poles(report, " ".join([*notes, rule]))
+        if not has_labels:
+            check_poles(report, " ".join([*notes, rule]))
         if lost:
             names = name_words([entry.text for entry in lost])
             notes = [f"Anchors not used: {names}.", *notes, rule]

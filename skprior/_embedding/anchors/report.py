@@ -40,7 +40,10 @@ class Match(NamedTuple):
 
 @dataclass(frozen=True)
 class AnchorTable:
-    """Each word's given score on each named dimension, or NaN if it has none."""
+    """Each word's given score on each named dimension, or NaN if it has none.
+
+    A class of a codebook stands against the other classes' words: one-versus-rest.
+    """
 
     scores: NDArray[np.float64]
     is_neutral: NDArray[np.bool_]
@@ -51,9 +54,13 @@ class AnchorTable:
     ) -> Self:
         scores = np.full((len(vocabulary), len(names)), np.nan)
         is_neutral = np.zeros(scores.shape, dtype=bool)
+        classes = _class_dimensions(report)
+        listed = _rows_of(report, vocabulary, _is_of_class(report))
         for column, name in enumerate(names):
+            if name in classes:
+                scores[listed, column] = -1
             chosen = report["used"] & (report["dimension"] == name)
-            rows = [vocabulary[word] for word in report["word"][chosen].tolist()]
+            rows = _rows_of(report, vocabulary, chosen)
             scores[rows, column] = report["score"][chosen]
             is_neutral[rows, column] = report["pole"][chosen] == "neutral"
         return cls(scores, is_neutral)
@@ -80,14 +87,19 @@ def build_report(matches: Sequence[Match]) -> Report:
             reason = _explain_loss(anchor, word, count)
         elif (owner := owners[anchor.dimension, word]) is anchor:
             reason = ""
+        elif owner is None:
+            reason = "listed by both classes"
         else:
             reason = f"taken by {owner.pole} {quote(owner.entry.text)}"
         line = anchor.dimension, anchor.pole, anchor.entry.text
         rows.append((*line, word, count, not reason, reason, anchor.score))
-    return {
+    report = {
         name: _column([row[i] for row in rows], dtype)
         for i, (name, dtype) in enumerate(_COLUMN_TYPES.items())
     }
+    if any(classes := [match.anchor.class_name for match in matches]):
+        report["class"] = _column(classes, str)
+    return report
 
 
 def _column(values: list[Any], dtype: Any) -> NDArray[Any]:
@@ -111,24 +123,48 @@ def _strength(anchor: Anchor) -> tuple[bool, int, int]:
     return entry.is_pattern, -stem, _PRECEDENCE[anchor.pole]
 
 
-def _settle_claims(matches: Sequence[Match]) -> dict[tuple[str, str], Anchor]:
-    """Give each word one anchor a dimension."""
+def _settle_claims(matches: Sequence[Match]) -> dict[tuple[str, str], Anchor | None]:
+    """Give each word one anchor a dimension, or none if both its classes list it."""
     owners: dict[tuple[str, str], Anchor] = {}
+    shared = set()
     for anchor, word, *_ in sorted(matches, key=lambda m: _strength(m.anchor)):
         owner = owners.setdefault((anchor.dimension, word), anchor)
         if owner.score * anchor.score < 0 and _strength(owner) == _strength(anchor):
+            if anchor.class_name:
+                shared.add((anchor.dimension, word))
+                continue
             remedy = "List it exactly" if anchor.entry.is_pattern else "Keep it"
             raise ValueError(
                 f"anchors[{anchor.dimension!r}] has {quote(word)} on both poles, "
                 f"through {quote(owner.entry.text)} and {quote(anchor.entry.text)}. "
                 f"{remedy} on one of them."
             )
-    return owners
+    return {key: None if key in shared else owner for key, owner in owners.items()}
+
+
+def _is_of_class(report: Report) -> NDArray[np.bool_]:
+    """Mark the lines that come from a codebook."""
+    return report["class"] != "" if "class" in report else report["used"] & False
+
+
+def _class_dimensions(report: Report) -> set[str]:
+    """Name the one-versus-rest dimensions, which three or more classes make."""
+    names = set(report["dimension"][_is_of_class(report)].tolist())
+    return names if len(names) > 1 else set()
+
+
+def _rows_of(
+    report: Report, vocabulary: Mapping[str, int], chosen: NDArray[np.bool_]
+) -> list[int]:
+    words = report["word"][chosen & report["used"]]
+    return [vocabulary[word] for word in words.tolist()]
 
 
 def _on_side(report: Report, dimension: str, side: str) -> NDArray[np.bool_]:
-    on_side: NDArray[np.bool_] = report["score"] * POLE_SCORES[side] > 0
-    return on_side & (report["dimension"] == dimension)
+    is_own: NDArray[np.bool_] = report["dimension"] == dimension
+    if side == "negative" and dimension in _class_dimensions(report):
+        return _is_of_class(report) & ~is_own
+    return is_own & (report["score"] * POLE_SCORES[side] > 0)
 
 
 def empty_poles(report: Report) -> list[tuple[str, str]]:
@@ -173,16 +209,46 @@ def surviving_anchors(report: Report, vocabulary: Mapping[str, int]) -> Report:
 
 
 def used_rows(
-    report: Report,
-    vocabulary: Mapping[str, int],
-    dimension: str,
-    pole: str | None = None,
+    report: Report, vocabulary: Mapping[str, int], dimension: str
 ) -> list[int]:
-    """Give the vocabulary rows of a dimension's anchors, of one pole or of all."""
-    chosen = report["used"] & (report["dimension"] == dimension)
-    if pole is not None:
-        chosen &= report["pole"] == pole
-    return [vocabulary[word] for word in report["word"][chosen].tolist()]
+    """Give the vocabulary rows of the words that a dimension's prior holds."""
+    chosen = _on_side(report, dimension, "negative")
+    return _rows_of(report, vocabulary, chosen | (report["dimension"] == dimension))
+
+
+def pole_classes(report: Report) -> list[tuple[str, str | None]]:
+    """Name, for each dimension, the classes that its two poles speak for.
+
+    Outside a codebook they are "positive" and "negative". The negative pole of a
+    one-versus-rest dimension speaks for no single class.
+    """
+    names = _class_names(report)
+    found: dict[str, dict[bool, str]] = {}
+    for dimension, name, score in zip(
+        report["dimension"].tolist(), names, report["score"].tolist(), strict=True
+    ):
+        sides = found.setdefault(dimension, {})
+        if score:
+            sides[score > 0] = name
+    return [(sides[True], sides.get(False)) for sides in found.values()]
+
+
+def class_words(report: Report) -> dict[str, list[str]]:
+    """List the words that each class's own anchors gave; a pole is a class too."""
+    found: dict[str, dict[str, None]] = {}
+    for name, word, is_used in zip(
+        _class_names(report), report["word"].tolist(), report["used"], strict=True
+    ):
+        words = found.setdefault(name, {})
+        if is_used:
+            words[word] = None
+    return {name: list(words) for name, words in found.items()}
+
+
+def _class_names(report: Report) -> list[str]:
+    poles = np.array(["negative", "neutral", "positive"])
+    names = poles[np.sign(report["score"]).astype(np.int64) + 1]
+    return np.where(_is_of_class(report), report.get("class", ""), names).tolist()
 
 
 def migrate_report_to_2(report: Report) -> Report:
@@ -197,7 +263,7 @@ def is_report(report: object, vocabulary: Mapping[str, int]) -> bool:
     """Tell whether a stored report is whole."""
     return (
         isinstance(report, dict)
-        and list(report) == list(_COLUMN_TYPES)
+        and list(report) in (list(_COLUMN_TYPES), [*_COLUMN_TYPES, "class"])
         and all(isinstance(column, np.ndarray) for column in report.values())
         and len({column.shape for column in report.values()}) == 1
         and report["used"].dtype == bool

@@ -29,7 +29,8 @@ def adapt_scores(
     # Each side's anchors weigh the same in all, however frequent they are.
     amounts = given * (passages.word_weights * passages.word_counts)[:, np.newaxis]
     sides = [np.maximum(sign * amounts, 0).sum(axis=0) for sign in (1, -1)]
-    given = given / np.where(given > 0, *sides) * (sides[0] + sides[1])
+    own_side = np.where(given > 0, *sides)
+    given = given / np.where(given == 0, 1, own_side) * (sides[0] + sides[1])
     table = np.hstack([topics, scores, given], dtype=np.float32)
     pooled = np.vstack([vectors for _, vectors in _sample(passages).batches(table)])
     vectors, plain, counted = np.split(pooled, [n_topics, n_topics + n_named], axis=1)
@@ -52,11 +53,10 @@ def adapt_scores(
 
     # The passages keep the mean and the spread that they have without adapting.
     spreads = (vectors @ axes).std(axis=0)
-    if not (spreads > 0).all():  # All passages are alike: there is nothing to learn.
-        return scores.astype(np.float32)
-    adapted = topics @ (axes * plain.std(axis=0) / spreads)
+    varies = spreads > 0  # If all passages are alike, there is nothing to learn.
+    adapted = topics @ (axes * plain.std(axis=0) / np.where(varies, spreads, 1))
     adapted += passages.mean(scores.astype(np.float32)) - passages.mean(adapted)
-    return adapted
+    return np.where(varies, adapted, scores).astype(np.float32)
 
 
 def _sample(passages: PooledPassages) -> PooledPassages:

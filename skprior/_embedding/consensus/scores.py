@@ -54,6 +54,8 @@ def regress_on_anchors(
     so the average word scores 0, and so does the middle between the poles.
     """
     rows = np.flatnonzero(~np.isnan(given))
+    if not len(rows):
+        return np.zeros(len(space))
     targets, anchors = given[rows], space[rows].astype(np.float64)
     # Each side weighs the same, however many anchors it has.
     sides = np.sign(targets).astype(np.int64) + 1
@@ -105,8 +107,9 @@ def outside_scores(
     space = standardise_rows(outside.vectors.copy())
     scores = np.full(anchors.scores.shape, np.nan)
     for column, given in enumerate(anchors.pinned_scores[outside.rows].T):
-        for side, is_on_side in ("positive", given > 0), ("negative", given < 0):
-            if not is_on_side.any():
+        for side, sign in ("positive", 1), ("negative", -1):
+            is_wanted = (sign * anchors.scores[:, column] > 0).any()
+            if is_wanted and not (sign * given > 0).any():
                 raise ValueError(
                     f"pretrained has none of the {side} anchors of {names[column]!r}, "
                     "so it cannot place words on that dimension. Add anchors that it "

@@ -127,12 +127,15 @@ def face_anchors(weights: Weights, anchors: AnchorTable) -> None:
     A rotation of both kinds of vector leaves the likelihood as it is. Gradient
     steps would need many passes to find the same turn, above all under the
     truncated prior, which pins only signs.
+
+    A dimension without anchors becomes 0 in both tables, where it has no gradient.
     """
     n = weights.n_components
     arrays = (weights.words[:, :n], weights.contexts[:, :n])
     directions = [_find_axis(arrays, scores) for scores in anchors.scores.T]
     axes = polar(np.array(directions))[0]
     rotation = np.vstack([null_space(axes).T, axes]).T.astype(np.float32)
+    rotation[:, n - len(axes) :] *= anchors.is_pinned.any(axis=0)
     for array in arrays:
         for first in range(0, len(array), _BATCH):
             array[first : first + _BATCH] = array[first : first + _BATCH] @ rotation
@@ -147,6 +150,8 @@ def _find_axis(
             axis=0,
             weights=np.tile(np.abs(scores[on_side]), len(arrays)),
         )
+        if on_side.any()
+        else np.zeros(arrays[0].shape[1])
         for on_side in (scores > 0, scores < 0)
     )
     direction, middle = _unit(positive - negative), _unit(positive + negative)
