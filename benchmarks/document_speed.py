@@ -17,8 +17,8 @@ from benchmarks._data import load_imdb, token_lists, write_tokens
 from benchmarks._documents import classifier
 from benchmarks._measure import describe_kernels, multiply_add_peak, print_table, timed
 from skprior import GlobalPVDBOW
-from skprior._document.vectors.training import hierarchical_layer
 from skprior._native.sampling import keep_probabilities
+from skprior._pvdbow.training import hierarchical_layer
 
 GENSIM = {"dm": 0, "dbow_words": 1, "hs": 1, "negative": 0, "window": 10}
 OURS = {

@@ -3,22 +3,7 @@
 Those marked "read by transform" also shape the answers of stored models.
 """
 
-# weighting="nb": a feature weighs NB_FLOOR * exp(NB_SLOPE * |log ratio|), at most 1.
-# The floor keeps words that say nothing of the classes, which still shape the space.
-NB_FLOOR, NB_SLOPE = 0.2, 2.0
-
-# inference="optimize" (read by transform): few steps under a firm prior, because the
-# exact optimum overfits a short document.
-N_STEPS, PENALTY = 2, 30.0
-# The size of the fixed sample that stands for all negatives.
-N_NOISE_ROWS = 1024
-
-# A leaf's vector is its documents' sum over (count + LEAF_PRIOR) ** LEAF_POWER: short
-# of a mean, since a word in few documents is known less well.
-LEAF_PRIOR, LEAF_POWER = 3.0, 0.75
-# Each axis is shrunk by this power of its variance plus a floor, so that a few do not
-# swamp the rest, which a penalised classifier then cannot use. 0.5 would even them out.
-LEAF_WHITENING, LEAF_FLOOR = 0.4, 1e-3
+# The blend is whitened by this power of its variances, plus a floor.
 BLEND_WHITENING, BLEND_FLOOR = 0.15, 0.01
 # The pretrained side's share of the variance, before both are cut to n_components.
 PRETRAINED_SHARE = 0.65

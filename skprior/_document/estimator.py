@@ -14,8 +14,9 @@ from skprior._base.stored import public
 from skprior._base.words import WordModel
 from skprior._corpus.access import tokenisation_of, tokens_of
 from skprior._corpus.corpus import Corpus
+from skprior._document.blending import SAMPLE_SIZE, Blend, fit_blend
+from skprior._document.patterns import fit_miner, index_mined, make_miner
 from skprior._document.schema import SCHEMA
-from skprior._document.settings import Settings, check_inference
 from skprior._document.supervised import explanation
 from skprior._document.supervised.columns import (
     ClassColumns,
@@ -24,14 +25,21 @@ from skprior._document.supervised.columns import (
 )
 from skprior._document.supervised.explanation import Table
 from skprior._document.supervised.targets import Target, encode_classes, read_target
-from skprior._document.vectors.blending import SAMPLE_SIZE, Blend, fit_blend
-from skprior._document.vectors.features import check_ngrams, index_features
-from skprior._document.vectors.fit import fit_vectors
-from skprior._document.vectors.inference import FrozenModel, infer
-from skprior._document.vectors.patterns import fit_miner, index_patterns, make_miner
+from skprior._patterns.access import check_miner_parameters, check_miner_state
 from skprior._patterns.miner import TPDMiner
+from skprior._pvdbow.features import check_ngrams, index_ngrams
+from skprior._pvdbow.fit import fit_vectors
+from skprior._pvdbow.inference import N_STEPS, FrozenModel, infer
+from skprior._pvdbow.pooling import pool_documents
+from skprior._pvdbow.settings import PVDBOWSettings
 from skprior._runtime.training import draw_seed
-from skprior._runtime.validation import check_integer, check_stored_array, warn
+from skprior._runtime.validation import (
+    check_flag,
+    check_integer,
+    check_option,
+    check_stored_array,
+    warn,
+)
 from skprior._text.encoded import EncodedCorpus, join_tokens
 from skprior._text.frames import as_table
 from skprior._text.vocabulary import build_vocabulary
@@ -66,15 +74,16 @@ class GlobalPVDBOW(ClassNamePrefixFeaturesOutMixin, WordModel):
         shares it.
     miner : {"tpd", "apriori"}, TPDMiner or None, default="tpd"
         Finds the patterns. It is cloned, and fitted on this model's tokens and
-        vocabulary. ``"tpd"`` stands for ``TPDMiner()``, and ``"apriori"`` for
-        ``TPDMiner(method="apriori", min_support=0.02, stop_words="english")``.
-        Parameters such as ``miner__theta0`` can be set on these presets too.
+        vocabulary. ``"tpd"`` stands for ``TPDMiner(max_patterns=10_000)``, and
+        ``"apriori"`` for ``TPDMiner(method="apriori", min_support=0.02,
+        stop_words="english")``. Parameters such as ``miner__theta0`` can be set on
+        these presets too.
     window : int, default=10
         The words on each side that predict a word. With 0 and ``miner=None`` the
         model is plain PV-DBOW.
-    loss : {"hierarchical", "negative"}, default="hierarchical"
-        Hierarchical softmax, as in the paper, or negative sampling.
-    n_negative : int, default=5
+    loss : {"negative", "hierarchical"}, default="negative"
+        Negative sampling, or the paper's hierarchical softmax, which is slower.
+    n_negative : int, default=3
         The negatives for each prediction, with ``loss="negative"``.
     ngram_range : tuple of (int, int), default=(1, 1)
         The shortest and longest runs of words, up to 10, that a document predicts.
@@ -88,11 +97,11 @@ class GlobalPVDBOW(ClassNamePrefixFeaturesOutMixin, WordModel):
         of neighbours that are used, so it also sets the time that they take.
     pattern_weight : float, default=0.1
         The same for patterns, of which at most four count for a word.
-    inference : {"auto", "optimize", "pool"}, default="auto"
-        ``"optimize"`` fits a document's vector to the frozen weights. ``"pool"``
-        sums a vector for each of its words and n-grams. ``"auto"`` pools, which
-        classifies better with either loss. It can be changed without a new fit.
-        Class columns always pool, and ``pretrained`` cannot go with ``"optimize"``.
+    inference : {"pool", "optimize"}, default="pool"
+        ``"pool"`` sums a vector for each of a document's words and n-grams.
+        ``"optimize"`` fits its vector to the frozen weights, which is slower and
+        classifies less well. It can be changed without a new fit. Class columns always
+        pool, and ``pretrained`` cannot go with ``"optimize"``.
     shuffle : bool, default=True
         Shuffle the documents on every pass. ``False`` lets their order leak into
         ``document_vectors_``, and exists to study that effect.
@@ -100,9 +109,9 @@ class GlobalPVDBOW(ClassNamePrefixFeaturesOutMixin, WordModel):
         Skip occurrences of words whose share of the text is well above this, as
         word2vec does. 0 or ``None`` keeps all.
     max_iter : int or "auto", default="auto"
-        Passes over the text. ``"auto"`` is 10 from five million tokens up, and
+        Passes over the text. ``"auto"`` is 2 from five million tokens up, and
         rises to 100 for small corpora.
-    learning_rate : float, default=0.05
+    learning_rate : float, default=0.15
         The first step size, which falls linearly to zero.
     lowercase : bool, default=True
         Convert all words to lower case.
@@ -185,17 +194,17 @@ class GlobalPVDBOW(ClassNamePrefixFeaturesOutMixin, WordModel):
         pretrained: Any = None,
         miner: str | TPDMiner | None = "tpd",
         window: int = 10,
-        loss: str = "hierarchical",
-        n_negative: int = 5,
+        loss: str = "negative",
+        n_negative: int = 3,
         ngram_range: tuple[int, int] = (1, 1),
         weighting: str | None = None,
         context_weight: float = 0.1,
         pattern_weight: float = 0.1,
-        inference: str = "auto",
+        inference: str = "pool",
         shuffle: bool = True,
         subsample: float | None = 1e-3,
         max_iter: int | str = "auto",
-        learning_rate: float = 0.05,
+        learning_rate: float = 0.15,
         lowercase: bool = True,
         stop_words: str | Collection[str] | None = None,
         tokenizer: Callable[[str], list[str]] | None = None,
@@ -259,7 +268,7 @@ class GlobalPVDBOW(ClassNamePrefixFeaturesOutMixin, WordModel):
             The fitted model.
         """
         self._check_parameters()
-        settings = Settings.from_parameters(vars(self))
+        settings = PVDBOWSettings.from_parameters(vars(self))
         with self._fitting():
             corpus = self._read(X)
             n_documents = len(corpus)
@@ -485,7 +494,7 @@ class GlobalPVDBOW(ClassNamePrefixFeaturesOutMixin, WordModel):
 
     def _fit_vectors(
         self,
-        settings: Settings,
+        settings: PVDBOWSettings,
         corpus: EncodedCorpus,
         classes: NDArray[np.intp] | None,
         seed: int,
@@ -493,7 +502,7 @@ class GlobalPVDBOW(ClassNamePrefixFeaturesOutMixin, WordModel):
         self.miner_ = make_miner(self.miner)
         if self.miner_ is not None:
             fit_miner(self.miner_, corpus, settings, self._text_parameters())
-        patterns = index_patterns(self.miner_, self.vocabulary_)
+        patterns = index_mined(self.miner_, self.vocabulary_)
         fitted = fit_vectors(
             settings, corpus, self.word_counts_, patterns, classes, seed
         )
@@ -512,7 +521,7 @@ class GlobalPVDBOW(ClassNamePrefixFeaturesOutMixin, WordModel):
         self._blend = fit_blend(outside, self._infer(sample), sample)._asdict()
 
     def _fit_columns(
-        self, settings: Settings, corpus: EncodedCorpus, target: Target, seed: int
+        self, settings: PVDBOWSettings, corpus: EncodedCorpus, target: Target, seed: int
     ) -> None:
         vectors = self._infer(corpus)
         stored = fit_columns(
@@ -532,11 +541,14 @@ class GlobalPVDBOW(ClassNamePrefixFeaturesOutMixin, WordModel):
     def _infer(
         self, corpus: EncodedCorpus, optimize: bool = False
     ) -> NDArray[np.float32]:
-        vectors = infer(
-            FrozenModel(**self._frozen),
-            self._features,
+        frozen, features = FrozenModel(**self._frozen), self._features
+        if optimize:
+            return infer(frozen, features, corpus, N_STEPS, self.n_jobs, self.verbose)
+        vectors = pool_documents(
+            frozen.feature_vectors,
             corpus,
-            optimize=optimize,
+            features=features,
+            weights=frozen.feature_weights,
             n_jobs=self.n_jobs,
             verbose=self.verbose,
         )
@@ -545,7 +557,7 @@ class GlobalPVDBOW(ClassNamePrefixFeaturesOutMixin, WordModel):
         return vectors
 
     def _transform(self, corpus: Corpus) -> NDArray[np.float32]:
-        check_inference(self.inference, is_blended=hasattr(self, "_blend"))
+        self._check_inference(is_blended=hasattr(self, "_blend"))
         encoded, optimize = self._encode_all(corpus), self.inference == "optimize"
         vectors = self._infer(encoded, optimize)
         if not hasattr(self, "_columns"):
@@ -555,14 +567,23 @@ class GlobalPVDBOW(ClassNamePrefixFeaturesOutMixin, WordModel):
 
     def _check_parameters(self) -> None:
         super()._check_parameters()
-        Settings.from_parameters(vars(self))
-        check_inference(self.inference, is_blended=self.pretrained is not None)
+        PVDBOWSettings.from_parameters(vars(self))
+        check_flag("supervised", self.supervised)
+        self._check_inference(is_blended=self.pretrained is not None)
         if (miner := make_miner(self.miner)) is not None:
-            miner._check_parameters()
+            check_miner_parameters(miner)
+
+    def _check_inference(self, is_blended: bool) -> None:
+        check_option("inference", self.inference, ["pool", "optimize"])
+        if is_blended and self.inference == "optimize":
+            raise ValueError(
+                "inference='optimize' cannot use pretrained vectors, which are pooled. "
+                "Use inference='pool', or fit without pretrained."
+            )
 
     def _rebuild(self) -> None:
         n_words = len(self.vocabulary_)
-        self._features = index_features(n_words, self._ngram_order, self._ngram_keys)
+        self._features = index_ngrams(n_words, self._ngram_order, self._ngram_keys)
         if hasattr(self, "_rare_words"):
             self._index_words()
         if hasattr(self, "_columns"):
@@ -583,7 +604,7 @@ class GlobalPVDBOW(ClassNamePrefixFeaturesOutMixin, WordModel):
         n_words, n_patterns, words = len(self.vocabulary_), 0, self.word_vectors_
         check_stored_array("word_vectors_", words, np.float32, (n_words, None))
         if self.miner_ is not None:
-            TPDMiner._check_state(self.miner_)
+            check_miner_state(self.miner_)
             n_patterns = len(self.miner_.patterns_)
         check_ngrams(n_words, self._ngram_order, self._ngram_keys)
         n_features = n_words + len(self._ngram_keys)

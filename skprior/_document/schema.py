@@ -1,9 +1,12 @@
 """What is stored of GlobalPVDBOW, and how older states are brought up to date."""
 
+import numpy as np
+
 from skprior._base.pretrained import storable_pretrained
 from skprior._base.stored import Schema, State
 from skprior._base.text import TEXT_FITTED, migrate_text_to_2
 from skprior._document.supervised.targets import storable_classes
+from skprior._pvdbow.training import SPARE_ROWS
 
 
 def _migrate_to_2(state: State) -> None:
@@ -13,6 +16,17 @@ def _migrate_to_2(state: State) -> None:
     if isinstance(features := state.pop("_features", None), dict):
         state["_ngram_order"] = features.get("order")
         state["_ngram_keys"] = features.get("keys")
+
+
+def _migrate_to_3(state: State) -> None:
+    if state.get("inference") == "auto":
+        state["inference"] = "pool"
+    if isinstance(state.get("_frozen"), dict):
+        frozen = state["_frozen"] = dict(state["_frozen"])
+        # Only a tree had a table to pool. Negative sampling pooled its output vectors.
+        leaves = frozen.pop("leaf_vectors", None)
+        table = leaves if np.size(leaves) else frozen.get("vectors")
+        frozen["feature_vectors"] = table[:-SPARE_ROWS] if np.ndim(table) else None
 
 
 SCHEMA = Schema(
@@ -31,7 +45,7 @@ SCHEMA = Schema(
     # The first is set with pretrained or supervised, the second with pretrained.
     optional=("_rare_words", "_blend", "_columns", "classes_"),
     derived=("_features", "_lexicon", "_class_columns"),
-    migrations=(_migrate_to_2,),
+    migrations=(_migrate_to_2, _migrate_to_3),
     shared=("pretrained",),
     savers={"pretrained": storable_pretrained, "classes_": storable_classes},
 )

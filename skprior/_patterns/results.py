@@ -1,7 +1,6 @@
 """The fitted patterns of a miner: how they are stored, read and checked."""
 
-from collections.abc import Mapping, Sequence
-from itertools import repeat
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -19,8 +18,6 @@ from .parameters import Plan
 from .significance import compute_pvalues
 from .table import Pattern, PatternSequence, PatternTable, spell_nodes
 from .trie import Trie, is_within
-
-_BATCH_SIZE = 1 << 18
 
 
 class PatternStore(TextEstimator):
@@ -109,23 +106,6 @@ class PatternStore(TextEstimator):
     def pvalues_(self) -> np.ndarray:
         """The uncorrected p-value of each pattern."""
         return self._get_scores("p")
-
-    def _get_pattern_ids(
-        self, vocabulary: Mapping[str, int]
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """Return `patterns_` as (int32 rows of `vocabulary`, int64 offsets).
-
-        Within a pattern the words run from frequent to rare; a word that
-        `vocabulary` lacks is -1.
-        """
-        trie = self._get_patterns().trie
-        rows = np.fromiter(map(vocabulary.get, self._words, repeat(-1)), np.int32)
-        ids, lengths = [rows[:0]], [np.zeros(1, dtype=np.int64)]
-        for start in range(0, len(self._nodes), _BATCH_SIZE):
-            paths = trie.find_paths(self._nodes[start : start + _BATCH_SIZE])
-            ids.append(rows[paths[paths >= 0]])
-            lengths.append((paths >= 0).sum(axis=1))
-        return np.concatenate(ids), np.cumsum(np.concatenate(lengths))
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """Name each column of ``transform`` by its words, joined by spaces.

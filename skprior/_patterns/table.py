@@ -1,7 +1,7 @@
 """The patterns that a fit kept, whose words are spelt out only when they are read."""
 
 import operator
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -35,6 +35,18 @@ class PatternTable(NamedTuple):
             return -1
         node = self.trie.find_node(self.ranks[word] for word in words)
         return int(self.positions[node]) if node >= 0 else -1
+
+    def list_members(
+        self, vocabulary: Mapping[str, int]
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Return the patterns as (int32 rows of `vocabulary`, int64 offsets)."""
+        rows = np.array([vocabulary[word] for word in self.words], dtype=np.int32)
+        ids, lengths = [rows[:0]], [np.zeros(1, dtype=np.int64)]
+        for start in range(0, len(self.nodes), _BATCH_SIZE):
+            paths = self.trie.find_paths(self.nodes[start : start + _BATCH_SIZE])
+            ids.append(rows[paths[paths >= 0]])
+            lengths.append((paths >= 0).sum(axis=1))
+        return np.concatenate(ids), np.cumsum(np.concatenate(lengths))
 
 
 class PatternSequence(Sequence[Pattern]):

@@ -100,7 +100,13 @@ class TestNoLeak:
     def model(self, **params):
         return GlobalPVDBOW(32, min_count=2, max_iter=10, random_state=0, **params)
 
-    @pytest.mark.parametrize("params", [{}, {"loss": "negative", "learning_rate": 0.2}])
+    @pytest.mark.parametrize(
+        "params",
+        [
+            {"loss": "hierarchical", "learning_rate": 0.05},
+            {"n_negative": 5, "learning_rate": 0.2},
+        ],
+    )
     def test_features_and_trained_vectors(self, corpus, params):
         model = self.model(ngram_range=(1, 2), **params)
         assert accuracy(model.fit_transform(corpus), self.y) == self.chance
@@ -226,7 +232,7 @@ def test_a_parameter_reaches_the_vectors(change):
 def test_small_corpora_get_more_passes():
     model = small(max_iter="auto", miner=None, window=0, n_components=2)
     assert model.fit(TEXTS).n_iter_ == 100
-    assert 10 < model.fit(TEXTS * 60).n_iter_ < 100
+    assert 2 < model.fit(TEXTS * 60).n_iter_ < 20
 
 
 def test_labels_are_used_only_by_naive_bayes_weights():
@@ -321,7 +327,9 @@ def test_the_limits_work(params, loss):
 def test_transform_follows_the_fit_and_not_later_parameters():
     model = small(ngram_range=(1, 2)).fit(TEXTS)
     expected = model.transform(TEXTS)
-    model.set_params(loss="negative", ngram_range=(1, 1), n_components=3, subsample=0.1)
+    model.set_params(
+        loss="hierarchical", ngram_range=(1, 1), n_components=3, subsample=0.1
+    )
     assert_array_equal(model.transform(TEXTS), expected)
 
 

@@ -113,6 +113,5 @@ def tiny_tasks(monkeypatch):
         "matching._WORK_PER_CALL": 200,
         "significance._VALUES_AT_ONCE": 7,
         "table._BATCH_SIZE": 5,
-        "results._BATCH_SIZE": 5,
     }.items():
         monkeypatch.setattr(f"skprior._patterns.{name}", size)

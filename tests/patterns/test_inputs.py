@@ -12,6 +12,7 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline, make_union
 
 from skprior import Corpus, TPDMiner
+from skprior._patterns.access import patterns_of
 from skprior._text.encoded import EncodedCorpus
 
 TEXTS = 20 * ["red wine", "white wine", "the white house", "the red car"]
@@ -156,7 +157,8 @@ def test_a_stop_word_of_several_tokens_goes_only_where_it_is_whole():
 
 def test_pattern_ids_follow_the_patterns(table, tiny_tasks):
     miner = table.mine(order_range=(2, 4), method="apriori")
-    ids, offsets = miner._get_pattern_ids({w: i for i, w in enumerate(table.words)})
+    vocabulary = {word: row for row, word in enumerate(table.words)}
+    ids, offsets = patterns_of(miner).list_members(vocabulary)
     assert (ids.dtype, offsets.dtype) == (np.int32, np.int64)
     rows = np.split(ids, offsets[1:-1])
     assert miner.patterns_ == [tuple(table.words[i] for i in sorted(r)) for r in rows]

@@ -8,19 +8,19 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from skprior._document.settings import Settings
+from skprior._document.blending import multiply_rows
 from skprior._document.supervised import regression
 from skprior._document.supervised._kernels import add_scores, find_scales
 from skprior._document.supervised.regression import Column, TermLists, TrainingSet
 from skprior._document.supervised.targets import Target
 from skprior._document.supervised.terms import Terms, count_patterns
-from skprior._document.vectors.blending import multiply_rows
-from skprior._document.vectors.features import (
-    check_ngrams,
-    find_features,
-    index_features,
-)
 from skprior._patterns.miner import TPDMiner
+from skprior._pvdbow.features import (
+    check_ngrams,
+    find_ngrams,
+    index_ngrams,
+)
+from skprior._pvdbow.settings import PVDBOWSettings
 from skprior._runtime.parallel import progress_bar, run_tasks, task_runner
 from skprior._runtime.validation import check_fits_in_memory, check_stored_array
 from skprior._text.encoded import EncodedCorpus
@@ -86,7 +86,7 @@ class ClassColumns:
         self, state: Mapping[str, Any], lexicon: dict[str, int], miner: TPDMiner | None
     ) -> None:
         self.stored = stored = StoredColumns(**state)
-        ngrams = index_features(len(lexicon) + 1, stored.order, stored.keys, edges=True)
+        ngrams = index_ngrams(len(lexicon) + 1, stored.order, stored.keys, edges=True)
         self.terms = Terms(ngrams, lexicon, miner)
         self._squares = self.terms.squared_values(
             stored.document_counts.astype(np.int64), stored.n_documents
@@ -126,7 +126,7 @@ class ClassColumns:
 
 
 def fit_columns(
-    settings: Settings,
+    settings: PVDBOWSettings,
     corpus: EncodedCorpus,
     lexicon: dict[str, int],
     miner: TPDMiner | None,
@@ -142,7 +142,7 @@ def fit_columns(
         "Pass some of the documents as unlabeled, or narrow ngram_range.",
     )
     # Words and pairs count from one use; most longer runs are used only once.
-    ngrams, _ = find_features(corpus, [1, *[2] * (order - 2)], edges=True)
+    ngrams, _ = find_ngrams(corpus, [1, *[2] * (order - 2)], edges=True)
     terms = Terms(ngrams, lexicon, miner)
     found, offsets, counts = _find_all(terms, corpus, settings.n_jobs)
     squares = terms.squared_values(counts, len(corpus))
@@ -195,7 +195,7 @@ def _find_all(
 
 
 def _fit_each_class(
-    data: TrainingSet, codes: NDArray[np.intp], n_classes: int, settings: Settings
+    data: TrainingSet, codes: NDArray[np.intp], n_classes: int, settings: PVDBOWSettings
 ) -> list[Column]:
     def fit(code: int) -> Column:
         return regression.fit_class(data, codes == code, alone=False)

@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from skprior._document.blending import Blend, list_words
 from skprior._document.supervised.columns import ClassColumns
-from skprior._document.vectors.blending import Blend, list_words
-from skprior._document.vectors.features import Features
-from skprior._document.vectors.inference import FrozenModel
+from skprior._pvdbow.features import NgramIndex
+from skprior._pvdbow.inference import FrozenModel
 from skprior._text.encoded import EncodedCorpus
 from skprior._text.quoting import name_words, quote
 
@@ -64,7 +64,7 @@ def term_shares(
 def vector_shares(
     dense_weights: NDArray[np.float32],
     model: FrozenModel,
-    features: Features,
+    features: NgramIndex,
     blend: Blend | None,
     document: EncodedCorpus,
     words: list[str],
@@ -76,7 +76,7 @@ def vector_shares(
     """
     found = features.gather(document, slice(None))[0]
     pooled = np.unique(found[found >= 0])
-    table = model.leaf_vectors if len(model.leaf_vectors) else model.vectors
+    table = model.feature_vectors
     parts = _with_unit_sum(table[pooled] * model.feature_weights[pooled, np.newaxis])
     names = [features.describe(feature, words) for feature in pooled.tolist()]
     if blend is not None:

@@ -7,11 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skprior._document.constants import MOST_PATTERNS, PATTERN_SHARE
-from skprior._document.vectors._kernels import list_terms
-from skprior._document.vectors.features import Features
 from skprior._patterns._kernels import match_documents
+from skprior._patterns.access import patterns_of
 from skprior._patterns.index import invert_rows
 from skprior._patterns.miner import TPDMiner
+from skprior._pvdbow._kernels import list_terms
+from skprior._pvdbow.features import NgramIndex
 from skprior._runtime.parallel import split_by_size
 from skprior._text.encoded import EncodedCorpus
 
@@ -23,20 +24,21 @@ class Terms:
     """Numbers the features of ``ngrams`` first, then the miner's strongest patterns."""
 
     def __init__(
-        self, ngrams: Features, lexicon: dict[str, int], miner: TPDMiner | None
+        self, ngrams: NgramIndex, lexicon: dict[str, int], miner: TPDMiner | None
     ) -> None:
         self.ngrams, self._lexicon = ngrams, lexicon
         self.size = ngrams.size + count_patterns(miner)
         self._patterns: Sequence[tuple[str, ...]] = ()
         if miner is not None and self.size > ngrams.size:
             self._patterns = miner.patterns_
-            self._trie = miner._get_trie()
+            table = patterns_of(miner)
+            self._trie = table.trie
             self._columns = invert_rows(
-                miner._nodes[:MOST_PATTERNS], len(self._trie.words)
+                table.nodes[:MOST_PATTERNS], len(self._trie.words)
             )
             # The miner's number for each word, with -1 last for edges and gaps.
             self._ranks = np.full(ngrams.n_words, -1, dtype=np.int32)
-            for rank, word in enumerate(miner._words):
+            for rank, word in enumerate(table.words):
                 if word in lexicon:
                     self._ranks[lexicon[word]] = rank
 

@@ -80,7 +80,7 @@ def test_labels_only_append_columns(inference):
     rows = model.fit_transform(texts, y)
     assert_array_equal(rows[:, -1] > 0, y)
     assert_array_equal(
-        model.set_params(inference="auto").transform(texts)[:, -1], rows[:, -1]
+        model.set_params(inference="pool").transform(texts)[:, -1], rows[:, -1]
     )
     model.set_params(supervised=False, inference=inference)
     assert_array_equal(model.fit_transform(texts, y), rows[:, :WIDTH])

@@ -10,7 +10,7 @@ from sklearn.linear_model import Ridge
 from sklearn.svm import LinearSVC
 
 from skprior._document.supervised._kernels import Descent, add_scores, find_scales
-from skprior._document.vectors._kernels import list_terms
+from skprior._pvdbow._kernels import list_terms
 
 N_DOCUMENTS, N_TERMS = 60, 40
 

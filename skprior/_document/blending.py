@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 from skprior._base.linalg import unit_rows
 from skprior._base.pretrained import OutsideVectors
 from skprior._document.constants import BLEND_FLOOR, BLEND_WHITENING, PRETRAINED_SHARE
-from skprior._document.vectors._kernels import list_terms
-from skprior._document.vectors.inference import whitening_axes
 from skprior._native.dispatch import add_pooled
+from skprior._pvdbow.features import index_words
+from skprior._pvdbow.pooling import whitening_axes
 from skprior._runtime.parallel import interruptible, run_tasks, split_by_size
 from skprior._runtime.validation import check_stored_array
 from skprior._text.encoded import EncodedCorpus
@@ -73,9 +73,7 @@ def list_words(
     corpus: EncodedCorpus, part: slice
 ) -> tuple[NDArray[np.int32], NDArray[np.int64]]:
     """Give each document's distinct words, and where each document's begin."""
-    words, offsets = corpus.gather(part)
-    no_patterns = words[:0], np.zeros_like(offsets)
-    return list_terms(words[np.newaxis], offsets, *no_patterns, len(corpus.vocabulary))
+    return index_words(len(corpus.vocabulary)).distinct(corpus, part)
 
 
 def pool(
@@ -101,7 +99,9 @@ def fit_blend(
     for part, batch in zip(parts, batches, strict=True):
         joined = np.hstack([vectors[part], unit_rows(pool(table, *batch))]) * shares
         moments += interruptible(np.matmul, joined.T, joined)
-    axes, gains = whitening_axes(moments, n_components, BLEND_FLOOR, BLEND_WHITENING)
+    axes, gains = interruptible(
+        whitening_axes, moments, n_components, BLEND_FLOOR, BLEND_WHITENING
+    )
     axes = axes * gains * shares[:, np.newaxis]
     own, pretrained = axes[:n_components], axes[n_components:]
     # The mean square length of a pooled vector of length 1, on the new axes.

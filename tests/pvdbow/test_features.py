@@ -7,8 +7,8 @@ import pytest
 from numpy.testing import assert_allclose
 
 from skprior import Corpus
-from skprior._document.vectors.features import (
-    find_features,
+from skprior._pvdbow.features import (
+    find_ngrams,
     naive_bayes_weights,
 )
 from skprior._text.encoded import EncodedCorpus, join_tokens
@@ -25,7 +25,7 @@ def prepare(documents, order, min_count):
     tokens = Corpus.from_texts(documents)._tokens
     words = build_vocabulary(tokens, min_count=min_count, max_features=None)
     corpus = EncodedCorpus(tokens, words.rows)
-    features, counts = find_features(corpus, [min_count] * (order - 1))
+    features, counts = find_ngrams(corpus, [min_count] * (order - 1))
     counts.insert(0, words.counts)
     names = [(word,) for word in words.rows]
     for key in features.keys.tolist():

@@ -20,7 +20,7 @@ cdef class Trainer(Job):
     expected gradient as a smaller step and saves the arithmetic.
     """
 
-    cdef Block block
+    cdef StepBuffer block
     cdef const uint32_t[::1] keep
     cdef const uint32_t[:, ::1] noise
     cdef const int32_t[::1] members, patterns
@@ -62,7 +62,7 @@ cdef class Trainer(Job):
         self.kept = np.empty(features.size + 1, dtype=np.int32)
         self.owners = np.empty(features.size + 1, dtype=np.int64)
         self.document = self.n_kept = -1
-        self.block = Block(
+        self.block = StepBuffer(
             model, copies, 4 + 2 * self.window + 2 * MOST_PATTERNS, index.longest
         )
 

@@ -5,22 +5,27 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from skprior._document.settings import Settings
-from skprior._document.vectors.features import (
-    Features,
-    find_features,
-    naive_bayes_weights,
-)
-from skprior._document.vectors.inference import FrozenModel, fit_leaf_vectors, freeze
-from skprior._document.vectors.patterns import PatternIndex
-from skprior._document.vectors.training import start_model, train_model
 from skprior._native.arrays import unpad_in_place
 from skprior._native.sampling import keep_probabilities
+from skprior._pvdbow.features import (
+    NgramIndex,
+    find_ngrams,
+    naive_bayes_weights,
+)
+from skprior._pvdbow.inference import FrozenModel, freeze, infer
+from skprior._pvdbow.pooling import fit_feature_vectors
+from skprior._pvdbow.settings import PVDBOWSettings
+from skprior._pvdbow.training import (
+    PatternIndex,
+    index_patterns,
+    start_model,
+    train_model,
+)
 from skprior._text.encoded import EncodedCorpus
 
 
 class TrainedVectors(NamedTuple):
-    features: Features
+    features: NgramIndex
     frozen: FrozenModel
     document_vectors: NDArray[np.float32]
     word_vectors: NDArray[np.float32]
@@ -29,7 +34,7 @@ class TrainedVectors(NamedTuple):
 
 
 def fit_vectors(
-    settings: Settings,
+    settings: PVDBOWSettings,
     corpus: EncodedCorpus,
     word_counts: NDArray[np.int64],
     patterns: PatternIndex,
@@ -50,21 +55,20 @@ def fit_vectors(
     frozen = freeze(
         plain(model.output_vectors), model.layer, weights, settings.n_negative
     )
-    own_vectors = frozen.vectors
-    # A word has no output vector in a tree, nor if only n-grams were predicted.
-    if len(frozen.links) or (n_skipped and not model.context_weight):
-        own_vectors = fit_leaf_vectors(
-            frozen, features, corpus, n_jobs=settings.n_jobs, verbose=settings.verbose
-        )
-    if len(frozen.links):
-        frozen = frozen._replace(leaf_vectors=own_vectors)
+    table = fit_feature_vectors(
+        infer(frozen, features, corpus, 0, settings.n_jobs, settings.verbose),
+        features,
+        frozen.feature_weights,
+        corpus,
+        settings.n_jobs,
+    )
     if model.context_weight:
         word_vectors = plain(model.word_vectors)
     else:  # Without a window, the input vectors of most words were never trained.
-        word_vectors = own_vectors[: features.n_words].copy()
+        word_vectors = table[: features.n_words].copy()
     return TrainedVectors(
         features,
-        frozen,
+        frozen._replace(feature_vectors=table),
         plain(model.document_vectors),
         word_vectors,
         plain(model.dependence_vectors),
@@ -72,16 +76,53 @@ def fit_vectors(
     )
 
 
+def fit_topic_vectors(
+    corpus: EncodedCorpus,
+    word_counts: NDArray[np.int64],
+    seed: int,
+    n_jobs: int | None,
+    *,
+    n_components: int = 100,
+    reproducible: bool = False,
+    verbose: int | str = 0,
+) -> NDArray[np.float32]:
+    """Train plain PV-DBOW, and give a vector for each word, for ``pool_documents``.
+
+    ``word_counts`` holds a positive count for each word of the corpus's vocabulary.
+    """
+    settings = PVDBOWSettings(
+        n_components=n_components,
+        window=0,
+        loss="negative",
+        n_negative=4,
+        ngram_range=(1, 1),
+        weighting=None,
+        context_weight=0.0,
+        pattern_weight=0.0,
+        shuffle=True,
+        subsample=1e-3,
+        max_iter="auto",
+        learning_rate=0.25,
+        min_count=1,
+        reproducible=reproducible,
+        n_jobs=n_jobs,
+        verbose=verbose,
+    )
+    no_patterns = index_patterns(len(word_counts))
+    frozen = fit_vectors(settings, corpus, word_counts, no_patterns, None, seed).frozen
+    return frozen.feature_vectors * frozen.feature_weights[:, np.newaxis]
+
+
 def _weigh_features(
-    settings: Settings,
+    settings: PVDBOWSettings,
     corpus: EncodedCorpus,
     word_counts: NDArray[np.int64],
     classes: NDArray[np.intp] | None,
-) -> tuple[Features, NDArray[np.int64], NDArray[np.float64], int]:
+) -> tuple[NgramIndex, NDArray[np.int64], NDArray[np.float64], int]:
     """Give the features, their counts and chances to be kept in training, and the
     number of them that are shorter than ``ngram_range`` asks for."""
     low, high = settings.ngram_range
-    features, by_order = find_features(corpus, [settings.min_count] * (high - 1))
+    features, by_order = find_ngrams(corpus, [settings.min_count] * (high - 1))
     by_order.insert(0, word_counts)
     counts, n_skipped = np.concatenate(by_order), sum(map(len, by_order[: low - 1]))
     if len(counts) == n_skipped:

@@ -1,19 +1,19 @@
 """The nested miner, and its patterns in the form that the kernel reads."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
 from sklearn.base import clone
 
-from skprior._document.settings import Settings
+from skprior._patterns.access import mine_tokens, patterns_of
 from skprior._patterns.miner import TPDMiner
+from skprior._pvdbow.settings import PVDBOWSettings
+from skprior._pvdbow.training import PatternIndex, index_patterns
 from skprior._text.encoded import EncodedCorpus
 
 PRESETS: dict[str, dict[str, Any]] = {
-    "tpd": {},
+    # Weaker patterns would make up most of the model, and each be trained too seldom.
+    "tpd": {"max_patterns": 10_000},
     "apriori": {"method": "apriori", "min_support": 0.02, "stop_words": "english"},
 }
 
@@ -35,7 +35,7 @@ def make_miner(miner: object) -> TPDMiner | None:
 def fit_miner(
     miner: TPDMiner,
     corpus: EncodedCorpus,
-    settings: Settings,
+    settings: PVDBOWSettings,
     text_options: Mapping[str, Any],
 ) -> None:
     """Fit a miner on a model's tokens, and make it read text as that model does."""
@@ -44,37 +44,9 @@ def fit_miner(
         n_jobs=settings.n_jobs if miner.n_jobs is None else miner.n_jobs,
         verbose=settings.verbose if miner.verbose in (0, "auto") else miner.verbose,
     )
-    miner._fit_encoded(corpus)
+    mine_tokens(miner, corpus)
 
 
-@dataclass(frozen=True)
-class PatternIndex:
-    """The words of each pattern, and the patterns of each word."""
-
-    members: NDArray[np.int32]
-    first_member: NDArray[np.int64]
-    patterns: NDArray[np.int32]
-    first_pattern: NDArray[np.int64]
-    longest: int
-
-    def __len__(self) -> int:
-        return len(self.first_member) - 1
-
-
-def index_patterns(
-    miner: TPDMiner | None, vocabulary: Mapping[str, int]
-) -> PatternIndex:
-    if miner is None:
-        members, first_member = np.empty(0, np.int32), np.zeros(1, np.int64)
-    else:
-        members, first_member = miner._get_pattern_ids(vocabulary)
-    orders = np.diff(first_member)
-    owners = np.repeat(np.arange(len(orders), dtype=np.int32), orders)
-    n_patterns = np.bincount(members, minlength=len(vocabulary))
-    return PatternIndex(
-        members,
-        first_member,
-        owners[np.argsort(members, kind="stable")],
-        np.append(0, np.cumsum(n_patterns, dtype=np.int64)),
-        int(orders.max(initial=0)),
-    )
+def index_mined(miner: TPDMiner | None, vocabulary: Mapping[str, int]) -> PatternIndex:
+    members = () if miner is None else patterns_of(miner).list_members(vocabulary)
+    return index_patterns(len(vocabulary), *members)

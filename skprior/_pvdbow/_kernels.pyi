@@ -3,8 +3,8 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from skprior._document.vectors.inference import FrozenModel
-from skprior._document.vectors.training import TrainingModel
+from skprior._pvdbow.inference import FrozenModel
+from skprior._pvdbow.training import TrainingModel
 from skprior._runtime._jobs import Copies, Job
 
 PATTERNS_PER_TOKEN: int
@@ -30,16 +30,6 @@ class Solver:
         offsets: NDArray[np.int64],
         out: NDArray[np.float32],
     ) -> None: ...
-    def spread(
-        self,
-        features: NDArray[np.int32],
-        offsets: NDArray[np.int64],
-        documents: NDArray[np.float32],
-        sums: NDArray[np.float32],
-        counts: NDArray[np.int64],
-        thread: int,
-        n_threads: int,
-    ) -> None: ...
 
 class KeyCounter:
     def add(self, keys: NDArray[np.int64]) -> None: ...
@@ -57,9 +47,6 @@ def find_keys(
     slots: NDArray[np.int32],
     first_feature: int,
     out: NDArray[np.int32],
-) -> None: ...
-def count_documents(
-    features: NDArray[np.int32], offsets: NDArray[np.int64], counts: NDArray[np.int64]
 ) -> None: ...
 def list_terms(
     ngrams: NDArray[np.int32],

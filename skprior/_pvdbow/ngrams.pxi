@@ -120,26 +120,6 @@ def find_keys(
                 out[i] = first_feature + slots[slot]
 
 
-def count_documents(
-    const int32_t[:, ::1] features, const int64_t[::1] offsets, int64_t[::1] counts
-):
-    """Add to `counts` the number of documents that hold each feature."""
-    cdef int64_t document, order, i
-    cdef int32_t feature
-    with nogil:
-        for document in range(offsets.shape[0] - 1):
-            for order in range(features.shape[0]):
-                # A count is complemented while its feature is known to be present.
-                for i in range(offsets[document], offsets[document + 1]):
-                    feature = features[order, i]
-                    if feature >= 0 and counts[feature] >= 0:
-                        counts[feature] = ~(counts[feature] + 1)
-                for i in range(offsets[document], offsets[document + 1]):
-                    feature = features[order, i]
-                    if feature >= 0 and counts[feature] < 0:
-                        counts[feature] = ~counts[feature]
-
-
 def list_terms(
     const int32_t[:, ::1] ngrams,
     const int64_t[::1] ngram_offsets,

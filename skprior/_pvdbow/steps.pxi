@@ -30,7 +30,7 @@ cdef enum:
 
 
 @cython.final
-cdef class Block:
+cdef class StepBuffer:
     """The steps that one thread has planned and not yet run."""
 
     cdef const sk_kernels* kernels

@@ -13,7 +13,7 @@ from skprior._runtime._jobs cimport Copies, Job
 from skprior._native.arrays import padded_zeros
 
 include "ngrams.pxi"
-include "block.pxi"
+include "steps.pxi"
 include "trainer.pxi"
 include "solver.pxi"
 

@@ -8,7 +8,7 @@ from sklearn.linear_model import LogisticRegression
 
 import skprior
 from skprior import GlobalPVDBOW
-from skprior._document.vectors import blending
+from skprior._document import blending
 
 GENERATOR = np.random.default_rng(0)
 # Each text has a word of its own, whose class only the pretrained vectors know.

@@ -15,7 +15,7 @@ HIGHEST_ORDER = 10  # of an n-gram
 
 
 @dataclass(frozen=True)
-class Settings:
+class PVDBOWSettings:
     """Each field is the parameter of GlobalPVDBOW that has its name."""
 
     n_components: int
@@ -24,7 +24,6 @@ class Settings:
     n_negative: int
     ngram_range: tuple[int, int]
     weighting: str | None
-    supervised: bool
     context_weight: float
     pattern_weight: float
     shuffle: bool
@@ -49,21 +48,11 @@ class Settings:
         check_option("weighting", self.weighting, [None, "nb"])
         check_real("context_weight", self.context_weight, include_low=True)
         check_real("pattern_weight", self.pattern_weight, include_low=True)
-        check_flag("supervised", self.supervised)
         check_flag("reproducible", self.reproducible)
         check_flag("shuffle", self.shuffle)
         check_real("subsample", self.subsample, high=1, include_low=True, also=[None])
         check_integer("max_iter", self.max_iter, low=1, also=["auto"])
         check_real("learning_rate", self.learning_rate)
-
-
-def check_inference(inference: object, is_blended: bool) -> None:
-    check_option("inference", inference, ["auto", "optimize", "pool"])
-    if is_blended and inference == "optimize":
-        raise ValueError(
-            "inference='optimize' cannot use pretrained vectors, which are pooled. "
-            "Use inference='auto', or fit without pretrained."
-        )
 
 
 def _check_ngram_range(bounds: object) -> None:

@@ -91,33 +91,6 @@ cdef class Solver:
                 kernels.infer_document(&self.problem)
                 memcpy(&out[i, 0], self.problem.solution, out.shape[1] * sizeof(float))
 
-    def spread(
-        self,
-        const int32_t[:, ::1] features,
-        const int64_t[::1] offsets,
-        const float[:, ::1] documents,
-        float[:, ::1] sums,
-        int64_t[::1] counts,
-        int thread,
-        int n_threads,
-    ):
-        """Add each document's vector to the sums of its features, and count them.
-
-        Features are dealt to the threads eight at a time; only this one's change.
-        """
-        cdef int64_t i, k, d, n
-        cdef float* row
-        with nogil:
-            for i in range(offsets.shape[0] - 1):
-                n = self.find_distinct(features, offsets[i], offsets[i + 1])
-                for k in range(n):
-                    if n_threads > 1 and (self.distinct[k] >> 3) % n_threads != thread:
-                        continue
-                    counts[self.distinct[k]] += 1
-                    row = &sums[self.distinct[k], 0]
-                    for d in range(sums.shape[1]):
-                        row[d] += documents[i, d]
-
     cdef int32_t find_distinct(
         self, const int32_t[:, ::1] features, int64_t start, int64_t stop
     ) noexcept nogil:

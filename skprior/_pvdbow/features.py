@@ -1,14 +1,13 @@
 """What a document predicts: its words and n-grams, each with a weight."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from skprior._document.constants import NB_FLOOR, NB_SLOPE
-from skprior._document.settings import HIGHEST_ORDER
-from skprior._document.vectors import _kernels
+from skprior._pvdbow import _kernels
+from skprior._pvdbow.settings import HIGHEST_ORDER
 from skprior._runtime.parallel import split_by_size
 from skprior._runtime.validation import check_stored_array
 from skprior._text.encoded import EncodedCorpus
@@ -17,11 +16,14 @@ from skprior._text.encoded import EncodedCorpus
 MOST_FEATURES = 2**30 - 2**20
 _LAST_WORD = 2**32 - 1  # the bits of a key that hold its last word
 _BATCH_TOKENS = 1 << 19
+# weighting="nb": a feature weighs _NB_FLOOR * exp(_NB_SLOPE * |log ratio|), at most 1.
+# The floor keeps words that say nothing of the classes, which still shape the space.
+_NB_FLOOR, _NB_SLOPE = 0.2, 2.0
 
 Batch = tuple[NDArray[np.int32], NDArray[np.int64]]
 
 
-class Features(NamedTuple):
+class NgramIndex(NamedTuple):
     """Numbers words by their rows, and the n-gram of ``keys[i]`` as ``n_words + i``.
 
     With ``edges``, the last word number stands for a document's start and end.
@@ -51,9 +53,11 @@ class Features(NamedTuple):
             _kernels.find_keys(keys, self.keys, self.slots, self.n_words, features[row])
         return features, offsets
 
-    def batches(self, corpus: EncodedCorpus) -> Iterator[Batch]:
-        for part in split_by_size(corpus.lengths, _BATCH_TOKENS):
-            yield self.gather(corpus, part)
+    def distinct(self, corpus: EncodedCorpus, documents: Any) -> Batch:
+        """List each document's features once, and where each document's begin."""
+        found, offsets = self.gather(corpus, documents)
+        no_patterns = found[0, :0], np.zeros_like(offsets)
+        return _kernels.list_terms(found, offsets, *no_patterns, self.size)
 
     def describe(self, feature: int, words: Sequence[str]) -> tuple[str, str]:
         """Give a feature's text, and its kind."""
@@ -79,10 +83,15 @@ def _mark_edges(
     return marked, bounds
 
 
-def index_features(
+def index_ngrams(
     n_words: int, order: int, keys: NDArray[np.int64], *, edges: bool = False
-) -> Features:
-    return Features(n_words, order, keys, _kernels.index_keys(keys), edges)
+) -> NgramIndex:
+    return NgramIndex(n_words, order, keys, _kernels.index_keys(keys), edges)
+
+
+def index_words(n_words: int) -> NgramIndex:
+    """Give the index of single words alone."""
+    return index_ngrams(n_words, 1, np.empty(0, dtype=np.int64))
 
 
 def check_ngrams(n_words: int, order: int, keys: NDArray[np.int64]) -> None:
@@ -101,18 +110,19 @@ def check_ngrams(n_words: int, order: int, keys: NDArray[np.int64]) -> None:
         raise ValueError("The model is damaged: its n-grams are inconsistent.")
 
 
-def find_features(
+def find_ngrams(
     corpus: EncodedCorpus, min_counts: Sequence[int], *, edges: bool = False
-) -> tuple[Features, list[NDArray[np.int64]]]:
+) -> tuple[NgramIndex, list[NDArray[np.int64]]]:
     """Find the bigrams, trigrams and so on that reach ``min_counts``, and count them.
 
     N-grams are numbered by their keys, so the order of the documents plays no part.
     """
     n_words, keys = len(corpus.vocabulary) + edges, np.empty(0, dtype=np.int64)
-    features, counts = index_features(n_words, 1, keys, edges=edges), []
+    features, counts = index_ngrams(n_words, 1, keys, edges=edges), []
     for n, min_count in enumerate(min_counts, start=2):
         counter = _kernels.KeyCounter()
-        for found, offsets in features.batches(corpus):
+        for part in split_by_size(corpus.lengths, _BATCH_TOKENS):
+            found, offsets = features.gather(corpus, part)
             counter.add(_kernels.make_keys(found[-1], found[0], offsets))
         new_keys, new_counts = counter.frequent(min_count)
         if features.size + len(new_keys) > MOST_FEATURES:
@@ -121,21 +131,21 @@ def find_features(
                 "min_count or narrow ngram_range."
             )
         keys = np.concatenate([keys, new_keys])
-        features = index_features(n_words, n, keys, edges=edges)
+        features = index_ngrams(n_words, n, keys, edges=edges)
         counts.append(new_counts)
     return features, counts
 
 
 def naive_bayes_weights(
-    features: Features, corpus: EncodedCorpus, classes: NDArray[np.intp]
+    features: NgramIndex, corpus: EncodedCorpus, classes: NDArray[np.intp]
 ) -> NDArray[np.float64]:
     """Weigh each feature by how well it tells any one class from the others."""
 
     def count_documents(documents: Any) -> NDArray[np.int64]:
         counts = np.zeros(features.size, dtype=np.int64)
         chosen = corpus.with_tokens(corpus.tokens.select(documents))
-        for found, offsets in features.batches(chosen):
-            _kernels.count_documents(found, offsets, counts)
+        for part in split_by_size(chosen.lengths, _BATCH_TOKENS):
+            np.add.at(counts, features.distinct(chosen, part)[0], 1)
         return counts
 
     everywhere = count_documents(slice(len(classes)))
@@ -152,4 +162,4 @@ def naive_bayes_weights(
             (sides[0] / sizes[0] + smoothing) / (sides[1] / sizes[1] + smoothing)
         )
         np.maximum(strongest, np.abs(ratio), out=strongest)
-    return np.minimum(1.0, NB_FLOOR * np.exp(NB_SLOPE * strongest))
+    return np.minimum(1.0, _NB_FLOOR * np.exp(_NB_SLOPE * strongest))

@@ -4,15 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from scipy.special import expit
 
-from skprior._document.settings import Settings
-from skprior._document.vectors._kernels import PATTERNS_PER_TOKEN, Trainer, build_tree
-from skprior._document.vectors.features import Features
-from skprior._document.vectors.patterns import PatternIndex
 from skprior._native.arrays import padded_zeros
 from skprior._native.sampling import alias_table, noise_distribution, thresholds
+from skprior._pvdbow._kernels import PATTERNS_PER_TOKEN, Trainer, build_tree
+from skprior._pvdbow.features import NgramIndex
+from skprior._pvdbow.settings import PVDBOWSettings
 from skprior._runtime._jobs import Copies, Table
 from skprior._runtime.sharing import Chunk
 from skprior._runtime.training import auto_passes, train
@@ -25,6 +24,38 @@ SPARE_ROWS = 16
 _CHUNK_WORK = 1e9
 # How much one update corrects a row, as ``Table`` defines it. A rough value will do.
 _SENSITIVITY = 0.5
+
+
+@dataclass(frozen=True)
+class PatternIndex:
+    """The words of each pattern, and the patterns of each word."""
+
+    members: NDArray[np.int32]
+    first_member: NDArray[np.int64]
+    patterns: NDArray[np.int32]
+    first_pattern: NDArray[np.int64]
+    longest: int
+
+    def __len__(self) -> int:
+        return len(self.first_member) - 1
+
+
+def index_patterns(
+    n_words: int, members: ArrayLike = (), first_member: ArrayLike = (0,)
+) -> PatternIndex:
+    """Invert the lists of the patterns' words; by default there is no pattern."""
+    words, bounds = np.asarray(members, np.int32), np.asarray(first_member, np.int64)
+    orders = np.diff(bounds)
+    owners = np.repeat(np.arange(len(orders), dtype=np.int32), orders)
+    has_others = orders[owners] > 1  # A single word is no context for itself.
+    owners, listed = owners[has_others], words[has_others]
+    return PatternIndex(
+        words,
+        bounds,
+        owners[np.argsort(listed, kind="stable")],
+        np.append(0, np.cumsum(np.bincount(listed, minlength=n_words), dtype=np.int64)),
+        int(orders.max(initial=0)),
+    )
 
 
 @dataclass(frozen=True)
@@ -124,7 +155,7 @@ class TrainingModel:
 
 
 def start_model(
-    settings: Settings,
+    settings: PVDBOWSettings,
     corpus: EncodedCorpus,
     patterns: PatternIndex,
     counts: NDArray[np.int64],
@@ -135,8 +166,8 @@ def start_model(
     """Draw the first vectors; the first ``n_skipped`` features are not predicted."""
     n_documents, n_words = len(corpus), len(corpus.vocabulary)
     n_components = int(settings.n_components)
-    copies = 2 if settings.loss == "hierarchical" else 1  # for the leaves' own vectors
-    n_rows = copies * (n_documents + len(counts)) + n_words + len(patterns)
+    # Documents and features have a second vector each, for pooling.
+    n_rows = 2 * (n_documents + len(counts)) + n_words + len(patterns)
     n_rows += 8 * n_components  # the square matrices of inference
     check_fits_in_memory(
         4 * (n_components + 16) * n_rows,
@@ -185,9 +216,9 @@ def _random_rows(
 
 
 def train_model(
-    settings: Settings,
+    settings: PVDBOWSettings,
     model: TrainingModel,
-    features: Features,
+    features: NgramIndex,
     corpus: EncodedCorpus,
     seed: int,
 ) -> list[float]:
@@ -216,7 +247,7 @@ def train_model(
         begin,
         pieces.lengths,
         tables=model.tables(features.order, document_rates),
-        n_passes=auto_passes(settings.max_iter, int(corpus.lengths.sum()), least=10),
+        n_passes=auto_passes(settings.max_iter, int(corpus.lengths.sum()), least=2),
         chunk_size=chunk_size,
         seed=seed,
         n_jobs=settings.n_jobs,

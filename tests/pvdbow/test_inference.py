@@ -11,10 +11,13 @@ from scipy.special import expit
 from sklearn.preprocessing import normalize
 
 from skprior import Corpus
-from skprior._document.vectors._kernels import Solver
-from skprior._document.vectors.features import find_features
-from skprior._document.vectors.inference import fit_leaf_vectors, freeze
-from skprior._document.vectors.training import (
+from skprior._corpus.access import tokens_of
+from skprior._pvdbow import pooling
+from skprior._pvdbow._kernels import Solver
+from skprior._pvdbow.features import index_words
+from skprior._pvdbow.fit import fit_topic_vectors
+from skprior._pvdbow.inference import freeze
+from skprior._pvdbow.training import (
     SPARE_ROWS,
     hierarchical_layer,
     negative_layer,
@@ -101,7 +104,7 @@ def test_enough_steps_reach_the_optimum(simd, loss, n_components):
 
 
 @pytest.mark.parametrize("n_components", [1, 27, 100])
-def test_pooling_is_a_weighted_sum_over_distinct_words(simd, n_components):
+def test_the_gradient_at_zero_is_a_weighted_sum_over_distinct_words(simd, n_components):
     layer = hierarchical_layer(COUNTS)
     trials, successes = turns(layer, N_WORDS)
     for model, mixing in [
@@ -113,23 +116,42 @@ def test_pooling_is_a_weighted_sum_over_distinct_words(simd, n_components):
         assert_allclose(solve(model, DOCUMENTS, 0), expected, atol=1e-4)
 
 
-def test_leaf_vectors_are_whitened_sums_of_their_documents(simd):
-    rng, layer = np.random.default_rng(2), hierarchical_layer(COUNTS)
-    documents = [rng.integers(N_WORDS, size=rng.integers(1, 20)) for _ in range(200)]
-    tokens = Corpus.from_texts([list(map(str, each)) for each in documents])._tokens
-    corpus = EncodedCorpus(tokens, {str(word): word for word in range(N_WORDS)})
-    features, model = find_features(corpus, [])[0], frozen(layer, 9)
+def encode(documents):
+    tokens = tokens_of(Corpus.from_texts([list(map(str, each)) for each in documents]))
+    return EncodedCorpus(tokens, {str(word): word for word in range(N_WORDS)})
 
-    bags = np.array([bag(model, document) for document in documents])
-    trials, successes = turns(layer, N_WORDS)
-    paths = (successes - trials * expit(layer.offsets)) @ model.vectors[:-SPARE_ROWS]
-    pooled, lengths = normalize(bags @ paths), np.array([*map(len, documents)])
-    pooled -= lengths @ pooled / (lengths.sum() + lengths.mean())
-    held = (bags > 0).T
-    leaves = held @ pooled / (held.sum(axis=1, keepdims=True) + 3) ** 0.75
-    pooled = normalize(bags @ leaves)
-    moments = 9 * pooled.T @ pooled / 200 + (1e-3 + 9 / 200) * np.eye(9)
-    expected = leaves @ fractional_matrix_power(moments, -0.4)
 
-    found = fit_leaf_vectors(model, features, corpus, n_jobs=2, verbose=0)
-    assert_allclose(found[:N_WORDS], expected, atol=1e-4)
+@pytest.mark.parametrize("n_components", [1, 27, 100])
+def test_pooling_sums_the_distinct_words_that_the_table_has(simd, n_components):
+    table = np.random.default_rng(0).normal(size=(50, n_components)).astype(np.float32)
+    held = np.array([np.isin(np.arange(50), document) for document in DOCUMENTS])
+    found = pooling.pool_documents(table, encode(DOCUMENTS))
+    assert_allclose(found, normalize(held @ table), atol=1e-5)
+
+
+def test_feature_vectors_are_whitened_sums_of_their_documents(simd, monkeypatch):
+    monkeypatch.setattr(pooling, "_TASK_WORK", 2000)  # for many batches and tasks
+    rng = np.random.default_rng(2)
+    documents = [rng.integers(N_WORDS, size=rng.integers(20)) for _ in range(200)]
+    vectors = rng.normal(1, 1, (200, 9)).astype(np.float32)
+    weights = rng.uniform(0.2, 1, N_WORDS).astype(np.float32)
+
+    held = np.array([np.isin(np.arange(N_WORDS), document) for document in documents])
+    centred = vectors - vectors.sum(axis=0) / 201
+    table = held.T @ centred / held.sum(axis=0)[:, np.newaxis] ** 0.75
+    pooled = normalize(held * weights @ table)
+    moments = 9 * pooled.T @ pooled / (pooled**2).sum() + 9 / 200 * np.eye(9)
+    expected = table @ fractional_matrix_power(moments, -0.4)
+
+    found = pooling.fit_feature_vectors(
+        vectors, index_words(N_WORDS), weights, encode(documents), n_jobs=2
+    )
+    assert_allclose(found, expected, atol=1e-4)
+
+
+def test_topic_vectors_tell_planted_topics_apart():
+    rng, topics = np.random.default_rng(3), np.arange(300) % 3
+    corpus = encode([20 * topic + rng.integers(20, size=8) for topic in topics])
+    table = fit_topic_vectors(corpus, corpus.count_words(), 0, None, n_components=6)
+    vectors = pooling.pool_documents(table, corpus)
+    assert ((vectors[3:] @ vectors[:3].T).argmax(axis=1) == topics[3:]).all()

@@ -8,15 +8,15 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.special import expit
 
-from skprior._document.vectors._kernels import Trainer
-from skprior._document.vectors.patterns import PatternIndex
-from skprior._document.vectors.training import (
+from skprior._native.arrays import pad
+from skprior._native.sampling import alias_table, thresholds
+from skprior._pvdbow._kernels import Trainer
+from skprior._pvdbow.training import (
+    PatternIndex,
     TrainingModel,
     hierarchical_layer,
     negative_layer,
 )
-from skprior._native.arrays import pad
-from skprior._native.sampling import alias_table, thresholds
 from skprior._runtime._jobs import Copies, Rounds
 
 N_WORDS, N_NEGATIVE, NOISE_WORD = 30, 3, 29
