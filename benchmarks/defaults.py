@@ -2,10 +2,12 @@
 
 fit: the default fit with anchors, in CPU time on one thread; the least of a few turns.
 bootstrap: 20 resamples, and anchor_influence, against gensim's one fit.
+memory: a search over eight candidates of prior and gamma on cr, with and without it.
 threads: the wall time on one thread over that on two, in seven pairs.
 """
 
 import argparse
+import tempfile
 import time
 import warnings
 from collections.abc import Callable
@@ -13,6 +15,9 @@ from typing import Any
 
 import numpy as np
 from gensim.models import Word2Vec
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GridSearchCV, ShuffleSplit
+from sklearn.pipeline import Pipeline
 from threadpoolctl import threadpool_limits
 
 from benchmarks._concepts import CONCEPTS, scalings, texts_of
@@ -62,6 +67,27 @@ def bootstrap(speeches: list[list[str]]) -> None:
     print_table(f"Beside gensim's {peer:.1f} s", ["", "seconds", "times that"], rows)
 
 
+def memory(speeches: list[list[str]]) -> None:
+    _, texts, labels, poles = next(each for each in scalings() if each.name == "cr")
+    grid = {"embed__prior": ["weak", "strict"], "embed__gamma": [1e-6, 1e-2, 0.1, 1.0]}
+    split = ShuffleSplit(1, test_size=0.3, random_state=0)
+
+    def search(folder: str | None) -> tuple[float, Any]:
+        embedding = make(anchors={"tone": poles}, memory=folder)
+        pipeline = Pipeline([("embed", embedding), ("classify", LogisticRegression())])
+        candidates = GridSearchCV(
+            pipeline, grid, scoring="neg_log_loss", cv=split, refit=False
+        )
+        seconds, fitted = cpu(candidates.fit, texts, labels)
+        return seconds, fitted.cv_results_["mean_test_score"]
+
+    with tempfile.TemporaryDirectory() as folder:
+        (plain, expected), (cached, found) = search(None), search(folder)
+    row = [plain, cached, plain / cached, np.array_equal(found, expected)]
+    header = ["without, s", "with, s", "speed-up", "same scores"]
+    print_table("Eight candidates on cr, with memory", header, [row])
+
+
 def threads(speeches: list[list[str]]) -> None:
     def seconds(n_jobs: int) -> float:
         return timed(lambda: make(n_jobs=n_jobs).fit(speeches))[0]
@@ -72,7 +98,7 @@ def threads(speeches: list[list[str]]) -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (fit, bootstrap, threads)}
+    parts = {part.__name__: part for part in (fit, bootstrap, memory, threads)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=parts, default=list(parts))
     chosen = parser.parse_args().only

@@ -20,6 +20,7 @@ from skprior._embedding.consensus.constants import RECIPES, VIEW_COMPONENTS
 from skprior._embedding.fitted import VECTORS, FittedWords, Table
 from skprior._embedding.pooling import POOLINGS
 from skprior._embedding.slices.partition import SHARED, WHOLE, Coupling, Partition
+from skprior._embedding.train.cache import open_memory
 from skprior._embedding.train.fit import WordFit, fit_words
 from skprior._embedding.train.held_out import Scorer
 from skprior._embedding.train.inputs import PreparedCorpus, WordSettings
@@ -65,6 +66,7 @@ class PriorEmbedding(AnchoredEstimator):
     n_iter_no_change: int
     tol: float
     init: Any
+    memory: Any
     reproducible: bool
     random_state: Any
     vectors: str
@@ -246,6 +248,8 @@ class PriorEmbedding(AnchoredEstimator):
             tol=self.tol,
             init=self.init,
             seed=draw_seed(self.random_state),
+            is_seeded=self.random_state is not None,
+            memory=open_memory(self.memory),
             n_jobs=self.n_jobs,
             reproducible=bool(self.reproducible),
             verbose=self.verbose,

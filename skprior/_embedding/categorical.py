@@ -115,6 +115,7 @@ class CategoricalPriorEmbedding(PriorEmbedding):
         min_count: int = 5,
         max_features: int | None = None,
         text_column: Any = None,
+        memory: Any = None,
         n_jobs: int | None = None,
         reproducible: bool = False,
         verbose: int | str = "auto",

@@ -12,6 +12,7 @@ from skprior._base.text import TEXT_FITTED, migrate_text_to_2
 from skprior._embedding.anchors.entries import are_poles
 from skprior._embedding.anchors.report import migrate_report_to_2
 from skprior._embedding.pooling import frequency_weights
+from skprior._embedding.train.cache import storable_memory
 
 _FITTED = (
     *TEXT_FITTED,
@@ -40,6 +41,11 @@ def _migrate_to_2(state: State) -> None:
         state["anchor_report_"] = migrate_report_to_2(state["anchor_report_"])
 
 
+def _migrate_to_3(state: State) -> None:
+    """Update a state of release 0.3.0, where the categorical model had version 1."""
+    state["memory"] = None
+
+
 def storable_anchors(anchors: Any, model: object) -> Any:
     """Turn a Series of grades into a dict: as a list it would lose its words."""
     if not isinstance(anchors, Mapping):
@@ -63,12 +69,13 @@ def _with_plain_scores(axis: Any) -> Any:
 STATIC = Schema(
     _FITTED,
     derived=("_scorer", "_words"),
-    migrations=(_migrate_to_2,),
+    migrations=(_migrate_to_2, _migrate_to_3),
     shared=("init", "pretrained"),
     ordered=("anchors",),
     savers={
         "anchors": storable_anchors,
         "init": storable_table,
+        "memory": storable_memory,
         "pretrained": storable_pretrained,
     },
 )
@@ -76,5 +83,7 @@ DYNAMIC = replace(
     STATIC, fitted=(*_FITTED, "times_", "slice_counts_", "_bounds", "_time_labels")
 )
 CATEGORICAL = replace(
-    STATIC, fitted=(*_FITTED, "categories_", "category_counts_"), migrations=()
+    STATIC,
+    fitted=(*_FITTED, "categories_", "category_counts_"),
+    migrations=(_migrate_to_3,),
 )

@@ -120,6 +120,11 @@ class PriorBernoulliEmbedding(PriorEmbedding):
         Keep only this many of the most frequent words, and the anchors.
     text_column : str, default=None
         The column to read from a DataFrame that has several with text.
+    memory : str, path or joblib.Memory, default=None
+        A folder in which to cache the views, as in ``Pipeline``. Fits on the same words
+        that differ only in the anchors or their prior then share most of their work,
+        with the same results. Without a ``random_state``, they share one draw of the
+        views. The folder holds vectors and no text.
     n_jobs : int, default=None
         Threads; ``None`` is one and -1 is all cores.
     reproducible : bool, default=False
@@ -208,6 +213,7 @@ class PriorBernoulliEmbedding(PriorEmbedding):
         min_count: int = 5,
         max_features: int | None = None,
         text_column: Any = None,
+        memory: Any = None,
         n_jobs: int | None = None,
         reproducible: bool = False,
         verbose: int | str = "auto",

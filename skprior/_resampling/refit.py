@@ -75,7 +75,7 @@ class Refitter:
     ) -> Iterator[NDArray[Any]]:
         """Yield each refit's measure, with NaN for the words that its text lacks."""
         fit = self.reference
-        settings = replace(fit.settings, verbose=0)
+        settings = replace(fit.settings, verbose=0, memory=None)
         tasks = (
             delayed(_refit)(settings, fit.prepared, fit.views, variation, measure)
             for variation in variations

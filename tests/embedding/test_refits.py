@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from skprior import BootstrapEmbedding, Corpus, PriorBernoulliEmbedding
-from skprior._embedding.train import fit as training
+from skprior._embedding.train import views as training
 from skprior.inspection import anchor_influence
 from tests.embedding.planted import POLES, WORDS, documents
 

@@ -76,6 +76,12 @@ RECIPES = {
         ),
         TEXTS,
     ),
+    "codebook": Recipe(
+        skprior.PriorBernoulliEmbedding(
+            **_SMALL, anchors={"happy": ["good", "the"], "sad": ["ba*", "the"]}
+        ),
+        TEXTS,
+    ),
     "pretrained": Recipe(
         skprior.PriorBernoulliEmbedding(**_PRIOR, pretrained=_OUTSIDE), TEXTS
     ),

@@ -1,10 +1,9 @@
 """The word fit. ``fit_words`` is its one entrance, and ``_train`` its outline."""
 
 import math
-from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -33,10 +32,9 @@ from skprior._embedding.train.start import (
     random_weights,
     read_init,
 )
-from skprior._embedding.train.views import fit_view, join_views
+from skprior._embedding.train.views import fit_beside_views
 from skprior._native.arrays import padded_zeros, unpad_in_place
 from skprior._runtime.blas import one_blas_thread
-from skprior._runtime.parallel import count_threads, progress_bar, run_tasks
 from skprior._runtime.training import auto_passes
 from skprior._text.encoded import EncodedCorpus
 
@@ -127,7 +125,7 @@ def _train(
     if settings.n_views == 1 or views is not None:
         weights, record = main(passes)
     else:
-        weights, record, views = _fit_beside_views(main, passes, settings, view_passes)
+        weights, record, views = fit_beside_views(main, passes, settings, view_passes)
 
     # 2. Every word moves to their consensus on the named dimensions.
     if views is not None or outside is not None:
@@ -202,29 +200,6 @@ def _shorten_main(settings: WordSettings, passes: Passes) -> Passes:
         needed = auto_passes("auto", n_tokens, _LEAST_PASSES, most=2 * passes.n_passes)
         return replace(passes, n_passes=max(LEAST_MAIN_PASSES, math.ceil(needed / 2)))
     return passes
-
-
-def _fit_beside_views(
-    main: Callable[[Passes], tuple[Weights, Record]],
-    passes: Passes,
-    settings: WordSettings,
-    view_passes: int,
-) -> tuple[Weights, Record, Views]:
-    """Make the main fit and each view a task, with an equal share of the threads."""
-    n_threads, sigma = count_threads(settings.n_jobs), settings.variances.sigma
-    n_views, optimiser = settings.n_views, passes.optimiser
-    share = max(1, n_threads // (n_views + 1))
-    for_view = replace(optimiser, n_jobs=share)
-    for_main = replace(optimiser, n_jobs=max(1, n_threads - n_views * share))
-    tasks: list[Callable[[], Any]] = [
-        partial(main, replace(passes, optimiser=for_main))
-    ]
-    total = n_views * view_passes
-    with progress_bar(total, settings.verbose, "Views", "passes") as count:
-        for index in range(n_views):
-            tasks.append(partial(fit_view, for_view, index, view_passes, sigma, count))
-        (weights, record), *spaces = run_tasks(lambda task: task(), tasks, n_threads)
-    return weights, record, join_views(optimiser, spaces)
 
 
 def _fit_main(

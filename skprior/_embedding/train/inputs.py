@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
+from joblib import Memory
 from numpy.typing import NDArray
 
 from skprior._base.pretrained import OutsideVectors
@@ -45,6 +46,8 @@ class WordSettings:
     tol: float
     init: Any
     seed: int
+    is_seeded: bool  # whether the user chose a random_state
+    memory: Memory | None
     n_jobs: int | None
     reproducible: bool
     verbose: int | str
