@@ -181,7 +181,12 @@ class TestDocuments:
     def test_unspaced_scripts_ask_for_a_tokenizer(self, case, text):
         X = case.input([text, *TEXTS])
         with pytest.warns(UserWarning, match="tokenizer"):
-            case.make().fit(X)
+            model = case.make().fit(X)
+        only = case.input([text] * len(TEXTS))
+        with pytest.raises(ValueError, match="Pass a tokenizer"):
+            case.make().fit(only)
+        with pytest.warns(UserWarning, match="tokenizer"):
+            assert model.transform(only).shape[0] == len(TEXTS)
         with warnings.catch_warnings():
             warnings.filterwarnings("error", message=".*tokenizer")
             case.make(tokenizer=str.split).fit(X)

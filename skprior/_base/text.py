@@ -24,7 +24,6 @@ from skprior._text.encoded import DROPPED, EncodedCorpus, Phrase, sort_phrases
 from skprior._text.rules import TextRules
 from skprior._text.spelling import SPELLING, SPELLINGS
 from skprior._text.stop_words import StopWords, find_stop_words
-from skprior._text.times import warn_of_coded_dates
 from skprior._text.vocabulary import Vocabulary, build_vocabulary
 
 # The part of a schema that every text estimator has.
@@ -123,7 +122,10 @@ class TextEstimator(TransformerMixin, StoredEstimator):
             pattern = self._corpus_pattern
             if corpus is not None:
                 pattern = tokenisation_of(corpus).token_pattern
-        return TextRules(self.lowercase, self.tokenizer, pattern, self._spelling)
+        is_fitted = self._schema.is_fitted(vars(self))
+        return TextRules(
+            self.lowercase, self.tokenizer, pattern, self._spelling, is_fitted
+        )
 
     def _text_parameters(self) -> dict[str, Any]:
         """Give the parameters that a nested estimator needs to read text alike."""
@@ -145,8 +147,6 @@ class TextEstimator(TransformerMixin, StoredEstimator):
         corpus = read_timed_corpus(
             X, self._rules(), self.text_column, time_column, labels
         )
-        if corpus._times is not None and not hasattr(self, "vocabulary_"):
-            warn_of_coded_dates(corpus._times)
         return self._respell(corpus)
 
     def _read_categorised(self, X: Any, category_column: Any) -> Corpus:

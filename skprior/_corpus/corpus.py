@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from skprior._corpus import pickling
 from skprior._corpus.files import FileReader, choose_format, find_files
 from skprior._corpus.folder import SavedCorpus, open_folder, writing_folder
-from skprior._corpus.packing import pack, pack_in_pieces
+from skprior._corpus.packing import is_whole, pack, pack_in_pieces
 from skprior._runtime.atomic import as_path
 from skprior._runtime.parallel import progress_bar
 from skprior._runtime.public import public
@@ -166,9 +166,9 @@ class Corpus:
             X._check_unaltered()
             tokenisation = X._tokenisation.reread(rules)
             if times is None:
-                get_times = lambda: X._times  # noqa: E731
+                get_times = X._own_times
             if categories is None:
-                get_categories = lambda: X._categories  # noqa: E731
+                get_categories = X._own_categories
         return cls._build(
             documents, get_times, get_categories, rules, tokenisation, dir, verbose
         )
@@ -373,9 +373,8 @@ class Corpus:
             for piece in pieces:
                 writer.add_ids(piece)
             tokens = replace(self._tokens, types=words)
-            return self._mapped(
-                writer.finish(tokens, self._times, self._categories, self._tokenisation)
-            )
+            columns = self._own_times(), self._own_categories()
+            return self._mapped(writer.finish(tokens, *columns, self._tokenisation))
 
     @classmethod
     def load(cls, dir: PathLike) -> "Corpus":
@@ -420,7 +419,8 @@ class Corpus:
         (False, True)
         """
         self._check_unaltered()
-        return self._with_tokens(pack(self._tokens))
+        columns = self._own_times(), self._own_categories()
+        return self._from_parts(pack(self._tokens), *columns, self._tokenisation)
 
     @property
     def times(self) -> NDArray[Any] | None:
@@ -463,6 +463,15 @@ class Corpus:
         selection._categories = self._categories and self._categories.select(key)
         selection._origin = None if self._origin is None else self._origin.select(key)
         return selection
+
+    def _own_times(self) -> Times | None:
+        """Give the times, without the labels of rows that a selection has left out."""
+        if self._times is None or is_whole(self._tokens):
+            return self._times
+        return self._times.hide_unused()
+
+    def _own_categories(self) -> Categories | None:
+        return self._categories and self._categories.compact()
 
     def _with_times(self, times: Times | None) -> "Corpus":
         """Give the same documents with other times."""

@@ -24,7 +24,7 @@ from skprior._readers.source import Source, check_encoding, unpacked
 from skprior._readers.workbooks import WORKBOOKS, workbook_rows
 from skprior._runtime.atomic import as_path
 from skprior._runtime.validation import check_option, warn
-from skprior._text.times import Times, ordered_labels, parse_times, warn_of_coded_dates
+from skprior._text.times import Times, ordered_labels, parse_times
 
 _FORMATS = {
     **dict.fromkeys([".jsonl", ".ndjson", ".json"], "jsonl"),
@@ -243,9 +243,7 @@ class FileReader:
             self._parse_pending()
         if not self._has_times:
             return None
-        times = Times(np.concatenate(self._parsed), self._labels)
-        warn_of_coded_dates(times)
-        return times
+        return Times(np.concatenate(self._parsed), self._labels)
 
     def _parse_pending(self) -> None:
         try:

@@ -16,6 +16,12 @@ _TIME_DTYPES = ("int64", "float64", "datetime64[D]", "datetime64[us]")
 _TOKENS_PER_PIECE = 1 << 22
 
 
+def is_whole(tokens: Tokens) -> bool:
+    """Tell whether the documents fill their array of ids, which then has no others."""
+    stops = np.append(0, tokens.stops)
+    return stops[-1] == len(tokens.ids) and np.array_equal(tokens.starts, stops[:-1])
+
+
 def pack_in_pieces(tokens: Tokens) -> tuple[list[str], Iterator[NDArray[np.int32]]]:
     """Give the words that these documents use, and their ids among those, in order."""
     all_words = {word: i for i, word in enumerate(tokens.types)}

@@ -9,7 +9,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skprior._corpus.folder import SavedCorpus, reopen_folder
-from skprior._corpus.packing import pack, unpack_categories, unpack_times, unpack_tokens
+from skprior._corpus.packing import (
+    is_whole,
+    pack,
+    unpack_categories,
+    unpack_times,
+    unpack_tokens,
+)
 from skprior._text.categories import Categories
 from skprior._text.rules import Tokenisation
 from skprior._text.times import Times
@@ -66,17 +72,17 @@ def get_state(corpus: Any) -> dict[str, Any]:
     else:
         state.update(corpus._tokenisation.to_entries())
         tokens = corpus._tokens
-        # Folds keep the shared array, which joblib then sends to its workers once.
-        if origin is not None or 2 * tokens.lengths.sum() < len(tokens.ids):
+        # A whole corpus keeps its array, which joblib then sends to its workers once.
+        if origin is not None or not is_whole(tokens):
             tokens = pack(tokens)
         state.update(
             ids=tokens.ids, starts=tokens.starts, stops=tokens.stops, words=tokens.types
         )
     if not (by_path and origin.keeps_times):
-        times = corpus._times
+        times = corpus._own_times()
         state["times"] = times and (times.values, times.labels)
     if not (by_path and origin.keeps_categories):
-        found = corpus._categories
+        found = corpus._own_categories()
         state["categories"] = found and (found.codes, found.labels.tolist())
     return state
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import Any, ClassVar, Self
 
@@ -17,12 +17,16 @@ _NAMES_CURLY_APOSTROPHE = re.compile(r"[\u2018\u2019\u02bc]|\\u(2018|2019|02bc)"
 
 @dataclass(frozen=True)
 class TextRules:
-    """The text parameters, checked, and the version of the spelling rules."""
+    """The text parameters, checked, and the version of the spelling rules.
+
+    A fitted model (``is_fitted``) takes any text, since no row may depend on others.
+    """
 
     lowercase: bool = True
     tokenizer: Tokenizer | None = None
     token_pattern: str | None = None
     spelling: int = SPELLING
+    is_fitted: bool = field(default=False, compare=False)
 
     def __post_init__(self) -> None:
         check_flag("lowercase", self.lowercase)

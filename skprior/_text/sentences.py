@@ -1,34 +1,19 @@
-"""Where sentences end, judged by punctuation alone."""
+"""Where sentences end, according to sentencex."""
 
-import re
 from itertools import pairwise
 
-# Full stops of Latin, Arabic and Indic scripts need a space after them, unlike CJK's.
-_END = re.compile(r"""[.!?…؟۔।]["'”’»)\]]*\s+|[。！？]+[」』”）]*\s*|\n[^\S\n]*\n\s*""")
-# An initial, letters with stops between them, or a title or the like before a name.
-_ABBREVIATION = re.compile(
-    r"(?<![\w'’])(?:[A-HJ-ZÀ-Þ]|(?:[^\W\d_]\.)+[^\W\d_]"
-    r"|(?i:mrs?|ms|mme|dr|prof|st|sr|sra|dhr|hon|rev|gov|sen|rep|gen|lt|col|vs?|nr|bzw))$"
-)
-_LONGEST_ABBREVIATION = 12
+import sentencex
 
 
 def sentence_bounds(text: str) -> list[int]:
     """Give the offset at which each sentence starts, and then the text's length."""
-    bounds, has_capitals = [0], not text.islower()
-    for end in _END.finditer(text):
-        start, stop = end.span()
-        if end[0].count("\n") < 2 and (
-            (has_capitals and text[stop : stop + 1].islower())
-            or (
-                text[start] == "."
-                and _ABBREVIATION.search(text, start - _LONGEST_ABBREVIATION, start)
-            )
-        ):
-            continue
-        if stop < len(text):
-            bounds.append(stop)
-    return [*bounds, len(text)]
+    # The rules for English know every script's stops. A lone surrogate becomes a "?".
+    found = sentencex.get_sentence_boundaries(
+        "en", text.encode(errors="replace").decode()
+    )
+    # The break between two paragraphs comes as a sentence of its own.
+    starts = [each["start_index"] for each in found if each["text"].strip()]
+    return [0, *starts[1:], len(text)]
 
 
 def split_sentences(text: str) -> list[str]:

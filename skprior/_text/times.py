@@ -12,7 +12,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from skprior._runtime.validation import warn
 from skprior._text.frames import list_column, ordered_categories
 from skprior._text.quoting import name_words, quote
 
@@ -20,6 +19,12 @@ _NUMBER = re.compile(r"[+-]?\d+(\.\d+)?([eE][+-]\d+)?")
 _MONTH = re.compile(r"\d{4}-\d\d")
 _DATE = re.compile(r"\d{4}-\d\d-\d\d([T ].+)?")
 _SLASHED_DATE = re.compile(r"\d{4}/\d\d/\d\d")  # With the year first, it is clear.
+_COMPACT_DATES = {
+    "YYYYMM": "%Y%m",
+    "YYYYMMDD": "%Y%m%d",
+    "YYYYMMDDhhmm": "%Y%m%d%H%M",
+    "YYYYMMDDhhmmss": "%Y%m%d%H%M%S",
+}
 
 
 @dataclass(frozen=True)
@@ -31,6 +36,14 @@ class Times:
 
     def select(self, documents: Any) -> "Times":
         return replace(self, values=self.values[documents])
+
+    def hide_unused(self) -> "Times":
+        """Rename the labels that no document has. Their ranks stay, for the gaps."""
+        if self.labels is None:
+            return self
+        used = set(self.values.tolist())
+        names = [x if i in used else f"(unused {i})" for i, x in enumerate(self.labels)]
+        return replace(self, labels=names)
 
     def as_array(self) -> NDArray[Any]:
         """Give the times as users wrote them: labels in place of their indices."""
@@ -72,36 +85,46 @@ def parse_times(
             f"{subject.format(row)} is {parsed[row]}, but the first is {parsed[0]}. "
             "Use numbers throughout, or dates throughout."
         )
-    moments = np.array(parsed, dtype="datetime64[us]")
-    days = moments.astype("datetime64[D]")
-    return Times(days if (days == moments).all() else moments)
+    return Times(_as_days_if_whole(parsed))
 
 
-def warn_of_coded_dates(times: Times) -> None:
-    """Warn if the times are numbers that look like dates in one of the usual codes."""
-    values = times.values
-    if times.labels is not None or values.dtype.kind == "M" or not len(values):
-        return
+def decode_dates(values: NDArray[Any]) -> NDArray[Any]:
+    """Turn numbers in one of the usual codes for dates into dates, and leave others.
+
+    Times are stored as they were given, so that a model that took such codes for
+    plain numbers still finds its slices.
+    """
+    if values.dtype.kind == "M" or not len(values):
+        return values
     low, high = values.min(), values.max()
-    if low >= 1000_01_01 and high <= 2200_12_31 and _are_months(values // 100):
-        code, options = "YYYYMMDD", "format='%Y%m%d'"
-    elif low >= 1000_01 and high <= 2200_12 and _are_months(values):
-        code, options = "YYYYMM", "format='%Y%m'"
-    elif low >= 10_000 and high <= 60_000:  # 1927 to 2064
-        code, options = "spreadsheet serials", "unit='D', origin='1899-12-30'"
-    elif 1e11 <= high <= 5e12:  # 1973 to 2128
-        code, options = "milliseconds since 1970", "unit='ms'"
-    else:
-        return
-    warn(
-        f"Times such as {values[0]} look like dates written as {code}, but are read as "
-        "plain numbers, so slices and the gaps between them ignore the calendar. If "
-        f"they are dates, convert them, as with pandas.to_datetime(times, {options})."
-    )
+    remedy = "If they are plain numbers, subtract the smallest from all."
+    for code, form in _COMPACT_DATES.items():
+        year = 10 ** (len(code) - 4)
+        if low >= 1500 * year and high < 2200 * year and not (values % 1).any():
+            distinct, places = np.unique(values.astype(np.int64), return_inverse=True)
+            try:
+                dates = [datetime.datetime.strptime(str(n), form) for n in distinct]
+            except ValueError as error:
+                raise ValueError(
+                    f"The times look like dates written as {code}, but not all are "
+                    f"({error}). Correct them, or convert them to dates. {remedy}"
+                ) from None
+            return parse_times(dates).values[places]
+    if low >= 20_000 and high <= 50_000:  # 1954 to 2036
+        raise ValueError(
+            f"Times such as {values[0]} may be a spreadsheet's serials for dates. If "
+            "so, format the column as dates, or convert it with pandas.to_datetime("
+            f"times, unit='D', origin='1899-12-30'). {remedy}"
+        )
+    if 1e11 <= max(high, -low) <= 5e12:  # milliseconds since 1970, as in pandas' JSON
+        return _as_days_if_whole(values.astype(np.int64).astype("M8[ms]"))
+    return values
 
 
-def _are_months(values: NDArray[Any]) -> bool:
-    return bool(np.isin(values % 100, range(1, 13)).all())
+def _as_days_if_whole(dates: Any) -> NDArray[Any]:
+    moments = np.array(dates, dtype="datetime64[us]")
+    days = moments.astype("datetime64[D]")
+    return days if (days == moments).all() else moments
 
 
 def ordered_labels(categories: list[Any] | None) -> list[str] | None:

@@ -15,6 +15,8 @@ from skprior._text.quoting import quote
 from skprior._text.rules import TextRules
 
 _UNSPACED_SHARE = 0.3
+# Chinese or Thai that has been cut into words has fewer letters than this to a space.
+_LETTERS_PER_SPACE = 5
 
 
 @dataclass(frozen=True)
@@ -67,7 +69,8 @@ def tokenise(
     """
     interner, split = Interner(rules.lowercase, rules.spelling), rules.splitter()
     bounds, n_spilled = array("q", [0]), 0
-    unspaced_row = sentence_row = None
+    unspaced_rows, sentence_row = array("q"), None
+    unspaced_lead = 0  # The characters in those rows, less those in the others.
     for row, document in enumerate(documents):
         if not isinstance(document, str):
             _add_tokens(interner, document, "Row {} is", row)
@@ -79,8 +82,11 @@ def tokenise(
         elif split is not None:
             _add_tokens(interner, split(document), "For row {}, tokenizer gave", row)
             interner.most_words = 0
-        elif interner.add_text(document) > _UNSPACED_SHARE * len(document):
-            unspaced_row = row if unspaced_row is None else unspaced_row
+        elif (n := interner.add_text(document)) and _is_unspaced(document, n):
+            unspaced_rows.append(row)
+            unspaced_lead += len(document)
+        else:
+            unspaced_lead -= len(document)
         bounds.append(n_spilled + interner.n_tokens)
         if spill is not None and interner.n_tokens > 1 << 22:
             n_spilled = bounds[-1]
@@ -94,14 +100,24 @@ def tokenise(
             "document and its time or category are only for DynamicPriorEmbedding "
             "and CategoricalPriorEmbedding."
         )
-    if unspaced_row is not None:
-        warn(
-            f"Row {unspaced_row} is in a script that puts no spaces between words, "
-            "such as Chinese, Japanese or Thai, so whole clauses will count as words. "
-            "Pass a tokenizer for the language (str.split if the text is segmented)."
+    if unspaced_rows:
+        message = (
+            f"Row {unspaced_rows[0]} is in a script that puts no spaces between words, "
+            "such as Chinese, Japanese or Thai, so whole clauses would count as words. "
+            "Pass a tokenizer for the language; tokenizer=list takes each character."
         )
+        if not rules.is_fitted and (
+            unspaced_lead > 0 or 2 * len(unspaced_rows) > row + 1
+        ):
+            raise ValueError(message)
+        warn(message)
     edges = np.frombuffer(bounds, dtype=np.int64)
     return Tokens(interner.take_ids(), edges[:-1], edges[1:], interner.types)
+
+
+def _is_unspaced(text: str, n_unspaced_letters: int) -> bool:
+    most = max(_UNSPACED_SHARE * len(text), _LETTERS_PER_SPACE * (text.count(" ") + 1))
+    return n_unspaced_letters > most
 
 
 def _is_sentence(n_words: int, n_tokens: int, document: object) -> bool:

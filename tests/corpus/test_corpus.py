@@ -9,7 +9,7 @@ import pytest
 from sklearn.base import BaseEstimator
 from sklearn.model_selection import GridSearchCV, cross_validate, train_test_split
 
-from skprior import Corpus, TPDMiner
+from skprior import Corpus, DynamicPriorEmbedding, TPDMiner
 from skprior._corpus import folder
 from skprior._text.times import parse_times
 
@@ -206,3 +206,29 @@ def test_an_altered_pickle_is_refused(name, value, message):
     state = {**Corpus.from_texts(TEXTS).__getstate__(), name: value}
     with pytest.raises(ValueError, match=message):
         Corpus.__new__(Corpus).__setstate__(state)
+
+
+@pytest.mark.parametrize("rows", [slice(-1), [0, 1, 2, 2], [2, 0, 1]])
+@pytest.mark.parametrize("way", ["pickle", "save", "to_memory", "from_texts"])
+def test_a_stored_slice_holds_nothing_of_other_rows(tmp_path, rows, way):
+    eras = ["early", "soon", "late", "relapse"]
+    part = Corpus.from_texts(
+        ["a b", "b c", "c a", "zelda ill"],
+        times=pd.Categorical(eras, ["early", "soon", "relapse", "late"], ordered=True),
+        categories=["p", "q", "p", "oncology"],
+    )[rows]
+    if way == "save":
+        copied = part.save(tmp_path)
+        content = b"".join(path.read_bytes() for path in tmp_path.iterdir())
+    else:
+        make = {"to_memory": Corpus.to_memory, "from_texts": Corpus.from_texts}
+        content = pickle.dumps(make[way](part) if way in make else part)
+        copied = pickle.loads(content)
+    assert [w for w in (b"zelda", b"relapse", b"oncology") if w in content] == []
+    assert list(copied) == list(part)
+    assert copied.times.tolist() == part.times.tolist()
+    assert copied.categories.tolist() == part.categories.tolist()
+    model = DynamicPriorEmbedding(2, min_count=1, max_iter=1, random_state=0)
+    np.testing.assert_array_equal(
+        model.fit_transform(copied), model.fit_transform(part)
+    )

@@ -349,9 +349,6 @@ def test_categories_that_look_alike_are_refused(write, other):
         Corpus.from_files(path, category_column="place")
 
 
-def test_blank_lines_at_the_end_and_dates_as_serials_are_pointed_out(write):
+def test_blank_lines_at_the_end_are_pointed_out(write):
     with pytest.warns(UserWarning, match="ends in blank lines"):
         assert list(Corpus.from_files(write("a.txt", "a\n\n"))) == [["a"], []]
-    with pytest.warns(UserWarning, match="spreadsheet serials"):
-        corpus = Corpus.from_files(write("a.csv", "text,t\na,36984"), time_column="t")
-    assert corpus.times.tolist() == [36984]

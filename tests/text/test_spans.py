@@ -50,7 +50,7 @@ def test_other_tokenisers(options, text, written):
         [
             "Mr. J. Smith left the U.S. Senate.",
             "“Why?” he asked.",
-            "So did I.",
+            "So did we.",
             "Pay 3.5%!",
         ],
         ["it was good .", "the end"],

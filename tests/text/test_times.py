@@ -108,18 +108,36 @@ def test_arrow_times_and_ordered_dictionaries_are_read():
     assert (times.values.tolist(), times.labels) == ([1, 0], ["old", "new"])
 
 
+def fit_slices(times, **options):
+    model = DynamicPriorEmbedding(2, min_count=1, max_iter=1, random_state=0, **options)
+    return model.fit([("a b", time) for time in times])
+
+
+@pytest.mark.parametrize("code", ["%Y%m", "%Y%m%d", "%Y%m%d%H%M", "%Y%m%d%H%M%S", "ms"])
+@pytest.mark.parametrize("kind", [str, int, float])
+def test_coded_dates_give_the_slices_of_the_dates(code, kind):
+    days = pd.to_datetime(["2011-11-01", "2011-12-01", "2012-01-01", "2012-09-01"])
+    codes = days.as_unit("ms").astype("int64") if code == "ms" else days.strftime(code)
+    codes = list(map(kind, codes))
+    found, wanted = (fit_slices(times, time_bins=3) for times in (codes, days))
+    np.testing.assert_array_equal(found.times_, wanted.times_)
+    np.testing.assert_array_equal(found.slice_counts_, wanted.slice_counts_)
+    np.testing.assert_array_equal(
+        found.transform([("a", codes[-1])]), wanted.transform([("a", days[-1])])
+    )
+    assert len(fit_slices(codes, time_bins=codes[::3]).times_) == 1
+
+
 @pytest.mark.parametrize(
-    ("times", "code"),
+    ("times", "doubt"),
     [
-        (["20110101", "20120901"], "YYYYMMDD"),
-        ([201101, 201209], "YYYYMM,"),
-        ([40544, 41153.5], "spreadsheet serials"),
-        ([1293840000000, 1346457600000], "milliseconds"),
+        ([40544, 41153.5], "serials"),
+        ([20110101, 20110231], "YYYYMMDD, but not all"),
+        ([201101, 201152], "YYYYMM, but not all"),
     ],
 )
-def test_numbers_that_look_like_dates_get_a_warning_in_fit(times, code, recwarn):
-    model = DynamicPriorEmbedding(2, min_count=1, max_iter=1)
-    model.fit([("a b", 1990), ("b a", 2000)])
-    assert not recwarn
-    with pytest.warns(UserWarning, match=f"dates written as {code}"):
-        model.fit(zip(["a b", "b a"], times, strict=True))
+def test_numbers_that_may_be_dates_are_refused(times, doubt):
+    with pytest.raises(ValueError, match=f"{doubt}.*subtract the smallest"):
+        fit_slices(times)
+    shifted = [time - min(times) for time in times]
+    assert fit_slices(shifted).times_.tolist() == shifted

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 from sklearn.feature_extraction.text import CountVectorizer
 
+from skprior import Corpus
 from skprior._text._tokenizer import Interner
 from skprior._text.rules import TextRules
 from skprior._text.spelling import normalise
@@ -148,9 +149,13 @@ def test_a_bad_document_is_named(bad):
 def test_only_mostly_unspaced_text_asks_for_a_tokenizer(recwarn):
     tokenise(["The word 中文 means Chinese."], TextRules())
     tokenise(["我喜欢这部电影"], TextRules(tokenizer=list))
+    assert Corpus.from_texts(["我们 非常 喜欢 这部 电影"]).n_tokens == 5
     assert not recwarn
     with pytest.warns(UserWarning, match="Row 1 .*tokenizer"):
-        tokenise(["a", "我喜欢这部电影"], TextRules())
+        Corpus.from_texts(["a very good film", "我喜欢这部电影"])
+    for texts in ["a", "我喜欢这部电影"], ["a film " * 9, *["ฉันชอบหนังเรื่องนี้"] * 2]:
+        with pytest.raises(ValueError, match=r"Row 1 .*tokenizer"):
+            Corpus.from_texts(texts)
 
 
 def test_pieces_cover_their_documents_evenly():

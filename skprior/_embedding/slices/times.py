@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from skprior._corpus.corpus import Corpus
 from skprior._embedding.slices.partition import SHARED, Partition
 from skprior._runtime.validation import check_integer, warn
-from skprior._text.times import Times, parse_times
+from skprior._text.times import Times, decode_dates, parse_times
 
 MOST_SLICES = 1000
 
@@ -82,6 +82,7 @@ def times_of(corpus: Corpus) -> Times:
 
 
 def make_slices(times: Times, time_bins: Any) -> TimeSlices:
+    times = Times(decode_dates(times.values), times.labels)
     positions = _positions(times.values)
     if time_bins is None:
         centres, first = np.unique(positions, return_index=True)
@@ -147,7 +148,9 @@ def _edges(values: NDArray[Any], time_bins: Any) -> NDArray[Any]:
 
 
 def _like(values: NDArray[Any], reference: NDArray[Any], what: str) -> NDArray[Any]:
-    """Make numbers and dates comparable, where the numbers are years."""
+    """Make numbers and dates comparable, where the numbers are years or codes."""
+    if reference.dtype.kind == "M":
+        values = decode_dates(values)
     if (values.dtype.kind == "M") == (reference.dtype.kind == "M") or not len(values):
         return values
     if _are_years(values) and (values % 1 == 0).all():
