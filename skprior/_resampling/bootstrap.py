@@ -1,8 +1,7 @@
 """Intervals for the scores of words and documents, by refitting on resamples."""
 
-from collections.abc import Callable, Iterable
-from functools import wraps
-from typing import Any, Self, TypeVar, cast
+from collections.abc import Iterable
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,8 +18,10 @@ from skprior._embedding.access import (
     fitted_words,
 )
 from skprior._embedding.base import PriorEmbedding
-from skprior._resampling.documents import Grouping, score_documents
-from skprior._resampling.refit import Refitter, Resamples, Variation
+from skprior._resampling.documents import score_documents
+from skprior._resampling.means import LabelledScores
+from skprior._resampling.refit import Refitter
+from skprior._resampling.resamples import Resamples, fit_resamples
 from skprior._resampling.schema import SCHEMA
 from skprior._resampling.units import (
     Draws,
@@ -31,13 +32,11 @@ from skprior._resampling.units import (
 )
 from skprior._resampling.words import (
     contrast_words,
-    estimate_by_slice,
     estimate_in_slice,
-    list_words,
-    warn_of_anchors,
-    warn_of_unused,
+    slice_intervals,
+    tabulate_words,
 )
-from skprior._runtime.validation import check_integer, check_stored_array, warn
+from skprior._runtime.validation import check_integer, check_stored_array
 from skprior._stats.intervals import Table, check_confidence
 from skprior._stats.variance import Design, PooledDesign
 from skprior._text.labels import (
@@ -46,43 +45,7 @@ from skprior._text.labels import (
     label_columns,
     list_groups,
     mark_labels,
-    number_sorted,
 )
-
-_NEEDS = {
-    "time": "Trajectories need a DynamicPriorEmbedding.",
-    "category": "Categories need a CategoricalPriorEmbedding.",
-}
-
-Method = TypeVar("Method", bound=Callable[..., Any])
-
-
-def _lone_argument_is_groups(method: Method) -> Method:
-    """Pass a second positional argument as ``groups``, unless groups are spoken for.
-
-    ``fit(X, groups)`` was released before scikit-learn's ``fit(X, y)`` was taken up.
-    Only a wrapper can see the difference between no ``groups`` and ``groups=None``.
-    """
-
-    @wraps(method)
-    def wrapper(self: Any, X: Any, *args: Any, **options: Any) -> Any:
-        if (
-            len(args) == 1
-            and args[0] is not None
-            and "groups" not in options
-            and self.get_metadata_routing().fit.requests.get("groups") is None
-        ):
-            warn(
-                "BootstrapEmbedding takes this second argument as groups, whose "
-                "documents are resampled together. If that is meant, write "
-                "groups=.... If it is a target, add groups=None; in a Pipeline, "
-                "<step>__groups=None, or with metadata routing "
-                "set_fit_request(groups=False)."
-            )
-            return method(self, X, groups=args[0], **options)
-        return method(self, X, *args, **options)
-
-    return cast(Method, wrapper)
 
 
 @public
@@ -150,7 +113,6 @@ class BootstrapEmbedding(MetaEstimatorMixin, TransformerMixin, StoredEstimator):
         self.verbose = verbose
         self.random_state = random_state
 
-    @_lone_argument_is_groups
     def fit(self, X: Any, y: Any = None, *, groups: Any = None) -> Self:
         """Fit the embedding on the documents and on resamples of them.
 
@@ -158,9 +120,8 @@ class BootstrapEmbedding(MetaEstimatorMixin, TransformerMixin, StoredEstimator):
         ----------
         X : documents
             Whatever the estimator accepts. It is tokenised once.
-        y : array-like, default=None
-            Ignored. But ``fit(X, labels)``, with no word about `groups`, takes the
-            labels as groups and warns. Pass ``groups=None`` to prevent that.
+        y : None
+            Ignored; the embedding is fitted without labels.
         groups : array-like of shape (n_documents,) or str, default=None
             Labels such as speakers, whose documents are drawn together, or their
             column in a DataFrame. Each slice is drawn apart from those with which
@@ -174,7 +135,6 @@ class BootstrapEmbedding(MetaEstimatorMixin, TransformerMixin, StoredEstimator):
         self._fit(X, groups)
         return self
 
-    @_lone_argument_is_groups
     def fit_transform(self, X: Any, y: Any = None, *, groups: Any = None) -> Any:
         """Fit and transform the same documents, tokenising them once.
 
@@ -182,7 +142,7 @@ class BootstrapEmbedding(MetaEstimatorMixin, TransformerMixin, StoredEstimator):
         ----------
         X : documents
             As for :meth:`fit`.
-        y : array-like, default=None
+        y : None
             As for :meth:`fit`.
         groups : array-like of shape (n_documents,) or str, default=None
             As for :meth:`fit`.
@@ -308,7 +268,8 @@ class BootstrapEmbedding(MetaEstimatorMixin, TransformerMixin, StoredEstimator):
         dict of ndarray of shape (n_words, n_slices)
             As for :meth:`word_intervals`. The slices are ``estimator_.times_``.
         """
-        return self._slice_intervals("time", words, dimension, confidence)
+        resamples, index = self._start_query(dimension, confidence)
+        return slice_intervals(resamples, "time", words, index, confidence)
 
     def category_intervals(
         self,
@@ -333,7 +294,8 @@ class BootstrapEmbedding(MetaEstimatorMixin, TransformerMixin, StoredEstimator):
         dict of ndarray of shape (n_words, n_categories)
             As for :meth:`word_intervals`, in the order of ``estimator_.categories_``.
         """
-        return self._slice_intervals("category", words, dimension, confidence)
+        resamples, index = self._start_query(dimension, confidence)
+        return slice_intervals(resamples, "category", words, index, confidence)
 
     def word_table(
         self,
@@ -362,30 +324,8 @@ class BootstrapEmbedding(MetaEstimatorMixin, TransformerMixin, StoredEstimator):
             the columns of :meth:`word_intervals`, and ``anchor``, which marks the
             scores that the prior holds in place.
         """
-        resamples = self._resamples()
         check_confidence(confidence)
-        model, partition = resamples.model, resamples.model.partition
-        indices = list(range(len(model.dimension_names)))
-        if dimension is not None:
-            indices = [model.dimension_index(dimension)]
-        if words is None:
-            words, rows = list(model.vocabulary), np.arange(len(model.vocabulary))
-        else:
-            words = list_words(words)
-            rows = model.find_rows(words)
-            for index in indices:
-                warn_of_anchors(model, index, rows)
-        is_anchor = np.array([model.is_anchor(name) for name in model.dimension_names])
-        table = {
-            "word": np.array(words, dtype=object)[:, None, None],
-            "count": (model.slice_counts[:, rows] * (rows >= 0)).T[..., None],
-            **({partition.kind: partition.names[:, None]} if partition.kind else {}),
-            "dimension": np.array(model.dimension_names, dtype=object)[indices],
-            **estimate_by_slice(resamples, indices, rows).intervals(confidence),
-            "anchor": (is_anchor[indices][:, rows] & (rows >= 0)).T[:, None],
-        }
-        shape = table["score"].shape
-        return {k: np.broadcast_to(v, shape).flatten() for k, v in table.items()}
+        return tabulate_words(self._resamples(), words, dimension, confidence)
 
     def word_contrast(
         self,
@@ -468,7 +408,7 @@ class BootstrapEmbedding(MetaEstimatorMixin, TransformerMixin, StoredEstimator):
             columns, a label is a tuple, and the result has those columns too.
         groups : array-like of shape (n_documents,) or str, default=None
             Labels such as speakers, whose documents were sampled together. It
-            matters only with `by`.
+            matters only with `by`, and is then needed if ``fit`` had groups.
         dimension : str, default=None
             May be left out if the model has only one.
         confidence : float, default=0.95
@@ -481,6 +421,7 @@ class BootstrapEmbedding(MetaEstimatorMixin, TransformerMixin, StoredEstimator):
             ``n_documents``. Then ``score``, as in :meth:`transform`, with ``low``,
             ``high`` and ``std``. The interval is NaN, with a warning, for a
             document without known words and for a mean of one document or group.
+            Means and ``n_documents`` leave out documents without known words.
 
         Examples
         --------
@@ -496,16 +437,14 @@ class BootstrapEmbedding(MetaEstimatorMixin, TransformerMixin, StoredEstimator):
         (['June', 'March'], True)
         """
         resamples, index = self._start_query(dimension, confidence)
-        corpus = resamples.model.read(mark_labels(X, by, groups))
-        documents = score_documents(resamples, corpus, index)
         if by is None:
-            found = documents.each().intervals(confidence)
-            return {"document": np.arange(len(documents.fits)), **found}
-        grouping = self._group(resamples, corpus, X, by, groups)
-        found = documents.of_means(grouping).intervals(confidence)
-        counts = np.bincount(grouping.labels)
-        table = {"by": as_column(grouping.names), "n_documents": counts, **found}
-        return {**label_columns(by, X, grouping.names, besides=table), **table}
+            corpus = resamples.model.read(mark_labels(X, groups))
+            found = score_documents(resamples, corpus, index).each()
+            return {"document": np.arange(len(corpus)), **found.intervals(confidence)}
+        scores = LabelledScores.of(resamples, X, by, groups, index)
+        table = {"by": as_column(scores.names), "n_documents": scores.counts}
+        table |= scores.means().intervals(confidence)
+        return label_columns(by, X, scores.names, besides=table) | table
 
     def document_contrast(
         self,
@@ -533,7 +472,8 @@ class BootstrapEmbedding(MetaEstimatorMixin, TransformerMixin, StoredEstimator):
             Two of those labels: tuples for several columns. An ISO string stands
             for a date.
         groups : array-like of shape (n_documents,) or str, default=None
-            Labels such as speakers, whose documents were sampled together.
+            Labels such as speakers, whose documents were sampled together. It is
+            needed if ``fit`` had groups.
         dimension : str, default=None
             May be left out if the model has only one.
         confidence : float, default=0.95
@@ -546,13 +486,11 @@ class BootstrapEmbedding(MetaEstimatorMixin, TransformerMixin, StoredEstimator):
             ``low``, ``high``, ``std`` and a two-sided ``pvalue``.
         """
         resamples, index = self._start_query(dimension, confidence)
-        corpus = resamples.model.read(mark_labels(X, by, groups))
-        grouping = self._group(resamples, corpus, X, by, groups)
-        pair = [find_label("a", a, grouping.names), find_label("b", b, grouping.names)]
+        scores = LabelledScores.of(resamples, X, by, groups, index)
+        pair = find_label("a", a, scores.names), find_label("b", b, scores.names)
         if pair[0] == pair[1]:
             raise ValueError(f"a and b are both {a!r}. Give two different labels.")
-        found = score_documents(resamples, corpus, index).of_means(grouping, pair)
-        return {**_name_contrast(a, b), **found.tests(confidence)}
+        return _name_contrast(a, b) | scores.difference(*pair).tests(confidence)
 
     def document_scores(
         self, X: Any, dimension: str | None = None
@@ -612,13 +550,7 @@ class BootstrapEmbedding(MetaEstimatorMixin, TransformerMixin, StoredEstimator):
             self.n_units_, self._design = units.per_slice, Design.describe(units)
             self._has_groups = bool(group_numbers.max() + 1 < len(group_numbers))
             check_units(units, model, "document" if groups is None else "group")
-
-            seeds, draws = [], []
-            for _ in range(self.n_resamples):
-                seeds.append(refitter.new_seed())
-                draws.append(units.draw(refitter.generator))
-            variations = map(Variation, seeds, map(units.documents, draws))
-            arrays = refitter.collect_scores(variations, self.n_resamples)
+            arrays, draws = fit_resamples(refitter, units, self.n_resamples)
             self.resampled_scores_ = arrays.pop("scores")
             self._resampled_pooling = arrays
             keys = (
@@ -626,7 +558,7 @@ class BootstrapEmbedding(MetaEstimatorMixin, TransformerMixin, StoredEstimator):
                 if self._has_groups
                 else document_keys(model, refitter.corpus)
             )
-            self._draws: State | None = {"keys": keys, "counts": np.array(draws)}
+            self._draws: State | None = {"keys": keys, "counts": draws}
         return refitter.corpus
 
     def _get_design(self) -> Design | PooledDesign:
@@ -642,13 +574,9 @@ class BootstrapEmbedding(MetaEstimatorMixin, TransformerMixin, StoredEstimator):
     def _resamples(self) -> Resamples:
         check_is_fitted(self)
         model, scores = fitted_words(self.estimator_), self.resampled_scores_
-        return Resamples(
-            model,
-            scores,
-            self._resampled_pooling,
-            self._get_design(),
-            self._get_draws(),
-        )
+        design, draws = self._get_design(), self._get_draws()
+        pooling = self._resampled_pooling
+        return Resamples(model, scores, pooling, design, draws, self._has_groups)
 
     def _start_query(
         self, dimension: str | None, confidence: float
@@ -656,41 +584,6 @@ class BootstrapEmbedding(MetaEstimatorMixin, TransformerMixin, StoredEstimator):
         resamples = self._resamples()
         check_confidence(confidence)
         return resamples, resamples.model.dimension_index(dimension)
-
-    def _slice_intervals(
-        self, kind: str, words: Any, dimension: str | None, confidence: float
-    ) -> Table:
-        resamples, index = self._start_query(dimension, confidence)
-        if resamples.model.partition.kind != kind:
-            raise ValueError(f"{_NEEDS[kind]} Use word_intervals or word_table.")
-        model, rows = resamples.model, resamples.model.find_rows(words)
-        warn_of_anchors(model, index, rows)
-        warn_of_unused(model, rows, range(len(model.partition)))
-        found = estimate_by_slice(resamples, [index], rows)
-        return {k: v[..., 0] for k, v in found.intervals(confidence).items()}
-
-    def _group(
-        self, resamples: Resamples, corpus: Corpus, X: Any, by: Any, groups: Any
-    ) -> Grouping:
-        n_documents = len(corpus)
-        if not n_documents:
-            raise ValueError("X holds no documents, so there is nothing to average.")
-        labels, codes = number_sorted("by", by, X, n_documents)
-        if groups is None and self._has_groups:
-            warn(
-                "The bootstrap was fitted with groups, but these documents are taken "
-                "as independent. Pass their groups too, or the intervals may be too "
-                "narrow."
-            )
-        names, numbers = list_groups(groups, X, n_documents)
-        model, draws = resamples.model, resamples.draws
-        if draws is None or (self._has_groups and groups is None):
-            fitted = np.full(n_documents, -1, dtype=np.int64)
-        elif self._has_groups:
-            fitted = draws.find(label_keys(names))[numbers]
-        else:
-            fitted = draws.find(document_keys(model, corpus))
-        return Grouping(labels, codes, numbers, fitted)
 
     def _check_state(self) -> None:
         model = self.estimator_

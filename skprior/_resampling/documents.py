@@ -1,4 +1,4 @@
-"""Estimates of document scores and their means, without any further fit."""
+"""Estimates of document scores, without any further fit."""
 
 from dataclasses import dataclass, replace
 from typing import Any
@@ -10,32 +10,16 @@ from scipy import sparse
 from skprior._corpus.access import tokens_of
 from skprior._corpus.corpus import Corpus
 from skprior._embedding.slices.partition import SHARED
-from skprior._resampling.refit import Resamples
-from skprior._resampling.units import Draws
+from skprior._resampling.resamples import Resamples
 from skprior._runtime.parallel import split_by_size
 from skprior._runtime.validation import warn
 from skprior._stats.intervals import Estimates
 from skprior._stats.variance import (
-    Design,
-    Means,
     PooledDesign,
-    add_sampling_error,
-    bound_errors,
     with_model_error,
 )
-from skprior._text.quoting import name_words
 
 _TOKENS_AT_ONCE = 1 << 21
-
-
-@dataclass(frozen=True)
-class Grouping:
-    """Each document's label, independent group, and group in the fit or -1."""
-
-    names: list[Any]
-    labels: NDArray[np.int64]
-    groups: NDArray[np.int64]
-    fitted_groups: NDArray[np.int64]
 
 
 @dataclass(frozen=True)
@@ -45,56 +29,29 @@ class ScoredDocuments:
     fits: NDArray[np.float64]
     is_empty: NDArray[np.bool_]
     slices: sparse.csr_array  # documents x slices; no entry for an unseen category
-    design: Design | PooledDesign
-    draws: Draws | None
+    resamples: Resamples
+
+    def select(self, rows: NDArray[np.int64]) -> "ScoredDocuments":
+        fits, slices = self.fits[rows], self.slices[rows]
+        return ScoredDocuments(fits, self.is_empty[rows], slices, self.resamples)
 
     def each(self) -> Estimates:
         """Estimate each document's score; its text is given, so only the model errs."""
-        found = self._combine(sparse.identity(len(self.fits), format="csr"))
+        found = self.combine(sparse.identity(len(self.fits), format="csr"))
         return replace(found, std=np.where(self.is_empty, np.nan, found.std))
 
     def resampled(self) -> NDArray[np.float64]:
         """Give resamples x documents, spread out by the correction for few groups."""
-        factors, _ = self.design.correct(self.slices)
+        factors, _ = self.resamples.design.correct(self.slices)
         centre = self.fits[:, 1:].mean(axis=1)
         return np.ascontiguousarray(
             centre + (self.fits[:, 1:].T - centre) * np.sqrt(factors)
         )
 
-    def of_means(self, grouping: Grouping, pair: list[int] | None = None) -> Estimates:
-        """Estimate each label's mean, or the difference of a pair of them."""
-        scores, names = self.fits[:, 0], grouping.names
-        means = Means.of(scores, grouping.labels, grouping.groups)
-        used = pair or range(len(names))
-        if lone := [str(names[index]) for index in used if means.n_groups[index] < 2]:
-            warn(
-                f"No interval for {name_words(lone)}: one document or group shows "
-                "nothing of how they vary. Use smaller groups, or merge values of by."
-            )
-        if pair is None:
-            sampling = means.each()
-            signs = sparse.csr_array(sparse.identity(len(names)))
-        else:
-            sampling = means.difference(*pair)
-            signs = sparse.csr_array(([1.0, -1.0], ([0, 0], pair)), (1, len(names)))
-        is_wordless = means.weights @ ~self.is_empty == 0
-        sampling.std[abs(signs) @ is_wordless > 0] = np.nan
-        weights = signs @ means.weights
-        found = self._combine(weights)
-        if self.draws is None:
-            degrees = means.degrees[pair].min(keepdims=True) if pair else means.degrees
-            return bound_errors(found, replace(sampling, degrees=degrees))
-        drawn, places = np.unique(grouping.fitted_groups, return_inverse=True)
-        as_drawn = Means.of(scores, grouping.labels, places).deviations
-        deviations = signs @ as_drawn[:, np.flatnonzero(drawn >= 0)]
-        counts = self.draws.counts[:, drawn[drawn >= 0]]
-        resampled = (weights @ self.fits[:, 1:]).T
-        return add_sampling_error(found, resampled, sampling, deviations, counts)
-
-    def _combine(self, weights: Any) -> Estimates:
+    def combine(self, weights: Any) -> Estimates:
         """Estimate weighted sums of the documents, with the model's error alone."""
         fits = (weights @ self.fits).T
-        correction = self.design.correct(abs(weights) @ self.slices)
+        correction = self.resamples.correct(abs(weights) @ self.slices)
         return with_model_error(fits[0], fits[1:], correction)
 
 
@@ -119,10 +76,10 @@ def score_documents(
     if is_empty.any():
         warn(
             f"{is_empty.sum():,} of the documents hold no word of the vocabulary; the "
-            f"first is in row {is_empty.argmax()}. They score 0, in means too, and "
-            "have no interval of their own."
+            f"first is in row {is_empty.argmax()}. They score 0, as in transform, "
+            "have no interval, and are left out of means."
         )
-    return ScoredDocuments(fits, is_empty, slices, resamples.design, resamples.draws)
+    return ScoredDocuments(fits, is_empty, slices, resamples)
 
 
 def _pool(

@@ -1,4 +1,4 @@
-"""Run the refits of one model on altered data, and keep their scores word by word."""
+"""Run the refits of one model on altered data, and measure each word by word."""
 
 import numbers
 from collections.abc import Callable, Iterable, Iterator
@@ -16,11 +16,9 @@ from skprior._embedding.consensus.scores import Views
 from skprior._embedding.fitted import FittedWords
 from skprior._embedding.train.fit import fit_words
 from skprior._embedding.train.inputs import PreparedCorpus, WordSettings
-from skprior._resampling.units import Draws
 from skprior._runtime.parallel import count_threads, progress_bar
 from skprior._runtime.training import draw_seed
 from skprior._runtime.validation import check_verbose
-from skprior._stats.variance import Design, PooledDesign
 
 _SEEDS = 2**32
 
@@ -84,51 +82,6 @@ class Refitter:
             for values in Parallel(self.n_jobs, return_as=_return_as())(tasks):
                 advance(1)
                 yield values
-
-    def collect_scores(
-        self, variations: Iterable[Variation], total: int
-    ) -> dict[str, NDArray[np.float32]]:
-        """Give each of ``score_arrays``, with a row a refit."""
-        arrays = {
-            name: np.empty((total, *array.shape), dtype=np.float32)
-            for name, array in score_arrays(self.reference.words).items()
-        }
-        ends = np.cumsum([array[0].size for array in arrays.values()])
-        for index, stacked in enumerate(self.run(variations, total, _stack_scores)):
-            parts = np.split(stacked.ravel(), ends[:-1])
-            for array, part in zip(arrays.values(), parts, strict=True):
-                array[index] = part.reshape(array.shape[1:])
-        return arrays
-
-
-@dataclass(frozen=True)
-class Resamples:
-    """A fitted bootstrap: the main fit, and the ``score_arrays`` of its refits."""
-
-    model: FittedWords
-    scores: NDArray[np.float32]  # resamples x dimensions x slices x words
-    pooling: dict[str, NDArray[np.float32]]
-    design: Design | PooledDesign
-    draws: Draws | None
-
-
-def score_arrays(model: FittedWords) -> dict[str, NDArray[np.float32]]:
-    """Give enough to score any word or document: the word ``scores``, and the pooling.
-
-    That is ``pooled`` if documents average other scores than those, and ``weights``
-    if words count unequally. The last axis of each is the vocabulary.
-    """
-    arrays = {"scores": model.named_scores()}
-    if model.adapted_scores is not None:
-        arrays["pooled"] = model.pooled_scores()
-    if (weights := model.pooling.word_weights) is not None:
-        arrays["weights"] = weights
-    return arrays
-
-
-def _stack_scores(model: FittedWords) -> NDArray[np.float32]:
-    shape = (-1, len(model.vocabulary))
-    return np.vstack([each.reshape(shape) for each in score_arrays(model).values()])
 
 
 def _return_as() -> str:

@@ -105,6 +105,6 @@ def check_units(units: Units, model: FittedWords, unit: str) -> None:
         names = partition.names[n_units == 1].astype(str).tolist()
         warn(
             f"The slices {name_words(names)} hold one {unit} each, which shows "
-            f"nothing of how {unit}s vary there, so their intervals are guesses. "
+            f"nothing of how {unit}s vary there, so they get no intervals. "
             f"{remedy}."
         )

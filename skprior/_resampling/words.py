@@ -11,15 +11,19 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from skprior._embedding.fitted import FittedWords
-from skprior._resampling.refit import Resamples
+from skprior._resampling.resamples import Resamples
 from skprior._runtime.validation import warn
-from skprior._stats.intervals import Estimates
+from skprior._stats.intervals import Estimates, Table
 from skprior._stats.variance import with_model_error
 from skprior._text.quoting import name_words
 
 # A word in one document or group is missing from 37% of resamples, and in two from
 # 14%. The other resamples repeat the same few contexts, and agree far too well.
 _MOST_MISSING = 0.1
+_NEEDS = {
+    "time": "Trajectories need a DynamicPriorEmbedding.",
+    "category": "Categories need a CategoricalPriorEmbedding.",
+}
 
 
 def list_words(words: str | Iterable[str]) -> list[str]:
@@ -29,19 +33,62 @@ def list_words(words: str | Iterable[str]) -> list[str]:
 def estimate_in_slice(
     resamples: Resamples, dimension: int, rows: NDArray[np.int64], index: int | None
 ) -> Estimates:
-    warn_of_anchors(resamples.model, dimension, rows)
-    warn_of_unused(resamples.model, rows, [index])
+    _warn_of_anchors(resamples.model, dimension, rows)
+    _warn_of_unused(resamples.model, rows, [index])
     weights = _slice_weights(resamples, index)
     fits = _fits(resamples, dimension, rows, weights, _usable(resamples, rows))
-    return with_model_error(fits[0], fits[1:], resamples.design.correct(weights))
+    return with_model_error(fits[0], fits[1:], resamples.correct(weights))
 
 
-def estimate_by_slice(
+def slice_intervals(
+    resamples: Resamples, kind: str, words: Any, dimension: int, confidence: float
+) -> Table:
+    """Give intervals of shape words x slices, which must be of this ``kind``."""
+    model = resamples.model
+    if model.partition.kind != kind:
+        raise ValueError(f"{_NEEDS[kind]} Use word_intervals or word_table.")
+    rows = model.find_rows(words)
+    _warn_of_anchors(model, dimension, rows)
+    _warn_of_unused(model, rows, range(len(model.partition)))
+    found = _estimate_by_slice(resamples, [dimension], rows).intervals(confidence)
+    return {name: values[..., 0] for name, values in found.items()}
+
+
+def tabulate_words(
+    resamples: Resamples, words: Any, dimension: str | None, confidence: float
+) -> Table:
+    """Give a row for each word, slice and dimension."""
+    model, partition = resamples.model, resamples.model.partition
+    indices = list(range(len(model.dimension_names)))
+    if dimension is not None:
+        indices = [model.dimension_index(dimension)]
+    if words is None:
+        words, rows = list(model.vocabulary), np.arange(len(model.vocabulary))
+    else:
+        words = list_words(words)
+        rows = model.find_rows(words)
+        for index in indices:
+            _warn_of_anchors(model, index, rows)
+    names = np.array(model.dimension_names, dtype=object)[indices]
+    is_anchor = np.array([model.is_anchor(name)[rows] for name in names])
+    table = {
+        "word": np.array(words, dtype=object)[:, None, None],
+        "count": (model.slice_counts[:, rows] * (rows >= 0)).T[..., None],
+        **({partition.kind: partition.names[:, None]} if partition.kind else {}),
+        "dimension": names,
+        **_estimate_by_slice(resamples, indices, rows).intervals(confidence),
+        "anchor": (is_anchor & (rows >= 0)).T[:, None],
+    }
+    shape = table["score"].shape
+    return {k: np.broadcast_to(v, shape).flatten() for k, v in table.items()}
+
+
+def _estimate_by_slice(
     resamples: Resamples, dimensions: list[int], rows: NDArray[np.int64]
 ) -> Estimates:
     """Give estimates of shape words x slices x dimensions."""
     usable, n_slices = _usable(resamples, rows), len(resamples.model.partition)
-    factors, degrees = resamples.design.correct(sparse.identity(n_slices, format="csr"))
+    factors, degrees = resamples.correct(sparse.identity(n_slices, format="csr"))
     scores = resamples.model.named_scores()[dimensions][..., rows].T.astype(np.float64)
     scores[rows < 0] = np.nan
     table = Estimates(scores, np.empty(scores.shape), np.empty(scores.shape))
@@ -78,25 +125,27 @@ def contrast_words(
             "or a pair of different slices, such as category=('left', 'right')."
         )
     names = [
-        ", ".join(words) + ("" if at is None else f" ({model.partition.names[at]})")
+        ", ".join([word for word in words if row_of[word] >= 0] or words)
+        + ("" if at is None else f" ({model.partition.names[at]})")
         for words, at in zip((first, second), slices, strict=True)
     ]
     weights = [_slice_weights(resamples, index) for index in slices]
     usable = np.split(_usable(resamples, np.concatenate(rows)), [len(rows[0])])
-    warn_of_anchors(model, dimension, np.concatenate(rows))
+    _warn_of_anchors(model, dimension, np.concatenate(rows))
     for own, index, is_usable in zip(rows, slices, usable, strict=True):
-        warn_of_unused(model, own, [index])
-        if index is not None and not model.slice_counts[index, own].any():
-            is_usable[:] = False  # Nothing was heard from this side.
+        _warn_of_unused(model, own, [index])
+        if index is not None:  # A side must use its words, and have several groups.
+            is_usable &= model.slice_counts[index, own].any()
+            is_usable &= resamples.design.n_units[index] > 1
     means = [
         _fits(resamples, dimension, *side).mean(axis=1, keepdims=True)
         for side in zip(rows, weights, usable, strict=True)
     ]
-    fits, correction = means[0] - means[1], resamples.design.correct(sum(weights))
+    fits, correction = means[0] - means[1], resamples.correct(sum(weights))
     return names, with_model_error(fits[0], fits[1:], correction)
 
 
-def warn_of_anchors(
+def _warn_of_anchors(
     model: FittedWords, dimension: int, rows: NDArray[np.int64]
 ) -> None:
     name = model.dimension_names[dimension]
@@ -108,7 +157,7 @@ def warn_of_anchors(
         )
 
 
-def warn_of_unused(
+def _warn_of_unused(
     model: FittedWords, rows: NDArray[np.int64], slices: Iterable[int | None]
 ) -> None:
     rows = np.unique(rows[rows >= 0])

@@ -185,20 +185,11 @@ def test_two_groups_a_slice_leave_each_one_degree_of_freedom():
     assert_allclose((table["high"] - table["score"])[0], reach, rtol=1e-5)
 
 
-def test_a_lone_second_argument_is_groups_and_warns():
-    speakers = np.arange(120) % 12
-    with pytest.warns(UserWarning, match="groups=.*groups=None") as caught:
-        assert static(2).fit(TEXTS, speakers).n_units_ == 12
-    assert caught[0].filename == __file__
-    with pytest.warns(UserWarning, match="as groups"):
-        assert (
-            make_pipeline(static(2), "passthrough").fit(TEXTS, speakers)[0].n_units_
-            == 12
-        )
-    with warnings.catch_warnings(action="error"):
-        assert static(2).fit(TEXTS, LABELS, groups=speakers).n_units_ == 12
-        assert static(2).fit(TEXTS, LABELS, groups=None).n_units_ == 120
-        assert static(2).fit(TEXTS, y=LABELS).n_units_ == 120
+@pytest.mark.filterwarnings("error::UserWarning")
+def test_a_target_is_never_taken_for_the_groups():
+    pipeline = make_pipeline(static(2), LogisticRegression()).fit(TEXTS, LABELS)
+    assert pipeline[0].n_units_ == 120
+    assert static(2).fit(TEXTS, LABELS).n_units_ == 120
 
 
 @pytest.mark.filterwarnings("error::UserWarning")
@@ -259,10 +250,27 @@ def test_a_lost_anchor_is_reported_once():
     assert len(caught) == 1
 
 
-def test_a_slice_with_one_group_is_reported():
-    groups = ["solo" if time == 2001 else row for row, (_, time) in enumerate(TIMED)]
+def test_what_rests_on_a_slice_with_one_group_has_no_interval():
+    groups = ["solo" if t == 2001 else str(row) for row, (_, t) in enumerate(TIMED)]
     with pytest.warns(UserWarning, match="'2001' hold one group"):
-        dynamic().fit(TIMED, groups=groups)
+        bootstrap = dynamic().fit(TIMED, groups=groups)
+    times, rows = [time for _, time in TIMED], range(120)
+    for table in (
+        bootstrap.trajectory_intervals("sun"),
+        bootstrap.word_table("sun"),
+        bootstrap.document_intervals(TIMED[:3]),
+        bootstrap.document_intervals(TIMED, times, groups=rows),
+    ):
+        assert np.isfinite(table["score"]).all()
+        assert np.isnan(table["low"]).ravel().tolist() == [False, True, False]
+    for time in 2001, 2002:
+        for table in (
+            bootstrap.word_intervals("sun", time=time),
+            bootstrap.word_contrast("sun", time=(2000, time)),
+            bootstrap.document_contrast(TIMED, times, 2000, time, groups=rows),
+        ):
+            assert np.isnan(table["std"][0]) == (time == 2001)
+    assert bootstrap.word_intervals("sun")["std"] > 0
 
 
 @pytest.mark.parametrize(

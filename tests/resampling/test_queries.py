@@ -1,6 +1,7 @@
 """The bootstrap's tables and contrasts, of words and of documents."""
 
 import tracemalloc
+import warnings
 from datetime import date
 from pathlib import Path
 
@@ -300,9 +301,36 @@ def test_a_mark_for_no_label_is_refused(static):
         static.document_intervals(FRAME, "paper", groups=["Ann", "Bo", "NA"] * 40)
 
 
-def test_forgetting_the_groups_is_reported():
-    with pytest.warns(UserWarning, match="Pass their groups too"):
+def test_a_mean_needs_groups_if_the_fit_had_them():
+    with pytest.raises(ValueError, match="needs its documents' groups"):
         fit(groups="speaker").document_intervals(FRAME, "paper")
+
+
+def test_means_leave_out_documents_without_a_known_word(static):
+    warnings.filterwarnings("ignore", ".* hold no word of the vocabulary")
+    texts = ["", "unheard", *TEXTS, "", "unheard", ""]
+    by = ["all empty", "all empty", *FRAME["paper"], "grim", "grim", "sunny"]
+    found = pd.DataFrame(static.document_intervals(texts, by))
+    expected = pd.DataFrame(static.document_intervals(TEXTS, FRAME["paper"]))
+    pd.testing.assert_frame_equal(found[1:].reset_index(drop=True), expected)
+    assert found["n_documents"][0] == 0
+    assert found.loc[0, ["score", "low", "high", "std"]].isna().all()
+    assert_allclose(
+        static.document_contrast(texts, by, "sunny", "grim")["low"],
+        static.document_contrast(FRAME, "paper", "sunny", "grim")["low"],
+    )
+    assert np.isnan(static.document_contrast(texts, by, "grim", "all empty")["score"])
+    assert np.isnan(static.document_intervals(["", ""], ["a", "a"])["score"]).all()
+
+
+def test_labels_whose_index_is_in_another_order_are_refused(static):
+    shuffled = FRAME.sample(frac=1, random_state=0)
+    with pytest.raises(ValueError, match="index of groups"):
+        fit(X=FRAME["text"], groups=shuffled["speaker"])
+    with pytest.raises(ValueError, match="index of by"):
+        static.document_contrast(FRAME, shuffled["paper"], "sunny", "grim")
+    with pytest.raises(ValueError, match="index of groups"):
+        static.document_intervals(FRAME, "paper", groups=shuffled["speaker"])
 
 
 @pytest.mark.parametrize(
@@ -329,6 +357,7 @@ def test_a_contrast_of_words_is_taken_within_each_resample(static):
     std = resampled.std(ddof=1) * np.sqrt(120 / 119)
     with pytest.warns(UserWarning, match="left out: 'nope'"):
         table = static.word_contrast(["sun", "Joy", "nope"], "rain")
+    assert table["a"][0] == "sun, Joy"
     assert_allclose([table["score"], table["std"]], [[score], [std]], rtol=1e-5)
     assert_allclose(table["pvalue"], 2 * stats.t.sf(score / std, 7), rtol=1e-4)
     with pytest.warns(UserWarning, match="'nope'"):

@@ -1,0 +1,78 @@
+"""The cluster bootstrap: refit on resamples of the groups, and keep their scores."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from skprior._embedding.fitted import FittedWords
+from skprior._resampling.refit import Refitter, Variation
+from skprior._resampling.units import Draws
+from skprior._stats.designs import Units
+from skprior._stats.variance import Correction, Design, PooledDesign
+
+Arrays = dict[str, NDArray[np.float32]]
+
+
+@dataclass(frozen=True)
+class Resamples:
+    """A fitted bootstrap: the main fit, and the scores of its refits."""
+
+    model: FittedWords
+    scores: NDArray[np.float32]  # resamples x dimensions x slices x words
+    pooling: Arrays  # the rest of ``_score_arrays``
+    design: Design | PooledDesign
+    draws: Draws | None
+    has_groups: bool
+
+    def correct(self, weights: Any) -> Correction:
+        """Give the small-sample correction of estimates that weigh the slices so.
+
+        It is NaN for one that rests only on slices with a single group, since those
+        show nothing of how groups vary.
+        """
+        factors, degrees = self.design.correct(weights)
+        n_units = self.design.n_units
+        on_lone, on_others = (abs(weights) @ m for m in (n_units == 1, n_units > 1))
+        return np.where((on_lone > 0) & (on_others == 0), np.nan, factors), degrees
+
+
+def fit_resamples(
+    refitter: Refitter, units: Units, n_resamples: int
+) -> tuple[Arrays, NDArray[np.uint8]]:
+    """Give each of ``_score_arrays``, and the groups' draws, with a row a resample."""
+    seeds, draws = [], []
+    for _ in range(n_resamples):
+        seeds.append(refitter.new_seed())
+        draws.append(units.draw(refitter.generator))
+    variations = map(Variation, seeds, map(units.documents, draws))
+    arrays = {
+        name: np.empty((n_resamples, *array.shape), dtype=np.float32)
+        for name, array in _score_arrays(refitter.reference.words).items()
+    }
+    ends = np.cumsum([array[0].size for array in arrays.values()])
+    for index, stacked in enumerate(refitter.run(variations, n_resamples, _stack)):
+        parts = np.split(stacked.ravel(), ends[:-1])
+        for array, part in zip(arrays.values(), parts, strict=True):
+            array[index] = part.reshape(array.shape[1:])
+    return arrays, np.array(draws)
+
+
+def _score_arrays(model: FittedWords) -> Arrays:
+    """Give enough to score any word or document: the word ``scores``, and the pooling.
+
+    That is ``pooled`` if documents average other scores than those, and ``weights``
+    if words count unequally. The last axis of each is the vocabulary.
+    """
+    arrays = {"scores": model.named_scores()}
+    if model.adapted_scores is not None:
+        arrays["pooled"] = model.pooled_scores()
+    if (weights := model.pooling.word_weights) is not None:
+        arrays["weights"] = weights
+    return arrays
+
+
+def _stack(model: FittedWords) -> NDArray[np.float32]:
+    shape = (-1, len(model.vocabulary))
+    return np.vstack([each.reshape(shape) for each in _score_arrays(model).values()])
