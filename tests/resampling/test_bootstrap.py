@@ -47,14 +47,14 @@ def dynamic(n_resamples=5, **params):
 
 @pytest.mark.filterwarnings("ignore:Some resamples lack")
 @pytest.mark.parametrize(
-    ("setting", "use_groups"),
-    [({}, False), ({"n_slices": 3}, False), ({"n_speakers": 10}, True)],
+    ("setting", "n_views"),
+    [({}, "auto"), ({"n_slices": 3}, 1), ({"n_speakers": 10}, 1)],
     ids=["static", "dynamic", "groups"],
 )
-def test_intervals_cover_the_mean_of_independent_fits(setting, use_groups):
+def test_intervals_cover_the_mean_of_independent_fits(setting, n_views):
     language = Language(n_words=100, n_documents=240, length=25, **setting)
     covered, std_ratio = measure_coverage(
-        language, 40, 4, use_groups=use_groups, n_views=1
+        language, 40, 4, use_groups="n_speakers" in setting, n_views=n_views
     )
     assert covered.mean() >= 0.9
     assert 0.8 < std_ratio < 1.25

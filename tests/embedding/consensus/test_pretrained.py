@@ -182,9 +182,21 @@ def test_init_keeps_its_axis_when_some_anchors_change():
     }
     alone, with_views = (fit(**still, n_views=n) for n in (1, 2))
     assert_allclose(alone.word_scores(WORDS), earlier.word_scores(WORDS), atol=1e-3)
-    # The views move the named column to their consensus, but turn no vector.
-    free = [m.word_vectors_[m.vocabulary_["w9"], :-1] for m in (with_views, earlier)]
+    rows = [earlier.vocabulary_[word] for word in with_views.vocabulary_]
+    free = with_views.word_vectors_[:, :-1], earlier.word_vectors_[rows, :-1]
     assert_allclose(*free, atol=1e-3)
+
+    # The views move a score towards their consensus, by the new text's share of uses.
+    def way_to_the_consensus(resumed):
+        words = WORDS[8:]
+        new, old = (m.word_table(words)["count"] for m in (resumed, earlier))
+        move = resumed.word_scores(words) - earlier.word_scores(words)
+        return move * (new + old) / new
+
+    way = way_to_the_consensus(with_views)
+    earlier.word_counts_ = 3 * earlier.word_counts_
+    assert way.std() > 0.1
+    assert_allclose(way_to_the_consensus(fit(**still, n_views=2)), way, atol=0.01)
 
 
 @pytest.mark.parametrize("name", ["init", "pretrained"])

@@ -90,19 +90,18 @@ def test_graded_anchors_keep_their_grades_and_place_the_rest(n_views):
     assert np.corrcoef(graded.word_scores(WORDS[48:]), POSITIONS[48:])[0, 1] > 0.8
 
 
-@pytest.mark.parametrize("n_views", [1, "auto"])
-def test_adapting_follows_the_documents_and_leaves_the_words(n_views):
-    texts, moods = documents(strength=0.7)
+@pytest.mark.parametrize(("n_views", "gain"), [(1, 0.1), (2, 0.015)])
+def test_adapting_follows_the_documents_and_leaves_the_words(n_views, gain):
+    texts, _ = documents(strength=0.4)  # so faint that the words' own axis is poor
     plain, adapted = (
         fit(texts, n_views=n_views, pooling=p) for p in ("weighted", "adapted")
     )
-    new_texts, new_moods = documents(seed=1, strength=0.7)
-    before, after = (m.transform(new_texts)[:, -1] for m in (plain, adapted))
-    assert np.corrcoef(after, new_moods)[0, 1] > max(
-        0.8, np.corrcoef(before, new_moods)[0, 1] - 0.01
+    new_texts, moods = documents(seed=1, strength=0.4)
+    before, after = (
+        np.corrcoef(m.transform(new_texts)[:, -1], moods)[0, 1]
+        for m in (plain, adapted)
     )
-    assert not np.allclose(before, after, atol=1e-3)
-    assert np.corrcoef(adapted.transform(texts)[:, -1], moods)[0, 1] > 0.8
+    assert after > max(0.5, before + gain)
     assert_array_equal(plain.word_vectors_, adapted.word_vectors_)
     assert_array_equal(adapted.transform(["", "unknown"]), 0)
 
