@@ -63,6 +63,7 @@ class TextEstimator(TransformerMixin, StoredEstimator):
     n_jobs: int | None
     verbose: int | str
 
+    _min_count_options: tuple[str, ...] = ()  # besides a number
     # The version of the spelling rules that made the vocabulary.
     _spelling: int = SPELLING
     # The token_pattern of the Corpus that was fitted, which later text needs too.
@@ -100,7 +101,7 @@ class TextEstimator(TransformerMixin, StoredEstimator):
     def _check_parameters(self) -> None:
         """Check the text and running parameters; subclasses add their own."""
         TextRules(self.lowercase, self.tokenizer, self.token_pattern)
-        check_integer("min_count", self.min_count, low=1)
+        check_integer("min_count", self.min_count, low=1, also=self._min_count_options)
         check_integer("max_features", self.max_features, low=1, also=[None])
         check_verbose(self.verbose)
         count_threads(self.n_jobs)

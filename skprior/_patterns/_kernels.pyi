@@ -2,7 +2,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from .index import Index
+from .index import InvertedIndex
 from .trie import Trie
 
 HIGHEST_ORDER: int
@@ -33,7 +33,7 @@ def add_postings(
     work: np.ndarray,
 ) -> None: ...
 def find_pairs(
-    index: Index,
+    index: InvertedIndex,
     first_root: int,
     end_root: int,
     min_support: int,
@@ -47,7 +47,7 @@ def find_pairs(
 class CliqueSearch:
     def __init__(
         self,
-        index: Index,
+        index: InvertedIndex,
         edges: np.ndarray,
         edge_offsets: np.ndarray,
         max_order: int,

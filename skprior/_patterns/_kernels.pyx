@@ -182,7 +182,10 @@ def match_documents(
                     distinct[n_distinct] = rank
                     n_distinct += 1
             for i in range(n_distinct):
+                walk.found[walk.n_found] = columns[distinct[i]]  # the word by itself
+                walk.n_found += columns[distinct[i]] >= 0
                 visit(&walk, distinct[i])
+            walk.work += n_distinct
             for i in range(n_distinct):
                 present[distinct[i]] = False
             document += 1

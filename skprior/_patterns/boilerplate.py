@@ -3,6 +3,7 @@
 import numpy as np
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
+from skprior._runtime.parallel import run_tasks
 from skprior._text.encoded import EncodedCorpus
 
 from . import _kernels
@@ -21,15 +22,26 @@ _PASSAGE_LENGTH = 8
 # Reviews and speeches measure under 0.1%, and newsgroup posts 2% to 8%.
 _MIN_COPIED_SHARE = 0.01
 _PASSAGES_SAMPLED = 1 << 19
+_DOCUMENT_BITS = np.uint64(2**24 - 1)
 _HASH_FACTOR = np.uint64(0x9E3779B97F4A7C15)
+
+
+def detect_boilerplate(
+    corpus: EncodedCorpus,
+    occurrences: np.ndarray,
+    supports: np.ndarray,
+    n_jobs: int | None,
+) -> np.ndarray:
+    """Return a mask of the vocabulary, which is empty on clean text."""
+    if measure_copied_share(corpus, n_jobs) < _MIN_COPIED_SHARE:
+        return np.zeros(len(supports), dtype=bool)
+    return find_boilerplate(corpus, occurrences, supports, force=False)
 
 
 def find_boilerplate(
     corpus: EncodedCorpus, occurrences: np.ndarray, supports: np.ndarray, force: bool
 ) -> np.ndarray:
-    """Return a mask of the vocabulary; unless forced, empty on clean text."""
-    if not (force or measure_copied_share(corpus) >= _MIN_COPIED_SHARE):
-        return np.zeros(len(supports), dtype=bool)
+    """Return a mask of the vocabulary; unless forced, only of running text."""
     letterless = np.array([not any(map(str.isalpha, w)) for w in corpus.vocabulary])
     # These do not count as neighbours: the numbers change from one copy of a header
     # to the next, and a word like "the" precedes almost anything.
@@ -42,7 +54,7 @@ def find_boilerplate(
     return formulaic | even | function | letterless
 
 
-def measure_copied_share(corpus: EncodedCorpus) -> float:
+def measure_copied_share(corpus: EncodedCorpus, n_jobs: int | None = None) -> float:
     """Estimate the share of passages that stand, word for word, in several documents.
 
     Passages are sampled by their hash, so that all copies of one are taken or none,
@@ -50,10 +62,11 @@ def measure_copied_share(corpus: EncodedCorpus) -> float:
     """
     rate = min(1.0, _PASSAGES_SAMPLED / max(int(corpus.lengths.sum()), 1))
     highest = np.uint64(min(int(rate * 2**64), 2**64 - 1))
-    sampled = [
-        _hash_passages(*corpus.gather(part), highest)
-        for part in split_documents(corpus)
-    ]
+    sampled = run_tasks(
+        lambda part: _hash_passages(*corpus.gather(part), highest),
+        split_documents(corpus),
+        n_jobs,
+    )
     _, copies = np.unique(np.concatenate(sampled or [np.empty(0)]), return_counts=True)
     return float(copies[copies >= _MIN_COPIES].sum() / max(copies.sum(), 1))
 
@@ -68,16 +81,19 @@ def _hash_passages(
     for shift in range(_PASSAGE_LENGTH):
         hashes += words[shift : shift + n_passages]
         hashes *= _HASH_FACTOR
-    starts = np.flatnonzero(hashes <= highest)
-    documents = np.searchsorted(offsets, starts, side="right")
-    kept = starts + _PASSAGE_LENGTH <= offsets[documents]
     # Passages that repeat a word at once are left out. Documents given as sorted bags
     # of words all begin "a a a and and", and would look like copies of each other.
-    for shift in range(1, _PASSAGE_LENGTH):
-        kept &= ids[starts + shift] != ids[starts + shift - 1]
-    hashes, documents = hashes[starts[kept]], documents[kept]
-    keys = hashes + documents.astype(np.uint64)
-    return hashes[np.unique(keys, return_index=True)[1]]
+    documents = np.repeat(
+        np.arange(len(offsets) - 1, dtype=np.uint64), np.diff(offsets)
+    )
+    goes_on = (ids[1:] != ids[:-1]) & (documents[1:] == documents[:-1])
+    kept = hashes <= highest
+    for shift in range(_PASSAGE_LENGTH - 1):
+        kept &= goes_on[shift : shift + n_passages]
+    # The document's number takes the lowest bits, so that one sort finds its repeats.
+    starts = np.flatnonzero(kept)
+    keys = np.sort(hashes[starts] & ~_DOCUMENT_BITS | documents[starts])
+    return keys[np.diff(keys, prepend=~keys[:1]) != 0] & ~_DOCUMENT_BITS
 
 
 def measure_same_neighbor(

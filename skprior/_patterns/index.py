@@ -18,7 +18,7 @@ _TASKS_AT_ONCE = 32
 
 
 @dataclass(frozen=True)
-class Index:
+class InvertedIndex:
     """Words are ranks here: 0 is the word in the most documents."""
 
     words: np.ndarray  # of each document, distinct and by rank
@@ -61,7 +61,7 @@ def build_index(
     supports: np.ndarray,
     n_jobs: int | None,
     verbose: int | str,
-) -> Index:
+) -> InvertedIndex:
     """Index the vocabulary `rows`, given by rank with their `supports`."""
     size = int(supports.sum())
     check_fits_in_memory(
@@ -69,7 +69,7 @@ def build_index(
         "The index of the documents",
         "Lower max_df or max_features, pass stop_words, or fit on fewer documents.",
     )
-    index = Index(
+    index = InvertedIndex(
         words=np.empty(size, dtype=np.int32),
         offsets=np.zeros(len(corpus) + 1, dtype=np.int64),
         postings=np.empty(size, dtype=np.int32),

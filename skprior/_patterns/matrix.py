@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from skprior._corpus.access import make_corpus
 from skprior._corpus.corpus import Corpus
 from skprior._text.frames import as_table
 from skprior._text.quoting import quote
@@ -100,8 +101,7 @@ def read_matrix(X: Any, columns: list[str] | None, rules: TextRules) -> MatrixCo
     )
     ids, offsets = type_ids[places], matrix.indptr.astype(np.int64)
     tokens = Tokens(ids, offsets[:-1], offsets[1:], list(types))
-    corpus = MatrixCorpus._from_parts(tokens, None, None, Tokenisation.of(rules))
-    assert isinstance(corpus, MatrixCorpus)
+    corpus = make_corpus(tokens, Tokenisation.of(rules), kind=MatrixCorpus)
     # A weight, such as TF-IDF, stands for at least one occurrence.
     counts = np.minimum(np.ceil(matrix.data, dtype=np.float64), _MAX_COUNT)
     corpus.totals = np.bincount(ids, counts, len(types)).astype(np.int64)

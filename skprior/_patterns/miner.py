@@ -20,15 +20,15 @@ from skprior._text.stop_words import find_stop_words
 from skprior._text.vocabulary import build_vocabulary, rank_words
 
 from . import parameters
-from .boilerplate import find_boilerplate
+from .boilerplate import detect_boilerplate, find_boilerplate
 from .index import build_index, count_words
 from .matching import match_patterns
 from .matrix import MatrixCorpus, as_matrix, check_width, list_words, read_matrix
-from .mining import mine
+from .mining import add_single_words, mine
 from .results import PatternStore
 from .schema import SCHEMA
 
-Words = Sequence[str] | Mapping[str, int] | None
+WordList = Sequence[str] | Mapping[str, int] | None
 
 
 @public
@@ -44,7 +44,8 @@ class TPDMiner(PatternStore):
     Parameters
     ----------
     order_range : tuple of (int, int), default=(2, 3)
-        The fewest and the most words in a pattern, from 2 to 10.
+        The fewest and the most words in a pattern, from 1 to 10. ``(1, 3)`` adds the
+        single words, so that the miner can stand alone before a classifier.
     method : {"tpd", "pairwise", "apriori"}, default="tpd"
         ``"pairwise"`` keeps every set of accepted pairs, without its own test.
         ``"apriori"`` keeps every set that reaches ``min_support``.
@@ -52,8 +53,9 @@ class TPDMiner(PatternStore):
         The size of theta to exceed. For a pair, theta is the log odds ratio.
     alpha : float, default=0.02
         The significance level, or the false discovery rate with ``correction``.
-    min_support : int or float, default=5
+    min_support : int, float or "auto", default="auto"
         The documents that must hold the whole pattern: a count, or a share.
+        ``"auto"`` is 5, and 1 for a single word.
     pair_sign : {"positive", "both"}, default="positive"
         ``"both"`` also accepts pairs of words that avoid each other.
     test : {"wald", "likelihood_ratio"}, default="wald"
@@ -65,9 +67,9 @@ class TPDMiner(PatternStore):
     max_df : int or float, default=1.0
         Leave out words in more documents than this count, or share.
     max_patterns : int or None, default=100_000
-        Keep the strongest: by statistic, or by support for Apriori. ``None``
-        keeps all, and turns both ``"auto"`` settings off, which gives exactly the
-        published procedure.
+        Keep the strongest sets, besides any single words: by statistic, or by support
+        for Apriori. ``None`` keeps all, and turns the next two ``"auto"`` settings
+        off, which gives exactly the published procedure.
     max_candidates : int or None, default=20_000_000
         Raise an error as soon as there are more candidate sets than this.
     max_pairs : int, "auto" or None, default="auto"
@@ -78,7 +80,7 @@ class TPDMiner(PatternStore):
         Leave out the words of headers, signatures and set phrases, English
         function words, numbers and two-letter tokens. ``"auto"`` does so, with a
         warning, only on running text in which many passages recur word for word;
-        never on a matrix, with ``vocabulary``, or for Apriori.
+        never on a matrix, with ``vocabulary``, for Apriori, or from single words.
     vocabulary : sequence of str, mapping of str to int, or None, default=None
         The word of each column of a document-term matrix; by default a
         DataFrame's column names, else ``"x0"``, ``"x1"``, and so on. With text,
@@ -92,8 +94,9 @@ class TPDMiner(PatternStore):
     token_pattern : str, default=None
         A regular expression that matches one token, in place of the built-in
         tokeniser. Unlike a ``tokenizer``, it can be saved.
-    min_count : int, default=5
-        Leave out words that occur fewer times.
+    min_count : int or "auto", default="auto"
+        Leave out words that occur fewer times. ``"auto"`` is 5, or 1 if
+        ``order_range`` starts at 1.
     max_features : int or None, default=None
         Keep only this many of the most frequent words.
     text_column : str or None, default=None
@@ -110,9 +113,11 @@ class TPDMiner(PatternStore):
         The patterns, strongest first, each in alphabetical order. It reads like a
         list, but builds tuples only when they are asked for.
     theta_ : ndarray of shape (n_patterns,)
-        The highest-order interaction. Above order 2 it may have either sign.
+        The highest-order interaction. Above order 2 it may have either sign. For a
+        single word it is the log odds of being in a document.
     statistic_ : ndarray of shape (n_patterns,)
         The test statistic, on the scale of chi-squared with one degree of freedom.
+        A single word has no test, and gets 0.
     pvalues_ : ndarray of shape (n_patterns,)
         The uncorrected p-values. For Apriori these three are computed on first use.
     support_ : ndarray of shape (n_patterns,)
@@ -142,6 +147,8 @@ class TPDMiner(PatternStore):
     """
 
     _schema = SCHEMA
+    _min_count_options = ("auto",)
+    min_count: Any
 
     def __init__(
         self,
@@ -150,7 +157,7 @@ class TPDMiner(PatternStore):
         method: str = "tpd",
         theta0: float = 1.0,
         alpha: float = 0.02,
-        min_support: int | float = 5,
+        min_support: int | float | str = "auto",
         pair_sign: str = "positive",
         test: str = "wald",
         correction: str | None = None,
@@ -159,12 +166,12 @@ class TPDMiner(PatternStore):
         max_candidates: int | None = 20_000_000,
         max_pairs: int | str | None = "auto",
         skip_boilerplate: bool | str = "auto",
-        vocabulary: Words = None,
+        vocabulary: WordList = None,
         lowercase: bool = True,
         stop_words: str | Collection[str] | None = None,
         tokenizer: Callable[[str], list[str]] | None = None,
         token_pattern: str | None = None,
-        min_count: int = 5,
+        min_count: int | str = "auto",
         max_features: int | None = None,
         text_column: Any = None,
         n_jobs: int | None = None,
@@ -194,7 +201,7 @@ class TPDMiner(PatternStore):
         self.n_jobs = n_jobs
         self.verbose = verbose
 
-    def fit(self, X: Any, y: Any = None, *, vocabulary: Words = None) -> Self:
+    def fit(self, X: Any, y: Any = None, *, vocabulary: WordList = None) -> Self:
         """Mine the patterns of the documents.
 
         Parameters
@@ -214,6 +221,7 @@ class TPDMiner(PatternStore):
         """
         self._check_parameters()
         words = list_words(self.vocabulary if vocabulary is None else vocabulary)
+        min_count = self._get_settings().least_count
         with self._fitting():
             corpus = self._read(X, words)
             tokens, stop_words = tokens_of(corpus), self._fit_rules(corpus)
@@ -225,7 +233,7 @@ class TPDMiner(PatternStore):
             else:
                 found = build_vocabulary(
                     tokens,
-                    min_count=self.min_count,
+                    min_count=min_count,
                     max_features=None,  # Applied later, to what max_df leaves.
                     stop_words=stop_words.words,
                     phrases=stop_words.phrases,
@@ -234,13 +242,21 @@ class TPDMiner(PatternStore):
                 self._phrases = found.phrases
             if not self.vocabulary_:
                 raise ValueError(
-                    f"No word is left after min_count={self.min_count}, max_df="
+                    f"No word is left after min_count={min_count}, max_df="
                     f"{self.max_df}, stop_words and vocabulary. Loosen one of them."
+                )
+            if self.boilerplate_words_ and self.skip_boilerplate == "auto":
+                warn(
+                    "Many passages recur word for word, as headers and signatures do, "
+                    f"so TPDMiner left {len(self.boilerplate_words_):,} of "
+                    f"{len(self.vocabulary_):,} words out of its sets of words; "
+                    "boilerplate_words_ lists them. Set skip_boilerplate=False to mine "
+                    "every word, or True to leave them out without this warning."
                 )
         return self
 
     def fit_transform(  # type: ignore[override]
-        self, X: Any, y: Any = None, *, vocabulary: Words = None
+        self, X: Any, y: Any = None, *, vocabulary: WordList = None
     ) -> sparse.csr_matrix:
         """Mine the patterns and find them in the same documents, reading them once.
 
@@ -263,7 +279,7 @@ class TPDMiner(PatternStore):
         with self._fitting():
             return super().fit_transform(self._read(X, words), y, vocabulary=words)
 
-    def transform(self, X: Any, *, vocabulary: Words = None) -> sparse.csr_matrix:
+    def transform(self, X: Any, *, vocabulary: WordList = None) -> sparse.csr_matrix:
         """Mark the patterns that each document holds.
 
         Parameters
@@ -308,9 +324,9 @@ class TPDMiner(PatternStore):
         super()._check_parameters()
         parameters.check_settings(self._get_settings())
 
-    def _get_settings(self) -> parameters.Settings:
-        names = [field.name for field in fields(parameters.Settings)]
-        return parameters.Settings(**{name: getattr(self, name) for name in names})
+    def _get_settings(self) -> parameters.MinerSettings:
+        names = [field.name for field in fields(parameters.MinerSettings)]
+        return parameters.MinerSettings(**{name: getattr(self, name) for name in names})
 
     def _read(
         self,
@@ -355,21 +371,21 @@ class TPDMiner(PatternStore):
         self.word_counts_ = counts[rows]
         self.boilerplate_words_ = [words[row] for row in rows[boilerplate[rows]]]
         self._phrases, self._columns = [], only
-        if self.boilerplate_words_ and self.skip_boilerplate == "auto":
-            warn(
-                "Many passages recur word for word, as headers and signatures do, so "
-                f"TPDMiner left {len(self.boilerplate_words_):,} of {len(rows):,} "
-                "words out of its patterns; boilerplate_words_ lists them. Set "
-                "skip_boilerplate=False to mine every word, or True to leave them out "
-                "without this warning."
-            )
 
-        rows = rows[~boilerplate[rows]]
-        plan = parameters.make_plan(settings, len(corpus), len(rows))
-        frequent = rows[supports[rows] >= plan.min_support].tolist()
-        rows = rank_words(frequent, words, supports)
-        index = build_index(corpus, rows, supports[rows], self.n_jobs, self.verbose)
-        self._store(mine(index, plan), [words[row] for row in rows], len(corpus), plan)
+        searched = rows[~boilerplate[rows]]
+        plan = parameters.make_plan(settings, len(corpus), len(searched))
+        frequent = searched[supports[searched] >= plan.min_support]
+        ranked = rank_words(frequent.tolist(), words, supports)
+        index = build_index(corpus, ranked, supports[ranked], self.n_jobs, self.verbose)
+        mined = mine(index, plan)
+        if settings.has_words:
+            # Unasked, the screen must not take half of a classifier's words.
+            others = rows if self.skip_boilerplate == "auto" else searched
+            least = parameters.least_support(settings, len(corpus), order=1)
+            others = others[(supports[others] >= least) & ~np.isin(others, ranked)]
+            mined = add_single_words(mined, supports[others], plan)
+            ranked = np.append(ranked, others)
+        self._store(mined, [words[row] for row in ranked], len(corpus), plan)
 
     def _find_boilerplate(
         self,
@@ -381,8 +397,8 @@ class TPDMiner(PatternStore):
     ) -> np.ndarray:
         if self.skip_boilerplate == "auto":
             selective = parameters.is_selective(self._get_settings())
-            if ordered and not words_given and selective:
-                return find_boilerplate(corpus, occurrences, supports, force=False)
+            if ordered and not words_given and selective and self.order_range[1] > 1:
+                return detect_boilerplate(corpus, occurrences, supports, self.n_jobs)
         elif self.skip_boilerplate:
             if not ordered:
                 raise ValueError(

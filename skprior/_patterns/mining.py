@@ -21,8 +21,8 @@ from skprior._runtime.parallel import (
 from skprior._runtime.validation import check_fits_in_memory
 
 from ._kernels import CliqueSearch, find_pairs, score_nodes
-from .index import Index
-from .parameters import Plan
+from .index import InvertedIndex
+from .parameters import SearchPlan
 from .significance import (
     compute_critical_value,
     control_fdr,
@@ -48,7 +48,7 @@ class Mined(NamedTuple):
 class Budget:
     """Counts candidates over all threads, and stops them at the limit or on request."""
 
-    def __init__(self, plan: Plan) -> None:
+    def __init__(self, plan: SearchPlan) -> None:
         self._plan = plan
         self._lock = threading.Lock()
         self._spent = 0
@@ -76,7 +76,7 @@ class Budget:
         check_fits_in_memory(n_sets * _PEAK_BYTES_PER_SET, what, f"{remedy}.")
 
 
-def mine(index: Index, plan: Plan) -> Mined:
+def mine(index: InvertedIndex, plan: SearchPlan) -> Mined:
     trie = _find_candidates(index, plan)
     first = trie.get_nodes(plan.min_order).start
     if plan.method == "apriori":
@@ -91,6 +91,16 @@ def mine(index: Index, plan: Plan) -> Mined:
     return Mined(trie, nodes[rank_largest(statistics, plan.max_patterns)])
 
 
+def add_single_words(mined: Mined, supports: np.ndarray, plan: SearchPlan) -> Mined:
+    """Make a pattern of each word of the trie, and of others with these supports."""
+    trie = mined.trie.add_words(supports)
+    singles = rank_largest(trie.supports[: trie.n_words], None)
+    nodes = np.append(mined.nodes + len(supports), singles)
+    if plan.method == "apriori":
+        nodes = nodes[rank_largest(trie.supports[nodes], None)]
+    return Mined(trie, nodes)
+
+
 def split_nodes(nodes: Nodes, order: int) -> list[Nodes]:
     """Cut nodes of at most this order into runs that are quick to score."""
     step = _CELLS_PER_TASK >> order
@@ -101,7 +111,7 @@ def _search_roots(
     search: Callable[[slice], Result],
     receive: Callable[[Result], None],
     work: np.ndarray,
-    plan: Plan,
+    plan: SearchPlan,
     label: str,
 ) -> None:
     """Search runs of roots on threads, and receive the results in order."""
@@ -115,7 +125,7 @@ def _search_roots(
             advance(int(work[part].sum()))
 
 
-def _accept_pairs(index: Index, plan: Plan) -> np.ndarray:
+def _accept_pairs(index: InvertedIndex, plan: SearchPlan) -> np.ndarray:
     """Return sorted (root, partner, support) rows."""
     tested = plan.method != "apriori"
     # The strength that a pair needs: a test statistic, or for Apriori a support.
@@ -163,10 +173,10 @@ def _accept_pairs(index: Index, plan: Plan) -> np.ndarray:
 
 
 def _search_cliques(
-    index: Index,
+    index: InvertedIndex,
     edges: np.ndarray,
     edge_offsets: np.ndarray,
-    plan: Plan,
+    plan: SearchPlan,
     min_support: int,
     collect: Callable[[CliqueSearch, list[int]], Result],
 ) -> list[Result]:
@@ -195,7 +205,7 @@ def _search_cliques(
     return results
 
 
-def _find_candidates(index: Index, plan: Plan) -> Trie:
+def _find_candidates(index: InvertedIndex, plan: SearchPlan) -> Trie:
     roots, edges, pair_supports = _accept_pairs(index, plan).T.copy()
     n_words = len(index.supports)
     degrees = np.bincount(roots, minlength=n_words).astype(np.int32)
@@ -220,7 +230,9 @@ def _find_candidates(index: Index, plan: Plan) -> Trie:
     return Trie.from_counts(*map(np.concatenate, zip(*levels, strict=True)))
 
 
-def _count_cliques(index: Index, trie: Trie, plan: Plan) -> dict[int, int]:
+def _count_cliques(
+    index: InvertedIndex, trie: Trie, plan: SearchPlan
+) -> dict[int, int]:
     """Count, for FDR control, the cliques of each order above 2, frequent or not."""
     if not (plan.fdr and plan.method == "tpd" and trie.get_nodes(3)):
         return {}
@@ -231,7 +243,7 @@ def _count_cliques(index: Index, trie: Trie, plan: Plan) -> dict[int, int]:
 
 
 def _test_order(
-    trie: Trie, order: int, n_documents: int, n_tests: int | None, plan: Plan
+    trie: Trie, order: int, n_documents: int, n_tests: int | None, plan: SearchPlan
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return the accepted nodes of one order, and their statistics."""
     tested = plan.method == "tpd" and order > 2  # Pairs have passed already.

@@ -19,6 +19,8 @@ from skprior._text.vocabulary import rank_words
 from ._kernels import HIGHEST_ORDER
 from .index import MAX_DOCUMENTS, MAX_WORDS
 
+# min_count and min_support. Single words have none, since rare ones help a classifier.
+_AUTO_MINIMUM = 5
 # A graph of this many edges has under 15 million triangles, so that up to order 3
 # no corpus can exceed the default max_candidates.
 _AUTO_MAX_PAIRS = 100_000
@@ -28,14 +30,14 @@ _ROUNDING = 1e-12
 
 
 @dataclass(frozen=True)
-class Settings:
+class MinerSettings:
     """The parameters of TPDMiner that choose its words and steer its search."""
 
     order_range: tuple[int, int]
     method: str
     theta0: float
     alpha: float
-    min_support: int | float
+    min_support: Any  # a count, a share or "auto"
     pair_sign: str
     test: str
     correction: str | None
@@ -44,15 +46,26 @@ class Settings:
     max_candidates: int | None
     max_pairs: Any  # an int, "auto" or None
     skip_boilerplate: bool | str
-    min_count: int
+    min_count: Any  # an int or "auto"
     max_features: int | None
     n_jobs: int | None
     verbose: int | str
 
+    @property
+    def has_words(self) -> bool:
+        """Tell whether single words are patterns too."""
+        return bool(self.order_range[0] == 1)
+
+    @property
+    def least_count(self) -> int:
+        if self.min_count == "auto":
+            return 1 if self.has_words else _AUTO_MINIMUM
+        return int(self.min_count)
+
 
 @dataclass(frozen=True)
-class Plan:
-    """The estimator's parameters, resolved for one corpus."""
+class SearchPlan:
+    """The search for sets of two or more words, resolved for one corpus."""
 
     method: str
     min_order: int
@@ -76,13 +89,13 @@ class Plan:
         return "cautious" if self.fdr and self.test == "wald" else self.test
 
 
-def check_settings(settings: Settings) -> None:
+def check_settings(settings: MinerSettings) -> None:
     orders = settings.order_range
     wanted = "order_range must be a pair (lowest, highest), such as (2, 3)"
     if not isinstance(orders, tuple | list | np.ndarray) or len(orders) != 2:
         raise TypeError(f"{wanted}; got {orders!r}.")
     for order in orders:
-        check_integer("Each end of order_range", order, low=2, high=HIGHEST_ORDER)
+        check_integer("Each end of order_range", order, low=1, high=HIGHEST_ORDER)
     if orders[0] > orders[1]:
         raise ValueError(f"{wanted}; got {orders!r}.")
     check_option("method", settings.method, ["tpd", "pairwise", "apriori"])
@@ -91,12 +104,12 @@ def check_settings(settings: Settings) -> None:
     check_option("pair_sign", settings.pair_sign, ["positive", "both"])
     check_option("test", settings.test, ["wald", "likelihood_ratio"])
     check_option("correction", settings.correction, [None, "fdr"])
-    for name in ("min_support", "max_df"):
+    for name, also in ("min_support", ["auto"]), ("max_df", []):
         value = getattr(settings, name)
         if isinstance(value, numbers.Integral):
             check_integer(f"{name}, as a count of documents,", value, low=1)
         else:
-            check_real(f"{name}, as a share of documents,", value, high=1.0)
+            check_real(f"{name}, as a share of documents,", value, high=1.0, also=also)
     check_integer("max_patterns", settings.max_patterns, low=1, also=[None])
     check_integer("max_pairs", settings.max_pairs, low=1, also=["auto", None])
     check_integer("max_candidates", settings.max_candidates, low=1, also=[None])
@@ -108,13 +121,13 @@ def check_settings(settings: Settings) -> None:
         check_flag("skip_boilerplate", settings.skip_boilerplate)
 
 
-def is_selective(settings: Settings) -> bool:
+def is_selective(settings: MinerSettings) -> bool:
     """Tell whether the "auto" settings may depart from the published procedure."""
     return settings.max_patterns is not None and settings.method != "apriori"
 
 
 def choose_words(
-    settings: Settings,
+    settings: MinerSettings,
     words: list[str],
     counts: np.ndarray,
     supports: np.ndarray,
@@ -129,7 +142,7 @@ def choose_words(
             f"{MAX_DOCUMENTS:,}."
         )
     max_df = _count_documents(settings.max_df, n_documents) * (1 + _ROUNDING)
-    chosen = np.flatnonzero((counts >= settings.min_count) & (supports <= max_df))
+    chosen = np.flatnonzero((counts >= settings.least_count) & (supports <= max_df))
     if min(len(chosen), settings.max_features or math.inf) > MAX_WORDS:
         raise ValueError(
             f"The vocabulary would have {len(chosen):,} words, and the limit is "
@@ -143,24 +156,34 @@ def choose_words(
     return rank_words(rows, words, counts)[: settings.max_features]
 
 
-def make_plan(settings: Settings, n_documents: int, n_words: int) -> Plan:
-    min_support = _count_documents(settings.min_support, n_documents) * (1 - _ROUNDING)
+def least_support(settings: MinerSettings, n_documents: int, order: int) -> int:
+    """Return the number of documents that must hold a pattern of this order."""
+    if order > settings.order_range[1]:
+        return n_documents + 1
+    if settings.min_support == "auto":
+        return 1 if order == 1 else _AUTO_MINIMUM
+    least = _count_documents(settings.min_support, n_documents) * (1 - _ROUNDING)
+    return min(math.ceil(least), n_documents + 1)
+
+
+def make_plan(settings: MinerSettings, n_documents: int, n_words: int) -> SearchPlan:
+    min_order, max_order = (max(2, int(order)) for order in settings.order_range)
     max_pairs = settings.max_pairs
     if settings.method == "apriori":
         # No set is more frequent than its pairs, so the most frequent sets can be
         # built from the most frequent pairs alone.
-        max_pairs = settings.max_patterns if settings.order_range[0] == 2 else None
+        max_pairs = settings.max_patterns if min_order == 2 else None
     elif max_pairs == "auto":
         # Pairs are cut only if they are returned too: a result that is full then shows
         # that something was left out. Larger sets alone would go missing unnoticed.
         max_pairs = None
-        if settings.max_patterns is not None and settings.order_range[0] == 2:
+        if settings.max_patterns is not None and min_order == 2:
             max_pairs = max(_AUTO_MAX_PAIRS, settings.max_patterns)
-    return Plan(
+    return SearchPlan(
         method=settings.method,
-        min_order=int(settings.order_range[0]),
-        max_order=int(settings.order_range[1]),
-        min_support=min(math.ceil(min_support), n_documents + 1),
+        min_order=min_order,
+        max_order=max_order,
+        min_support=least_support(settings, n_documents, 2),
         theta0=float(settings.theta0),
         alpha=float(settings.alpha),
         test=str(settings.test),

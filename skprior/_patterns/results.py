@@ -14,7 +14,7 @@ from ._kernels import TESTS, score_nodes
 from .index import MAX_DOCUMENTS, invert_rows
 from .matrix import name_columns
 from .mining import Mined, split_nodes
-from .parameters import Plan
+from .parameters import SearchPlan
 from .significance import compute_pvalues
 from .table import Pattern, PatternSequence, PatternTable, spell_nodes
 from .trie import Trie, is_within
@@ -29,15 +29,16 @@ class PatternStore(TextEstimator):
     _columns: list[str] | None
 
     def _store(
-        self, mined: Mined, words: list[str], n_documents: int, plan: Plan
+        self, mined: Mined, words: list[str], n_documents: int, plan: SearchPlan
     ) -> None:
         trie, nodes = mined
         self._test = (n_documents, plan.theta0, plan.test)
         self._theta = self._statistic = None
-        if plan.method == "apriori" and len(nodes):
+        if plan.method == "apriori" and len(sets := nodes[nodes >= trie.n_words]):
             # Theta is computed later, from the supports of a pattern's subsets. Each
-            # of those is at least as frequent as the last, and rarest, pattern.
-            kept = trie.supports >= trie.supports[nodes[-1]]
+            # of those is at least as frequent as the last, and rarest, set.
+            kept = trie.supports >= trie.supports[sets[-1]]
+            kept[nodes] = True
         else:
             self._theta, self._statistic = self._compute_scores(trie, nodes)
             kept = trie.mark_paths(nodes)
@@ -67,6 +68,11 @@ class PatternStore(TextEstimator):
             self.n_jobs,
         )
         theta, statistic = map(np.concatenate, zip(*found, strict=True))
+        # A single word has log odds, but no dependence to test.
+        supports = trie.supports[ordered[ordered < trie.n_words]]
+        absences = self._test[0] - supports
+        theta[: len(supports)] = np.log((supports + 0.5) / (absences + 0.5))
+        statistic[: len(supports)] = 0
         return theta[positions], statistic[positions]
 
     def _get_trie(self) -> Trie:
@@ -143,7 +149,7 @@ class PatternStore(TextEstimator):
         check_stored_array("the pattern list", self._nodes, np.int32, (None,))
         if not (
             trie.is_valid()
-            and is_within(self._nodes - trie.n_words, len(trie.words) - trie.n_words)
+            and is_within(self._nodes, len(trie.words))
             and _is_word_list(self._words)
             and len(set(self._words)) == len(self._words) == trie.n_words
             and (self._columns is None or _is_word_list(self._columns))

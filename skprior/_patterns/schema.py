@@ -13,6 +13,10 @@ def _migrate_to_2(state: State) -> None:
         state["_statistic"] = scores.get("statistic")
 
 
+def _migrate_to_3(state: State) -> None:
+    """Version 3 may hold single words and "auto" thresholds; older states are valid."""
+
+
 SCHEMA = Schema(
     (
         *TEXT_FITTED,
@@ -29,5 +33,5 @@ SCHEMA = Schema(
     ),
     optional=("n_features_in_",),
     derived=("support_", "_patterns", "_computed"),
-    migrations=(_migrate_to_2,),
+    migrations=(_migrate_to_2, _migrate_to_3),
 )

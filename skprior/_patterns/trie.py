@@ -77,6 +77,16 @@ class Trie(NamedTuple):
                 return -1
         return node
 
+    def add_words(self, supports: np.ndarray) -> "Trie":
+        """Return the trie with more single words, which come before all sets."""
+        n, ranks = self.n_words, self.n_words + np.arange(len(supports))
+        childless = np.full(len(ranks), self.first_child[n])
+        return Trie(
+            np.insert(self.words, n, ranks),
+            np.insert(self.supports, n, supports),
+            np.insert(self.first_child, n, childless) + len(ranks),
+        )
+
     def mark_paths(self, nodes: np.ndarray) -> np.ndarray:
         """Return a mask of these nodes, their ancestors and the words of both."""
         marked = np.zeros(len(self.words), dtype=bool)

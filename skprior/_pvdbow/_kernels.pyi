@@ -9,7 +9,7 @@ from skprior._runtime._jobs import Copies, Job
 
 PATTERNS_PER_TOKEN: int
 
-class Trainer(Job):
+class DocumentTrainer(Job):
     def __init__(
         self,
         model: TrainingModel,

@@ -11,7 +11,7 @@ cdef inline double draw_uniform(uint64_t* state) noexcept nogil:
 
 
 @cython.final
-cdef class Trainer(Job):
+cdef class DocumentTrainer(Job):
     """The training of a `training.TrainingModel` on one chunk.
 
     `features[n - 1, i]` is the n-gram that ends at token `i`, or -1.

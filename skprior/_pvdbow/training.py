@@ -9,7 +9,7 @@ from scipy.special import expit
 
 from skprior._native.arrays import padded_zeros
 from skprior._native.sampling import alias_table, noise_distribution, thresholds
-from skprior._pvdbow._kernels import PATTERNS_PER_TOKEN, Trainer, build_tree
+from skprior._pvdbow._kernels import PATTERNS_PER_TOKEN, DocumentTrainer, build_tree
 from skprior._pvdbow.features import NgramIndex
 from skprior._pvdbow.settings import PVDBOWSettings
 from skprior._runtime._jobs import Copies, Table
@@ -90,7 +90,7 @@ def negative_layer(frequencies: NDArray[np.float64], n_negative: int) -> OutputL
 
 @dataclass(frozen=True)
 class TrainingModel:
-    """All that ``Trainer`` reads. Vectors are padded; an absent term has weight 0."""
+    """All that the kernel reads. Vectors are padded; an absent term has weight 0."""
 
     document_vectors: NDArray[np.float32]
     word_vectors: NDArray[np.float32]
@@ -123,7 +123,7 @@ class TrainingModel:
         return 3 * (n_inputs + 1) * n_outputs * (self.n_components + 44)
 
     def tables(self, order: int, document_rates: NDArray[np.float64]) -> list[Table]:
-        """Give the tables in ``Trainer``'s order, with estimates of their use."""
+        """Give the tables in the kernel's order, with estimates of their use."""
         words = self._feature_shares()[: len(self.word_vectors)] * order
         index = self.patterns
         n_patterns = np.diff(index.first_pattern)
@@ -175,7 +175,7 @@ def start_model(
         "Lower n_components, raise min_count or narrow ngram_range.",
     )
     context_weight = float(settings.context_weight) if settings.window else 0.0
-    pattern_weight = float(settings.pattern_weight) if len(patterns) else 0.0
+    pattern_weight = float(settings.pattern_weight) if patterns.longest > 1 else 0.0
     # Features that are never predicted keep their rows, so that numbers stay the same.
     # A tiny frequency keeps them out of the negatives and the top of the tree.
     frequencies = counts * weights
@@ -231,9 +231,9 @@ def train_model(
     is_cut = np.bincount(documents, minlength=len(corpus)) > 1
     document_rates = is_cut * corpus.lengths / max(1, corpus.lengths.sum())
 
-    def begin(chunk: Chunk, copies: Sequence[Copies]) -> Trainer:
+    def begin(chunk: Chunk, copies: Sequence[Copies]) -> DocumentTrainer:
         found, offsets = features.gather(pieces, chunk.items)
-        return Trainer(
+        return DocumentTrainer(
             model,
             copies,
             features=found,

@@ -68,6 +68,10 @@ class Table:
     ):
         words = [w for w in self.words if self.holds([w]).any()]
         found, pairs = {}, None
+        for word in words if order_range[0] == 1 else ():
+            theta, _, _, support = self.test((word,), theta0)
+            if support >= min_support:
+                found[word,] = theta, 0, 1, support
         for order in range(2, order_range[1] + 1):
             tests = {
                 pattern: self.test(pattern, theta0)

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from sklearn.feature_extraction.text import CountVectorizer
 
-from skprior import Corpus, TPDMiner
+from skprior import Corpus, GlobalPVDBOW, TPDMiner
 from skprior._patterns import _kernels
 from skprior._patterns.boilerplate import expect_supports, measure_copied_share
 from skprior._text.encoded import EncodedCorpus
@@ -38,6 +38,18 @@ def test_topics_remain(posts, tiny_tasks):
     signatures = {word for word in miner.vocabulary_ if word.startswith("sig")}
     assert set(miner.boilerplate_words_) == signatures | {"writes", "she", "1993", "qz"}
     assert miner.patterns_ == TPDMiner(skip_boilerplate=True).fit(posts).patterns_
+
+
+def test_single_words_are_screened_only_on_request(posts):
+    with pytest.warns(UserWarning, match="Many passages"):
+        assert ("writes",) in TPDMiner((1, 2)).fit(posts).patterns_
+    assert ("writes",) not in TPDMiner((1, 2), skip_boilerplate=True).fit(
+        posts
+    ).patterns_
+
+
+def test_a_document_model_screens_without_a_warning(posts):
+    assert "writes" in GlobalPVDBOW(2, max_iter=1).fit(posts).miner_.boilerplate_words_
 
 
 def test_the_screen_changes_no_figure(posts):

@@ -201,7 +201,7 @@ def test_feature_names_stay_distinct():
     {
         "order_range": [
             3,
-            (1, 2),
+            (0, 2),
             (3, 2),
             (2, 11),
             (2, 3, 4),
@@ -212,7 +212,8 @@ def test_feature_names_stay_distinct():
         "method": ["eclat", None],
         "theta0": [-1, np.nan, "1"],
         "alpha": [0, 1.5],
-        "min_support": [0, 0.0, 5.0, True, None],
+        "min_support": [0, 0.0, 5.0, True, None, "all"],
+        "min_count": [0, "all"],
         "max_df": [0, 1.5, 0.01],
         "pair_sign": ["negative"],
         "test": ["chi2"],

@@ -25,7 +25,7 @@ def test_equals_brute_force(tables, tiny_tasks, method, correction):
         rng = np.random.default_rng(seed)
         table = tables.draw(seed, n_documents=rng.choice([3, 64, 65, 300, 700]))
         settings = {
-            "order_range": (rng.choice([2, 2, 3]), rng.choice([3, 5, 6])),
+            "order_range": (rng.choice([1, 2, 3]), rng.choice([3, 5, 6])),
             "method": method,
             "theta0": rng.choice([0, 0, 0.5]),
             "alpha": rng.choice([0.05, 0.6, 0.9]),
@@ -49,7 +49,7 @@ def test_equals_brute_force(tables, tiny_tasks, method, correction):
             np.reshape(marks, (-1, len(table.presence))),
         )
         orders.update(map(len, expected))
-    assert orders >= {2, 3, 4}
+    assert orders >= {1, 2, 3, 4}
 
 
 def test_highest_order(tables):

@@ -10,7 +10,7 @@ from scipy.special import expit
 
 from skprior._native.arrays import pad
 from skprior._native.sampling import alias_table, thresholds
-from skprior._pvdbow._kernels import Trainer
+from skprior._pvdbow._kernels import DocumentTrainer
 from skprior._pvdbow.training import (
     PatternIndex,
     TrainingModel,
@@ -113,7 +113,7 @@ def trainer(model, rate, seed=0, repeats=1, copies=Copies):
     """Give a copy of the model, and a job that trains it."""
     trained = replace(model, **{name: pad(getattr(model, name)) for name in NAMES})
     words, offsets = flatten(DOCUMENTS * repeats)
-    return trained, Trainer(
+    return trained, DocumentTrainer(
         trained,
         [copies(table) for table in trained.tables(1, np.zeros(len(DOCUMENTS)))],
         features=words[None],

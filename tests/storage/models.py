@@ -52,6 +52,7 @@ RECIPES = {
     "dynamic": Recipe(skprior.DynamicPriorEmbedding(**_PRIOR), DATED),
     "tpd": Recipe(skprior.TPDMiner(**_MINED), TEXTS),
     "apriori": Recipe(skprior.TPDMiner(method="apriori", min_support=16), TEXTS),
+    "single_words": Recipe(skprior.TPDMiner((1, 2), **_MINED), TEXTS),
     "hierarchical": Recipe(
         skprior.GlobalPVDBOW(
             **_SMALL, loss="hierarchical", miner=skprior.TPDMiner(**_MINED)
