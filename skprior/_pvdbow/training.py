@@ -12,7 +12,7 @@ from skprior._native.sampling import alias_table, noise_distribution, thresholds
 from skprior._pvdbow._kernels import PATTERNS_PER_TOKEN, DocumentTrainer, build_tree
 from skprior._pvdbow.features import NgramIndex
 from skprior._pvdbow.settings import PVDBOWSettings
-from skprior._runtime._jobs import Copies, Table
+from skprior._runtime._jobs import Copies, SharedMatrix
 from skprior._runtime.sharing import Chunk
 from skprior._runtime.training import auto_passes, train
 from skprior._runtime.validation import check_fits_in_memory
@@ -22,7 +22,7 @@ from skprior._text.encoded import EncodedCorpus
 SPARE_ROWS = 16
 # Multiply-adds in a chunk of some tens of milliseconds.
 _CHUNK_WORK = 1e9
-# How much one update corrects a row, as ``Table`` defines it. A rough value will do.
+# Roughly how much one update corrects a row, as ``SharedMatrix`` defines it.
 _SENSITIVITY = 0.5
 
 
@@ -122,7 +122,9 @@ class TrainingModel:
         # Not the padded width: chunks must not depend on the instruction set.
         return 3 * (n_inputs + 1) * n_outputs * (self.n_components + 44)
 
-    def tables(self, order: int, document_rates: NDArray[np.float64]) -> list[Table]:
+    def tables(
+        self, order: int, document_rates: NDArray[np.float64]
+    ) -> list[SharedMatrix]:
         """Give the tables in the kernel's order, with estimates of their use."""
         words = self._feature_shares()[: len(self.word_vectors)] * order
         index = self.patterns
@@ -137,7 +139,7 @@ class TrainingModel:
         )
         as_context = 2 * self.window * min(1, self.context_weight) * words
         return [
-            Table(vectors, rates, sensitivity=_SENSITIVITY)
+            SharedMatrix(vectors, rates, sensitivity=_SENSITIVITY)
             for vectors, rates in (
                 (self.document_vectors, document_rates),
                 (self.word_vectors, as_context + as_member),

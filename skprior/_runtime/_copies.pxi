@@ -13,7 +13,7 @@ cdef enum:
     AHEAD = 6  # rows, for prefetching
 
 
-cdef class Table:
+cdef class SharedMatrix:
     """Vectors that threads share, each with the optimiser's `states` if it has any.
 
     `visit_rates` holds each row's expected updates for a token of text. Of a row's
@@ -52,7 +52,7 @@ cdef class Copies:
     It updates them in place, but for the rows `private`, or any row with `on_demand`.
     """
 
-    def __init__(self, Table table, *, private=(), bint on_demand=False):
+    def __init__(self, SharedMatrix table, *, private=(), bint on_demand=False):
         self.table, self.arrays = table, []
         memset(self.first_group, -1, sizeof(self.first_group))
         self.first_vector, self.first_state = table.first_vector, table.first_state

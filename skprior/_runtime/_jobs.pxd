@@ -26,7 +26,7 @@ cdef struct Slot:
     float visit_rate
 
 
-cdef class Table:
+cdef class SharedMatrix:
     cdef float* first_vector
     cdef float* first_state
     cdef int64_t n_rows, width, state_width
@@ -41,7 +41,7 @@ cdef class Table:
 
 @cython.final
 cdef class Copies:
-    cdef Table table
+    cdef SharedMatrix table
     # The table's own layout, one step nearer for `visit`.
     cdef float* first_vector
     cdef float* first_state
@@ -113,7 +113,7 @@ cdef inline Row moved(Row row, const Slot* slot) noexcept nogil:
     )
 
 
-cdef inline void copy_row(Row to, Row source, Table table) noexcept nogil:
+cdef inline void copy_row(Row to, Row source, SharedMatrix table) noexcept nogil:
     memcpy(to.vector, source.vector, table.width * sizeof(float))
     if table.state_width:
         memcpy(to.state, source.state, STATE_FLOATS * sizeof(float))

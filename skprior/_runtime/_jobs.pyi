@@ -4,7 +4,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-class Table:
+class SharedMatrix:
     @property
     def vectors(self) -> NDArray[np.float32]: ...
     @property
@@ -20,7 +20,11 @@ class Table:
 
 class Copies:
     def __init__(
-        self, table: Table, *, private: Collection[int] = ..., on_demand: bool = ...
+        self,
+        table: SharedMatrix,
+        *,
+        private: Collection[int] = ...,
+        on_demand: bool = ...,
     ) -> None: ...
     def check(self) -> None: ...
 

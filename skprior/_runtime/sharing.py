@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from skprior._runtime._jobs import Copies, Job, Rounds, Table
+from skprior._runtime._jobs import Copies, Job, Rounds, SharedMatrix
 
 # A row is private to each thread if a chunk is expected to update it this often.
 _PRIVATE_VISITS = 128
@@ -60,7 +60,7 @@ class LockFree:
     """Threads update rare rows in place, and frequent ones in copies of their own."""
 
     def __init__(
-        self, tables: Sequence[Table], chunk_size: int, n_threads: int
+        self, tables: Sequence[SharedMatrix], chunk_size: int, n_threads: int
     ) -> None:
         self.batch_size = self.n_threads = n_threads
         self._tables = tables
@@ -93,7 +93,11 @@ class InRounds:
     """Batches whose size depends only on the text; every job works on copies."""
 
     def __init__(
-        self, tables: Sequence[Table], chunk_size: int, n_threads: int, n_tokens: int
+        self,
+        tables: Sequence[SharedMatrix],
+        chunk_size: int,
+        n_threads: int,
+        n_tokens: int,
     ) -> None:
         self.batch_size = reproducible_batch_size(n_tokens)
         self.n_threads = min(n_threads, self.batch_size)
@@ -135,7 +139,7 @@ def reproducible_batch_size(n_tokens: int) -> int:
 
 
 def choose_sharing(
-    tables: Sequence[Table],
+    tables: Sequence[SharedMatrix],
     n_tokens: int,
     n_stages: int,
     chunk_size: int,

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils import check_random_state
 
-from skprior._runtime._jobs import Table
+from skprior._runtime._jobs import SharedMatrix
 from skprior._runtime.parallel import (
     check_stop,
     count_threads,
@@ -78,7 +78,7 @@ def train(
     begin: Begin,
     sizes: NDArray[np.int64],
     *,
-    tables: Sequence[Table],
+    tables: Sequence[SharedMatrix],
     n_passes: int,
     chunk_size: int,
     seed: int,

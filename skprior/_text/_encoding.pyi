@@ -1,7 +1,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-class Encoder:
+class RowEncoder:
     def __init__(
         self,
         rows: NDArray[np.int32],

@@ -9,7 +9,7 @@ cdef extern from "kernels.h" nogil:
     void sk_prefetch(const void* address)
 
 
-cdef class Encoder:
+cdef class RowEncoder:
     """Holds the row of each type (-1: dropped) and the phrases to join.
 
     The phrases that start with type `t` are `phrases[spans[t, 0]:spans[t, 1]]`,

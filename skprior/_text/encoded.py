@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skprior._runtime.parallel import split_by_size
-from skprior._text._encoding import Encoder
+from skprior._text._encoding import RowEncoder
 from skprior._text.tokens import Tokens
 
 # A vocabulary word, and the run of tokens that is joined into it.
@@ -41,7 +41,7 @@ class EncodedCorpus:
         rows = np.zeros(len(tokens.types), dtype=np.int32)
         rows[used] = np.fromiter(map(vocabulary.get, words, repeat(-1)), np.int32)
         type_ids = dict(zip(words, used.tolist(), strict=True)) if phrases else {}
-        self._encoder = Encoder(
+        self._encoder = RowEncoder(
             rows, *_index_phrases(phrases, type_ids, len(rows), vocabulary)
         )
 
@@ -145,7 +145,7 @@ def _index_phrases(
     n_types: int,
     vocabulary: Mapping[str, int],
 ) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
-    """Lay out the phrases as ``Encoder`` describes."""
+    """Lay out the phrases as ``RowEncoder`` describes."""
     records = [
         [
             -1 if name == DROPPED else vocabulary[name],

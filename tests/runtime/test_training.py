@@ -3,7 +3,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from skprior._runtime._jobs import Table
+from skprior._runtime._jobs import SharedMatrix
 from skprior._runtime.parallel import run_tasks
 from skprior._runtime.training import auto_passes, train
 from tests.interrupts import interrupted
@@ -65,7 +65,7 @@ def test_ctrl_c_reaches_training_within_a_task(n_jobs):
 @pytest.mark.parametrize("value", [np.nan, np.inf, -1e20])
 def test_divergence_names_the_learning_rate(value):
     with pytest.raises(ValueError, match="learning_rate"):
-        record(tables=[Table(np.array([[0, value]], np.float32), np.zeros(1))])
+        record(tables=[SharedMatrix(np.array([[0, value]], np.float32), np.zeros(1))])
 
 
 def test_small_corpora_get_more_passes():

@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from skprior._embedding.slices.partition import Coupling
 from skprior._embedding.train.prior import Prior
 from skprior._embedding.train.sampling import Sampling
-from skprior._runtime._jobs import Copies, Job, Table
+from skprior._runtime._jobs import Copies, Job, SharedMatrix
 
 BLOCK: int
 N_NEGATIVE: int
@@ -28,7 +28,7 @@ class Trainer(Job):
         seed: int,
     ) -> None: ...
 
-class PriorTable(Table):
+class PriorTable(SharedMatrix):
     def __init__(
         self,
         vectors: NDArray[np.float32],

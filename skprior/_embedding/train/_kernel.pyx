@@ -9,7 +9,7 @@ import numpy as np
 
 from skprior._native.dispatch cimport active_kernels, sk_kernels, sk_prefetch
 from skprior._native.random cimport draw_alias, draw_keep
-from skprior._runtime._jobs cimport Copies, Job, Row, Table, add_others
+from skprior._runtime._jobs cimport Copies, Job, Row, SharedMatrix, add_others
 
 from skprior._native.arrays import lane_priors, padded_zeros
 

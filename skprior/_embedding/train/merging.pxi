@@ -1,7 +1,7 @@
 # How two threads' updates of a word's vector combine, under AdaGrad and a prior.
 
 @cython.final
-cdef class PriorTable(Table):
+cdef class PriorTable(SharedMatrix):
     """A table whose rows are held by their data and by their priors.
 
     Squared gradients add up to the trace of the data's curvature. `sensitivity` is

@@ -10,7 +10,7 @@ from skprior._embedding.train.prior import Variances, build_prior
 from skprior._embedding.train.sampling import Sampling
 from skprior._native.arrays import pad
 from skprior._native.sampling import alias_table, thresholds
-from skprior._runtime._jobs import Copies, Table
+from skprior._runtime._jobs import Copies, SharedMatrix
 from tests.embedding.train import twin
 
 N_WORDS = 23
@@ -72,8 +72,10 @@ def test_kernel_agrees_with_its_twin(
     sizes = {"n_components": n_components, "width": weights.words.shape[1]}
     kernel = Kernel(sampling=sampling, prior=prior, **sizes)
     copies = [
-        Copies(Table(weights.words, np.empty(0), states=weights.word_states)),
-        Copies(Table(weights.contexts, np.empty(0), states=weights.context_states)),
+        Copies(SharedMatrix(weights.words, np.empty(0), states=weights.word_states)),
+        Copies(
+            SharedMatrix(weights.contexts, np.empty(0), states=weights.context_states)
+        ),
     ]
     job = Trainer(
         kernel, copies, text=(rows, offsets, slices), rates=rates, seed=7
