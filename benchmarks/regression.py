@@ -1,9 +1,10 @@
 """skprior.stats.regress beside its peers, and on the whole road from text to table.
 
-    python -m benchmarks.regression peers|small|road|clusters|speed [--draws N]
+    python -m benchmarks.regression peers|small|rare|road|clusters|speed [--draws N]
 
 peers     equality with statsmodels; coverage and width beside ppi-python
 small     coverage with few coded rows or few groups, simulated
+rare      coverage of a small category's share of a rare 0/1 code, simulated
 road      draw a sample to code, fit ConceptScorer, regress, compare with all ratings
 clusters  the road's hardest part alone: thirteen outlets, in clusters
 speed     a million rows with 50 terms
@@ -13,6 +14,7 @@ import argparse
 import time
 import warnings
 from collections.abc import Callable, Iterable, Iterator
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -192,6 +194,24 @@ def small(n_draws: int) -> None:
     print_table(f"Small samples, {n_draws} draws", header, rows)
 
 
+def rare(n_draws: int) -> None:
+    """33 coded rows of a party have the code at some share, the others' at 20%."""
+    party, rows = np.where(np.arange(1000) % 5, "large", "small"), []
+    for share, error_rate in product([0.03, 0.1], [0.5, 0.02]):
+        random, covered, widths = np.random.default_rng(0), [], []
+        truth = np.array([0.2, share])
+        for _ in range(n_draws):
+            code = random.random(1000) < np.where(party == "small", share, 0.2)
+            data = {"party": party, "score": code ^ (random.random(1000) < error_rate)}
+            coded = np.where(np.arange(1000) < 165, code, np.nan)
+            table = regress("score ~ 0 + party", data, coded=coded)
+            covered.append(covers(table, truth)[1])
+            widths.append(table["high"][1] - table["low"][1])
+        rows.append([share, error_rate, np.mean(covered), np.mean(widths)])
+    header = ["share", "score's error rate", "coverage", "width"]
+    print_table(f"Rare codes, {n_draws} draws", header, rows)
+
+
 def draw_study(
     design: str, frame: pd.DataFrame, random: Generator
 ) -> tuple[pd.DataFrame, NDArray[np.bool_], dict[str, str]]:
@@ -295,7 +315,7 @@ def speed(_: int) -> None:
 
 
 def main() -> None:
-    listed: list[Any] = [peers, small, road, clusters, speed]
+    listed: list[Any] = [peers, small, rare, road, clusters, speed]
     parts = {part.__name__: part for part in listed}
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter

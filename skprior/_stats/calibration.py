@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skprior._stats.least_squares import CollinearError, Floats, LeastSquares
-from skprior._stats.sandwich import Clusters, Coefficients, Sandwich
+from skprior._stats.sandwich import Clusters, Coefficients, Sandwich, moderate
 
 
 def calibrate(scores: Floats, codes: Floats) -> tuple[float, float]:
@@ -42,8 +42,10 @@ def mean_errors(
         shares, axis=0
     )
     influence[:, is_forced], estimate[is_forced] = 0, 0
-    found = Sandwich.of(fit, fit.solve(codes)[1], clusters, influence).around(estimate)
+    residuals = fit.solve(codes)[1]
+    found = Sandwich.of(fit, residuals, clusters, influence).around(estimate)
+    found = moderate(found, influence, codes, residuals, clusters)
     # What the rows of a label's only group share leaves no residual.
     is_one_group = np.count_nonzero(clusters.add(members), axis=0) == 1
-    found.std[is_one_group] = found.spread[is_one_group] = np.nan
+    found.std[is_one_group] = found.adjusted_std[is_one_group] = np.nan
     return found

@@ -19,16 +19,20 @@ from skprior._stats.sandwich import (
     Sandwich,
     divide,
     fit_outcome,
+    moderate,
     sum_squares,
 )
 
 # A score of whose square the terms leave less than this share adds nothing to them.
 _NOTHING_LEFT = 1e-20
 _FEWEST_DEGREES_TO_TUNE = 5
+# Coded rows whose scores vary more than the others', by this many standard errors, may
+# have been fitted to their codes. A false alarm costs only precision.
+_IN_SAMPLE = 3
 
 
 @dataclass(frozen=True)
-class Sample:
+class CodedSample:
     """The coded rows among all, with their design and their independent units."""
 
     rows: NDArray[np.intp]
@@ -43,11 +47,15 @@ class _Weight:
     value: float
     held_out: Floats
     # The rows' parts in the weight's error.
-    moves: Floats
+    influence: Floats
 
 
 def fit_corrected(
-    fit: LeastSquares, clusters: Clusters, scores: Floats, sample: Sample, codes: Floats
+    fit: LeastSquares,
+    clusters: Clusters,
+    scores: Floats,
+    sample: CodedSample,
+    codes: Floats,
 ) -> tuple[Coefficients, Floats]:
     """Give the coefficients, and how many times less they vary than without a score."""
     alone = fit_outcome(sample.fit, codes, sample.clusters)
@@ -58,10 +66,12 @@ def fit_corrected(
     on_sample, left = sample.fit.solve(scores[sample.rows])
     if left @ left <= _NOTHING_LEFT * np.sum(scores[sample.rows] ** 2):
         return no_gain
+    if imbalance(np.abs(left_on_all), sample) > _IN_SAMPLE:
+        return no_gain
     residuals = sample.fit.solve(codes)[1]
     weight = _tune(sample, _find_draws(clusters, sample), left, residuals)
     if weight is None or (
-        weight.value < 0 and _is_echo(left_on_all, left, residuals, sample)
+        weight.value < 0 and _is_leave_out_bias(left_on_all, left, residuals, sample)
     ):
         return no_gain
 
@@ -70,25 +80,28 @@ def fit_corrected(
     of_codes = Sandwich.of(
         sample.fit, residuals - weight.held_out * left, sample.clusters
     )
-    of_codes.moves[:] += np.outer(sample.clusters.add(weight.moves), gap)
+    of_codes.cluster_scores[:] += np.outer(sample.clusters.add(weight.influence), gap)
     places = (
         sample.rows
         if clusters.are_rows
         else np.searchsorted(clusters.labels, sample.clusters.labels)
     )
     # The gain is judged on the fitted values, so that reference levels play no part.
-    together = of_scores.moves @ fit.triangle.T
-    together[places] += of_codes.moves @ fit.triangle.T
+    together = of_scores.cluster_scores @ fit.triangle.T
+    together[places] += of_codes.cluster_scores @ fit.triangle.T
     without = sample.clusters.add(sample.fit.influence * residuals[:, None])
     if not sum_squares(together).sum() < sum_squares(without @ fit.triangle.T).sum():
         return no_gain
     found = _combine(alone.estimate + weight.value * gap, of_scores, of_codes, places)
+    found = moderate(found, sample.fit.influence, codes, residuals, sample.clusters)
     return found, np.where(
-        found.spread > 0, divide(alone.spread**2, found.spread**2), np.nan
+        found.adjusted_std > 0,
+        divide(alone.adjusted_std**2, found.adjusted_std**2),
+        np.nan,
     )
 
 
-def _find_draws(clusters: Clusters, sample: Sample) -> Clusters:
+def _find_draws(clusters: Clusters, sample: CodedSample) -> Clusters:
     """Give what was drawn for coding: whole groups if all are whole, or else rows."""
     n_in_coded_groups = clusters.sizes[np.unique(clusters.of_row[sample.rows])].sum()
     if n_in_coded_groups == len(sample.rows):
@@ -97,7 +110,7 @@ def _find_draws(clusters: Clusters, sample: Sample) -> Clusters:
 
 
 def _tune(
-    sample: Sample, draws: Clusters, scores: Floats, codes: Floats
+    sample: CodedSample, draws: Clusters, scores: Floats, codes: Floats
 ) -> _Weight | None:
     """Find the weight under which the draws move the fitted values least.
 
@@ -118,11 +131,13 @@ def _tune(
         return None
     value = products.sum() / squares.sum()
     held_out = (products.sum() - products) / others
-    moves = (value - held_out) / draws.sizes
-    return _Weight(float(value), held_out[draws.of_row], moves[draws.of_row])
+    influence = (value - held_out) / draws.sizes
+    return _Weight(float(value), held_out[draws.of_row], influence[draws.of_row])
 
 
-def _is_echo(on_all: Floats, scores: Floats, codes: Floats, sample: Sample) -> bool:
+def _is_leave_out_bias(
+    on_all: Floats, scores: Floats, codes: Floats, sample: CodedSample
+) -> bool:
     """Tell the negative correlation of held-out scores from that of a reversed scale.
 
     The mean of the other rows' codes falls as a row's own rises. A score that has
@@ -141,8 +156,13 @@ def _combine(
     estimate: Floats, of_scores: Sandwich, of_codes: Sandwich, places: NDArray[np.intp]
 ) -> Coefficients:
     """Add the two errors unit by unit, since a coded row is also one of all rows."""
-    first, second = sum_squares(of_scores.moves), sum_squares(of_codes.moves)
-    shared = np.einsum("ij,ij->j", of_scores.moves[places], of_codes.moves)
+    first, second = (
+        sum_squares(of_scores.cluster_scores),
+        sum_squares(of_codes.cluster_scores),
+    )
+    shared = np.einsum(
+        "ij,ij->j", of_scores.cluster_scores[places], of_codes.cluster_scores
+    )
 
     def error(a: Floats, b: Floats) -> Floats:
         variance = a * first + b * second + 2 * np.sqrt(a * b) * shared
@@ -152,20 +172,28 @@ def _combine(
     return Coefficients(
         estimate,
         error(of_scores.factor, of_codes.factor),
-        error(of_scores.fair_factor, of_codes.fair_factor),
+        error(of_scores.unbiased_factor, of_codes.unbiased_factor),
         1 / (share / of_codes.degrees + (1 - share) / of_scores.degrees),
     )
 
 
-def lean_of_sample(scores: Floats, clusters: Clusters, sample: Sample) -> float:
-    """Give how far the coded rows' mean score is from all rows', in standard errors."""
-    centred = scores - scores.mean()
-    shares = sample.fit.weights
+def imbalance(values: Floats, sample: CodedSample) -> float:
+    """Give how far the coded rows' mean is from all rows', in standard errors."""
+    centred, shares = values - values.mean(), sample.fit.weights
     shares = np.ones(len(sample.rows)) if shares is None else shares
     shares = shares / shares.sum()
-    lean = shares @ centred[sample.rows]
-    variance = np.mean(centred**2) * (shares @ shares)
-    if not clusters.are_rows:  # Groups may have been drawn, and not rows.
-        moves = sample.clusters.add(shares * centred[sample.rows])
-        variance = max(variance, moves @ moves)
-    return float(lean / np.sqrt(variance)) if np.ptp(scores) > 0 else 0.0
+    # Groups may have been drawn, and not rows.
+    parts = sample.clusters.add(shares * centred[sample.rows])
+    variance = max(np.mean(centred**2) * (shares @ shares), parts @ parts)
+    return float(parts.sum() / np.sqrt(variance)) if variance > 0 else 0.0
+
+
+def are_pasted(scores: Floats, rows: NDArray[np.intp], codes: Floats) -> bool:
+    """Tell whether the codes have overwritten the scores of all or some coded rows."""
+    own, others = scores[rows], np.delete(scores, rows)
+    if np.ptp(own) > 0 and np.corrcoef(own, codes)[0, 1] > 1 - 1e-4:
+        return True
+    # Held-out scores equal their own code no more often than others equal any code.
+    by_chance = len(rows) * np.isin(others, codes).mean()
+    n_equal = np.isclose(own, codes, rtol=1e-6, atol=0).sum()
+    return bool(n_equal > by_chance + 3 * np.sqrt(by_chance + 1))

@@ -7,12 +7,18 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import linalg
 
+from skprior._runtime.validation import check_fits_in_memory
+
 Floats = NDArray[np.float64]
 
 # Householder's QR is several times faster on blocks that fit in the cache.
 _ROWS_AT_ONCE = 2048
 # A column is collinear if the earlier ones leave less than this share of its length.
 _COLLINEAR = 1e-9
+# Time grows with rows x terms squared. A few thousand terms take minutes.
+_MOST_TERMS = 3000
+# The design, its basis, the rows' influence and products of these.
+_COPIES_OF_DESIGN = 5
 
 
 class CollinearError(ValueError):
@@ -58,12 +64,25 @@ class LeastSquares:
         return influence
 
 
+def check_size(n_rows: int, n_terms: int, remedy: str) -> None:
+    what = f"A regression with about {n_terms:,} terms"
+    n_bytes = 8.0 * n_terms * (_COPIES_OF_DESIGN * n_rows + n_terms)
+    check_fits_in_memory(n_bytes, what, remedy)
+    if n_terms > _MOST_TERMS:
+        raise ValueError(
+            f"{what} takes too much time and memory; the limit is {_MOST_TERMS:,}. "
+            + remedy
+        )
+
+
 def _triangle(design: Floats) -> Floats:
     step = max(_ROWS_AT_ONCE, 8 * design.shape[1])
     blocks = [
         np.linalg.qr(design[start : start + step], mode="r")
         for start in range(0, len(design), step)
     ]
+    if len(blocks) == 1:
+        return np.asarray(blocks[0])
     return np.asarray(np.linalg.qr(np.vstack(blocks), mode="r"))
 
 

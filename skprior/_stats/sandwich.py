@@ -1,12 +1,12 @@
 """Robust and clustered errors of least squares, with intervals for small samples.
 
-The errors are the usual HC1 and CR1. They run low, and vary much, when a few rows or
-groups decide a term. So the interval follows the mean and the variance that the
-squared error has in the design at hand (Bell and McCaffrey 2002; Young 2016), for
-residuals that are equally correlated within groups (Imbens and Kolesár 2016).
+The errors are the usual sandwich ones, HC1 and CR1. They run low, and vary much, when
+a few rows or groups decide a term. So the interval follows the mean and the variance
+that the squared error has in the design at hand (Bell and McCaffrey 2002; Young 2016),
+for residuals that are equally correlated within groups (Imbens and Kolesár 2016).
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -15,9 +15,9 @@ from scipy import sparse, stats
 
 from skprior._stats.least_squares import Floats, LeastSquares
 
-# Only this many units, those that weigh most on a term, are followed exactly. A term
-# that rests evenly on more needs no correction.
-_HEAVY_UNITS = 200
+# At most this many units, those that weigh most on a term, are treated exactly. A term
+# that rests evenly on more needs no correction, nor does a unit with a tiny share.
+_HEAVY_UNITS, _TINY_SHARE = 200, 1e-4
 # A term has no interval if units whose residuals show less than the first share of
 # their error hold more than the second share of its variance.
 _HIDDEN, _DECISIVE = 0.05, 0.1
@@ -26,17 +26,17 @@ _ROUNDING = 1e-6
 
 @dataclass(frozen=True)
 class Coefficients:
-    """Estimates whose intervals reach ``spread`` times a quantile of Student's t."""
+    """Estimates whose intervals reach ``adjusted_std`` times a quantile of t."""
 
     estimate: Floats
     std: Floats
-    spread: Floats
+    adjusted_std: Floats
     degrees: Floats
 
     def with_replicates(self, replicates: Floats) -> Self:
         """Add the independent error that shows in replicates x terms of estimates."""
         added = replicates.var(axis=0, ddof=1)
-        total = self.spread**2 + added
+        total = self.adjusted_std**2 + added
         share = divide(added, total)
         degrees = 1 / (
             (1 - share) ** 2 / self.degrees + share**2 / (len(replicates) - 1)
@@ -46,9 +46,9 @@ class Coefficients:
         )
 
     def tests(self, confidence: float) -> dict[str, Floats]:
-        reach = self.spread * stats.t.ppf((1 + confidence) / 2, self.degrees)
-        with np.errstate(divide="ignore", invalid="ignore"):  # a perfect fit
-            ratio = np.abs(self.estimate) / self.spread
+        reach = self.adjusted_std * stats.t.ppf((1 + confidence) / 2, self.degrees)
+        with np.errstate(divide="ignore", invalid="ignore"):  # an estimate forced to 0
+            ratio = np.abs(self.estimate) / self.adjusted_std
         return {
             "estimate": self.estimate,
             "std": self.std,
@@ -103,16 +103,16 @@ class Clusters:
 
 @dataclass(frozen=True)
 class Sandwich:
-    """How far each unit moves each estimate, and what that says of its error.
+    """The cluster-robust variance, from each unit's part in each estimate's error.
 
-    The sum of the squared ``moves`` (units x terms), times ``factor``, is the usual
-    variance. Times ``fair_factor`` it is unbiased, with these ``degrees`` of freedom.
+    The sum of the squared ``cluster_scores`` (units x terms) times ``factor`` is the
+    usual variance, and times ``unbiased_factor`` an unbiased one with ``degrees``.
     Both factors are NaN for a term whose error the residuals cannot show.
     """
 
-    moves: Floats
+    cluster_scores: Floats
     factor: Floats
-    fair_factor: Floats
+    unbiased_factor: Floats
     degrees: Floats
 
     @classmethod
@@ -129,9 +129,10 @@ class Sandwich:
         (n_rows, n_terms), n_units = fit.basis.shape, len(clusters)
         factor = n_units / (n_units - 1) * (n_rows - 1) / (n_rows - n_terms)
         model = _WorkingModel(fit, clusters, clusters.correlation(residuals))
-        shown, degrees = model.moments(influence, 1 / factor)
+        is_lone = np.zeros(influence.shape[1], dtype=bool)
         if are_coefficients and not clusters.are_rows:
-            shown[model.rests_on_one_unit(influence)] = np.nan
+            is_lone = model.rests_on_one_unit(influence)
+        shown, degrees = model.moments(influence, 1 / factor, is_lone)
         return cls(
             clusters.add(influence * residuals[:, None]),
             np.where(np.isnan(shown), np.nan, factor),
@@ -140,11 +141,11 @@ class Sandwich:
         )
 
     def around(self, estimate: Floats) -> Coefficients:
-        squares = sum_squares(self.moves)
+        squares = sum_squares(self.cluster_scores)
         return Coefficients(
             estimate,
             np.sqrt(squares * self.factor),
-            np.sqrt(squares * self.fair_factor),
+            np.sqrt(squares * self.unbiased_factor),
             self.degrees,
         )
 
@@ -162,12 +163,14 @@ class _WorkingModel:
             self.weighted = fit.basis * fit.weights[:, None]
             self.sizes = clusters.add(fit.weights)
         self.totals = clusters.add(self.weighted)
-        # The covariance of the fit's coordinates, if rows were independent and as is.
-        self.independent = self.covariance = self.weighted.T @ self.weighted
-        if correlation:
-            self.covariance = self._mix(self.independent, self.totals.T @ self.totals)
+        # Roots R of the covariances R'R of the fit's coordinates, for errors that are
+        # independent (None is the identity) and for those that a unit shares.
+        self.row_root = None if fit.weights is None else _root(self.weighted)
+        self.unit_root = _root(self.totals) if correlation else None
 
-    def moments(self, influence: Floats, usual: float) -> tuple[Floats, Floats]:
+    def moments(
+        self, influence: Floats, usual: float, is_lone: NDArray[np.bool_]
+    ) -> tuple[Floats, Floats]:
         """Give the share of each variance that the residuals show, and its degrees.
 
         Light units are taken to show the ``usual`` share of theirs.
@@ -175,10 +178,10 @@ class _WorkingModel:
         variances = self.clusters.add(influence**2)
         if self.correlation:
             variances = self._mix(variances, self.clusters.add(influence) ** 2)
-        shown = np.full(influence.shape[1], usual)
+        shown = np.where(is_lone, np.nan, usual)
         degrees = divide(variances.sum(axis=0) ** 2, sum_squares(variances))
-        for term in np.flatnonzero(degrees <= _HEAVY_UNITS):
-            shown[term], degrees[term] = self._follow(
+        for term in np.flatnonzero((degrees <= _HEAVY_UNITS) & ~is_lone):
+            shown[term], degrees[term] = self._exact_moments(
                 influence[:, term], variances[:, term].copy(), usual
             )
         return shown, degrees
@@ -190,40 +193,44 @@ class _WorkingModel:
         residual, however well covariates are known from the other units.
         """
         leverages = self.clusters.add(np.einsum("ij,ij->i", self.basis, self.weighted))
-        coordinates = self.basis.T @ influence
-        hidden = np.zeros(influence.shape[1])
+        own = [np.empty((0, self.basis.shape[1]))]
         for unit in np.flatnonzero(leverages > 1 - _ROUNDING):
             rows = self.clusters.of_row == unit
             block = self.basis[rows]
             if self.weights is not None:
                 block *= np.sqrt(self.weights[rows])[:, None]
             _, shares, directions = np.linalg.svd(block, full_matrices=False)
-            own = directions[shares > 1 - _ROUNDING]
-            hidden += self.sizes[unit] * sum_squares(own @ coordinates)
+            own.append(directions[shares > 1 - _ROUNDING] * np.sqrt(self.sizes[unit]))
+        hidden = sum_squares(np.vstack(own) @ (self.basis.T @ influence))
         shifts = sum_squares(self.clusters.add(influence))
         return hidden > _DECISIVE * shifts + _ROUNDING * sum_squares(influence)
 
-    def _follow(
+    def _exact_moments(
         self, influence: Floats, variances: Floats, usual: float
     ) -> tuple[float, float]:
-        """A unit's move is that of its errors, less the part that the fit absorbs."""
-        n_light = max(len(variances) - _HEAVY_UNITS, 0)
+        """Bell and McCaffrey's moments: a unit's score lacks what the fit absorbs."""
+        n_light = len(variances) - _HEAVY_UNITS
+        if n_light > 0:
+            n_light = max(n_light, np.sum(variances < _TINY_SHARE * variances.sum()))
+        n_light = int(np.clip(n_light, 0, len(variances) - 1))
         light, heavy = np.split(np.argpartition(variances, n_light), [n_light])
         rows = self.clusters.arrange(influence, heavy)
         absorbed = rows @ self.basis
-        shared = absorbed if self.weighted is self.basis else rows @ self.weighted
+        # What the fit takes from the covariance of the units' scores.
+        if self.row_root is None:
+            lost = absorbed @ absorbed.T
+        else:
+            lost = _lost(absorbed, rows @ self.weighted, self.row_root)
 
         # Judged without the correlation, so that the design alone decides.
-        lost = np.sum(absorbed * (2 * shared - absorbed @ self.independent), axis=1)
-        is_hidden = lost > (1 - _HIDDEN) * np.bincount(rows.indices, rows.data**2)
+        is_hidden = np.diag(lost) > (1 - _HIDDEN) * rows.power(2).sum(axis=1)
         if variances[heavy][is_hidden].sum() >= _DECISIVE * variances.sum():
             return np.nan, 1.0
 
-        if self.correlation:
-            sums = np.bincount(rows.indices, rows.data)
-            shared = self._mix(shared, sums[:, None] * self.totals[heavy])
-        cross = absorbed @ (shared - absorbed @ self.covariance / 2).T
-        covariance = np.diag(variances[heavy]) - cross - cross.T
+        if self.unit_root is not None:
+            shared = rows.sum(axis=1)[:, None] * self.totals[heavy]
+            lost = self._mix(lost, _lost(absorbed, shared, self.unit_root))
+        covariance = np.diag(variances[heavy]) - lost
         rest = usual * variances[light]
         mean = covariance.trace() + rest.sum()
         return mean / variances.sum(), mean**2 / (np.sum(covariance**2) + rest @ rest)
@@ -232,9 +239,49 @@ class _WorkingModel:
         return (1 - self.correlation) * of_rows + self.correlation * of_units
 
 
+def _root(matrix: Floats) -> Floats:
+    is_tall = len(matrix) > matrix.shape[1]
+    return np.asarray(np.linalg.qr(matrix, mode="r")) if is_tall else matrix
+
+
+def _lost(absorbed: Floats, shared: Floats, root: Floats) -> Floats:
+    cross, fitted = absorbed @ shared.T, absorbed @ root.T
+    return cross + cross.T - fitted @ fitted.T
+
+
 def fit_outcome(fit: LeastSquares, outcome: Floats, clusters: Clusters) -> Coefficients:
     estimate, residuals = fit.solve(outcome)
-    return Sandwich.of(fit, residuals, clusters).around(estimate)
+    found = Sandwich.of(fit, residuals, clusters).around(estimate)
+    return moderate(found, fit.influence, outcome, residuals, clusters)
+
+
+def moderate(
+    found: Coefficients,
+    influence: Floats,
+    outcome: Floats,
+    residuals: Floats,
+    clusters: Clusters,
+) -> Coefficients:
+    """Widen the intervals of terms whose rows may be alike by chance.
+
+    No variance is below what one more row with a typical residual would show. Where
+    half of the outcomes are one value, as with 0/1 codes, it is that of Agresti and
+    Coull (1998), who add two successes and two failures.
+    """
+    squares, correlation = influence**2, clusters.correlation(residuals)
+    of_rows = squares.sum(axis=0)
+    # Each term's variance if that of an error is 1, and its effective number of rows.
+    base = of_rows + correlation * (sum_squares(clusters.add(influence)) - of_rows)
+    n_rows = divide(of_rows**3, sum_squares(squares) * np.maximum(base, of_rows))
+    # A perfect fit leaves rounding error, against which nothing may be tested.
+    typical = max(np.mean(residuals**2), 1e-20 * np.mean(outcome**2))
+    variance = np.maximum(found.adjusted_std**2, typical * base / (n_rows + 1))
+    values, counts = np.unique(outcome, return_counts=True)
+    if len(outcome) <= 2 * counts.max() < 2 * len(outcome):
+        step = np.sum((outcome - values[counts.argmax()]) ** 2)
+        even = step / (len(outcome) - counts.max()) / 4 * base
+        variance += (1 - (n_rows / (n_rows + 4)) ** 2) * np.maximum(even - variance, 0)
+    return replace(found, adjusted_std=np.sqrt(variance))
 
 
 def sum_squares(values: Floats) -> Floats:

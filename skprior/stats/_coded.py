@@ -8,11 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skprior._stats.least_squares import Floats
-from skprior._text.frames import as_table, list_column
-from skprior._text.labels import number_sorted
+from skprior._text.frames import as_table
+from skprior._text.labels import number_groups, number_sorted, read_numbers
 from skprior._text.quoting import name_words
 
-from ._columns import Data, are_nested, check_complete, pandas_index
+from ._columns import check_complete, read_codes, read_data
 
 
 @dataclass(frozen=True)
@@ -24,14 +24,18 @@ class CodedRows:
     labels: NDArray[np.int64]
     names: list[Any] | None
     groups: NDArray[np.int64] | None
-    # Whether no category has more than one group, uncoded rows included.
-    are_groups_compared: bool
 
     @classmethod
     def read(cls, scores: Any, coded: Any, by: Any, groups: Any, data: Any) -> Self:
         """Read the arguments of ``validate``."""
-        source, scores = _find_scores(scores, data)
-        values, codes = source.numbers("scores", scores), source.numbers("coded", coded)
+        if data is not None:
+            data = read_data(data)[0]
+        elif isinstance(scores, Mapping) or as_table(scores) is not None:
+            data = read_data(scores)[0]
+            scores = data.get(_find_scores(data.names))
+        values = read_numbers("scores", scores, data, None)
+        data, n_rows = scores if data is None else data, len(values)
+        codes = read_codes(coded, data, n_rows)
         is_coded = ~np.isnan(codes)
         check_complete("The score of a coded row", is_coded & np.isnan(values))
         if is_coded.sum() < 3:
@@ -39,34 +43,18 @@ class CodedRows:
                 f"There are too few coded rows: {is_coded.sum()}. A correlation takes "
                 "at least 3, and a useful one some dozens."
             )
-        names, labels = None, np.zeros(source.n_rows, dtype=np.int64)
+        names, labels = None, np.zeros(n_rows, dtype=np.int64)
         if by is not None:
-            by = source.labels("by", by)
-            names, labels = number_sorted("by", by, None, source.n_rows)
-        units = source.groups(groups)
-        return cls(
-            values[is_coded],
-            codes[is_coded],
-            labels[is_coded],
-            names,
-            None if units is None else units[is_coded],
-            units is not None and are_nested(labels, units),
+            names, labels = number_sorted("by", by, data, n_rows)
+        if groups is not None:
+            groups = number_groups(groups, data, n_rows)[is_coded]
+        return cls(values[is_coded], codes[is_coded], labels[is_coded], names, groups)
+
+
+def _find_scores(names: list[Any]) -> Any:
+    if "score" not in names and len(names) > 1:
+        raise ValueError(
+            f"None of the columns [{name_words(names)}] is called 'score'. Pass the "
+            "name of the scores' column, and the data frame as data."
         )
-
-
-def _find_scores(scores: Any, data: Any) -> tuple[Data, Any]:
-    if data is not None:
-        return Data.read(data), scores
-    if isinstance(scores, Mapping) or as_table(scores) is not None:
-        source = Data.read(scores)
-        if "score" not in source.names and len(source.names) > 1:
-            raise ValueError(
-                f"None of the columns [{name_words(source.names)}] is called 'score'. "
-                "Pass the name of the scores' column, and the data frame as data."
-            )
-        assert source.table is not None
-        name = "score" if "score" in source.names else source.names[0]
-        return source, source.table.column("scores", name)
-    if not isinstance(scores, str) and not getattr(scores, "shape", None):
-        scores = list_column(scores, "scores", "number")
-    return Data(None, len(scores), pandas_index(scores)), scores
+    return "score" if "score" in names else names[0]

@@ -1,31 +1,33 @@
 """Linear regression of a score, or of the human rating that it stands in for."""
 
-import numbers
-from collections.abc import Iterable
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from skprior._runtime.validation import warn
-from skprior._stats.corrected import Sample, fit_corrected, lean_of_sample
+from skprior._stats.corrected import CodedSample, fit_corrected
 from skprior._stats.intervals import Table, check_confidence
 from skprior._stats.least_squares import CollinearError, Floats, LeastSquares
 from skprior._stats.sandwich import Clusters, fit_outcome
+from skprior._text.labels import number_groups
 from skprior._text.quoting import name_words, quote
 
-from ._columns import Data, are_nested, name_rows
-
-# By how many standard errors a coded sample must differ from a random one to be called
-# into question. Skewed scores make the usual 2 or 3 a false alarm.
-_BEYOND_CHANCE = 5
+from ._columns import name_rows, read_codes, read_data
+from ._sample import (
+    check_outcome_is_rated,
+    find_coded,
+    read_weights,
+    screen_scores,
+)
 
 
 def regress(
     formula: str,
     data: Any,
     *,
-    coded: ArrayLike | str | None = None,
+    coded: ArrayLike | str | Mapping[str, Any] | None = None,
     probability: ArrayLike | str | None = None,
     groups: ArrayLike | str | None = None,
     replicates: ArrayLike | None = None,
@@ -43,19 +45,20 @@ def regress(
     Parameters
     ----------
     formula : str
-        As in R: ``"score ~ paper * C(month) + log(length) + I(age^2)"``. Strings and
-        categoricals are compared with their first level, or with the one in
-        ``relevel(paper, ref="Times")``. A date counts days since 1970;
-        ``C(date.dt.year)`` and ``I(date >= "2016-06-23")`` work too. Put a name with
-        spaces or signs in backticks. A formula is run as code, so do not take one
-        from a stranger.
+        Such as ``"score ~ paper * C(month) + log(length) + I(age^2)"``; see
+        :ref:`formulas`. Strings and categoricals are compared with their first level,
+        or with the one in ``relevel(paper, ref="Times")``. A date counts days since
+        1970; ``C(date.dt.year)`` and ``I(date >= "2016-06-23")`` work too. Put a name
+        with spaces or signs in backticks. The limit is 3,000 terms.
     data : data frame or dict of arrays
         A row for each document, coded or not. A missing value in a column of the
         formula is an error: no row is dropped.
-    coded : array-like of shape (n_rows,) or str, default=None
-        Human ratings, missing where a row is not coded, or their column. The coded
-        rows must be a random sample. Their scores must be made without their own
-        ratings, as ``ConceptScorer.scores_`` are.
+    coded : array-like of shape (n_rows,), str or dict, default=None
+        Human ratings of what is left of ``~``, missing where a row is not coded, or
+        their column. The coded rows must be a random sample, and their scores made
+        without their own ratings, as ``ConceptScorer.scores_`` are. A score among the
+        covariates is refused; if the ratings only seem to be a covariate's, name what
+        they rate, as in ``{"tone": "human"}``.
     probability : array-like of shape (n_rows,), float or str, default=None
         Each row's chance of being coded, if some had more than others. It may be
         missing for rows that are not coded.
@@ -123,64 +126,80 @@ def regress(
         raise ValueError(
             "probability is each row's chance of being coded, so it needs coded."
         )
-    data = Data.read(data)
+    data, n_rows = read_data(data)
+    rated = None
+    if isinstance(coded, Mapping) and len(coded) == 1:
+        [(rated, coded)] = coded.items()
+    codes = None if coded is None else read_codes(coded, data, n_rows)
     reserved = [name for name in (coded, probability, groups) if isinstance(name, str)]
-    codes = None if coded is None else data.numbers("coded", coded)
     is_left = isinstance(coded, str) and str(formula).split("~")[0].strip(" `") == coded
     if is_left and codes is not None and np.isnan(codes).any():
         raise ValueError(
             f"{quote(coded)} is both coded and left of ~. Put the score there, which "
             "every row has; the coefficients will still be those of the ratings."
         )
-    model = Formula(formula, data, reserved)
-    scores, (terms, design) = model.outcome(), model.design()
-    units = data.groups(groups)
-    clusters = Clusters(data.n_rows, units)
+    model = Formula(formula, data, n_rows, reserved)
+    scores, (terms, design, factors) = model.outcome(), model.design()
+    # Sums of fourth powers must neither overflow nor vanish, whatever the units.
+    units_of_terms = _power_of_two(design)
+    design = design / units_of_terms
+    units = None if groups is None else number_groups(groups, data, n_rows)
+    clusters = Clusters(n_rows, units)
     fit = _factor(design, None, terms, clusters, "rows")
 
     gains: Table = {}
     if codes is None:
-        found = fit_outcome(fit, scores, clusters)
-        if replicates is not None:
-            outcomes = map(model.outcome, _read_replicates(replicates, data.n_rows))
-            found = found.with_replicates(
-                np.array([outcome @ fit.influence for outcome in outcomes])
+        if np.ptp(scores) == 0:
+            raise ValueError(
+                f"The outcome is {scores[0]:g} in every row, so it depends on nothing. "
+                "Check the column left of ~."
             )
+        unit_of_outcome = _power_of_two(scores)
+        found = fit_outcome(fit, scores / unit_of_outcome, clusters)
+        if replicates is not None:
+            outcomes = map(model.outcome, _read_replicates(replicates, n_rows))
+            estimates = np.array([outcome @ fit.influence for outcome in outcomes])
+            found = found.with_replicates(estimates / unit_of_outcome)
     else:
         if replicates is not None:
             warn(
                 "replicates are not used: with coded, the intervals already hold every "
                 "error of the model that made the scores."
             )
-        rows = _find_coded(codes, model.categories())
-        weights = _read_weights(probability, data, rows)
+        rows = find_coded(codes, factors)
+        check_outcome_is_rated(rated, model.outcome_columns, scores, codes, factors)
+        weights = read_weights(probability, data, n_rows, rows)
         sampled = Clusters(len(rows), None if units is None else units[rows])
-        sample = Sample(
+        sample = CodedSample(
             rows, _factor(design[rows], weights, terms, sampled, "coded rows"), sampled
         )
-        _warn_of_leaning(scores, codes, clusters, sample)
-        found, gain = fit_corrected(fit, clusters, scores, sample, codes[rows])
+        scores = screen_scores(scores, codes[rows], fit, sample)
+        unit_of_outcome = _power_of_two(codes[rows])
+        scores, codes = scores / _power_of_two(scores), codes[rows] / unit_of_outcome
+        found, gain = fit_corrected(fit, clusters, scores, sample, codes)
         gains = {
             "n_coded": np.full(len(terms), len(rows), dtype=np.int64),
             "n_effective": len(rows) * gain,
         }
 
     if lone := [terms[term] for term in np.flatnonzero(np.isnan(found.std))]:
-        unit = ("" if coded is None else "coded ") + (
-            "row" if units is None else "group"
-        )
-        remedy = f"Merge rare values, or add {unit}s."
-        if name := _find_compared(units, model.categories()):
-            remedy = (
-                f"The groups are the values of {quote(name)}. To compare those, pass "
-                "smaller groups within them, such as speakers or articles, or none."
-            )
+        unit = "row" if units is None else "group"
+        unit = unit if coded is None else f"coded {unit}"
         warn(
             f"No interval for {name_words(lone, 10)}: each rests on a single {unit}, "
-            f"which shows nothing of how {unit}s vary. {remedy} Other terms are not "
-            "affected."
+            f"which shows nothing of how {unit}s vary. Merge rare values, or add "
+            f"{unit}s. To compare the groups themselves, pass smaller groups within "
+            "them, or none. Other terms are not affected."
         )
-    return {"term": np.array(terms, dtype=object), **found.tests(confidence), **gains}
+    table = found.tests(confidence)
+    for column in "estimate", "std", "low", "high":
+        table[column] = table[column] * (unit_of_outcome / units_of_terms)
+    return {"term": np.array(terms, dtype=object), **table, **gains}
+
+
+def _power_of_two(values: Floats) -> Any:
+    """Give each column's size as a number by which division is exact."""
+    return np.ldexp(0.5, np.frexp(np.abs(values).max(axis=0))[1])
 
 
 def _factor(
@@ -205,7 +224,7 @@ def _factor(
         return LeastSquares(design, weights)
     except CollinearError as error:
         column = design[:, error.column]
-        cause = f"is {column[0]:.15g} in all {rows}"
+        cause = f"is the same in all {rows}"
         if np.ptp(column) > 0:
             others = name_words([terms[term] for term in error.others], 10)
             cause = f"is collinear with {others} in the {rows}"
@@ -213,114 +232,6 @@ def _factor(
             f"The term {quote(terms[error.column])} {cause}, so its effect cannot be "
             f"told. Drop a term, merge rare values, or add {rows} that set it apart."
         ) from None
-
-
-def _find_compared(
-    units: NDArray[np.int64] | None, categories: Iterable[tuple[str, Any]]
-) -> str | None:
-    """Give the name of a category in the formula whose values are the groups."""
-    if units is not None:
-        for name, values in categories:
-            labels = values.factorize()[0]
-            if are_nested(units, labels) and are_nested(labels, units):
-                return name
-    return None
-
-
-def _find_coded(
-    codes: Floats, categories: Iterable[tuple[str, Any]]
-) -> NDArray[np.intp]:
-    rows = np.flatnonzero(~np.isnan(codes))
-    if not len(rows):
-        raise ValueError("coded is missing in every row. Code a random sample first.")
-    if len(rows) > 1 and np.ptp(codes[rows]) == 0:
-        raise ValueError(
-            f"All {len(rows):,} coded rows have the value {codes[rows[0]]:g}, which "
-            "shows nothing of how ratings vary. Code more rows."
-        )
-    for name, values in categories:
-        if uncoded := values[~values.isin(values.iloc[rows])].unique().tolist():
-            raise ValueError(
-                f"There is no coded row where {quote(name)} is "
-                f"{name_words(uncoded, 10)}, so the score's bias there is unknown. "
-                "Code more rows, merge such values with others, or drop their rows."
-            )
-        ratings = values.iloc[rows].to_frame("value").assign(rating=codes[rows])
-        kinds = ratings.groupby("value", observed=True)["rating"].agg(
-            ["size", "nunique"]
-        )
-        if alike := kinds.index[(kinds["size"] > 1) & (kinds["nunique"] == 1)].tolist():
-            warn(
-                f"The ratings are all alike where {quote(name)} is "
-                f"{name_words(alike, 10)}, so intervals that involve those rows are "
-                "likely too narrow. Code more of them, or merge such values."
-            )
-    return rows
-
-
-def _read_weights(
-    probability: Any, data: Data, rows: NDArray[np.intp]
-) -> Floats | None:
-    """Give the number of rows that each coded row stands for."""
-    if probability is None:
-        return None
-    if isinstance(probability, numbers.Real):
-        probability = np.full(data.n_rows, probability)
-    chances = data.numbers("probability", probability)
-    is_coded = np.zeros(data.n_rows, dtype=bool)
-    is_coded[rows] = True
-    for is_wrong, problem, remedy in [
-        (
-            (chances < 0) | (chances > 1),
-            "is not between 0 and 1",
-            "Give each row's chance of being coded, not a weight or a percentage.",
-        ),
-        (
-            chances == 0,
-            "is 0",
-            "The sample says nothing of rows that could not be drawn: drop them.",
-        ),
-        (
-            is_coded & np.isnan(chances),
-            "is missing",
-            "Every coded row needs its chance of being coded.",
-        ),
-        (
-            ~is_coded & (chances == 1),
-            "is 1, but there is no rating,",
-            "Code those rows, or give the chance that they really had.",
-        ),
-    ]:
-        if is_wrong.any():
-            raise ValueError(
-                f"probability {problem} in {name_rows(is_wrong)}. {remedy}"
-            )
-    weights = 1 / chances[rows]
-    if not 1 / 3 < weights.sum() / data.n_rows < 3:
-        warn(
-            f"By probability, the {len(rows):,} coded rows stand for "
-            f"{weights.sum():,.0f} rows, but data has {data.n_rows:,}. The result is "
-            "right only if the values are in proportion to the chances of being coded."
-        )
-    return weights / weights.mean()
-
-
-def _warn_of_leaning(
-    scores: Floats, codes: Floats, clusters: Clusters, sample: Sample
-) -> None:
-    if abs(lean := lean_of_sample(scores, clusters, sample)) > _BEYOND_CHANCE:
-        warn(
-            f"The coded rows score {'higher' if lean > 0 else 'lower'} than a random "
-            f"sample would, by {abs(lean):.0f} standard errors. If some rows were more "
-            "likely to be coded, give each row's chance as probability. If they were "
-            "picked by hand, the correction may not hold."
-        )
-    is_partial = len(sample.rows) < len(scores)
-    if is_partial and np.array_equal(scores[sample.rows], codes[sample.rows]):
-        warn(
-            "The score equals the rating in every coded row. If it was made from those "
-            "ratings, the intervals are too narrow: use held-out scores."
-        )
 
 
 def _read_replicates(replicates: ArrayLike, n_rows: int) -> NDArray[Any]:

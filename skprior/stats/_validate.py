@@ -5,10 +5,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from skprior._runtime.validation import check_fits_in_memory, warn
+from skprior._runtime.validation import warn
 from skprior._stats.calibration import mean_errors
 from skprior._stats.correlation import correlate
 from skprior._stats.intervals import Table, check_confidence
+from skprior._stats.least_squares import check_size
 from skprior._stats.sandwich import Clusters
 from skprior._text.labels import as_column
 from skprior._text.quoting import name_words
@@ -48,7 +49,7 @@ def validate(
         Human ratings, missing where a row is not coded, or their column. Each coded
         row counts alike.
     by : array-like of shape (n_rows,) or str, default=None
-        Categories such as newspapers, or their column.
+        Up to 3,000 categories, such as newspapers, or their column.
     groups : array-like of shape (n_rows,) or str, default=None
         The units that are independent, such as speakers, or their column.
     data : data frame or dict of arrays, default=None
@@ -94,6 +95,7 @@ def validate(
 
 def tabulate(rows: CodedRows, confidence: float) -> Table:
     n_labels = 1 if rows.names is None else len(rows.names)
+    errors = {} if rows.names is None else _errors(rows, n_labels, confidence)
     sizes = np.bincount(rows.labels, minlength=n_labels).astype(np.int64)
     parts = np.split(np.argsort(rows.labels, kind="stable"), np.cumsum(sizes)[:-1])
     found = [
@@ -116,17 +118,12 @@ def tabulate(rows: CodedRows, confidence: float) -> Table:
             warn(f"The correlation has no interval: {cause}.")
         return table
 
-    table = {
-        "by": as_column(rows.names),
-        **table,
-        **_errors(rows, n_labels, confidence),
-    }
+    table = {"by": as_column(rows.names), **table, **errors}
     if lacking := [rows.names[label] for label in np.flatnonzero(np.isnan(low))]:
-        if rows.are_groups_compared:
-            cause = "each value of by is a single group. Pass smaller groups, or none"
-        else:
-            cause += ", or merge values"
-        warn(f"No interval for {name_words(lacking, 10)}: {cause}.")
+        warn(
+            f"No interval for {name_words(lacking, 10)}: {cause}, merge values or, if "
+            "each value of by is a single group, pass smaller groups."
+        )
     # An error that the line forces to 0 has nothing to test.
     is_lone = np.isnan(table["error_low"]) & (table["error"] != 0) & ~np.isnan(low)
     if lone := [rows.names[label] for label in np.flatnonzero(is_lone)]:
@@ -139,11 +136,7 @@ def tabulate(rows: CodedRows, confidence: float) -> Table:
 
 def _errors(rows: CodedRows, n_labels: int, confidence: float) -> Table:
     present, labels = np.unique(rows.labels, return_inverse=True)
-    check_fits_in_memory(
-        64.0 * len(labels) * len(present),
-        f"Comparing {len(present):,} values of by",
-        "Merge them into fewer.",
-    )
+    check_size(len(labels), len(present), "Merge the values of by into fewer.")
     clusters = Clusters(len(labels), rows.groups)
     found = mean_errors(rows.scores, rows.codes, labels, clusters).tests(confidence)
     table = {}

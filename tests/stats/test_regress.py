@@ -96,12 +96,10 @@ def test_a_term_that_rests_on_one_unit_has_no_interval():
     assert np.isnan(table["pvalue"]).tolist() == [False, True, False]
 
 
-def test_groups_that_are_what_is_compared_are_named_as_the_cause():
-    with pytest.warns(UserWarning, match="groups are the values of 'paper'"):
-        regress("score ~ C(month) + paper", FRAME, groups=FRAME["paper"].str.upper())
-    lone = FRAME["paper"].where(FRAME["paper"] == "Sun", FRAME["author"].astype(str))
-    with pytest.warns(UserWarning, match="Merge rare values, or add groups"):
-        regress("score ~ paper", FRAME, groups=lone)
+def test_groups_that_are_what_is_compared_leave_no_interval():
+    with pytest.warns(UserWarning, match="pass smaller groups"):
+        table = regress("score ~ paper", FRAME, groups="paper")
+    assert np.isnan(table["low"]).all()
 
 
 def test_fixed_effects_for_the_groups_leave_the_other_terms_whole():
@@ -221,10 +219,80 @@ def test_without_anything_to_gain_the_result_is_that_of_the_coded_rows(groups):
         assert table["n_effective"].tolist() == [150] * 3
 
 
-def test_a_perfect_score_is_as_good_as_coding_every_row():
-    with pytest.warns(UserWarning, match="equals the rating in every coded row"):
-        table = regress("truth ~ paper", FRAME, coded="human", groups="author")
-    assert_same(table, regress("truth ~ paper", FRAME, groups="author"))
+@pytest.mark.parametrize(
+    "pasted",
+    [FRAME["human"], FRAME["human"].round(2) / 5 + 1, FRAME["human"][:40]],
+    ids=["all", "rescaled", "some"],
+)
+def test_codes_pasted_into_the_score_leave_the_coded_rows_alone(pasted):
+    frame = FRAME.assign(score=pasted.combine_first(FRAME["score"]))
+    with pytest.warns(UserWarning, match="as if pasted"):
+        table = regress("score ~ paper", frame, coded="human")
+    assert_same(table, regress("human ~ paper", FRAME[:150]))
+
+
+def test_a_score_that_was_fitted_to_the_codes_is_left_out():
+    weak = 0.3 * study(noise=1.5)["score"]
+    frame = FRAME.assign(score=(0.8 * FRAME["human"] + 0.2 * weak).fillna(weak))
+    table = regress("score ~ paper", frame, coded="human")
+    assert_same(table, regress("human ~ paper", FRAME[:150]))
+
+
+def test_ratings_of_a_covariate_are_refused_unless_the_outcome_is_named():
+    noise = np.random.default_rng(1).normal(0, 3, 600)
+    frame = FRAME.assign(vote=FRAME["truth"] + noise, tone=FRAME["score"])
+    for name in "score", "tone", "scale(tone)":
+        with pytest.raises(ValueError, match="only the outcome, left of ~"):
+            regress(f"vote ~ x + {name}", frame, coded="human")
+    with pytest.raises(ValueError, match="rate 'tone'"):
+        regress("vote ~ tone", frame, coded={"tone": "human"})
+    expected = regress("score ~ tone", frame.assign(score=frame["vote"]), coded="human")
+    assert_same(regress("vote ~ tone", frame, coded={"vote": "human"}), expected)
+    assert_same(
+        regress("tone ~ paper + x", frame, coded="human"),
+        regress("score ~ paper + x", frame, coded="human"),
+    )
+
+
+def test_a_sample_may_be_stratified_by_the_terms():
+    frame = study(6000)
+    is_drawn = frame.index < np.where(frame["paper"] == "Times", 3000, 200)
+    table = regress("score ~ paper", frame, coded=frame["truth"].where(is_drawn))
+    assert table["low"][2] < 0 < table["high"][2]
+
+
+@pytest.mark.parametrize("coded", [None, "human"])
+@pytest.mark.parametrize("size", [1e-150, 1e150])
+def test_units_change_no_pvalue(size, coded):
+    frame = FRAME.assign(**{c: FRAME[c] * size for c in ("score", "human", "x")})
+    table, expected = (regress("score ~ x", f, coded=coded) for f in (frame, FRAME))
+    assert_allclose(table["pvalue"], expected["pvalue"])
+    assert_allclose(table["high"], expected["high"] * [size, 1])
+
+
+def test_rounding_error_is_no_finding():
+    for value in 0.1, 0.7, 3.3:
+        frame = FRAME.assign(score=value * (FRAME["paper"] == "Sun"))
+        pvalues = regress("score ~ paper + x", frame)["pvalue"]
+        assert (pvalues < 0.99).tolist() == [False, True, False, False]
+
+
+@pytest.mark.parametrize("n_rows", [10, 33, 100])
+def test_intervals_for_a_rare_code_cover_at_any_share(n_rows):
+    counts, shares = np.arange(n_rows // 2), np.linspace(0.005, 0.2, 40)
+    side = np.arange(n_rows + 100) >= n_rows
+    others = np.arange(100) < 20
+    tables = [
+        regress(
+            "y ~ 0 + side", {"y": [*(np.arange(n_rows) < k), *others], "side": side}
+        )
+        for k in counts
+    ]
+    low, high = (np.array([[t[end][0]] for t in tables]) for end in ("low", "high"))
+    chances = stats.binom.pmf(counts[:, None], n_rows, shares)
+    coverage = (chances * ((low <= shares) & (shares <= high))).sum(axis=0)
+    assert coverage.min() > 0.91
+    assert 0.94 < coverage.mean() < 0.995
 
 
 def test_held_out_means_do_not_pass_for_a_perfect_score():
@@ -252,7 +320,7 @@ def test_a_sample_that_was_drawn_by_score_needs_its_probabilities():
     frame = study(4000)
     chance = np.where(frame["score"] > 1, 0.4, 0.04)
     human = frame["truth"].where(np.random.default_rng(0).random(4000) < chance)
-    with pytest.warns(UserWarning, match="score higher than a random sample"):
+    with pytest.raises(ValueError, match="score higher than a random sample"):
         regress("score ~ 1", frame, coded=human)
     table = regress("score ~ 1", frame, coded=human, probability=chance)
     assert table["low"] < frame["truth"].mean() < table["high"]
@@ -275,7 +343,7 @@ def with_row(value, row, others=0.25):
         ),
         ({"coded": FRAME["human"] * np.nan}, "missing in every row"),
         ({"coded": FRAME["human"] * 0}, "have the value -?0"),
-        ({"coded": FRAME["human"].dropna()}, "150 values for 600 rows.*NaN"),
+        ({"coded": FRAME["human"].dropna()}, "150 entries for 600 rows.*NaN"),
         ({"coded": FRAME["human"].sort_values()}, "another order"),
         ({"coded": with_row(np.inf, 3)}, "infinite in row 3"),
         ({"coded": "paper"}, "numbers or booleans, but has '.*' in row 0"),
@@ -287,6 +355,8 @@ def with_row(value, row, others=0.25):
         ({"coded": "human", "probability": with_row(0, 500)}, "is 0 in row 500"),
         ({"coded": "human", "probability": with_row(1, 500)}, "no rating, in row 500"),
         ({"coded": "human", "probability": with_row(np.nan, 7)}, "missing in row 7"),
+        ({"coded": FRAME["human"].fillna(-99)}, "coded holds -99"),
+        ({"groups": ["author", "month"]}, "one-way"),
         ({"groups": [1] * 600}, "All rows are in one of the groups"),
         ({"coded": "human", "groups": FRAME.index // 200}, "All coded rows are in one"),
         ({"groups": with_row(np.nan, 9)}, "row 9"),
@@ -307,9 +377,9 @@ def test_terms_that_cannot_be_told_apart_are_named():
         ValueError, match="'twice' is collinear with 'Intercept', 'x' in"
     ):
         regress("score ~ x + paper + twice", frame)
-    with pytest.raises(ValueError, match="'late' is 0 in all coded rows"):
+    with pytest.raises(ValueError, match="'late' is the same in all coded rows"):
         regress("score ~ late", frame, coded="human")
-    with pytest.raises(ValueError, match="'year' is 2016 in all rows"):
+    with pytest.raises(ValueError, match="'year' is the same in all rows"):
         regress("score ~ 0 + paper + year", frame.assign(year=2016))
     with pytest.raises(ValueError, match="too few rows: 2 for 2 terms"):
         regress("score ~ x", frame[:2])
@@ -322,10 +392,14 @@ def test_the_ratings_do_not_belong_in_the_formula():
         regress("human ~ paper", FRAME, coded="human")
 
 
-def test_a_category_whose_ratings_are_all_alike_gets_a_warning():
-    human = FRAME["human"].mask((FRAME["paper"] == "Sun") & (FRAME.index < 150), 0)
-    with pytest.warns(UserWarning, match="all alike where 'paper' is 'Sun'"):
-        regress("score ~ paper", FRAME, coded=human)
+def test_a_category_whose_ratings_are_all_alike_keeps_an_interval():
+    frame = FRAME.assign(
+        rare=FRAME.index < 4, y=FRAME["truth"].mask(FRAME.index < 4, 1)
+    )
+    table = regress("y ~ 0 + rare", frame)
+    # As if a fifth row had a typical residual.
+    reach = stats.t.ppf(0.975, 3) * frame["y"].std() / np.sqrt(4 * 5)
+    assert table["high"][1] == pytest.approx(1 + reach, rel=0.02)
 
 
 def test_a_weak_score_gives_the_same_contrasts_under_any_reference_level():

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from skprior._stats.corrected import Sample, fit_corrected
+from skprior._stats.corrected import CodedSample, fit_corrected
 from skprior._stats.least_squares import LeastSquares
 from skprior._stats.sandwich import Clusters, Sandwich
 
@@ -34,7 +34,7 @@ def test_the_moments_equal_those_of_the_whole_quadratic_form(is_weighted, n_grou
         moves = members * row @ (np.eye(60) - design @ solver)
         roots = np.linalg.eigvalsh(moves @ errors @ moves.T)
         fair = max(row @ errors @ row / roots.sum(), found.factor[term])
-        assert_allclose(found.fair_factor[term], fair)
+        assert_allclose(found.unbiased_factor[term], fair)
         assert_allclose(found.degrees[term], roots.sum() ** 2 / (roots @ roots))
 
 
@@ -54,7 +54,7 @@ def test_corrected_intervals_cover(drawn):
             chances = np.where(scores > 1, 0.4, 0.1)
         draws = random.random(n_rows)[groups if drawn == "groups" else slice(None)]
         rows = np.flatnonzero(draws < chances + 0.1 * (drawn == "groups"))
-        sample = Sample(
+        sample = CodedSample(
             rows,
             LeastSquares(design[rows], 1 / chances[rows]),
             Clusters(len(rows), None if groups is None else groups[rows]),

@@ -138,7 +138,7 @@ def test_a_constant_score_has_no_correlation():
     [
         ([1, None, 3, 4], [1, 2, 3, 4], "score of a coded row is missing in row 1"),
         ([1, 2, 3, 4], [1, 2, None, None], "too few coded rows: 2"),
-        ([1, 2, 3, 4], [1, 2, 3], "3 values for 4 rows"),
+        ([1, 2, 3, 4], [1, 2, 3], "3 entries for 4 rows"),
         ([1, 2, 3], ["yes", "no", "no"], "'yes' in row 0"),
         (np.zeros((3, 2)), [1, 2, 3], "Choose one column"),
         (SCORE, "human", "no data frame"),
@@ -148,6 +148,12 @@ def test_a_constant_score_has_no_correlation():
 def test_bad_input(scores, coded, message):
     with pytest.raises(ValueError, match=message):
         validate(scores, coded)
+
+
+def test_too_many_categories_are_refused():
+    values = np.arange(3001.0)
+    with pytest.raises(ValueError, match=r"3,001 terms.*Merge the values of by"):
+        validate(values, values, by=values)
 
 
 def test_several_columns_make_one_category():
