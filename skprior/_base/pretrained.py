@@ -79,7 +79,7 @@ def storable_pretrained(source: Any, model: WordModel | None) -> Any:
     if find_encoder(source) is not None and keyed_vectors(source) is None:
         return NOT_SAVED
     if model is not None and source is not None:
-        words = list(getattr(model, "_pretrained_words", model.vocabulary_.keys)())
+        words = model._pretrained_words()
         # It may have been set after the fit. The next fit will say what is wrong.
         with suppress(TypeError, ValueError):
             found, _ = _find_vectors(source, words, model.lowercase, "pretrained")

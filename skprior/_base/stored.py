@@ -129,8 +129,8 @@ class StoredEstimator(BaseEstimator):
             for name, value in vars(self).items()
             if name in self._schema.shared and not isinstance(value, BaseEstimator)
         }
-        without = object.__new__(type(self))
-        without.__dict__ = vars(self) | dict.fromkeys(shared)
+        without = type(self)(**self.get_params(deep=False))
+        vars(without).update(vars(self) | dict.fromkeys(shared))
         clone = super(StoredEstimator, without).__sklearn_clone__()
         vars(clone).update(shared)
         return clone

@@ -82,7 +82,13 @@ def _read_frame(
             f"else is among {name_words([names[i] for i in texts + lists])}."
         )
     numbers = {i: np.asarray(c) for i, c in enumerate(columns) if i not in texts}
-    _warn_of_counts(numbers, names, name)
+    if counts := _find_counts(numbers):
+        warn(
+            f"Left out of the vectors of {name}, as row numbers or counts: "
+            f"{name_words([names[i] for i in counts])}. Convert them to floats to keep "
+            "them."
+        )
+    numbers = {i: column for i, column in numbers.items() if i not in counts}
     return VectorTable(
         keys, lambda places: np.column_stack([c[places] for c in numbers.values()])
     )
@@ -97,14 +103,8 @@ def _from_spark(cell: Any) -> Any:
     return cell["values"] if cell and cell.get("type") == 1 else cell
 
 
-def _warn_of_counts(
-    numbers: dict[int, NDArray[Any]], names: list[Any], name: str
-) -> None:
-    whole = {i: c for i, c in numbers.items() if c.dtype.kind in "iu"}
-    if whole and (real := [c for c in numbers.values() if c.dtype.kind == "f"]):
-        largest = max(np.abs(column).max() for column in real)
-        if large := [names[i] for i, column in whole.items() if column.max() > largest]:
-            warn(
-                f"In {name}, the large whole numbers of {name_words(large)} were read "
-                "as part of the vectors. If they are row numbers or counts, drop them."
-            )
+def _find_counts(numbers: dict[int, NDArray[Any]]) -> list[int]:
+    """Find the columns of integers that exceed every real coordinate."""
+    reals = (np.abs(c).max() for c in numbers.values() if c.dtype.kind == "f")
+    largest = max(reals, default=np.inf)
+    return [i for i, c in numbers.items() if c.dtype.kind in "iu" and c.max() > largest]

@@ -155,6 +155,10 @@ class WordModel(TextEstimator):
             vocabulary, counts, self.word_vectors_, self._rules(), self._phrases
         )
 
+    def _pretrained_words(self) -> list[str]:
+        """List the words that a fit looks up in ``pretrained``."""
+        return list(self.vocabulary_)
+
     def _warn_if_unknown(self, corpus: Corpus, known: Mapping[str, int]) -> Corpus:
         """Point out new text whose vectors would rest on a few of its words."""
         sample = tokens_of(corpus).select(slice(None, None, 1 + len(corpus) // _SAMPLE))

@@ -22,9 +22,10 @@ from skprior._embedding.pooling import POOLINGS
 from skprior._embedding.slices.partition import SHARED, WHOLE, Coupling, Partition
 from skprior._embedding.train.cache import open_memory
 from skprior._embedding.train.fit import WordFit, fit_words
-from skprior._embedding.train.held_out import Scorer
+from skprior._embedding.train.held_out import evaluation_sampling, log_likelihood
 from skprior._embedding.train.inputs import PreparedCorpus, WordSettings
 from skprior._embedding.train.prior import PAPER_VARIANCES, Variances
+from skprior._embedding.train.sampling import SlicedText
 from skprior._runtime.training import draw_seed
 from skprior._runtime.validation import (
     check_fits_in_memory,
@@ -151,9 +152,11 @@ class PriorEmbedding(AnchoredEstimator):
     def _score(self, X: Any) -> float:
         model, corpus = self._fitted(), self._read_fitted(X)
         contexts, slices = model.context_vectors, model.partition.locate(corpus)
-        text = self._scorer.cut(model.encode(corpus), slices, contexts.shape[1])
-        return self._scorer.log_likelihood(
-            model.word_vectors, contexts, self._score_offsets, text, self.n_jobs
+        sampling, offsets = self._evaluation, self._score_offsets
+        size = sampling.chunk_size(contexts.shape[1])
+        text = SlicedText.cut(model.encode(corpus), slices, size)
+        return log_likelihood(
+            sampling, model.word_vectors, contexts, offsets, text, self.n_jobs
         )
 
     def _explain(self, document: Any, dimension: str | None, **place: Any) -> Table:
@@ -341,7 +344,7 @@ class PriorEmbedding(AnchoredEstimator):
             check_fits_in_memory(n_bytes, f"{n_views} views", remedy)
 
     def _rebuild(self) -> None:
-        self._scorer = Scorer(self.word_counts_, self._window)
+        self._evaluation = evaluation_sampling(self.word_counts_, self._window)
         self._words = np.array(list(self.vocabulary_), dtype=object)
 
     def _check_state(self) -> None:

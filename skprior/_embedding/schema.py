@@ -68,7 +68,7 @@ def _with_plain_scores(axis: Any) -> Any:
 
 STATIC = Schema(
     _FITTED,
-    derived=("_scorer", "_words"),
+    derived=("_evaluation", "_words"),
     migrations=(_migrate_to_2, _migrate_to_3),
     shared=("init", "pretrained"),
     ordered=("anchors",),

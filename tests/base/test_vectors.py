@@ -77,10 +77,11 @@ def test_gensims_models_are_read_and_fasttext_fills_in_from_subwords():
 
 
 @pytest.mark.parametrize("order", [["n", "word"], ["word", "n"]])
-def test_a_column_of_counts_is_pointed_out(order):
+def test_a_column_of_counts_is_left_out(order):
     frame = pd.DataFrame({"word": WORDS, "n": [90, 40, 8, 5], **COLUMNS})
-    with pytest.warns(UserWarning, match="whole numbers of 'n'"):
-        look_up(frame[[*order, *COLUMNS]], WORDS, True)
+    with pytest.warns(UserWarning, match="Left out .* counts: 'n'"):
+        found = look_up(frame[[*order, *COLUMNS]], WORDS, True)
+    assert_array_equal(found.vectors, frame[list(COLUMNS)].astype(np.float32))
 
 
 @pytest.mark.parametrize(

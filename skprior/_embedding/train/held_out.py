@@ -9,17 +9,15 @@ from numpy.typing import NDArray
 from skprior._embedding.train._kernel import N_NEGATIVE, summed_loss
 from skprior._embedding.train.optimiser import Weights
 from skprior._embedding.train.sampling import Sampling, SlicedText
-from skprior._native.sampling import alias_table, thresholds
 from skprior._runtime.parallel import run_tasks, split_by_size
 from skprior._runtime.training import check_converged
-from skprior._text.encoded import EncodedCorpus
 
-# Each run of about this many tokens has its own seed. Changing these changes scores.
+# Each run of about this many tokens has its own seed. Changing it changes scores.
 _CHUNK_SIZE = 50_000
-_LONGEST_PIECE = 10_000
 
 
-def _fixed_sampling(counts: NDArray[np.int64], window: int) -> Sampling:
+def evaluation_sampling(counts: NDArray[np.int64], window: int) -> Sampling:
+    """Give the scheme that every model is scored by, whatever it was trained by."""
     return Sampling(counts, window, n_negative=N_NEGATIVE, subsample=1e-3)
 
 
@@ -27,66 +25,49 @@ def evaluation_offsets(
     offsets: NDArray[np.float64], training: Sampling
 ) -> NDArray[np.float32]:
     """Carry a model's offsets over from its own sampling to the fixed one."""
-    fixed = _fixed_sampling(training.counts, training.window)
+    fixed = evaluation_sampling(training.counts, training.window)
     change = fixed.base_log_odds() - training.base_log_odds()
     return (offsets + change).astype(np.float32)
 
 
-class Scorer:
-    """The scheme that every model is scored by, whatever it was trained by."""
+def log_likelihood(
+    sampling: Sampling,
+    word_vectors: NDArray[np.float32],
+    context_vectors: NDArray[np.float32],
+    offsets: NDArray[np.float32],
+    text: SlicedText,
+    n_jobs: int | None,
+) -> float:
+    """Give the mean, over sampled tokens, for the true word and its negatives."""
+    generator = np.random.default_rng([0, 0])
+    tasks = [
+        (part, int(generator.integers(2**63 - 1)))
+        for part in split_by_size(text.lengths, _CHUNK_SIZE)
+    ]
 
-    def __init__(self, counts: NDArray[np.int64], window: int) -> None:
-        sampling = _fixed_sampling(counts, window)
-        self._keep, self._noise = thresholds(sampling.keep), alias_table(sampling.noise)
-        self._window = window
+    def measure(task: tuple[slice, int]) -> tuple[float, int]:
+        part, seed = task
+        items = part.start + np.argsort(text.slices[part], kind="stable")
+        return summed_loss(
+            *text.encoded.gather(items),
+            text.slices[items],
+            word_vectors=word_vectors,
+            context_vectors=context_vectors,
+            offsets=offsets.reshape(word_vectors.shape[:2]),
+            keep=sampling.keep_thresholds,
+            noise=sampling.noise_table,
+            window=sampling.window,
+            seed=seed,
+        )
 
-    def cut(
-        self, text: EncodedCorpus, slices: NDArray[np.int64], n_components: int
-    ) -> SlicedText:
-        """Cut long documents, the more finely the more that a token costs."""
-        cost = (n_components + 20) * (85 + self._window // 8)
-        longest = min(_LONGEST_PIECE, 4 * max(256, 1_400_000_000 // cost))
-        pieces, source = text.cut(longest)
-        return SlicedText(pieces, slices[source])
-
-    def log_likelihood(
-        self,
-        word_vectors: NDArray[np.float32],
-        context_vectors: NDArray[np.float32],
-        offsets: NDArray[np.float32],
-        text: SlicedText,
-        n_jobs: int | None,
-    ) -> float:
-        """Give the mean, over sampled tokens, for the true word and its negatives."""
-        generator = np.random.default_rng([0, 0])
-        tasks = [
-            (part, int(generator.integers(2**63 - 1)))
-            for part in split_by_size(text.lengths, _CHUNK_SIZE)
-        ]
-
-        def measure(task: tuple[slice, int]) -> tuple[float, int]:
-            part, seed = task
-            items = part.start + np.argsort(text.slices[part], kind="stable")
-            return summed_loss(
-                *text.encoded.gather(items),
-                text.slices[items],
-                word_vectors=word_vectors,
-                context_vectors=context_vectors,
-                offsets=offsets.reshape(word_vectors.shape[:2]),
-                keep=self._keep,
-                noise=self._noise,
-                window=self._window,
-                seed=seed,
-            )
-
-        results = run_tasks(measure, tasks, n_jobs)
-        n_tokens = sum(n for _, n in results)
-        if n_tokens == 0:
-            raise ValueError(
-                "The held-out text has too few words of the vocabulary to be scored. "
-                "Pass more text; with early_stopping, raise validation_fraction."
-            )
-        return -math.fsum(loss for loss, _ in results) / n_tokens
+    results = run_tasks(measure, tasks, n_jobs)
+    n_tokens = sum(n for _, n in results)
+    if n_tokens == 0:
+        raise ValueError(
+            "The held-out text has too few words of the vocabulary to be scored. "
+            "Pass more text; with early_stopping, raise validation_fraction."
+        )
+    return -math.fsum(loss for loss, _ in results) / n_tokens
 
 
 def split_validation(

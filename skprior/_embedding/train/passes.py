@@ -12,7 +12,12 @@ from numpy.typing import NDArray
 from skprior._embedding.anchors.report import AnchorTable
 from skprior._embedding.slices.partition import Coupling
 from skprior._embedding.train._kernel import apply_coupling
-from skprior._embedding.train.held_out import EarlyStopping, Scorer, evaluation_offsets
+from skprior._embedding.train.held_out import (
+    EarlyStopping,
+    evaluation_offsets,
+    evaluation_sampling,
+    log_likelihood,
+)
 from skprior._embedding.train.optimiser import Optimiser, Weights
 from skprior._embedding.train.prior import Prior
 from skprior._embedding.train.sampling import SlicedText
@@ -165,7 +170,8 @@ class Passes:
             return Record(run(self.n_passes, after_pass=after_pass), None)
         sampling = self.optimiser.sampling
         score = partial(
-            Scorer(sampling.counts, sampling.window).log_likelihood,
+            log_likelihood,
+            evaluation_sampling(sampling.counts, sampling.window),
             weights.words.reshape(-1, *weights.contexts.shape),
             weights.contexts,
             evaluation_offsets(offsets, sampling),
