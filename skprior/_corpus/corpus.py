@@ -213,7 +213,8 @@ class Corpus:
             ``skprior[parquet]`` and ``skprior[excel]``.
         text_column : str or int, default=None
             The field or column of the documents; by default ``"text"``, or a JSON
-            object's only text. A position, from 0, reads a table without a header.
+            object's only text. ``"data.text"`` is a nested field. A position, from 0,
+            reads a table without a header.
         time_column : str or int, default=None
             The field or column of the times.
         times : iterable or callable, default=None
@@ -237,7 +238,8 @@ class Corpus:
             For workbooks: the name or position, from 0, of the sheet; by default the
             first visible one that holds anything.
         encoding : str, default=None
-            By default detected for each file, with a warning if it is not Unicode.
+            By default detected for each file: a code page gets a warning that names
+            it, or an error if the file leaves it unclear.
         decode_error : {"strict", "replace", "ignore"}, default="strict"
             What to do with bytes that are not of the encoding.
         tokenizer : callable, default=None
@@ -289,28 +291,18 @@ class Corpus:
             delimiter=delimiter,
             quoting=quoting,
             sheet=sheet,
-            allows_xml=tokenizer is not None or format != "auto",
+            allows_markup=tokenizer is not None,
             encoding=encoding,
             decode_error=decode_error,
         )
-        get_times = reader.times
+        get_times, get_categories = reader.times, reader.categories
         if times is not None and not callable(times):
             get_times = _parse_when_whole(times, parse_times)
-
-        def get_categories() -> Categories | None:
-            found = reader.categories or None
-            return None if found is None else parse_categories(found)
-
         if categories is not None and not callable(categories):
             get_categories = _parse_when_whole(categories, parse_categories)
+        tokenisation = Tokenisation.of(rules)
         return cls._build(
-            reader,
-            get_times,
-            get_categories,
-            rules,
-            Tokenisation.of(rules),
-            dir,
-            verbose,
+            reader, get_times, get_categories, rules, tokenisation, dir, verbose
         )
 
     @classmethod

@@ -8,12 +8,10 @@ import sys
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Set
 from dataclasses import dataclass
-from datetime import datetime
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from skprior._corpus import records
 from skprior._corpus.folder import holds_corpus
@@ -24,7 +22,15 @@ from skprior._readers.source import Source, check_encoding, unpacked
 from skprior._readers.workbooks import WORKBOOKS, workbook_rows
 from skprior._runtime.atomic import as_path
 from skprior._runtime.validation import check_option, warn
-from skprior._text.times import Times, ordered_labels, parse_times
+from skprior._text.categories import Categories, parse_categories
+from skprior._text.times import (
+    Times,
+    decode_dates,
+    ordered_labels,
+    parse_formatted,
+    parse_time,
+    parse_times,
+)
 
 _FORMATS = {
     **dict.fromkeys([".jsonl", ".ndjson", ".json"], "jsonl"),
@@ -41,7 +47,6 @@ _PLAIN = ["text", "lines"]
 _TABLES = ["csv", "jsonl", "parquet", "excel"]
 _FORMATS_OF_OPTION = {f"{x}_column": _TABLES for x in ["text", "time", "category"]}
 _FORMATS_OF_OPTION |= {"delimiter": ["csv"], "sheet": ["excel"]}
-_TIMES_PER_BATCH = 1 << 14
 
 
 def find_files(paths: Any, besides: Path | None) -> tuple[list[Path], bool]:
@@ -125,7 +130,7 @@ class FileReader:
     category_of_file: Callable[[Path], Any] | None = None
     quoting: str = "auto"
     sheet: str | int | None = None
-    allows_xml: bool = False
+    allows_markup: bool = False
 
     def __post_init__(self) -> None:
         check_encoding(self.encoding)
@@ -154,31 +159,23 @@ class FileReader:
                     f"a header; got {value!r}."
                 )
             self._columns |= {name: value} if name.endswith("_column") else {}
-        self.categories: list[Any] = []
-        self._labels: list[str] | None = None  # Of times that are ordered categories.
-        self._parsed: list[NDArray[Any]] = []
-        self._pending: list[tuple[Any, Path, str]] = []
+        self._times: list[Any] = []
+        self._time_labels: list[str] | None = None  # Of an ordered categorical.
+        self._categories: list[Any] = []
 
     def __iter__(self) -> Iterator[Any]:
-        has_labels = self.category_column is not None or self.category_of_file
         empty_files, files_of_note = [], defaultdict(list)
         for path in self.files:
-            source = Source(path, self.encoding, self.decode_error, self.allows_xml)
+            source = Source(path, self.encoding, self.decode_error, self.allows_markup)
             where, time = None, self.time_of_file and self.time_of_file(path)
-            file_label = self.category_of_file and self.category_of_file(path)
+            label = self.category_of_file and self.category_of_file(path)
             for where, row in self._records(source):
                 if self._has_times:
                     time = time if self.time_of_file else row[1]
-                    self._pending.append((time, path, where))
-                    # The first is parsed at once, so that a wrong column fails early.
-                    if len(self._pending) == _TIMES_PER_BATCH or not self._parsed:
-                        self._parse_pending()
-                if has_labels:
-                    label = file_label if self.category_of_file else row[-1]
-                    label = sys.intern(label.strip()) if type(label) is str else label
-                    if label is None or label == "":
-                        raise ValueError(f"In {path}, {where} has no category.")
-                    self.categories.append(label)
+                    self._add_time(time, f"The time for {where} of {path}")
+                if self.category_column is not None or self.category_of_file:
+                    label = label if self.category_of_file else row[-1]
+                    self._add_category(label, f"In {path}, {where}")
                 yield row[0]
             empty_files += [] if where else [str(path)]
             for note in source.notes:
@@ -201,24 +198,28 @@ class FileReader:
             elif self.format == "parquet":
                 yield from records.object_records(self._parquet_rows(source), columns)
             else:
-                rows, merges = self._rows(source), self.format == "excel"
+                rows, is_sheet = self._rows(source), self.format == "excel"
                 yield from records.row_records(
-                    rows, columns, source.notes, skips, merges
+                    rows, columns, source.notes, skips, is_sheet
                 )
         except ValueError as error:
+            message = [f"In {source.path}, {error}", *source.notes]
             # Only in Unicode are bad bytes rare enough to be passed over.
-            hint = " If the rest is right, decode_error='replace' skips bad bytes."
-            hint = hint if re.match(r"line \d+ is not utf", str(error)) else ""
-            message = " ".join([f"In {source.path}, {error}{hint}", *source.notes])
-            raise ValueError(message) from None
+            if re.match(r"line \d+ is not utf|the file is UTF-8", str(error)):
+                message += [
+                    "If the rest is right, decode_error='replace' skips bad bytes."
+                ]
+            if "has a double quote" in str(error):
+                message += [
+                    "Check delimiter, or pass quoting='none' if quotes are text."
+                ]
+            raise ValueError(" ".join(message)) from None
 
     def _rows(self, source: Source) -> tables.Rows:
         if self.format == "excel":
             return workbook_rows(source, self.sheet, self._columns.values())
-        has_tabs = unpacked(source.path).suffix.lower() in (".tsv", ".tab")
-        marks = self.delimiter or ("\t,;|" if has_tabs else ",\t;|")
         name = self._columns["text_column"]
-        return records.delimited_rows(source, name, marks, self.quoting)
+        return records.delimited_rows(source, name, self.delimiter, self.quoting)
 
     def _parquet_rows(self, source: Source) -> Iterator[tuple[str, Any]]:
         wanted = [name or "text" for name in self._columns.values()]
@@ -229,43 +230,48 @@ class FileReader:
                 order = None if at is None else list(orders.values())[at]
                 # Categories that are real times need no order, so they may differ.
                 labels = None if self.time_format else ordered_labels(order)
-                if self._parsed and labels != self._labels:
+                if self._times and labels != self._time_labels:
                     raise ValueError(
                         f"the ordered categories of {self.time_column!r} differ from "
                         "those of earlier rows. Give all parts the same categories."
                     )
-                self._labels = labels
+                self._time_labels = labels
                 orders.clear()
             yield f"row {number}", row
 
+    def _add_time(self, time: Any, subject: str) -> None:
+        """Parse each time as it comes, so that a wrong column fails early."""
+        if self.time_format:
+            time = parse_formatted(str(time).strip(), self.time_format, subject)
+        elif self._time_labels is None:
+            try:
+                time = parse_time(time, subject)
+            except ValueError as error:
+                raise ValueError(
+                    f"{error} For dates in another form, pass time_format, such as "
+                    "'%d/%m/%Y'."
+                ) from None
+            first = self._times[0] if self._times else time
+            if isinstance(time, np.datetime64) != isinstance(first, np.datetime64):
+                raise ValueError(
+                    f"{subject} is {time}, but the first is {first}. Use numbers "
+                    "throughout, or dates throughout."
+                )
+        self._times.append(time)
+
+    def _add_category(self, label: Any, subject: str) -> None:
+        if isinstance(label, list) and len(label) == 1:  # as annotation tools write it
+            (label,) = label
+        label = sys.intern(label.strip()) if type(label) is str else label
+        if label in (None, "", []):
+            raise ValueError(f"{subject} has no category.")
+        self._categories.append(label)
+
     def times(self) -> Times | None:
-        if self._pending:
-            self._parse_pending()
-        if not self._has_times:
+        if not self._times:
             return None
-        return Times(np.concatenate(self._parsed), self._labels)
+        times = parse_times(self._times, self._time_labels)
+        return Times(decode_dates(times.values), times.labels)
 
-    def _parse_pending(self) -> None:
-        try:
-            self._parsed.append(self._parse([time for time, *_ in self._pending], ""))
-        except ValueError:
-            for time, path, where in self._pending:
-                place = path if self.time_of_file else f"{where} of {path}"
-                self._parse([time], f"The time for {place}")
-            raise
-        self._pending.clear()
-
-    def _parse(self, times: list[Any], subject: str) -> NDArray[Any]:
-        # The first time leads each batch, so that numbers and dates cannot mix.
-        labels = self._labels
-        first = list(self._parsed[0][:1]) if self._parsed and not labels else []
-        try:
-            if form := self.time_format:
-                times = [datetime.strptime(str(t).strip(), form) for t in times]
-            plain = subject.replace("{", "{{").replace("}", "}}")
-            return parse_times(first + times, labels, plain).values[len(first) :]
-        except ValueError as error:
-            if form:
-                raise ValueError(f"{subject} misses time_format: {error}.") from None
-            advice = "For dates in another form, pass time_format, such as '%d/%m/%Y'."
-            raise ValueError(f"{error} {advice}") from None
+    def categories(self) -> Categories | None:
+        return parse_categories(self._categories) if self._categories else None

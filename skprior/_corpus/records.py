@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice
+from itertools import chain, islice, product
 from typing import Any
 
 from skprior._readers import tables
 from skprior._readers.json_values import unfold_frame
-from skprior._readers.source import Source
+from skprior._readers.source import Source, unpacked
 from skprior._readers.tables import Rows, find_name
 
 # The columns to read by parameter name, starting with "text_column".
@@ -15,39 +15,38 @@ Columns = dict[str, Any]
 # Where in its file a document starts, and its value in each of those columns.
 Records = Iterator[tuple[str, list[Any]]]
 
-_HEAD_ROWS = 50
+_HEAD_ROWS, _HEAD_LINES = 50, 250
+_NO_DELIMITER = "\udc1f"  # For a table of one column. No text holds it.
+_FASTTEXT_LABEL = re.compile(r"(?<!\S)__label__\S+")
 _COMMENT = re.compile(r"\s*(#+(\s|$)|//\s|```\w*\s*$|sep=.?$|\x1a)")
 _NUMBERING = re.compile(r"\s*\d[\d\s./:-]*")
 _QUOTE = "Put text that holds the delimiter or a line break in double quotes."
 _FILLED = f"Rows lack cells from line {{}}, which were taken as empty. {_QUOTE}"
 _SKIPPED = "Skipped empty rows, notes or headers from line {}. See quoting='csv'."
 _NULLS = "Skipped blank lines from line {}. If they are rows, pass quoting='csv'."
-_SPACES = "Line {} is only spaces, and was read as a document, as quoting='csv' does."
 _MISSING = (
     "From line {}, some texts are NA or an error such as #NAME?, which was read as it "
     "stands. If it marks a missing value, drop those rows; if not, pass quoting='csv'."
 )
-_NO_VALUE = tables.ERRORS | {"NA", "#N/A", "<NA>", "NaN", "NULL", "\\N"}
+_NO_VALUE = tables.ERRORS | {"NA", "<NA>", "NaN", "NULL", "\\N"}
 # A column's name, and what Qualtrics writes below it.
 _SURVEY_LABELS = {("StartDate", "Start Date"), ("ResponseId", "Response ID")}
 
 
 def plain_records(source: Source, by_line: bool) -> Records:
     """Give the whole file as a document, or each of its lines."""
-    has_lone_cr, text = False, "none"
-    texts = source.lines() if by_line else ["".join(source.text())]
+    texts, text = source.lines() if by_line else ["".join(source.text())], "none"
     for number, text in enumerate(texts, 1):
         if "\0" in text and source.errors == "strict":
             number += text.count("\n", 0, text.index("\0"))
             raise ValueError(f"line {number} holds a NUL. Remove it, or pass encoding.")
         if "\r" in text:
             text = text.rstrip("\r") if by_line else re.sub("\r\n?", "\n", text)
-            has_lone_cr |= "\r" in text
+        if "__label__" in text:  # As words, the labels would leak into the features.
+            text = _FASTTEXT_LABEL.sub("", text)
         yield f"line {number}", [text]
     if by_line and not text.strip():
         source.notes.append("It ends in blank lines, and each is an empty document.")
-    if has_lone_cr:
-        source.notes.append("Some lines hold a lone CR, which did not end a document.")
 
 
 def object_records(values: Iterable[tuple[str, Any]], columns: Columns) -> Records:
@@ -104,36 +103,42 @@ def _is_document(value: Any) -> bool:
     return is_tokens or isinstance(value, str)
 
 
-def _field(record: dict[str, Any], parameter: str, name: Any, where: str) -> Any:
-    if (position := find_name(list(record), name)) is None:
-        found = f"only {list(record)!s:.300}. Name one with {parameter}"
-        raise ValueError(f"{where} has no field {name!r}, {found}.")
-    return list(record.values())[position]
+def _field(record: Any, parameter: str, name: str, where: str) -> Any:
+    """Give a field, or a nested one such as ``data.text`` or ``labels.0``."""
+    rest = name
+    while isinstance(record, dict | list):
+        keys = list(record if isinstance(record, dict) else range(len(record)))
+        if (at := find_name(keys, rest)) is not None:
+            return record[keys[at]]
+        first, _, rest = rest.partition(".")
+        if (at := find_name(keys, first)) is None:
+            raise ValueError(
+                f"{where} has no field {name!r}, only {keys!s:.300}. Name one with "
+                f"{parameter}, or a nested one as in 'data.text'."
+            )
+        record = record[keys[at]]
+    return None
 
 
-def delimited_rows(source: Source, name: Any, marks: str, quoting: str) -> Rows:
-    """Split CSV or TSV at one of ``marks``, which start with the likeliest."""
+def delimited_rows(
+    source: Source, name: Any, delimiter: str | None, quoting: str
+) -> Rows:
+    """Split at the delimiter that stands beside ``name`` in the header, if any does."""
     lines = source.lines()
-    head = list(islice(lines, _HEAD_ROWS))
-    if isinstance(name, str):
-        # The header's delimiter or, under a lone name, one that cuts no row in two.
-        for line in (line.replace('"', "") for line in head):
-            if best := [m for m in marks if find_name(line.split(m), name) is not None]:
-                unquoted = re.sub('"[^"]*"?', "", "".join(head)) if best[1:] else ""
-                best.sort(key=lambda mark: (mark not in line, mark in unquoted))
-                break
-        else:
-            best = tables.best_delimiters(head)
-    else:
-        # One document may fill the head, so read on to the end of its cell.
-        is_open = "".join(head).count('"') % 2
-        while is_open and len(head) < 10_000 and (more := list(islice(lines, 1))):
-            head, is_open = head + more, is_open != more[0].count('"') % 2
-        best = tables.best_delimiters(head) if marks[0] != "\t" and marks[1:] else []
-        if len(best) > 1:  # Without a header, a wrong choice would not show.
-            raise ValueError(f"cells could be split at any of {best}. Pass delimiter.")
-    delimiter = next((mark for mark in best if mark in marks), marks[0])
-    return tables.split_rows(chain(head, lines), delimiter, source.notes, quoting)
+    head, is_padded = list(islice(lines, _HEAD_LINES)), True
+    tab = "\t" if unpacked(source.path).suffix.lower() in (".tsv", ".tab") else None
+    marks = delimiter or tables.DELIMITERS
+    for line, mark in product(head if isinstance(name, str) else [], marks):
+        # "text\t" is no lone name with stray space after it.
+        is_split = mark in line or not set(marks).intersection(line)
+        if is_split and find_name(line.replace('"', "").split(mark), name) is not None:
+            delimiter = mark if mark in line else delimiter or tab or _NO_DELIMITER
+            is_padded = f"{mark} " in line
+            break
+    delimiter = delimiter or tab or tables.sniff_delimiter(head) or ","
+    return tables.split_rows(
+        chain(head, lines), delimiter, source.notes, quoting, is_padded=is_padded
+    )
 
 
 def _header(rows: Rows, name: str) -> list[str]:
@@ -155,12 +160,9 @@ def _header(rows: Rows, name: str) -> list[str]:
 
 
 def row_records(
-    rows: Rows, columns: Columns, notes: list[str], skips: bool, merges: bool
+    rows: Rows, columns: Columns, notes: list[str], skips: bool, is_sheet: bool
 ) -> Records:
-    """Take the columns from each row. ``skips`` passes over rows that hold no data.
-
-    ``merges`` says that a name may be merged over two rows of a header.
-    """
+    """Take the columns from each row. ``skips`` passes over rows that hold no data."""
     name = columns["text_column"]
     header = _header(rows, name) if isinstance(name, str) else []
     if len(header) == 1:
@@ -175,10 +177,12 @@ def row_records(
     needed, text_at = max(named[-1], *positions) + 1, positions[0]
     is_numbered = text_at and _NUMBERING.fullmatch(first[1][0])
     repeats = [header, ["\ufeff" + "".join(header[:1]), *header[1:]]]  # Joined files.
-    if merges and header and first[1][text_at : text_at + 1] == [header[text_at]]:
-        repeats.append(first[1])
+    if is_sheet and header and first[1][text_at] == header[text_at]:
+        repeats.append(first[1])  # The name is merged over two rows of the header.
     short, remarks = None, dict[str, int]()
     for number, cells in chain([first], rows):
+        if is_sheet and any(cells[at] in tables.ERRORS for at in positions):
+            raise ValueError(f"line {number} holds {tables.LOST_CELL}")
         is_plain = len(cells) == width and cells[text_at].strip() and not short
         if is_plain and skips and len(text := cells[text_at]) < 8 and text in _NO_VALUE:
             remarks.setdefault(_MISSING, number)
@@ -212,19 +216,14 @@ def row_records(
 
 def _with_null_rows(rows: Rows, notes: list[str], skips: bool) -> Rows:
     """In a table of one column, a blank line is spacing, or a null from polars."""
-    blank, remarks = None, dict[str, int]()
+    blank, is_inside = None, False
     for number, cells in rows:
-        if not skips:
-            yield number, cells or [""]
-        elif not cells:
+        if skips and cells in ([], ["```"]):  # The second ends a block of Markdown.
             blank = blank or number
-        elif cells != ["```"]:  # The end of a block of Markdown.
-            if blank:
-                remarks.setdefault(_NULLS, blank)
-            if cells[0].isspace():
-                remarks.setdefault(_SPACES, number)
-            yield number, cells
-    notes.extend(remark.format(number) for remark, number in remarks.items())
+        else:
+            is_inside = blank is not None
+            yield number, cells or [""]
+    notes += [_NULLS.format(blank)] * is_inside
 
 
 def _without_survey_headers(rows: Rows, header: list[str]) -> Rows:

@@ -14,10 +14,9 @@ from xopen import xopen
 _BLOCK_BYTES = 1 << 16
 # Offered EBCDIC, chardet takes some English prose with a pound sign for it.
 _ERAS = chardet.EncodingEra.ALL & ~chardet.EncodingEra.MAINFRAME
-_ASK = "Save it as UTF-8, or pass its encoding, such as encoding='cp1251'."
-_LATER_UTF_8 = (
-    "Later lines look like UTF-8, and were garbled. If the bytes before them are only "
-    "damaged, pass encoding='utf-8' and decode_error='replace'."
+_ASK = (
+    "Save it as UTF-8, or pass its encoding, such as encoding='cp1252' for Western "
+    "European text from Windows."
 )
 _OTHER_FORMATS = {
     "a zip archive, a workbook or a Word file": rb"PK\x03\x04|\xd0\xcf\x11\xe0",
@@ -27,7 +26,10 @@ _OTHER_FORMATS = {
     "a pickle, or R, Stata or SPSS data": rb"\x80[\2-\5]|RDX\d\n|X\n\0|<stata_|\$FL\d@",
 }
 _OTHER_FORMAT = re.compile(b"|".join(b"(%s)" % s for s in _OTHER_FORMATS.values()))
-_MARKUP = re.compile(r"\s*<(?:(\?xml|dictionary)|!doctype html|html)\b", re.I)
+_MARKUP = re.compile(
+    r"\s*<(\?xml|!doctype|!--|html|head|body|dictionary)(?![a-z])", re.I
+)
+_MARKUP_SUFFIXES = (".html", ".htm", ".xhtml", ".xml")
 
 
 def check_encoding(encoding: Any) -> None:
@@ -37,38 +39,35 @@ def check_encoding(encoding: Any) -> None:
         raise ValueError(f"encoding={encoding!r} is not a text encoding.") from None
 
 
-def detect_encoding(
-    data: bytes, notes: list[str], errors: str = "strict"
-) -> str | None:
+def detect_encoding(data: bytes, notes: list[str]) -> str | None:
     """Name the encoding, and note a guess. None: ASCII, which fits any that follows."""
     if data.isascii() and b"\0" not in data and b"\x1b$" not in data:
         return None
-    # chardet rules UTF-8 out for one damaged byte, which would garble all the rest.
-    n_whole, n_bad = _count_utf_8(data)
-    if n_whole > n_bad or (n_whole == n_bad > 0 and errors != "strict"):
+    if _is_mostly_utf_8(data):  # chardet rules UTF-8 out for one damaged byte.
         return "utf-8"
-    guess = chardet.detect(
+    found = chardet.detect(
         data, encoding_era=_ERAS, prefer_superset=True, compat_names=False
-    )["encoding"]
-    if guess is None and errors == "strict":
+    )
+    if (guess := found["encoding"]) is None:
         raise ValueError(f"the file holds NUL or binary data. If text: {_ASK}")
-    if guess is None or (guess == "cp1252" and data.isascii()):
-        return None if data.isascii() else "utf-8"
+    if guess == "cp1252" and data.isascii():
+        return None
+    # A list of words never scores high, but is in Windows-1252 more often than not.
+    if found["confidence"] < chardet.MINIMUM_THRESHOLD and guess != "cp1252":
+        raise ValueError(f"the file is not UTF-8, and its encoding is unclear. {_ASK}")
     if not guess.startswith("utf"):
         notes.append(
             f"It is not Unicode, so it was read as {guess}, which is a guess. Confirm "
-            f"it with encoding={guess!r}, or pass another: Western European text from "
-            "Windows is 'cp1252'."
+            f"it with encoding={guess!r}, or pass another."
         )
     return guess
 
 
-def _count_utf_8(data: bytes) -> tuple[int, int]:
-    """Count the whole characters beyond ASCII, and the bytes that belong to none."""
+def _is_mostly_utf_8(data: bytes) -> bool:
+    """Compare the whole characters beyond ASCII with the bytes that belong to none."""
     text = data.decode(errors="ignore")
-    return len(text) - len(text.encode("ascii", "ignore")), len(data) - len(
-        text.encode()
-    )
+    n_whole = len(text) - len(text.encode("ascii", "ignore"))
+    return n_whole >= max(1, len(data) - len(text.encode()))
 
 
 def unpacked(path: Path) -> Path:
@@ -98,24 +97,23 @@ class Source:
     path: Path
     encoding: str | None = None
     errors: str = "strict"
-    allows_xml: bool = False
+    allows_markup: bool = False
     notes: list[str] = field(default_factory=list)
 
     def text(self) -> Iterator[str]:
         """Stream the text in blocks. The file is read once, so it may be a pipe."""
         encoding, decoder, line = self.encoding, None, 1
-        is_in_doubt = not encoding
         for number, block in enumerate(chain(read_bytes(self.path), [b""])):
             if number == 0 and (other := _OTHER_FORMAT.match(block)):
                 what = list(_OTHER_FORMATS)[(other.lastindex or 1) - 1]
                 raise ValueError(f"the file is {what}. Unpack it or export it as text.")
-            # The guess may rest on one bad byte, in a block that was otherwise ASCII.
-            if is_in_doubt and encoding and not encoding.startswith("utf"):
-                n_whole, n_bad = _count_utf_8(block)
-                if n_whole > n_bad:
-                    is_in_doubt = False
-                    self.notes.append(_LATER_UTF_8)
-            encoding = encoding or detect_encoding(block, self.notes, self.errors)
+            is_guess = encoding and not (self.encoding or encoding.startswith("utf"))
+            if is_guess and _is_mostly_utf_8(block):
+                raise ValueError(
+                    f"the file is UTF-8 from about line {line}, but not before. If "
+                    "those bytes are only damaged, pass encoding='utf-8'."
+                )
+            encoding = encoding or detect_encoding(block, self.notes)
             if encoding and not decoder:
                 decoder = codecs.getincrementaldecoder(encoding)(self.errors)
             try:
@@ -125,11 +123,17 @@ class Source:
                 raise ValueError(f"line {line} is not {encoding}. {_ASK}") from None
             line += block.count(b"\n")
             text = text if number else text.lstrip("\ufeff")
-            if number == 0 and (markup := _MARKUP.match(text)):
-                if markup[1] and not self.allows_xml:
-                    raise ValueError("the file is XML. Export its text, or a table.")
-                self.notes.append("It is XML or HTML, and its tags were read as text.")
+            if number == 0 and not self.allows_markup:
+                self._refuse_markup(text)
             yield from filter(None, [text])
+
+    def _refuse_markup(self, start: str) -> None:
+        is_named = unpacked(self.path).suffix.lower() in _MARKUP_SUFFIXES
+        if _MARKUP.match(start) or (is_named and "<" in start):
+            raise ValueError(
+                "the file is XML or HTML, whose tags would count as words. Extract its "
+                "text first, or export a table."
+            )
 
     def lines(self) -> Iterator[str]:
         """Stream the lines without their LF. CR ends lines only where no LF does."""

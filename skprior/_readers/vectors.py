@@ -94,9 +94,7 @@ def read_entries(path: Path, encoding: str | None, notes: list[str]) -> Iterator
 def _find_encoding(keys: Iterable[bytes], notes: list[str]) -> str:
     """Judge by the words alone, which the numbers would drown."""
     telling = (key for key in islice(keys, _KEYS_EXAMINED) if not key.isascii())
-    return (
-        detect_encoding(b" ".join(islice(telling, 2000)), notes, "replace") or "utf-8"
-    )
+    return detect_encoding(b" ".join(islice(telling, 2000)), notes) or "utf-8"
 
 
 def _binary_sizes(head: bytes) -> tuple[int, int, int] | None:

@@ -3,8 +3,9 @@
 import numbers
 import re
 import zipfile
+from collections import Counter, defaultdict
 from collections.abc import Iterable
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 from xml.etree import ElementTree
 
 from skprior._readers.source import Source
@@ -13,10 +14,14 @@ from skprior._text.quoting import name_words
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 
-# An error, or a formula that was never computed. One that gave "" has the type "str".
-_LOST_CELL = re.compile(
-    rb'<c r="(\w+)"(?:[^>]* t="e"|(?![^>]* t="str")[^>]*>\s*'
-    rb"<f\b(?:[^>]*/>|[^>]*>[^<]*</f>)\s*(?:<v ?/>|<v></v>|</c>))"
+# calamine allocates 32 bytes for each cell of the rectangle around those in use.
+# Beyond this many, one in a hundred must be in use.
+_MOST_CELLS = 4_000_000
+_CELL = re.compile(rb'<(?:\w+:)?c (?:[^>]* )?r="([A-Z]+)(\d+)"[^>]*(?<!/)>')
+# A formula that was never computed. One that gave "" has the type "str".
+_UNCOMPUTED = re.compile(
+    rb'<c r="([A-Z]+)(\d+)"(?![^>]* t="str")[^>]*>\s*'
+    rb"<f\b(?:[^>]*/>|[^>]*>[^<]*</f>)\s*(?:<v ?/>|<v></v>|</c>)"
 )
 _HIDDEN_ROW = re.compile(rb'<row r="(\d+)"[^>]* hidden="(?:1|true)"')
 
@@ -25,78 +30,104 @@ def workbook_rows(
     source: Source, sheet: str | int | None, columns: Iterable[Any]
 ) -> Rows:
     """Give a sheet's cells as text. Positions among ``columns`` count from column A."""
-    positions = [at for at in columns if isinstance(at, numbers.Integral)]
+    positions = [int(at) for at in columns if isinstance(at, numbers.Integral)]
     with opened(source, "python_calamine", "excel", "a workbook") as (calamine, file):
         book = calamine.load_workbook(file)
         names, visible = book.sheet_names, calamine.SheetVisibleEnum.Visible
         hidden = [s.name for s in book.sheets_metadata if s.visible != visible]
         chosen = [name for at, name in enumerate(names) if sheet in (None, at, name)]
         chosen.sort(key=hidden.__contains__)
-        is_ods = _is_open_document(file)  # calamine reads no merged cells from these.
-        sheets = (
-            book.get_sheet_by_name(n, load_merged_cells=not is_ods) for n in chosen
-        )
-        filled = (found for found in sheets if found.start)
+        sheets = (_load_sheet(book, file, name) for name in chosen)
+        filled = (each for each in sheets if each.cells.start)
         first, second = next(filled, None), next(filled, None)
-        remarks = _remark_on_cells(file, first.name) if first else []
     if not chosen:
         raise ValueError(f"sheet={sheet!r} is not among the sheets {names}.")
     if not first:
         return
-    if second and (second.name not in hidden or first.name in hidden):
-        source.notes.append(f"Read {first.name!r} of {names}; choose with sheet=.")
-    source.notes += remarks
-    rows = first.to_python(skip_empty_area=False)
-    _fill_merged(rows, [] if is_ods else first.merged_cell_ranges)
-    top, left = first.start
-    if empty := [int(at) for at in positions if int(at) in range(left)]:
+    name = first.cells.name
+    if second and (second.cells.name not in hidden or name in hidden):
+        source.notes.append(f"Read {name!r} of {names}; choose with sheet=.")
+    if rows := list(map(int, _HIDDEN_ROW.findall(first.xml))):
+        source.notes.append(
+            f"Rows that are hidden or filtered out were read too: {name_words(rows, 5)}"
+            ". Delete those that do not belong."
+        )
+    lost = [(int(row) - 1, _column(at)) for at, row in _UNCOMPUTED.findall(first.xml)]
+    left = min(column for _, column in [first.cells.start, *lost])
+    if empty := [at for at in positions if at < left]:
         raise ValueError(
             f"the column at position {empty[0]} is empty. Positions count from column "
             f"A, which is 0, and the first that holds anything is {left}."
         )
-    for number, row in enumerate(rows[top:], top + 1):
-        yield number, list(map(as_text, row if positions else row[left:]))
+    yield from _rows(first, lost, 0 if positions else left)
 
 
-def _is_open_document(file: IO[bytes]) -> bool:
-    if not zipfile.is_zipfile(file):
-        return False
-    with zipfile.ZipFile(file) as archive:
-        return "content.xml" in archive.namelist()
+class _Sheet(NamedTuple):
+    cells: Any
+    merged: list[Any]
+    xml: bytes  # of xlsx only
 
 
-def _fill_merged(rows: list[list[Any]], ranges: list[Any]) -> None:
-    """Repeat a merged cell in each of its rows, unless the row holds nothing else."""
-    is_used = [any(cell != "" for cell in row) for row in rows] if ranges else []
-    for (top, left), (bottom, _) in ranges:
-        for at in range(top + 1, min(bottom + 1, len(rows))):
-            if is_used[at] and left < len(rows[at]):
-                rows[at][left] = rows[top][left]
+def _load_sheet(book: Any, file: IO[bytes], name: str) -> _Sheet:
+    xml, is_ods = b"", False
+    if zipfile.is_zipfile(file):
+        with zipfile.ZipFile(file) as archive:
+            is_ods = "content.xml" in archive.namelist()
+            if "xl/workbook.xml" in archive.namelist():
+                _check_extent(xml := _sheet_xml(archive, name), name)
+    # calamine reads no merged cells from OpenDocument.
+    cells = book.get_sheet_by_name(name, load_merged_cells=not is_ods)
+    return _Sheet(cells, [] if is_ods else cells.merged_cell_ranges, xml)
 
 
-def _remark_on_cells(file: IO[bytes], name: str) -> list[str]:
-    """Name the cells of an xlsx sheet that calamine gives as empty, and hidden rows."""
-    if not zipfile.is_zipfile(file):
-        return []
-    with zipfile.ZipFile(file) as archive:
-        if "xl/workbook.xml" not in archive.namelist():
-            return []
-        book = ElementTree.fromstring(archive.read("xl/workbook.xml"))
-        links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
-        sheet = next(s for s in book.iterfind(".//{*}sheet") if s.get("name") == name)
-        link = next(value for key, value in sheet.items() if key.endswith("}id"))
-        part = next(each.attrib["Target"] for each in links if each.get("Id") == link)
-        xml = archive.read("xl/" + part.lstrip("/").removeprefix("xl/"))
-    remarks = []
-    if lost := [cell.decode() for cell in _LOST_CELL.findall(xml)]:
-        remarks.append(
-            "Cells that hold an error, or a formula with no value, were read as empty: "
-            f"{name_words(lost, 5)}. A spreadsheet takes text that starts with =, + or "
-            "- for a formula; put an apostrophe before it."
+def _sheet_xml(archive: zipfile.ZipFile, name: str) -> bytes:
+    book = ElementTree.fromstring(archive.read("xl/workbook.xml"))
+    links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
+    sheet = next(s for s in book.iterfind(".//{*}sheet") if s.get("name") == name)
+    link = next(value for key, value in sheet.items() if key.endswith("}id"))
+    part = next(each.attrib["Target"] for each in links if each.get("Id") == link)
+    return archive.read("xl/" + part.lstrip("/").removeprefix("xl/"))
+
+
+def _check_extent(xml: bytes, name: str) -> None:
+    """Refuse a sheet that a stray cell has made far larger than its table."""
+    columns, bottom = Counter[bytes](), 0
+    for cell in _CELL.finditer(xml):
+        columns[cell[1]] += 1
+        bottom = max(bottom, int(cell[2]))
+    right = max(columns, key=_column, default=b"A")
+    if bottom * (_column(right) + 1) > max(_MOST_CELLS, 100 * columns.total()):
+        raise ValueError(
+            f"the sheet {name!r} reaches to column {right.decode()} and row {bottom}, "
+            "but is almost empty, and would fill the memory. Delete the stray cells."
         )
-    if rows := list(map(int, _HIDDEN_ROW.findall(xml))):
-        remarks.append(
-            f"Rows that are hidden or filtered out were read too: {name_words(rows, 5)}"
-            ". Delete those that do not belong."
-        )
-    return remarks
+
+
+def _column(letters: bytes) -> int:
+    return sum((c - ord("@")) * 26**at for at, c in enumerate(letters[::-1])) - 1
+
+
+def _rows(sheet: _Sheet, lost: list[tuple[int, int]], left: int) -> Rows:
+    """Stream rows of one width, up to the last that holds more than spaces."""
+    bottom, right = map(max, zip(*[sheet.cells.end, *lost], strict=True))
+    lost_in = defaultdict(list)
+    for row, column in lost:
+        lost_in[row].append(column)
+    merges, spread = sorted(sheet.merged, reverse=True), dict[int, tuple[int, str]]()
+    rows, n_given = sheet.cells.iter_rows(preserve_errors=True), sheet.cells.start[0]
+    for row in range(bottom + 1):
+        cells = [""] * sheet.cells.start[1] + list(map(as_text, next(rows, ())))
+        cells += [""] * (right + 1 - len(cells))
+        for column in lost_in.pop(row, ()):
+            cells[column] = "#ERROR!"
+        if not "".join(cells).strip():
+            continue
+        # A merged cell is repeated in each of its rows that holds anything else.
+        while merges and merges[-1][0][0] <= row:
+            (top, column), (last, _) = merges.pop()
+            if top == row and column <= right:
+                spread[column] = last, cells[column]
+        for column, (last, text) in spread.items():
+            cells[column] = text if row <= last else cells[column]
+        yield from ((at + 1, [""] * (right + 1 - left)) for at in range(n_given, row))
+        yield (n_given := row + 1), cells[left:]

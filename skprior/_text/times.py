@@ -19,6 +19,9 @@ _NUMBER = re.compile(r"[+-]?\d+(\.\d+)?([eE][+-]\d+)?")
 _MONTH = re.compile(r"\d{4}-\d\d")
 _DATE = re.compile(r"\d{4}-\d\d-\d\d([T ].+)?")
 _SLASHED_DATE = re.compile(r"\d{4}/\d\d/\d\d")  # With the year first, it is clear.
+# The hours from UTC of the zones that mail and the web name (RFC 5322).
+_ZONES = {"UTC": 0, "GMT": 0, "EST": -5, "CST": -6, "MST": -7, "PST": -8}
+_ZONES |= {"EDT": -4, "CDT": -5, "MDT": -6, "PDT": -7}
 _COMPACT_DATES = {
     "YYYYMM": "%Y%m",
     "YYYYMMDD": "%Y%m%d",
@@ -73,7 +76,7 @@ def parse_times(
                 )
         return Times(np.array([ranks[v] for v in values], np.int64), list(labels))
 
-    parsed = [_parse_one(time, subject, row) for row, time in enumerate(times)]
+    parsed = [parse_time(time, subject.format(row)) for row, time in enumerate(times)]
     is_date = [isinstance(time, np.datetime64) for time in parsed]
     if not any(is_date):
         # Left to itself, NumPy 1 on Windows takes int32, which no stored form has.
@@ -141,7 +144,23 @@ def ordered_labels(categories: list[Any] | None) -> list[str] | None:
     return [str(category) for category in categories]
 
 
-def _parse_one(time: Any, subject: str, row: int) -> int | float | np.datetime64:
+def parse_formatted(text: str, form: str, subject: str) -> datetime.datetime:
+    """As ``strptime``, whose ``%Z`` knows few zones, and applies none."""
+    if "%Z" in form and "%z" not in form:
+        if (zone := re.search(rf"\b({'|'.join(_ZONES)})\b", text)) is None:
+            raise ValueError(
+                f"{subject}, {quote(text)}, is in none of the zones {list(_ZONES)}. To "
+                "take local times, write the zone's name in place of %Z."
+            )
+        text = text.replace(zone[0], f"{_ZONES[zone[0]]:+03}00")
+        form = form.replace("%Z", "%z")
+    try:
+        return datetime.datetime.strptime(text, form)
+    except ValueError as error:
+        raise ValueError(f"{subject} misses time_format: {error}.") from None
+
+
+def parse_time(time: Any, subject: str) -> int | float | np.datetime64:
     value: Any = _parse_string(time.strip()) if isinstance(time, str) else time
     if isinstance(value, Decimal):  # as databases give numbers
         value = _parse_string(format(value, "f"))
@@ -159,7 +178,7 @@ def _parse_one(time: Any, subject: str, row: int) -> int | float | np.datetime64
         if math.isfinite(value):
             return float(value)
     raise ValueError(
-        f"{subject.format(row)} is {quote(time)}, which is missing or not a time "
+        f"{subject} is {quote(time)}, which is missing or not a time "
         "that can be ordered without guessing. Use numbers, dates, ISO strings such "
         "as '2001-04-03', or an ordered categorical."
     )

@@ -2,9 +2,12 @@
 
 import difflib
 import re
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import chain
+
+from skprior._readers.tables import ERRORS, LOST_CELL
 
 from ._entries import POLES, Anchors, Poles, clean_word, fold, listing, pole_named
 
@@ -38,6 +41,8 @@ class Contents:
 
     def word(self, entry: str, where: str) -> str:
         word, n_senses = _SENSE.subn("", _NOTE.sub("", clean_word(entry, where)))
+        if word in ERRORS:
+            raise ValueError(f"{where} holds {LOST_CELL}")
         self.senses.update([word] * n_senses)
         return word
 
@@ -95,6 +100,31 @@ def _parent(category: str, path: Path) -> Path | None:
         if any(fold(".".join(path[i:end])) == fold(category) for i in range(end)):
             return path[: end - 1]
     return None
+
+
+def find_codebook(lists: Lists) -> Poles | None:
+    """Give each top category's words, with its subcategories', if none is a pole.
+
+    Categories that all come in pairs, each under a name, are dimensions instead.
+    """
+    if () in lists or not all(map(_is_class, chain(*lists))):
+        return None
+    parents = Counter(path[:-1] for path in lists)
+    if () not in parents and set(parents.values()) == {2}:
+        return None
+    for depth in range(min(map(len, lists))):  # A title may stand above them all.
+        codebook: Poles = {}
+        for path, words in lists.items():
+            codebook.setdefault(path[depth], []).extend(words)
+        codebook = {k: list(dict.fromkeys(v)) for k, v in codebook.items() if v}
+        if len(codebook) > 1:
+            return codebook
+    return None
+
+
+def _is_class(label: str) -> bool:
+    _, pole, _ = split_label(label) or ("", pole_named(label), "")
+    return pole in (None, "neutral") and not misspelt_pole(label)
 
 
 def find_poles(lists: Lists, notes: list[str]) -> dict[Path, Poles]:

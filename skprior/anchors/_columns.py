@@ -263,9 +263,12 @@ def _guessed_roles(names: list[str], rows: Table, contents: Contents) -> Roles:
         if not roles:
             _doubt_first_pair(rows, contents)
             return {"positive": text[0], "negative": text[1]}
+    if contents.header and text == used and all(names[c] for c in text):
+        return {f"={names[c]}": c for c in text}
     raise ValueError(
         "cannot tell which columns hold the words and their scores or poles in "
-        f"{listing(names or rows[-1].cells, 30)}. {_ASK}"
+        f"{listing(names or rows[-1].cells, 30)}. {_ASK} If each column lists a "
+        "category's words under its name, pass header=True."
     )
 
 
@@ -277,7 +280,8 @@ def _doubt_first_pair(rows: Table, contents: Contents) -> None:
     is_label |= bool(re.fullmatch(rf"un(.+),\1|bad,good|{_SCALE_ENDS}", pair))
     is_label |= bool(re.fullmatch(_SCALE_ENDS, turned))
     if contents.header is None and rest and (is_titled or is_label):
-        contents.notes.append(
-            f"Took {listing(first)} as a pair, and the first column as positive. If it "
-            "is a header, pass its names as positive= and negative=; else header=False."
+        raise ValueError(
+            f"{listing(first)} could be a pair of words or the names of the poles. If "
+            "it is a header, pass its names as positive= and negative=; else pass "
+            "header=False, and the first column is positive."
         )

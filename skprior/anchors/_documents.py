@@ -1,10 +1,7 @@
 """Graded anchors from reference texts whose positions are known."""
 
 import math
-import numbers
-import sys
 from collections.abc import Callable, Collection
-from decimal import Decimal
 from typing import Any
 
 import numpy as np
@@ -12,13 +9,11 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from skprior._corpus.access import tokens_of
-from skprior._corpus.corpus import Corpus
 from skprior._corpus.reading import read_corpus
 from skprior._runtime.parallel import split_by_size
 from skprior._runtime.validation import check_integer, check_real, warn
 from skprior._text.encoded import EncodedCorpus
-from skprior._text.frames import list_column
-from skprior._text.quoting import quote
+from skprior._text.labels import mark_labels, read_numbers
 from skprior._text.rules import TextRules
 from skprior._text.stop_words import find_stop_words
 from skprior._text.vocabulary import build_vocabulary
@@ -103,10 +98,12 @@ def from_documents(
     check_integer("max_words", max_words, low=1, also=[None])
     check_real("midpoint", midpoint, low=-math.inf, also=[None])
     rules = TextRules(lowercase, tokenizer, token_pattern)
-    corpus = read_corpus(X, rules, text_column)
-    positions = _read_positions(y, corpus)
-    tokens = tokens_of(corpus).select(~np.isnan(positions))
-    positions = positions[~np.isnan(positions)]
+    corpus = read_corpus(mark_labels(X, y), rules, text_column)
+    positions = read_numbers("y", y, X, len(corpus))
+    is_reference = ~np.isnan(positions) & (tokens_of(corpus).lengths > 0)
+    tokens, positions = tokens_of(corpus).select(is_reference), positions[is_reference]
+    if len(np.unique(positions)) < 2:
+        raise ValueError("y needs references with text at two different positions.")
     stops = find_stop_words(stop_words, rules, tokens.types)
     vocabulary = build_vocabulary(
         tokens,
@@ -144,29 +141,6 @@ def _can_be_anchor(token: str) -> bool:
         return clean_word(token, "X") == token and not has_wildcard(token)
     except ValueError:  # Tokenisers such as spaCy's keep spaces and line breaks.
         return False
-
-
-def _read_positions(y: Any, corpus: Corpus) -> NDArray[np.float64]:
-    pandas_na = getattr(sys.modules.get("pandas"), "NA", None)
-    values = [
-        math.nan if value is None or value is pandas_na else value
-        for value in list_column(y, "y", "position")
-    ]
-    if len(values) != len(corpus):
-        raise ValueError(f"y has {len(values)} entries for {len(corpus)} documents.")
-    for row, value in enumerate(values):
-        if not isinstance(value, numbers.Real | Decimal | np.bool_) or math.isinf(
-            value
-        ):
-            raise TypeError(
-                f"The position in row {row} is {quote(value)}. Give a finite number, "
-                "or NaN for a document that is no reference."
-            )
-    positions = np.array(values, dtype=np.float64)
-    positions[tokens_of(corpus).lengths == 0] = np.nan
-    if len(np.unique(positions[~np.isnan(positions)])) < 2:
-        raise ValueError("y needs references with text at two different positions.")
-    return positions
 
 
 def _place_words(

@@ -5,7 +5,7 @@ from collections import defaultdict
 
 from ._categories import Contents, Path, split_label
 from ._entries import clean_word, listing, pole_named
-from ._rows import COMMENT
+from ._rows import COMMENT, is_rating
 
 Lines = list[tuple[str, str]]  # Each line's place and text.
 
@@ -132,6 +132,9 @@ def _read_headed(lines: Lines, contents: Contents) -> bool:
         names = [heading[1] for heading in found if heading]
         poles = {parts[1] for parts in map(split_label, names) if parts}
         is_sure = len(poles) > 1 and ":=" in style  # It may stand below a title.
+        # "sport: game, coach" lists a category's words, but "game: sport" may not.
+        rests = [heading[2].strip() for heading in found if heading]
+        is_sure |= ":=" in style and any(found[:1]) and _are_lists(rests)
         if is_sure or (any(found[:1]) and (len(poles) > 1 or style in _HEADINGS[:2])):
             break
     else:
@@ -143,3 +146,8 @@ def _read_headed(lines: Lines, contents: Contents) -> bool:
         for word in filter(str.strip, re.split("[,;\t]", words)):
             contents.add(path, _ITEM.sub(r"\2\3", word.strip(" []")).strip('"'), where)
     return True
+
+
+def _are_lists(texts: list[str]) -> bool:
+    has_list = any(not text or "," in text for text in texts)
+    return len(texts) > 1 and has_list and not any(map(is_rating, texts))

@@ -8,13 +8,14 @@ from typing import Any
 
 from skprior._readers.json_values import unfold_frame
 
-from ._categories import Contents, Path
+from ._categories import Contents, Path, split_label
 from ._columns import column_kind, split_header
 from ._entries import clean_word, fold, is_missing, listing, parse_number, pole_named
 from ._rows import Row, is_rating
 from ._table import read_table
 
 _SCALAR = str | bool | None  # Numbers are loaded as text.
+_VALUE = re.compile(r"\S")
 _REMARK = re.compile(
     "name|title|description|comments?|notes?|remarks|version|source|authors?|"
     "licen[sc]e|url|citation|language|date|id"
@@ -35,8 +36,13 @@ def load_json(text: str) -> Any:
     # Blanked rather than removed, so that messages count lines as an editor does.
     text = re.sub(r"(?m)^[ \t]*(//|#).*$", "", text)
     as_text: Any = {"parse_int": str, "parse_float": str, "parse_constant": str}
+    decoder = json.JSONDecoder(object_pairs_hook=_unique_keys, **as_text)
+    values, at = [], 0
     try:
-        return json.loads(text, object_pairs_hook=_unique_keys, **as_text)
+        while start := _VALUE.search(text, at):  # JSON Lines has several.
+            value, at = decoder.raw_decode(text, start.start())
+            values.append(value)
+        return values[0] if len(values) == 1 else values
     except json.JSONDecodeError as error:
         raise ValueError(
             f"line {error.lineno}, column {error.colno} is not valid JSON ({error.msg})"
@@ -87,6 +93,12 @@ def read_nested(node: Any, contents: Contents, path: Path = ()) -> None:
         names, rows = (names, rows) if names else split_header(rows, contents)
         read_table(rows, contents, path, names)
     elif isinstance(node, dict):
+        is_plain = not (path or contents.categories or any(map(split_label, node)))
+        if is_plain and len(node) > 1 and _is_flat(node):
+            raise ValueError(
+                f"{listing(node, 3)} could be words, or categories of one word each. "
+                "Give each category a list of its words."
+            )
         has_remarks = not _is_flat(node) and not any(map(pole_named, path))
         for key, value in node.items():
             is_remark = isinstance(value, _SCALAR) and _REMARK.fullmatch(fold(key))

@@ -20,7 +20,14 @@ from ._build import (
     shared_words,
     split_scores,
 )
-from ._categories import JOIN, Contents, choose_poles, find_poles, name_dimensions
+from ._categories import (
+    JOIN,
+    Contents,
+    choose_poles,
+    find_codebook,
+    find_poles,
+    name_dimensions,
+)
 from ._columns import ROLES
 from ._entries import POLES, Poles, clean_word, fold, listing
 from ._layouts import read_layout
@@ -48,7 +55,7 @@ def read_anchors(
     delimiter: str | None = None,
     sheet: str | int | None = None,
     encoding: str | None = None,
-) -> dict[str, dict[str, Any]]:
+) -> dict[str, Any]:
     """Read anchors from a dictionary file.
 
     Reads tables of words with scores, poles or antonyms, as text, workbook or
@@ -62,10 +69,10 @@ def read_anchors(
         The file, which may be compressed; or several to join, such as one a pole.
     name : str, default=None
         The name of the dimension. By default, the name in the file, or else the
-        file's stem.
+        file's stem. With a name, two categories are the dimension's poles.
     positive, negative, neutral : str or list of str, default=None
-        The categories, labels or column names that make up each pole. Needed
-        unless they are called "positive", "negative" and "neutral" or similar.
+        The categories, labels or column names that make up each pole, unless
+        they are called "positive", "negative" and "neutral" or similar.
         A category includes its subcategories; ``"a.b"`` is ``b`` within ``a``.
     midpoint : float, default=0.0
         For scores: the middle of the scale. See :func:`from_scores`.
@@ -95,7 +102,9 @@ def read_anchors(
     Returns
     -------
     dict
-        The ``anchors`` parameter of an embedding. Join several with ``|``.
+        The ``anchors`` parameter of an estimator. A file of categories that are not
+        poles gives a codebook, ``{category: words}``. Any other gives named
+        dimensions; join several with ``|``.
 
     Warns
     -----
@@ -144,19 +153,20 @@ def read_anchors(
     try:
         for file in files:
             _read_file(Source(file, encoding, notes=contents.notes), sheet, contents)
-        if contents.intensities:
-            _sign_intensities(contents, chosen)
-        groups = _poles_from_lists(contents, chosen, conflicts == "drop")
-        for key, rated in contents.scores.items():
-            if key in groups:
-                raise ValueError("it mixes scores and poles; keep one of the two.")
-            options = midpoint, threshold, max_words, contents.notes, graded
-            groups[key] = split_scores(rated, *options)
         stem = unpacked(file).stem if len(files) == 1 else "dimension"
-        anchors = {
-            dimension: finish_poles(poles, dimension, ", or pass conflicts='drop'")
-            for dimension, poles in name_dimensions(groups, name, stem).items()
-        }
+        wants_poles = name or chosen or contents.scores or contents.prefer_scores
+        anchors: Any = None if wants_poles else find_codebook(contents.lists)
+        if anchors is None:
+            groups = _find_dimensions(contents, chosen, conflicts == "drop")
+            for key, rated in contents.scores.items():
+                if key in groups:
+                    raise ValueError("it mixes scores and poles; keep one of the two.")
+                options = midpoint, threshold, max_words, contents.notes, graded
+                groups[key] = split_scores(rated, *options)
+            anchors = {
+                dimension: finish_poles(poles, dimension, ", or pass conflicts='drop'")
+                for dimension, poles in name_dimensions(groups, name, stem).items()
+            }
     except RecursionError:
         raise ValueError(f"Cannot read {file}: it is nested too deeply.") from None
     except ValueError as error:
@@ -186,12 +196,10 @@ def _read_file(source: Source, sheet: str | int | None, contents: Contents) -> N
     lines = text.split("\n")
     # A list in the preamble of a table looks like YAML too, but the last line does not.
     is_yaml = re.match(r"\s*(- |#|[^\t,;]+:(\s|$)|[-.]{3}$)", lines[-1])
-    if errors := sorted(error for error in tables.ERRORS if error in text):
-        contents.notes.append(f"Some cells hold the errors {listing(errors)}.")
     if contents.delimiter:
         cut = delimited_rows(lines, contents.notes, contents.delimiter)
         read_rows(tidy_rows(cut), contents, stem)
-    elif suffix == ".json" or re.match(r'\s*(\{\s*"|\[\s*[\[{]\s*")', text):
+    elif suffix in (".json", ".jsonl") or re.match(r'\s*(\{\s*"|\[\s*[\[{]\s*")', text):
         read_nested(load_json(text), contents)
     elif suffix in (".yml", ".yaml") or (is_yaml and re.search(r"\w:\n *- \w", text)):
         for document in filter(None, load_yaml(text)):
@@ -221,10 +229,10 @@ def _sign_intensities(contents: Contents, chosen: Poles) -> None:
             for side in SIDES
         )
         if high[1:] and low[1:] and max(low) < min(high):
-            contents.notes.append(
-                "The scores were read as intensities, so the highest is the strongest "
-                "on either pole. If they are one scale from negative to positive, "
-                "pass its midpoint."
+            raise ValueError(
+                "the scores could be one scale from negative to positive, or the "
+                "intensity on either pole. Pass the scale's midpoint, or give negative "
+                "words' intensities a minus sign."
             )
         contents.scores.setdefault(path, []).extend(
             (word, POLE_SCORES[pole] * intensity)
@@ -235,12 +243,15 @@ def _sign_intensities(contents: Contents, chosen: Poles) -> None:
         )
 
 
-def _poles_from_lists(contents: Contents, chosen: Poles, drops: bool) -> dict[Any, Any]:
+def _find_dimensions(contents: Contents, chosen: Poles, drops: bool) -> dict[Any, Any]:
+    """Sort the lists of words into poles, by the path of each dimension."""
     lists, notes = contents.lists, contents.notes
+    if contents.intensities:
+        _sign_intensities(contents, chosen)
     if (contents.columns or contents.header is not None) and not contents.has_table:
         raise ValueError("it is not a table, so leave out columns and header.")
     if contents.prefer_scores and not contents.scores:
-        raise ValueError("it has no scores, so leave out the options for scores.")
+        raise ValueError("it has no scored words; leave out the options for scores.")
     if chosen and not (lists or contents.intensities):
         raise ValueError("it has no categories, so leave out positive and negative.")
     if contents.scores and not lists:

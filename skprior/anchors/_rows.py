@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from itertools import zip_longest
 from typing import NamedTuple
 
-from skprior._readers.tables import Rows, best_delimiters, split_rows
+from skprior._readers.tables import ERRORS, Rows, sniff_delimiter, split_rows
 
 from ._entries import parse_number, pole_named
 
@@ -35,9 +35,12 @@ def delimited_rows(lines: list[str], notes: list[str], mark: str | None = None) 
     hint = re.fullmatch(r'\s*"?sep=(.)"?', lines[0])
     kept = ["" if COMMENT.match(line) else line.rstrip(" ") for line in lines]
     kept[0] = "" if hint else kept[0]
-    sample = [line for line in kept if line[:1] not in ";"] or kept
+    sample = [line for line in kept if line[:1] not in ";"][-200:]
     is_given = mark is not None
-    mark = mark or (hint[1] if hint else [*best_delimiters(sample[-1000:]), " "][0])
+    # No word holds a tab, though a cell beside one may list several, as in SentiWS.
+    has_tabs = all(re.search(r"[^,;]\t", line) for line in sample)
+    mark = mark or (hint[1] if hint else "\t" if has_tabs else None)
+    mark = mark or sniff_delimiter(sample) or " "
     if mark != ";":  # Hu and Liu's notes start with a semicolon, as does ";)".
         note = re.compile(rf";(;| \w|[^{re.escape(mark)}]*$)")
         kept = ["" if note.match(line) else line for line in kept]
@@ -65,7 +68,9 @@ def tidy_rows(numbered: Iterable[tuple[int, list[str]]]) -> Table:
         if all(map(_BLANK.fullmatch, cells := [cell.strip() for cell in cells])):
             rows[-1:] = [row._replace(before_blank=True) for row in rows[-1:]]
         # "#happy,2" rates a hashtag; a lone "#note" or a quoted "# note" is a comment.
-        elif not COMMENT.match(cells[0]) and (cells[0][:1] != "#" or any(cells[1:])):
+        elif not COMMENT.match(cells[0]) and (
+            cells[0][:1] != "#" or any(cells[1:]) or cells[0] in ERRORS
+        ):
             rows.append(Row(f"line {number}", cells))
     width = max((len(row.cells) for row in rows), default=0)
     for row in rows:

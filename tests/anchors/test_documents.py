@@ -38,7 +38,7 @@ def test_options_choose_the_words():
         ([LEFT, RIGHT], [1, 1], "two different positions"),
         ([LEFT, ""], [-1, 1], "two different positions"),
         ([LEFT, RIGHT], [1], "1 entries for 2"),
-        ([LEFT, RIGHT], ["left", "right"], "row 0 is 'left'"),
+        ([LEFT, RIGHT], ["left", "right"], "'left' in row 0"),
         ([LEFT, LEFT], [-1, 1], "No word is typical"),
     ],
 )

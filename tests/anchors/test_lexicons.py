@@ -28,7 +28,7 @@ SAMPLES = {
     'a\t01\t0.5\t0\tsunny#1 cosy#1\t"bright"; warm\na\t02\t0\t0.75\tgrim#1 cosy#2\tx\n'
     "n\t03\t0\t0\ttable#1\tfurniture\n\t\t\t\t#\t\n",
     "tags.txt": "sunny|ADJX\t0.5\tcosy\ngrim|NN\t-0.5\n",
-    "tags.csv": "sunny|ADJX,0.5\ncosy|NN,1\ngrim|NN,-0.5\n",
+    "tags.csv": "word,score\nsunny|ADJX,0.5\ncosy|NN,1\ngrim|NN,-0.5\n",
     "liwc.dic": "%\n1\tmood\n\t2\tposemo\n\t\t3\tease\n\t4\tnegemo\n%\n"
     "sunny\t2\ncosy\t3\ngrim\t1\t4\n",
     "lexicoder.lc3": "+negative#AA0000\ngrim\n+positive#00AA00\nsunny\ncosy\n",
@@ -79,14 +79,15 @@ def test_each_layout_gives_its_poles(write, name):
 )
 def test_a_second_reading_or_a_loss_is_reported(write, content, message):
     with pytest.warns(UserWarning, match=message):
-        assert read_anchors(write("tone.txt", content)) == {"tone": TONE}
+        assert read_anchors(write("tone.txt", content), "tone") == {"tone": TONE}
 
 
 @pytest.mark.parametrize("first", ["Cold,Warm", "cold words,warm words", "low,high"])
-def test_a_first_pair_that_could_be_a_header_is_kept_and_reported(write, first):
+def test_a_first_pair_that_could_be_a_header_needs_a_choice(write, first):
     path, (cold, warm) = write("a.csv", f"{first}\ngrim,sunny\n"), first.split(",")
-    with pytest.warns(UserWarning, match="positive= and negative="):
-        assert read_anchors(path)["a"]["positive"] == [cold, "grim"]
+    with pytest.raises(ValueError, match="positive= and negative="):
+        read_anchors(path)
+    assert read_anchors(path, header=False)["a"]["positive"] == [cold, "grim"]
     assert read_anchors(path, positive=warm, negative=cold)["a"]["positive"] == [
         "sunny"
     ]
@@ -136,7 +137,7 @@ def test_signed_scores_in_a_file_for_each_pole(tmp_path):
 def test_one_scale_beside_poles_is_not_read_as_intensities_in_silence(tmp_path):
     rows = "word,label,score\ngood,pos,9\nnice,pos,6\nawful,neg,1\npoor,neg,4\n"
     (path := tmp_path / "a.csv").write_text(rows)
-    with pytest.warns(UserWarning, match="read as intensities.*midpoint"):
+    with pytest.raises(ValueError, match=r"intensity.*midpoint"):
         read_anchors(path, max_words=1)
     poles = read_anchors(path, max_words=1, midpoint=5)["a"]
     assert poles == {"positive": ["good"], "negative": ["awful"]}

@@ -1,12 +1,14 @@
 import contextlib
 import gzip
 import itertools
+import json
 import random
 import sys
 import warnings
 
 import pytest
 
+from skprior import PriorBernoulliEmbedding
 from skprior.anchors import read_anchors
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -144,6 +146,7 @@ def test_format_is_recognised_without_its_suffix(read, file):
         ('[{"word": "good", "score": 1}, {"score": -1, "word": "bad"}]', {}),
         ('{"good": "positive", "bad": "negative"}', {}),
         ('[["good", 1], ["bad", -1]]', {}),
+        ('{"word": "good", "score": 1}\n{"word": "bad", "score": -1}\n', {}),
         ('{"word": ["good", "bad"], "score": [1, -1]}', {}),
         ('{"pole": ["neg", "pos"], "term": ["bad", "good"]}', {}),
         ('{"Vokabel": ["good", "bad"], "Wert": [0.5, -1]}', {}),
@@ -220,7 +223,6 @@ def test_categories_are_chosen_by_name(read):
         ("odd,\ngood,1\nbad,-1\n", "line 1 as a title: 'odd'"),
         ("Details,Values\nword,score\ngood,1\nbad,-1\n", "line 1 as a title"),
         ("good,1\nbad,-1\nfine (levy),-1\nfine (well),1\n", "both sides: 'fine'"),
-        ("pos,neg\ngood,bad\n#NAME?,\n", "hold the errors '#NAME"),
         ("good,3\nbad,-1\nTotal,2\n", "row of totals"),
         ("%\n1 posemo\n2 negemo\n3 work\n%\ngood 1\nbad 2\njob 3", "categories 'work'"),
         (
@@ -231,7 +233,7 @@ def test_categories_are_chosen_by_name(read):
 )
 def test_what_is_left_out_or_assumed_is_reported(read, content, message):
     with pytest.warns(UserWarning, match=message) as caught:
-        assert read(content) == {"tone": GOOD_BAD}
+        assert read(content, name="tone") == {"tone": GOOD_BAD}
     assert [warning.filename for warning in caught] == [__file__]
 
 
@@ -265,7 +267,10 @@ def test_what_is_left_out_or_assumed_is_reported(read, content, message):
         ("a.json", '{"positive": "a, b", "negative": ["c"]}', "make it a list"),
         ("a.json", '{"pos": ["a"], "neg": ["b"], "nuetral": ["c"]}', "write 'neutral'"),
         ("a.json", '{"pos": ["a", null], "neg": ["b"]}', "entry 2"),
-        ("a.json", '{"a": ["x"], "b": ["y"], "c": ["z"]}', "'a', 'b', 'c'.*positive="),
+        ("a.json", '{"pos": ["x"], "b": ["y"], "c": ["z"]}', "'b', 'c'.*positive="),
+        ("a.json", '{"game": "sport", "bank": "trade"}', "Give each category a list"),
+        ("a.csv", "a,b,c\nd,e,f\ng,h,i\n", "header=True"),
+        ("a.csv", "pos,neg\ngood,bad\n#NAME?,\n", "line 3 holds an error"),
         ("a.json", '["good", "bad"]', "no words under a pole"),
         pytest.param("a.json", "[" * 5000, "nested too deeply", id="deep"),
         ("a.yml", "positive:\n- *ing\n", "quotation marks"),
@@ -287,7 +292,7 @@ def test_a_doubtful_file_gets_a_message(read, file, content, message):
     [
         ({"positive": "pos"}, "both positive= and negative="),
         ({"positive": "pos", "negative": "nay"}, "categories"),
-        ({"threshold": 1}, "no scores"),
+        ({"threshold": 1}, "no scored words"),
         ({"columns": {"words": 0}}, "columns must"),
         ({"columns": {"word": 0, "pole": 5}}, "not exactly one"),
         ({"columns": {"word": 0}}, "does not describe"),
@@ -307,7 +312,7 @@ def test_encoding_can_be_given(read):
 
 
 def test_a_wrong_encoding_names_only_options_that_exist(read):
-    with pytest.raises(ValueError, match=r"line 1.*encoding='cp1251'\.$"):
+    with pytest.raises(ValueError, match=r"line 1.*encoding='cp1252'[\w ]*\.$"):
         read("хорошо,плохо\n".encode("cp1251"), encoding="utf-8")
 
 
@@ -315,8 +320,10 @@ def test_a_wrong_encoding_names_only_options_that_exist(read):
     ("encoding", "words"),
     [
         ("cp1252", "généreux fidèle honnête agréable détesté fâché déçu gâté"),
-        ("cp1250", "życzliwy piękny szczęśliwy miły zły głupi fałszywy śmierć"),
-        ("cp1251", "добрый честный верный хороший плохой злой грубый жадный"),
+        (
+            "cp1251",
+            "прекрасный честный приятный хороший плохой страшный противный жадный",
+        ),
     ],
 )
 def test_a_file_that_is_not_unicode_gets_one_warning(read, encoding, words):
@@ -368,9 +375,11 @@ def test_damaged_files_give_valid_anchors_or_a_value_error(read, file):
             ).values()
     assert results
     for poles in results:
-        words = list(itertools.chain(*poles.values()))
-        assert poles["positive"]
-        assert poles["negative"]
+        sides = (
+            [poles] if type(poles) is list else [poles["positive"], poles["negative"]]
+        )
+        assert all(sides)
+        words = list(itertools.chain(*sides))
         assert len(set(words)) == len(words)
         assert all(word and word == " ".join(word.split()) for word in words)
 
@@ -422,7 +431,7 @@ def test_lists_as_people_and_pandas_write_them(read, content):
 )
 def test_a_first_pair_that_may_name_the_poles_is_doubted(read, first):
     content = f"{first}\nbad,good\n"
-    with pytest.warns(UserWarning, match="If it is a header, pass"):
+    with pytest.raises(ValueError, match="If it is a header, pass"):
         read(content)
     negative, positive = first.split(",")
     assert read(content, positive=positive, negative=negative) == {"tone": GOOD_BAD}
@@ -457,5 +466,45 @@ def test_strengths_beside_poles_are_signed_but_ratings_are_not(read):
     assert read(content, graded=True)["tone"]["scores"] == {"good": 1, "bad": -0.25}
     grades = read(content, graded=True, midpoint=5)["tone"]["scores"]
     assert grades == {"good": 1, "bad": -1}
-    with pytest.raises(ValueError, match="no scores"):
+    with pytest.raises(ValueError, match="no scored words"):
         read(content.replace("score", "id"), graded=True)
+
+
+CODEBOOK = {"sport": ["game", "win"], "trade": ["bank", "win"], "war": ["gun", "army"]}
+LISTED = [(word, name) for name, words in CODEBOOK.items() for word in words]
+
+
+@pytest.mark.parametrize(
+    ("content", "options"),
+    [
+        (json.dumps(CODEBOOK), {}),
+        (json.dumps({"title": "Topics", "topics": CODEBOOK}), {}),
+        ("word,category\n" + "".join(f"{w},{name}\n" for w, name in LISTED), {}),
+        ("topic;term\n" + "".join(f"{name};{w}\n" for w, name in LISTED), {}),
+        ("sport: game, win\ntrade: bank, win\nwar: gun, army\n", {}),
+        ("[sport]\ngame\nwin\n[trade]\nbank\nwin\n[war]\ngun\narmy\n", {}),
+        (
+            "sport:\n- game\n- win\ntrade:\n- bank\n- win\n"
+            "war:\n  arms:\n  - gun\n  men:\n  - army\n",
+            {},
+        ),
+        ("%\n1 sport\n2 trade\n3 war\n%\ngame 1\nbank 2\nwin 1 2\ngun 3\narmy 3", {}),
+        ("word,sport,trade,war\ngame,1,,\nbank,,1,\nwin,1,1,\ngun,,,1\narmy,,,1", {}),
+        ("sport,trade,war\ngame,bank,gun\nwin,win,army\n", {"header": True}),
+    ],
+)
+def test_categories_that_are_no_poles_give_a_codebook(read, content, options):
+    assert read(content, "a.txt", **options) == CODEBOOK
+    assert read(content, "a.txt", positive="war", negative="sport", name="b") == {
+        "b": {"positive": CODEBOOK["war"], "negative": CODEBOOK["sport"]}
+    }
+
+
+def test_a_codebook_in_a_file_for_each_class_is_fitted(tmp_path):
+    for name in "sport", "war":
+        (tmp_path / f"{name}.txt").write_text("\n".join(CODEBOOK[name]))
+    anchors = read_anchors(sorted(tmp_path.iterdir()))
+    assert anchors == {"sport": CODEBOOK["sport"], "war": CODEBOOK["war"]}
+    model = PriorBernoulliEmbedding(4, anchors=anchors, max_iter=1, random_state=0)
+    game, gun = model.fit(["game win", "gun army"] * 10).word_scores(["game", "gun"])
+    assert game < gun

@@ -118,7 +118,7 @@ def test_positions_read_a_table_without_a_header(write):
 
 @pytest.mark.parametrize(
     "texts",
-    [['"Great" film', "dull"], ['"Never closed', "b", "c"], ['"opens', "b", 'closes"']],
+    [['"Great" film', "dull"], ['"Never closed', "b", "c"]],
 )
 @pytest.mark.parametrize("line", ["{}\t1\n", "1\t{}\n"])
 def test_stray_quotes_in_unquoted_tsv_swallow_no_rows(write, texts, line):
@@ -126,10 +126,17 @@ def test_stray_quotes_in_unquoted_tsv_swallow_no_rows(write, texts, line):
     assert list(Corpus.from_files(path)) == list(Corpus.from_texts(texts))
 
 
-@pytest.mark.parametrize("between", ["", "# a note"])
-def test_stray_quotes_swallow_no_rows_across_a_gap(write, between):
-    path = write("a.tsv", f'id\ttext\n1\t"opens\n{between}\n2\tb\n3\tcloses"\n')
-    assert list(Corpus.from_files(path)) == [["opens"], ["b"], ["closes"]]
+@pytest.mark.parametrize("between", ["", "\n"])
+def test_quotes_that_could_swallow_rows_need_a_choice(write, between):
+    path = write("a.tsv", f'id\ttext\n1\t"opens\n{between}2\tb\n3\tcloses"\n')
+    with pytest.raises(ValueError, match=r"line 2 could be text.*quoting='none'"):
+        Corpus.from_files(path)
+    assert list(Corpus.from_files(path, quoting="none")) == [
+        ["opens"],
+        ["b"],
+        ["closes"],
+    ]
+    assert len(Corpus.from_files(path, quoting="csv")) == 1
 
 
 def test_a_document_that_starts_like_a_note_is_kept(write):
@@ -155,7 +162,7 @@ def test_without_a_header_the_delimiter_is_not_guessed_from_the_prose(write):
 def test_a_table_without_a_header_may_open_with_a_long_document(write, delimiter):
     texts = ['Well, a "line"\n' * 200, "short"]
     path = write("a.csv", table([(text, 1, 2) for text in texts], delimiter))
-    corpus = Corpus.from_files(path, text_column=0)
+    corpus = Corpus.from_files(path, text_column=0, delimiter=delimiter)
     assert list(corpus) == list(Corpus.from_texts(texts))
 
 
@@ -232,6 +239,8 @@ def test_time_format_and_times_beyond_one_batch(write):
         ("a.csv", "text,text\na,b\n", {}, "2 columns are named"),
         ("a.csv", "id,text\n1,a\n2,b, c\n", {}, "line 3 has 3 cells"),
         ("a.csv", 'id,text\n1,"a\n2,b\n', {}, "line 2 has a double quote"),
+        ("a.csv", 'id,text\n1,"a" b\n', {}, r"line 2 has a double.*quoting='none'"),
+        ("a.jsonl", '{"data": {"text": "a"}}', {}, "as in 'data.text'"),
         ("a.csv", "id,text,y\n1,broken\nline, here,0\n", {}, "line 2 has 2 cells"),
         ("a.csv", 'id,body\n1,"a\n\nb,text\nc,d"\n', {}, "no column is named 'text'"),
         ("a.csv", "id,text\n", {}, "no documents"),
@@ -320,11 +329,13 @@ def test_whatever_the_csv_module_writes_is_read_back(write, delimiter):
         assert list(corpus) == [[text] for text in texts]
 
 
-@pytest.mark.filterwarnings("ignore:Row .* is in a script")
 @pytest.mark.parametrize("name", CONTENTS)
 def test_mangled_files_are_read_or_refused_by_name(write, name):
     rng = random.Random(name)
-    options = {} if name == "a.txt" else {"time_column": "time"}
+    options = {
+        "tokenizer": str.split,
+        "time_column": None if name == "a.txt" else "time",
+    }
     messages = []
     for _ in range(200 * int(os.environ.get("SKPRIOR_FUZZ", "1"))):
         data = bytearray(rng.choice(list(SAVED_AS.values()))(CONTENTS[name]))
@@ -352,3 +363,35 @@ def test_categories_that_look_alike_are_refused(write, other):
 def test_blank_lines_at_the_end_are_pointed_out(write):
     with pytest.warns(UserWarning, match="ends in blank lines"):
         assert list(Corpus.from_files(write("a.txt", "a\n\n"))) == [["a"], []]
+
+
+def test_coded_dates_in_a_file_become_dates(write):
+    for time in 20010403, 986256000000:
+        path = write("a.jsonl", json.dumps({"text": "a", "t": time}))
+        assert Corpus.from_files(path, time_column="t").times == np.datetime64(DATES[0])
+    with pytest.raises(ValueError, match="serials"):
+        Corpus.from_files(write("a.csv", "text,t\na,36984"), time_column="t")
+
+
+def test_named_zones_are_applied(write):
+    options = {"time_column": "t", "time_format": "%b %d %H:%M %Z %Y"}
+    path = write("a.csv", "text,t\na,Apr 06 22:10 PDT 2009\nb,Dec 06 10:10 GMT 2009")
+    times = np.array(["2009-04-07T05:10", "2009-12-06T10:10"], "M8[us]")
+    np.testing.assert_array_equal(Corpus.from_files(path, **options).times, times)
+    with pytest.raises(ValueError, match=r"line 2 .* none of the zones"):
+        Corpus.from_files(write("a.csv", "text,t\na,Apr 06 22:10 IST 2009"), **options)
+
+
+def test_exports_of_annotation_tools(write):
+    path = write("a.train", "__label__x __label__y A day\nno label __label__z\n")
+    assert list(Corpus.from_files(path)) == [["a", "day"], ["no", "label"]]
+    tasks = [
+        {"data": {"text": text}, "label": [text], "notes": [{"by": "ann"}], "a.b": "c"}
+        for text in "xy"
+    ]
+    path = write("a.json", json.dumps(tasks))
+    for column, wanted in [("label", "xy"), ("notes.0.by", ["ann"] * 2), ("a.b", "cc")]:
+        corpus = Corpus.from_files(
+            path, text_column="data.text", category_column=column
+        )
+        assert (list(corpus), list(corpus.categories)) == ([["x"], ["y"]], list(wanted))

@@ -73,7 +73,7 @@ def test_an_order_that_is_lost_or_differs_is_refused(path):
 
 
 @pytest.mark.parametrize(
-    "parties", [["a/b", "a/b", "c=d é", "07"], [3, -1, 3, 20], [True, False] * 2]
+    "parties", [["a/b", "a/b", "c=d é", "07"], [3, -2, 3, 20], [True, False] * 2]
 )
 def test_partitions_are_columns(path, parties):
     frame = NEWS.assign(party=parties, year=[2001, 2002] * 2)

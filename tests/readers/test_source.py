@@ -8,10 +8,13 @@ import pytest
 
 from skprior import Corpus
 
-pytestmark = pytest.mark.filterwarnings("error", "ignore:Row .* is in a script")
+pytestmark = pytest.mark.filterwarnings("error")
 
 FRENCH = "Où est passée la crème brûlée de Noël ?"
-POLISH = "Rząd przyjął dziś ustawę, która może zmienić życie późnych pokoleń."
+POLISH = (
+    "Rząd przyjął dziś ustawę, która może zmienić życie późnych pokoleń. Nie wszyscy "
+    "posłowie są z niej zadowoleni, ale większość uważa, że była potrzebna od dawna."
+)
 RUSSIAN = "Вчера правительство приняло новый закон."
 JAPANESE = "政府は昨日、新しい法律を発表しました。"
 
@@ -36,7 +39,6 @@ def write(tmp_path):
         ("cp1251", RUSSIAN),
         ("koi8-r", RUSSIAN),
         ("cp1252", FRENCH),
-        ("mac-roman", FRENCH),
         ("cp1252", "Perché è già lunedì? Non lo so più."),
         ("shift_jis", JAPANESE),
         ("euc-jp", JAPANESE),
@@ -44,12 +46,25 @@ def write(tmp_path):
     ],
 )
 def test_a_code_page_is_read_and_named(write, encoding, text, decode_error):
-    path, expected = write("a.txt", text.encode(encoding)), Corpus.from_texts([text])
+    path = write("a.txt", text.encode(encoding))
+    options = {"tokenizer": lambda text: [text], "lowercase": False}
     with pytest.warns(UserWarning, match="not Unicode") as caught:
-        assert Corpus.from_files(path, decode_error=decode_error)[0] == expected[0]
-    (message,) = [str(w.message) for w in caught if "Unicode" in str(w.message)]
-    named = re.search("encoding='(.+?)'", message)[1]
-    assert Corpus.from_files(path, encoding=named)[0] == expected[0]
+        assert Corpus.from_files(path, decode_error=decode_error, **options)[0] == [
+            text
+        ]
+    (warning,) = caught
+    named = re.search("encoding='(.+?)'", str(warning.message))[1]
+    assert Corpus.from_files(path, encoding=named, **options)[0] == [text]
+
+
+@pytest.mark.parametrize(
+    ("encoding", "text"), [("cp1252", "It was a naïve plan."), ("mac-roman", FRENCH)]
+)
+def test_an_unclear_code_page_is_asked_for(write, encoding, text):
+    path = write("a.txt", text.encode(encoding))
+    with pytest.raises(ValueError, match=r"unclear.*encoding="):
+        Corpus.from_files(path)
+    assert Corpus.from_files(path, encoding=encoding)[0] == Corpus.from_texts([text])[0]
 
 
 def test_the_encoding_is_settled_by_the_first_block_that_shows_it(write):
@@ -106,10 +121,27 @@ def test_one_accent_and_one_bad_byte_are_utf_8_if_bad_bytes_are_expected(write):
     assert Corpus.from_files(path, decode_error="replace")[0] == ["un", "café", "noir"]
 
 
-def test_utf_8_long_after_a_bad_byte_is_pointed_out(write):
-    early = "Où est passée la crème ?\n".encode("cp1252") + b"a plain\n" * 8200
-    with pytest.warns(
-        UserWarning, match="Later lines look like UTF-8|not Unicode"
-    ) as w:
-        Corpus.from_files(write("a.txt", early + FRENCH.encode()))
-    assert any("Later lines" in str(each.message) for each in w)
+def test_utf_8_long_after_a_bad_byte_is_not_garbled(write):
+    path = write("a.txt", b"it\x92s\n" + b"a plain line\n" * 6000 + FRENCH.encode())
+    with pytest.raises(ValueError, match=r"encoding='utf-8'.*decode_error='replace'"):
+        Corpus.from_files(path)
+    corpus = Corpus.from_files(path, encoding="utf-8", decode_error="replace")
+    assert corpus[-1] == Corpus.from_texts([FRENCH])[0]
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.txt", "<!DOCTYPE html><p>a day"),
+        ("a.txt", "<!-- saved -->\n<html>a day"),
+        ("a.htm", "<p>a day</p>"),
+    ],
+)
+@pytest.mark.parametrize("format", ["auto", "text"])
+def test_html_needs_a_tokenizer_of_its_own(write, name, content, format):
+    with pytest.raises(ValueError, match="HTML"):
+        Corpus.from_files([write(name, content)], format=format)
+    corpus = Corpus.from_files(
+        [write(name, content)], tokenizer=lambda t: re.sub("<.*?>", " ", t).split()
+    )
+    assert list(corpus) == [["a", "day"]]

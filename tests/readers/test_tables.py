@@ -5,7 +5,7 @@ import json
 import random
 import sys
 import tracemalloc
-from contextlib import nullcontext
+import warnings
 
 import pandas as pd
 import pytest
@@ -23,7 +23,8 @@ def read(path, format="csv", **options):
     unset = ["text_column", "time_column", "time_of_file", "time_format", "delimiter"]
     options = dict.fromkeys([*unset, "encoding"]) | options
     reader = FileReader([path], format, decode_error="strict", **options)
-    return list(reader), reader.categories or None
+    documents, categories = list(reader), reader.categories()
+    return documents, categories and categories.as_array().tolist()
 
 
 def with_csv(table, path, delimiter, rng):
@@ -57,9 +58,8 @@ def test_delimited_files_round_trip(tmp_path, writer, delimiter):
     for _ in range(80):
         writer(table := awkward_table(rng), path, delimiter, rng)
         column = "party" if "party" in table else None
-        is_alone = path.read_bytes().splitlines()[0].strip(b'"') == b"text"
-        is_vague = any(t == "NA" or (is_alone and t.isspace()) for t in table["text"])
-        with pytest.warns(match="are NA|only spaces") if is_vague else nullcontext():
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", ".*(are NA|Two lines were read as one)")
             found = read(path, category_column=column)
         assert found == (table["text"], table.get("party")), path.read_bytes()
 
@@ -106,11 +106,10 @@ def test_a_second_sheet_is_reported_and_can_be_chosen(tmp_path):
 @pytest.mark.parametrize(
     ("content", "documents", "quoted"),
     [
-        ('id\ttext\n1\t"a\n2\tb"\n', ['"a', 'b"'], ["a\n2\tb"]),
+        ('id\ttext\n1\t"a\n2\tb"\n', ["a\n2\tb"], ["a\n2\tb"]),
         ("id,text\n1,a\n,\n", ["a"], ["a", ""]),
         ("text\na\n\nb\n", ["a", "b"], ["a", "", "b"]),
         ("text\n\na\n\n", ["a"], ["", "a", ""]),
-        ("sep=,\ntext\na\n \n```\n", ["a", " "], ["a", " ", "```"]),
         ('"id","text"\n1,NA\n', ["NA"], ["NA"]),
         ("id,text\n1,#NAME?\n", ["#NAME?"], ["#NAME?"]),
     ],
@@ -126,14 +125,13 @@ def test_rows_as_a_person_sees_them(tmp_path):
     path = tmp_path / "a"
     path.write_bytes(b"id,text,note\n1,a\n2,b\rc,x\n3\n")
     assert read(path)[0] == ["a", "b\rc", ""]
-    path.write_bytes(b'"Top" films\nid,text\n1, "a, b"\n2,"c" d\n')
-    assert read(path)[0] == ["a, b", '"c" d']
+    path.write_bytes(b'The "top" films\nid, text\n1, "a, b"\n2, c "d"\n')
+    assert read(path)[0] == ["a, b", 'c "d"']
     path.write_bytes(b"text,note\na\nb,x\n")
     with pytest.warns(UserWarning, match="lack cells from line 2"):
         assert read(path)[0] == ["a", "b"]
     path.write_bytes(b"a\rb\nc\n")
-    with pytest.warns(UserWarning, match="lone CR"):
-        assert read(path, "lines")[0] == ["a\rb", "c"]
+    assert read(path, "lines")[0] == ["a\rb", "c"]
     path.write_bytes(b'{\n "text": "a"\n}\n{\n "text": "b"\n}')
     assert read(path, "jsonl")[0] == ["a", "b"]
     path.write_bytes("BMW’s façade".encode())

@@ -1,5 +1,6 @@
 """A sheet gives the rows that a person sees in it."""
 
+import tracemalloc
 import warnings
 import zipfile
 
@@ -7,7 +8,7 @@ import openpyxl
 import pytest
 
 from skprior import Corpus
-from skprior._readers.workbooks import _LOST_CELL
+from skprior._readers.workbooks import _UNCOMPUTED
 from skprior.anchors import read_anchors
 
 calamine = pytest.importorskip("python_calamine")
@@ -63,11 +64,30 @@ def test_norms_under_merged_headers(save):
 @pytest.mark.parametrize("cell", ["#NAME?", "#N/A", "=) a fine day"])
 def test_a_cell_whose_text_is_lost_is_named(save, cell):
     path = save([["other"]], [["id", "text"], [1, "a"], [2, cell]], hidden=[0])
-    with pytest.warns(UserWarning, match="read as empty: 'B3'"):
-        assert list(Corpus.from_files(path)) == [["a"], []]
+    with pytest.raises(ValueError, match="line 3 holds an error or a formula"):
+        Corpus.from_files(path)
+    assert list(Corpus.from_files(path, text_column="id")) == [["1"], ["2"]]
     assert len(Corpus.from_files(path, sheet=0, text_column=0)) == 1
-    with pytest.warns(UserWarning, match="read as empty: 'A3'"):
-        assert read_anchors(save([["pos", "neg"], ["good", "bad"], [cell]])) == GOOD_BAD
+    with pytest.raises(ValueError, match="line 3 holds an error or a formula"):
+        read_anchors(save([["pos", "neg"], ["good", "bad"], [cell]]))
+
+
+def test_a_stray_cell_costs_little_memory_or_is_refused(save):
+    def with_stray(cell):
+        book = openpyxl.load_workbook(path := save([["text"], *[["a"]] * 30]))
+        book.active[cell] = " "
+        book.save(path)
+        return path
+
+    for path in map(with_stray, ["XFD1", "A5000"]):
+        tracemalloc.start()
+        try:
+            assert list(Corpus.from_files(path)) == [["a"]] * 30
+            assert tracemalloc.get_traced_memory()[1] < 3e6
+        finally:
+            tracemalloc.stop()
+    with pytest.raises(ValueError, match=r"column XFD and row 1048576.*stray"):
+        Corpus.from_files(with_stray("XFD1048576"))
 
 
 def test_a_formula_with_a_value_is_not_lost():
@@ -76,7 +96,7 @@ def test_a_formula_with_a_value_is_not_lost():
         b'<c r="C1" s="1"/><c r="D1"><f t="shared" si="0"/><v>1</v></c>'
         b'<c r="E1" s="1"><f t="shared" si="0"/></c>'
     )
-    assert _LOST_CELL.findall(cells) == [b"E1"]
+    assert _UNCOMPUTED.findall(cells) == [(b"E", b"1")]
 
 
 def test_hidden_sheets_are_read_only_on_request(save):
