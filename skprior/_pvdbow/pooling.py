@@ -91,8 +91,13 @@ def fit_feature_vectors(
     the noise of a short training, and gives the leaves of a tree vectors of their own.
     ``documents`` is overwritten.
     """
+    # Centred over the matrix's entries, since any mean left in the table would set
+    # training documents apart: they hold more known words than new ones.
+    parts = split_by_size(corpus.lengths, _task_size(documents.shape[1]))
+    sizes = np.concatenate([np.diff(features.distinct(corpus, p)[1]) for p in parts])
+    total = np.einsum("i,ij->j", sizes, documents, dtype=np.float64)
     # As if there were one more document, at zero, or a lone one would cancel itself.
-    documents -= documents.sum(axis=0, dtype=np.float64) / (len(documents) + 1)
+    documents -= total / (sizes.sum() + sizes.mean())
     table, counts = _sum_by_feature(documents, features, corpus, n_jobs)
     table *= (np.maximum(counts, 1) ** -_COUNT_POWER).astype(np.float32)[:, np.newaxis]
     del documents

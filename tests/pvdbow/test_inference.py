@@ -137,7 +137,7 @@ def test_feature_vectors_are_whitened_sums_of_their_documents(simd, monkeypatch)
     weights = rng.uniform(0.2, 1, N_WORDS).astype(np.float32)
 
     held = np.array([np.isin(np.arange(N_WORDS), document) for document in documents])
-    centred = vectors - vectors.sum(axis=0) / 201
+    centred = vectors - 200 / 201 * np.average(vectors, 0, held.sum(axis=1))
     table = held.T @ centred / held.sum(axis=0)[:, np.newaxis] ** 0.75
     pooled = normalize(held * weights @ table)
     moments = 9 * pooled.T @ pooled / (pooled**2).sum() + 9 / 200 * np.eye(9)
