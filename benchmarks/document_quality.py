@@ -1,7 +1,8 @@
 """GlobalPVDBOW as the first step of a classifier, beside its peers, on one thread.
 
 "tasks" gives accuracy on ten tasks; "imdb" accuracy and cost on IMDB; "recipe" the best
-settings there; "many" the cost of 1,000 classes; and "patterns" what patterns add.
+settings there; "many" the cost of 1,000 classes; "patterns" what patterns add; and
+"vectors" what longer training adds without labels.
 """
 
 import argparse
@@ -11,8 +12,10 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from scipy import sparse
+from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import train_test_split
+from sklearn.pipeline import make_pipeline
 from threadpoolctl import threadpool_limits
 
 from benchmarks._classifiers import (
@@ -24,22 +27,20 @@ from benchmarks._classifiers import (
     tfidf_svm,
 )
 from benchmarks._data import NEWSGROUP_PAIRS, load_imdb, load_newsgroups, load_records
+from benchmarks._documents import classifier
 from benchmarks._measure import added_memory, print_table
 from skprior import GlobalPVDBOW, TPDMiner
-from skprior._document.constants import MOST_PATTERNS
-from skprior._document.supervised import regression
-from skprior._document.supervised._kernels import find_scales
 
 SENTENCE_SETS = ["mr", "cr", "subj", "mpqa", "trec", "agnews", "banking77"]
 RECIPE = {
     "supervised": True,
     "miner": None,
     "window": 0,
-    "loss": "negative",
+    "n_negative": 5,
     "ngram_range": (1, 3),
     "min_count": 3,
     "subsample": 1e-4,
-    "learning_rate": 0.15,
+    "max_iter": 10,
 }
 MODELS: dict[str, Callable[[], Any]] = {
     "tfidf": tfidf_svm,
@@ -152,70 +153,48 @@ def many(_: list[str]) -> None:
     print_table("25,000 passages", ["classes", *COSTS[1:4]], rows)
 
 
-def find_patterns(groups: list[list[str]], texts: list[str]) -> sparse.csr_matrix:
-    """Mine each group of documents, and mark its strongest patterns in all texts."""
-    found, seen = [sparse.csr_matrix((len(texts), 0))], set()
-    for group in groups:
-        try:
-            miner = TPDMiner().fit(group)
-        except ValueError:  # A small class has no word that is frequent enough.
-            continue
-        strongest = miner.patterns_[: MOST_PATTERNS // len(groups)]
-        new = [i for i, pattern in enumerate(strongest) if pattern not in seen]
-        seen.update(strongest)
-        found.append(miner.transform(texts)[:, new])
-    return sparse.hstack(found, format="csr")
-
-
-def predict_with_patterns(
-    model: GlobalPVDBOW, texts: list[str], y: np.ndarray, marks: sparse.csr_matrix
-) -> np.ndarray:
-    """Refit the class columns with more terms; classify the texts beyond ``y``."""
-    fitted, n = model._class_columns, len(y)
-    found, offsets, _ = fitted.find(model._encode_all(model._read(texts)), slice(None))
-    shape = len(texts), fitted.terms.size
-    X = sparse.csr_matrix((np.ones(len(found)), found, offsets), shape)
-    X = sparse.hstack([X, marks], format="csr")
-    counts = np.bincount(X[:n].indices, minlength=X.shape[1])
-    squares = fitted.terms.squared_values(counts, n)
-    found, offsets = X.indices.astype(np.int32), X.indptr.astype(np.int64)
-    scales = find_scales(found, offsets, squares)
-    held = regression.TermLists(found[: offsets[n]], offsets[: n + 1], scales[:n])
-    vectors = model.transform(texts)[:, : model.n_components].copy()
-    problem = regression.TrainingSet(
-        held,
-        regression.draw_sample(held, 0),
-        counts,
-        squares,
-        vectors[:n],
-        0,
-    )
-    scores = []
-    for label in model.classes_:
-        column = regression.fit_class(problem, y == label, len(model.classes_) == 2)
-        by_terms = scales[n:] * (X[n:, column.terms] @ column.weights)
-        scores.append(by_terms + vectors[n:] @ column.dense_weights + column.intercept)
-    return model.classes_[np.argmax(scores, axis=0)]
-
-
 def patterns(_: list[str]) -> None:
+    models = {
+        "bag of words": CountVectorizer(),
+        "TPDMiner((1, 1))": TPDMiner((1, 1)),
+        "TPDMiner((1, 3))": TPDMiner((1, 3)),
+        "vectors, miner=None": GlobalPVDBOW(
+            supervised=False, miner=None, random_state=0
+        ),
+        "vectors": GlobalPVDBOW(supervised=False, random_state=0),
+    }
+    pipelines = [make_pipeline(m, LogisticRegression()) for m in models.values()]
+    rows = [
+        [task, *(percent_right(each.fit(*train).predict(X), y) for each in pipelines)]
+        for task, train, (X, y) in split_tasks()
+    ]
+    print_by_task("Accuracy of LogisticRegression(), %", list(models), rows)
+
+
+def vectors(_: list[str]) -> None:
+    """Set the defaults beside a tree that is trained five times as long."""
     rows = []
     for task, (train, y), (test, truth) in split_tasks():
-        model = GlobalPVDBOW(supervised=True, miner=None, random_state=0).fit(train, y)
-        by_class = [[train[i] for i in np.flatnonzero(y == k)] for k in model.classes_]
-        texts, row = train + test, [task]
-        for groups in [], [train], by_class:
-            marks = find_patterns(groups, texts)
-            row.append(
-                percent_right(predict_with_patterns(model, texts, y, marks), truth)
+        model, row = GlobalPVDBOW(supervised=False, random_state=0), [task]
+        for _round in range(2):
+            seconds, _fitted = cpu_seconds(partial(model.fit, train))
+            predicted = (
+                classifier()
+                .fit(model.transform(train), y)
+                .predict(model.transform(test))
             )
+            row += [percent_right(predicted, truth), seconds]
+            passes = min(100, 5 * model.n_iter_)
+            model.set_params(loss="hierarchical", learning_rate=0.05, max_iter=passes)
         rows.append(row)
-    header = ["no patterns", "mined in all", "mined in each class"]
-    print_by_task("Accuracy of the highest class column, %", header, rows)
+    header = ["defaults, %", "fit, s", "hierarchical, %", "fit, s"]
+    print_by_task("Vectors trained without labels", header, rows)
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (tasks, imdb, recipe, many, patterns)}
+    parts = {
+        part.__name__: part for part in (tasks, imdb, recipe, many, patterns, vectors)
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
     parser.add_argument("--models", nargs="+", choices=MODELS, default=list(MODELS))

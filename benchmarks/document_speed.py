@@ -21,11 +21,13 @@ from skprior._native.sampling import keep_probabilities
 from skprior._pvdbow.training import hierarchical_layer
 
 GENSIM = {"dm": 0, "dbow_words": 1, "hs": 1, "negative": 0, "window": 10}
+TREE = {"miner": None, "loss": "hierarchical"}
 OURS = {
     "miner=None": {"miner": None},
     "defaults (with patterns)": {},
+    "gensim's loss": TREE,
     # gensim shrinks each window at random, which leaves 11 of the 20 neighbours.
-    "miner=None, gensim's share of neighbours": {"miner": None, "context_weight": 0.55},
+    "gensim's loss and share of neighbours": {**TREE, "context_weight": 0.55},
 }
 
 
@@ -48,7 +50,7 @@ def accuracy(vectors: np.ndarray, labels: np.ndarray) -> float:
 
 
 def count_multiply_adds(model: GlobalPVDBOW) -> float:
-    """Estimate the arithmetic of a fit without patterns: three products a token."""
+    """Estimate the arithmetic of a tree without patterns: three products a token."""
     kept = model.word_counts_ * keep_probabilities(model.word_counts_, model.subsample)
     path_length = hierarchical_layer(kept).trials.sum()
     n_inputs = 1 + 2 * model.window * model.context_weight
@@ -86,7 +88,7 @@ def compare(
     print(f"Mining and training the default patterns adds {added:.0%}.")
     peak = multiply_add_peak()
     for name in OURS:
-        if models[name, 1].miner is None:
+        if models[name, 1].loss == "hierarchical":
             share = count_multiply_adds(models[name, 1]) / seconds[name, 1] / peak
             print(
                 f"{name}: the whole fit runs at {share:.0%} of the multiply-add peak."

@@ -54,9 +54,10 @@ def make(name: str, settings: dict, seed: int, options: Any, **params: Any) -> A
         max_df=0.1 if method == "apriori" else 1.0,
         **settings,
     )
+    params.update(loss="hierarchical", learning_rate=0.05)
     if options.paper_weights:
         params.update(context_weight=1, pattern_weight=1, learning_rate=0.025)
-    params.update(max_iter=options.passes or "auto", n_jobs=options.threads)
+    params.update(max_iter=options.passes, n_jobs=options.threads)
     return GlobalPVDBOW(miner=miner, random_state=seed, **params)
 
 
@@ -142,7 +143,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
     parser.add_argument("--seeds", type=int, default=3)
-    parser.add_argument("--passes", type=int, help='by default, max_iter="auto"')
+    parser.add_argument("--passes", type=int, default=10)
     parser.add_argument("--threads", type=int, default=1)
     parser.add_argument(
         "--paper-weights",

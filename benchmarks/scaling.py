@@ -5,8 +5,9 @@
     python -m benchmarks.scaling --documents 2000 # a quick check
 
 Growth: all of IMDB is built into a folder once, and again ten times over. Each model
-makes one pass over each, with the same settings, in a new process. Memory is the peak
-private memory of that whole process, which leaves out the mapped tokens.
+makes one pass over each in a new process, with thresholds that grow with the copies, so
+that it keeps the same words and nearly the same patterns. Memory is the peak private
+memory of that whole process, which leaves out the mapped tokens.
 
 Defaults: a word model with anchors and no other setting, so on one thread, over 100M
 tokens on disk. They are copies of IMDB, so rare words pass min_count too.
@@ -25,11 +26,13 @@ import time
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 from unittest import mock
 
 import numpy as np
+from scipy.stats import chi2
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import Pipeline
@@ -50,15 +53,15 @@ from skprior._embedding.train import optimiser
 
 MODELS = ["static", "dynamic", "document", "miner"]
 N_SLICES = 10
-# Repetition lifts every word over min_count. With a cap, both sizes fit one model.
 MAX_FEATURES = 50_000
 
 
-def make_model(name: str, n_jobs: int) -> Any:
-    shared = {"max_features": MAX_FEATURES, "n_jobs": n_jobs}
-    # The same work at both sizes: support as a share, and repeats left unscreened.
+def make_model(name: str, n_jobs: int, copies: int) -> Any:
+    """Give a model that keeps the same words and patterns for any copies of a text."""
+    shared = {"max_features": MAX_FEATURES, "min_count": 5 * copies, "n_jobs": n_jobs}
+    alpha = chi2.sf(copies * chi2.isf(0.02, 1), 1)  # Statistics grow with the copies.
     miner = skprior.TPDMiner(
-        theta0=1.4, min_support=0.004, skip_boilerplate=False, **shared
+        theta0=1.4, alpha=alpha, min_support=0.004, skip_boilerplate=False, **shared
     )
     if name == "miner":
         return miner
@@ -109,9 +112,9 @@ def report_growth(
         )
     ]
     for name in names:
-        model = make_model(name, n_jobs)
-        results = [in_new_process(measure_fit, model, each) for each in (small, large)]
-        rows.append(row(type(model).__name__, *results))
+        models = make_model(name, n_jobs, 1), make_model(name, n_jobs, repeats)
+        results = map(partial(in_new_process, measure_fit), models, (small, large))
+        rows.append(row(type(models[0]).__name__, *results))
     n_tokens = Corpus.load(small).n_tokens
     print_table(
         f"CPU time from {n_tokens:,} to {n_tokens * repeats:,} tokens, n_jobs={n_jobs}",

@@ -26,7 +26,7 @@ rows = [
 ]
 paragraphs, years = [row[0] for row in rows], np.array([row[1] for row in rows])
 
-model = GlobalPVDBOW(max_iter=10, random_state=0)
+model = GlobalPVDBOW(random_state=0)
 vectors = model.fit_transform(paragraphs)
 print(vectors.shape)
 print(model.miner_.patterns_[:5])

@@ -225,8 +225,10 @@ def train_model(
     seed: int,
 ) -> list[float]:
     """Train in place, at a rate that falls to zero; give each pass's mean loss."""
-    work, rate = model.work_per_token(features.order), float(settings.learning_rate)
-    chunk_size = max(64, int(_CHUNK_WORK / work))
+    # A weight above 1 multiplies a term's step, which must not outgrow the rate.
+    heaviest = max(1, model.context_weight, model.pattern_weight)
+    rate = float(settings.learning_rate) / heaviest
+    chunk_size = max(64, int(_CHUNK_WORK / model.work_per_token(features.order)))
     tokens, documents = corpus.tokens.cut(max(chunk_size // 4, 8 * model.window))
     pieces = corpus.with_tokens(tokens)
     # Only a document in several pieces can be in two threads' hands at once.

@@ -229,6 +229,11 @@ def test_a_parameter_reaches_the_vectors(change):
     assert np.abs(difference).max() > 0.01
 
 
+def test_heavy_terms_do_not_overshoot():
+    model = small(n_components=50, context_weight=5, pattern_weight=5).fit(TEXTS)
+    assert model.loss_curve_[-1] < model.loss_curve_[0] < 3
+
+
 def test_small_corpora_get_more_passes():
     model = small(max_iter="auto", miner=None, window=0, n_components=2)
     assert model.fit(TEXTS).n_iter_ == 100
