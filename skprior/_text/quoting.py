@@ -1,6 +1,6 @@
 """Users' words in messages, kept short whatever they hold."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 
 _LONGEST_QUOTED = 60
 _MOST_NAMED = 40
@@ -16,8 +16,9 @@ def quote(value: object) -> str:
     return text if len(text) <= _LONGEST_QUOTED else f"{text[:_LONGEST_QUOTED]}..."
 
 
-def name_words(words: Sequence[object], most: int = _MOST_NAMED) -> str:
+def name_words(words: Iterable[object], most: int = _MOST_NAMED) -> str:
     """List words for a message, without letting a dictionary fill the screen."""
+    words = list(words)
     listed = ", ".join(map(quote, words[:most]))
     n_more = len(words) - most
     return listed + (f" and {n_more:,} more" if n_more > 0 else "")

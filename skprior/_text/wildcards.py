@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection, Iterator
 from functools import cached_property
 from itertools import accumulate
 
@@ -48,12 +48,12 @@ class WordIndex:
     def _candidates(self, pattern: str) -> list[str]:
         pieces = _WILDCARD.split(pattern)
         longest = max(pieces, key=len)
-        if pieces[0]:
-            found = _starting(self._by_start, pieces[0], _fold)
-            if len(found) <= _FEW_ENOUGH_TO_TRY or longest == pieces[0]:
-                return found
-        if longest == pieces[-1]:
-            return _starting(self._by_end, longest[::-1], _backwards)
+        if start := pieces[0]:
+            words = self._by_start
+            low = bisect_left(words, start, key=_fold)
+            high = bisect_left(words, start + "\U0010ffff", low, key=_fold)
+            if high - low <= _FEW_ENOUGH_TO_TRY or longest == start:
+                return words[low:high]
         return list(self._containing(longest))
 
     def _containing(self, piece: str) -> Iterator[str]:
@@ -73,22 +73,9 @@ class WordIndex:
         return sorted(self._words, key=_fold)
 
     @cached_property
-    def _by_end(self) -> list[str]:
-        return sorted(self._words, key=_backwards)
-
-    @cached_property
     def _joined(self) -> tuple[str, list[int]]:
         ends = list(accumulate(len(word) + 1 for word in self._by_start))
         return _fold("\n".join(self._by_start)), ends
-
-
-def _backwards(word: str) -> str:
-    return _fold(word)[::-1]
-
-
-def _starting(words: list[str], start: str, key: Callable[[str], str]) -> list[str]:
-    low = bisect_left(words, start, key=key)
-    return words[low : bisect_left(words, start + "\U0010ffff", low, key=key)]
 
 
 def _compile(pattern: str) -> re.Pattern[str]:

@@ -7,11 +7,11 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from decimal import Decimal
 from typing import Any
 
-from skprior._runtime.validation import check_flag, warn
+from skprior._runtime.validation import check_flag, check_integer, check_real, warn
 from skprior._text.frames import as_table, plain_values
 from skprior._text.quoting import name_words, quote
 
-from ._entries import POLES, Anchors, Poles, clean_word, listing, pole_named
+from ._entries import POLES, Anchors, Poles, clean_word, pole_named
 
 # The prior mean of each pole's words. Graded words bring their own, under "scores".
 POLE_SCORES = {"positive": 1.0, "negative": -1.0, "neutral": 0.0}
@@ -151,14 +151,9 @@ def _two_columns(data: Any, argument: str) -> Iterator[tuple[str, Any, Any]]:
 
 
 def check_score_options(midpoint: Any, threshold: Any, max_words: Any) -> None:
-    if not (isinstance(midpoint, numbers.Real) and math.isfinite(midpoint)):
-        raise ValueError(f"midpoint must be a finite number, got {midpoint!r}.")
-    if not (isinstance(threshold, numbers.Real) and float(threshold) >= 0):
-        raise ValueError(f"threshold must be a number >= 0, got {threshold!r}.")
-    if max_words is not None and not (
-        isinstance(max_words, numbers.Integral) and int(max_words) >= 1
-    ):
-        raise ValueError(f"max_words must be None or an int >= 1, got {max_words!r}.")
+    check_real("midpoint", midpoint, low=-math.inf)
+    check_real("threshold", threshold, include_low=True)
+    check_integer("max_words", max_words, low=1, also=[None])
 
 
 def split_scores(
@@ -175,10 +170,10 @@ def split_scores(
         if not math.isnan(score):
             distances.setdefault(word, []).append(score - midpoint)
     if unrated := [word for word, _ in rated if word not in distances]:
-        notes.append(f"Left out, having no score: {listing(unrated)}.")
+        notes.append(f"Left out, having no score: {name_words(unrated)}.")
     # Published lexicons do contradict themselves: VADER and AFINN-96 both do.
     if torn := [word for word, seen in distances.items() if min(seen) < 0 < max(seen)]:
-        notes.append(f"Left out, being rated on both sides: {listing(torn)}.")
+        notes.append(f"Left out, being rated on both sides: {name_words(torn)}.")
     for word in torn:
         del distances[word]
     means = {word: sum(seen) / len(seen) for word, seen in distances.items()}

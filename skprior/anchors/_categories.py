@@ -8,8 +8,9 @@ from dataclasses import dataclass, field
 from itertools import chain
 
 from skprior._readers.tables import ERRORS, LOST_CELL
+from skprior._text.quoting import name_words
 
-from ._entries import POLES, Anchors, Poles, clean_word, fold, listing, pole_named
+from ._entries import POLES, Anchors, Poles, clean_word, fold, pole_named
 
 Path = tuple[str, ...]
 Lists = dict[Path, list[str]]
@@ -50,7 +51,7 @@ class Contents:
         self.lists.setdefault(path, []).append(self.word(entry, where))
 
     def leave_out(self, why: str, entries: list[str]) -> None:
-        self.notes += [f"Left out, {why}: {listing(entries)}."] if entries else []
+        self.notes += [f"Left out, {why}: {name_words(entries)}."] if entries else []
 
 
 def split_label(label: str) -> tuple[str, str, str] | None:
@@ -72,7 +73,7 @@ def misspelt_pole(label: str) -> str | None:
 
 
 def _dotted(paths: Iterable[Path]) -> str:
-    return listing(map(".".join, paths), limit=80)
+    return name_words(map(".".join, paths), most=80)
 
 
 def choose_poles(lists: Lists, chosen: dict[str, list[str]]) -> dict[Path, Poles]:
@@ -197,4 +198,4 @@ def name_dimensions(groups: dict[Path, Poles], name: str | None, stem: str) -> A
     ):
         if len(set(names)) == len(names):
             return dict(zip(names, groups.values(), strict=True))
-    raise ValueError(f"dimensions share a name ({listing(names)}); rename one.")
+    raise ValueError(f"dimensions share a name ({name_words(names)}); rename one.")

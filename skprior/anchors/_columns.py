@@ -1,10 +1,13 @@
 """Find a table's header, and which column plays which role."""
 
 import re
+from statistics import mode
 from typing import Any
 
+from skprior._text.quoting import name_words, quote
+
 from ._categories import MORAL, Contents, misspelt_pole, split_label
-from ._entries import LIST_NOUN, POLES, fold, is_missing, listing, pole_named
+from ._entries import LIST_NOUN, POLES, fold, is_missing, pole_named
 from ._rows import Row, Table, is_rating
 
 ROLES = ("word", "score", "pole", "dimension", *POLES)
@@ -61,7 +64,9 @@ def split_header(rows: Table, contents: Contents) -> tuple[list[str], Table]:
         skipped = [r for r in rows[:top] if _filled(r)[1:] or r in lone]
         has_header = has_header or (has_header is None and _stands_out(rows[top:]))
     for row in skipped[:3]:
-        contents.notes += [f"Skipped {row.where} as a title: {listing(_filled(row))}."]
+        contents.notes += [
+            f"Skipped {row.where} as a title: {name_words(_filled(row))}."
+        ]
     if not has_header:
         return [], rows[top:]
     return _join_second_header(rows[top].cells, rows[top + 1 :])
@@ -98,8 +103,8 @@ def _known_header(rows: Table, contents: Contents) -> int | None:
         if not full and {part[1] for part in map(split_label, cells) if part} >= _BOTH:
             if len(cells) == 2 and not contents.header:
                 contents.notes.append(
-                    f"Took {row.where}, {listing(cells)}, as the names of the poles; "
-                    "pass header=False if it is a pair of words."
+                    f"Took {row.where}, {name_words(cells)}, as the names of the "
+                    "poles; pass header=False if it is a pair of words."
                 )
             return index
     return None
@@ -160,13 +165,13 @@ def find_roles(names: list[str], rows: Table, contents: Contents) -> Roles:
     width = max((at + 1 for at, name in enumerate(names) if name), default=None)
     if long := width and next((row for row in rows if any(row.cells[width:])), None):
         raise ValueError(
-            f"{long.where} has more cells than the header: {listing(long.cells)}. "
+            f"{long.where} has more cells than the header: {name_words(long.cells)}. "
             f"Put a cell that holds the separator in quotation marks. {_ASK}"
         )
     found = _named_roles(names, rows, contents.categories)
     for kind, columns in found.items():
         if len(columns) > 1:
-            shown = f"{kind.lstrip('=')}: {listing(names[at] for at in columns)}"
+            shown = f"{kind.lstrip('=')}: {name_words(names[at] for at in columns)}"
             raise ValueError(f"several columns could hold the {shown}. {_ASK}")
     return {k: c[0] for k, c in found.items()} or _guessed_roles(names, rows, contents)
 
@@ -182,7 +187,7 @@ def _chosen_roles(columns: dict[str, str | int], names: list[str], width: int) -
         if not (isinstance(column, int) and 0 <= column < width):
             raise ValueError(
                 f"columns[{role!r}] is {column!r}, which is not exactly one of the "
-                f"table's columns: {listing(names, 30) or f'0 to {width - 1}'}."
+                f"table's columns: {name_words(names, 30) or f'0 to {width - 1}'}."
             )
         roles[role] = column
     if has_values := roles.keys() & {"score", "pole"}:
@@ -256,9 +261,9 @@ def _guessed_roles(names: list[str], rows: Table, contents: Contents) -> Roles:
             return {"word": many, "dimension": few, **roles}
         if repeats:
             raise ValueError(
-                f"column {few} repeats {listing(dict.fromkeys(_values(rows, few)))}, "
-                "so it could hold poles or antonyms. For poles, pass the categories "
-                f"as positive= and negative=. {_ASK}"
+                f"column {few} repeats {quote(mode(_values(rows, few)))}, so it could "
+                "hold categories, poles or antonyms. For poles, pass them as positive= "
+                f"and negative=. {_ASK}"
             )
         if not roles:
             _doubt_first_pair(rows, contents)
@@ -267,7 +272,7 @@ def _guessed_roles(names: list[str], rows: Table, contents: Contents) -> Roles:
         return {f"={names[c]}": c for c in text}
     raise ValueError(
         "cannot tell which columns hold the words and their scores or poles in "
-        f"{listing(names or rows[-1].cells, 30)}. {_ASK} If each column lists a "
+        f"{name_words(names or rows[-1].cells, 30)}. {_ASK} If each column lists a "
         "category's words under its name, pass header=True."
     )
 
@@ -281,7 +286,7 @@ def _doubt_first_pair(rows: Table, contents: Contents) -> None:
     is_label |= bool(re.fullmatch(_SCALE_ENDS, turned))
     if contents.header is None and rest and (is_titled or is_label):
         raise ValueError(
-            f"{listing(first)} could be a pair of words or the names of the poles. If "
-            "it is a header, pass its names as positive= and negative=; else pass "
+            f"{name_words(first)} could be a pair of words or the names of the poles. "
+            "If it is a header, pass its names as positive= and negative=; else pass "
             "header=False, and the first column is positive."
         )

@@ -3,7 +3,6 @@
 import math
 import re
 import unicodedata
-from collections.abc import Iterable
 from functools import lru_cache
 
 Poles = dict[str, list[str]]
@@ -60,10 +59,3 @@ def parse_number(cell: str) -> float | None:
         cell = re.sub("[−–]", "-", unicodedata.normalize("NFKC", cell))
     number = float(cell.replace(",", ".")) if _NUMBER.fullmatch(cell) else math.nan
     return number if math.isfinite(number) else None
-
-
-def listing(items: Iterable[object], limit: int = 12) -> str:
-    """Quote the first few items for a message."""
-    quoted = [repr(item)[:60] for item in items]
-    more = f" and {len(quoted) - limit} more" if len(quoted) > limit else ""
-    return ", ".join(quoted[:limit]) + more

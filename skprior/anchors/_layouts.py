@@ -3,8 +3,10 @@
 import re
 from collections import defaultdict
 
+from skprior._text.quoting import name_words
+
 from ._categories import Contents, Path, split_label
-from ._entries import clean_word, listing, pole_named
+from ._entries import clean_word, pole_named
 from ._rows import COMMENT, is_rating
 
 Lines = list[tuple[str, str]]  # Each line's place and text.
@@ -88,7 +90,7 @@ def _read_liwc(lines: Lines, contents: Contents) -> None:
         elif not codes or not names.keys() >= set(map(int, codes)):
             raise ValueError(
                 f"{where}: {line[:60]!r} must be a word followed by numbers of "
-                f"categories ({listing(names)})."
+                f"categories ({name_words(names)})."
             )
         else:
             for name in {name for code in codes for name in names[int(code)]}:

@@ -7,10 +7,11 @@ from itertools import chain
 from typing import Any
 
 from skprior._readers.json_values import unfold_frame
+from skprior._text.quoting import name_words
 
 from ._categories import Contents, Path, split_label
 from ._columns import column_kind, split_header
-from ._entries import clean_word, fold, is_missing, listing, parse_number, pole_named
+from ._entries import clean_word, fold, is_missing, parse_number, pole_named
 from ._rows import Row, is_rating
 from ._table import read_table
 
@@ -96,8 +97,8 @@ def read_nested(node: Any, contents: Contents, path: Path = ()) -> None:
         is_plain = not (path or contents.categories or any(map(split_label, node)))
         if is_plain and len(node) > 1 and _is_flat(node):
             raise ValueError(
-                f"{listing(node, 3)} could be words, or categories of one word each. "
-                "Give each category a list of its words."
+                f"{name_words(node, 3)} could be words, or categories of one word "
+                "each. Give each category a list of its words."
             )
         has_remarks = not _is_flat(node) and not any(map(pole_named, path))
         for key, value in node.items():
@@ -168,7 +169,7 @@ def _as_table(node: Any, contents: Contents) -> tuple[list[str], list[Any]] | No
     elif isinstance(node, dict):  # A data frame, if it has words beside ratings.
         if _holds_columns(node, contents):
             if len(set(map(len, node.values()))) > 1:
-                raise ValueError(f"the columns {listing(node)} differ in length.")
+                raise ValueError(f"the columns {name_words(node)} differ in length.")
             cells = zip(*node.values(), strict=True)
             return list(node), [list(map(_text, row)) for row in cells]
         rows = unfold_frame(node) or [{}]

@@ -11,6 +11,7 @@ from skprior._readers.parquet import PARQUET, parquet_records
 from skprior._readers.source import Source, check_encoding, unpacked
 from skprior._readers.workbooks import WORKBOOKS, workbook_rows
 from skprior._runtime.validation import check_flag, check_option, warn
+from skprior._text.quoting import name_words
 
 from ._build import (
     POLE_SCORES,
@@ -29,7 +30,7 @@ from ._categories import (
     name_dimensions,
 )
 from ._columns import ROLES
-from ._entries import POLES, Poles, clean_word, fold, listing
+from ._entries import POLES, Poles, clean_word, fold
 from ._layouts import read_layout
 from ._nested import load_json, load_yaml, read_nested
 from ._rows import delimited_rows, tidy_rows
@@ -133,7 +134,7 @@ def read_anchors(
     check_encoding(encoding)
     tables.check_delimiter(delimiter)
     if not (isinstance(columns, Mapping | None) and set(columns or ()) <= set(ROLES)):
-        raise ValueError(f"columns must be a dict with keys among {listing(ROLES)}.")
+        raise ValueError(f"columns must be a dict with keys among {name_words(ROLES)}.")
     if header not in (None, True, False):
         raise ValueError(f"header must be None, True or False, got {header!r}.")
     chosen = {}

@@ -5,9 +5,11 @@ import re
 from itertools import compress
 from statistics import mode
 
+from skprior._text.quoting import name_words
+
 from ._categories import SPLIT, Contents, Path
 from ._columns import Roles, find_roles, is_numeric, split_header
-from ._entries import clean_word, fold, is_missing, listing, parse_number, pole_named
+from ._entries import clean_word, fold, is_missing, parse_number, pole_named
 from ._rows import Row, Table, spread_lists
 
 _LISTED = re.compile(r"(?<=[\w*])[,;] ?(?=[^\W\d])")  # A pole's words in one cell.
@@ -85,7 +87,7 @@ def _is_total(rows: Table) -> bool:
 
 def _cell(row: Row, column: int, role: str) -> str:
     if not row.cells[column]:
-        shown = listing(filter(None, row.cells))
+        shown = name_words(filter(None, row.cells))
         raise ValueError(f"{row.where} has no {role}: {shown}. Fill it in, {_FIX}")
     return clean_word(row.cells[column], row.where)
 
