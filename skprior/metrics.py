@@ -34,8 +34,8 @@ def dimension_accuracy(
 ) -> float:
     """Give the share of words on their own side of 0, averaged over the two poles.
 
-    Pass words that were not anchors: the prior has put those in place. Words
-    outside the vocabulary are left out, with a warning.
+    The dimension's anchors are left out, since the prior has put those in place. So
+    are words outside the vocabulary, with a warning.
 
     Parameters
     ----------
@@ -66,12 +66,15 @@ def dimension_accuracy(
     positive, negative = _words(positive, "positive"), _words(negative, "negative")
     embedding = _find_word_model(estimator)
     scores = embedding.word_scores(positive + negative, dimension)
+    anchors = embedding.anchor_rows(embedding.find_dimension(dimension)[0])
+    is_anchor = np.isin(list(map(embedding.find_row, positive + negative)), anchors)
+    scores = np.where(is_anchor, np.nan, scores)
     sides = {"positive": scores[: len(positive)], "negative": -scores[len(positive) :]}
     shares = []
     for pole, side in sides.items():
         known = side[~np.isnan(side)]
         if len(known) == 0:
-            raise ValueError(f"None of the {pole} words is in the vocabulary.")
+            raise ValueError(f"None of the {pole} words is known and no anchor.")
         shares.append(np.mean(known > 0))
     return float(np.mean(shares))
 

@@ -27,6 +27,8 @@ def test_accuracy_is_balanced_over_the_poles():
     model = STATIC.make().fit(TEXTS)
     assert dimension_accuracy(model, HAPPY, SAD) == 1
     assert dimension_accuracy(model, HAPPY, ["sun"]) == 0.5
+    # Anchors are on their side by construction, and earn nothing.
+    assert dimension_accuracy(model, [*HAPPY[:2], "rain"], SAD) == 0.5
     with pytest.warns(UserWarning, match="zzz"):
         assert dimension_accuracy(model, ["sun", "rain", "zzz"], ["fear"]) == 0.75
     with (

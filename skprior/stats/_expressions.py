@@ -56,7 +56,7 @@ class Evaluator:
     def __init__(self, data: Table, n_rows: int) -> None:
         self._data, self._n_rows = data, n_rows
         self._quoted: dict[str, str] = {}
-        self._columns: dict[Any, pd.Series] = {}
+        self.columns: dict[Any, pd.Series] = {}
 
     def alias(self, quoted: str) -> str:
         aliases = {text: alias for alias, text in self._quoted.items()}
@@ -78,7 +78,7 @@ class Evaluator:
 
     def replace(self, name: Any, values: Floats) -> Self:
         other = copy.copy(self)
-        other._columns = {name: pd.Series(values, dtype=np.float64)}
+        other.columns = {name: pd.Series(values, dtype=np.float64)}
         return other
 
     def refuse(self, code: str, cause: str) -> ValueError:
@@ -96,7 +96,7 @@ class Evaluator:
                 "numbers. Put arithmetic inside I(), and fit each outcome on its own."
             )
         self.evaluate(left)
-        return list(self._columns)
+        return list(self.columns)
 
     def evaluate(self, code: str) -> Any:
         """Give a series, or formulaic's values of a coded category or a basis."""
@@ -117,10 +117,10 @@ class Evaluator:
         names = [name for name in self._data.names if f"`{name}`" == text]
         if len(names) != 1:
             return None
-        if (name := names[0]) not in self._columns:
+        if (name := names[0]) not in self.columns:
             values = find_column(quote(name), self._data.get(name), self._data)
-            self._columns[name] = _read_column(quote(name), values, self._n_rows)
-        return self._columns[name]
+            self.columns[name] = _read_column(quote(name), values, self._n_rows)
+        return self.columns[name]
 
     def _visit(self, node: ast.expr) -> Any:
         code = ast.unparse(node)
@@ -234,6 +234,8 @@ def _compare(name: str, op: ast.AST, left: Any, right: Any) -> Any:
 
 
 def _code(name: str, values: Any, contrasts: Any = None, *, levels: Any = None) -> Any:
+    if isinstance(contrasts, pd.Series):
+        raise TypeError("C takes one column; for several, write C(a):C(b)")
     column = pd.Series(getattr(values, "__wrapped__", values)).astype("category")
     check_levels(name, read_factor(name, column, None, None))
     if levels is not None:
@@ -261,15 +263,23 @@ def _check_finite(name: str, values: Any) -> Any:
 
 def _read_column(name: str, values: Any, n_rows: int) -> pd.Series:
     """Give numbers, booleans, dates or categories that all occur, with none missing."""
+    dtype = getattr(values, "dtype", None)
+    is_plain = (
+        isinstance(dtype, np.dtype | pd.DatetimeTZDtype) and dtype.kind in "biufM"
+    )
+    if is_plain and values.shape == (n_rows,):  # Finding levels would take a sort.
+        column = pd.Series(values).reset_index(drop=True)
+        check_complete(name, column.isna().to_numpy())
+        return _check_finite(name, column) if column.dtype.kind == "f" else column
     factor = read_factor(name, values, None, n_rows)
     check_complete(name, factor.codes < 0)
     levels = pd.Series(factor.levels)
     kind, order = pd.api.types.infer_dtype(levels), ordered_categories(values)
-    if isinstance(getattr(values, "dtype", None), pd.CategoricalDtype):
-        order = values.dtype.categories
+    is_ordered = order is not None
+    if isinstance(dtype, pd.CategoricalDtype):
+        order = dtype.categories
     if order is not None or kind in ("string", "period", "interval"):
         check_levels(name, factor)
-        is_ordered = ordered_categories(values) is not None
         levels = levels.astype(pd.CategoricalDtype(order, is_ordered))
         levels = levels.cat.remove_unused_categories()
     elif kind in ("date", "datetime", "datetime64"):

@@ -246,6 +246,7 @@ def with_row(values, value):
         ("y ~ C(paper.dt.year)", {}, "dates, not strings"),
         ("y ~ I((paper == 'sun') | (x > 0))", {}, "no row has the value 'sun'"),
         ("y ~ as.factor(age)", {}, r"invalid syntax\. Write a category as C\(x\)"),
+        ("y ~ C(paper, age)", {}, "one column"),
         ("y ~ x.to_csv('x.csv')", {}, "no such function"),
         ("y ~ paper", {"paper": with_row(PAPER, "")}, "''.*missing"),
         ("y ~ paper", {"paper": with_row(PAPER, "SUN")}, "differ only in case"),

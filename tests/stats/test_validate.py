@@ -5,7 +5,6 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy import stats
 
-from skprior._stats.correlation import correlate
 from skprior.stats import validate
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
@@ -30,9 +29,11 @@ def test_the_interval_is_the_jackknifes_over_groups():
 
 def test_copies_of_a_row_add_nothing_within_their_group():
     copies = np.arange(50).repeat(4)
-    found = correlate(SCORE[copies], TRUTH[copies], copies)
-    assert_allclose(found, correlate(SCORE[:50], TRUTH[:50]))
-    assert_allclose(correlate(SCORE * 1e200, SCORE * -1e-200), -1)
+    found = validate(SCORE[copies], TRUTH[copies], groups=copies)
+    expected = validate(SCORE[:50], TRUTH[:50])
+    for column in "correlation", "low", "high":
+        assert_allclose(found[column], expected[column])
+    assert_allclose(validate(SCORE * 1e200, SCORE * -1e-200)["correlation"], -1)
 
 
 def test_errors_by_category_are_those_around_one_line():
