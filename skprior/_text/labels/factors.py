@@ -103,7 +103,7 @@ def check_levels(name: str, factor: Factor, *, may_lack: bool = False) -> None:
 
     ``may_lack`` says whether a row is allowed to have no label.
     """
-    remedy = "If it marks a missing value, " + (
+    remedy = "If it marks rows as missing or unlabelled, " + (
         "put None or NaN in its place." if may_lack else "drop those rows."
     )
     if factor.levels.dtype.kind in "if" and (mark := _find_sentinel(factor)):
