@@ -126,7 +126,6 @@ def try_shuffles(language: Language, params: dict[str, Any], seed: int) -> dict:
             words=tested(language),
             whole_vector=whole_vector,
             groups=speakers,
-            n_permutations=10,
         )["pvalue"]
         for name, whole_vector in [("permutation", False), ("whole_vector", True)]
     }
@@ -134,7 +133,7 @@ def try_shuffles(language: Language, params: dict[str, Any], seed: int) -> dict:
 
 def quietly(function: Any, *arguments: Any) -> Any:
     with warnings.catch_warnings():
-        expected = "Some resamples lack|No use of|With n_permutations"
+        expected = "Some resamples lack|No use of"
         warnings.filterwarnings("ignore", expected)
         return function(*arguments)
 

@@ -1,8 +1,11 @@
 """The door to the word models for the rest of the package: find one, and read it."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
 from sklearn.pipeline import Pipeline
 
 from skprior._base.stored import StoredEstimator
@@ -100,10 +103,12 @@ def read_for_fit(model: PriorEmbedding, X: Any) -> Corpus:
     return model._read(X)
 
 
-def fit_model(model: PriorEmbedding, corpus: Corpus) -> WordFit:
+def fit_model(
+    model: PriorEmbedding, corpus: Corpus, groups: NDArray[np.int64] | None = None
+) -> WordFit:
     """Fit an unfitted model's words on ``read_for_fit``, and give the whole result."""
     with model._fitting():
-        return model._fit_prepared(model._prepare(corpus))
+        return model._fit_prepared(replace(model._prepare(corpus), groups=groups))
 
 
 def check_stored(model: PriorEmbedding) -> tuple[int, int, int]:

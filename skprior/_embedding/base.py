@@ -19,7 +19,14 @@ from skprior._embedding.anchors.report import (
 from skprior._embedding.consensus.constants import RECIPES, VIEW_COMPONENTS
 from skprior._embedding.fitted import VECTORS, FittedWords, Table
 from skprior._embedding.pooling import POOLINGS
-from skprior._embedding.slices.partition import SHARED, WHOLE, Coupling, Partition
+from skprior._embedding.slices.partition import (
+    SHARED,
+    WHOLE,
+    Coupling,
+    Partition,
+    renumber,
+)
+from skprior._embedding.slices.scores import SliceScores
 from skprior._embedding.train.cache import open_memory
 from skprior._embedding.train.fit import WordFit, fit_words
 from skprior._embedding.train.held_out import evaluation_sampling, log_likelihood
@@ -37,6 +44,7 @@ from skprior._runtime.validation import (
     warn,
 )
 from skprior._text.frames import as_table
+from skprior._text.labels import mark_labels, number_groups
 
 _MOST_COMPONENTS = 4096
 _WIDEST_WINDOW = 1000
@@ -113,16 +121,18 @@ class PriorEmbedding(AnchoredEstimator):
 
     def _fitted(self) -> FittedWords:
         check_is_fitted(self)
+        vectors, slice_scores = self._stored_vectors()
         return FittedWords(
             self.vocabulary_,
             self.word_counts_,
-            self.word_vectors_.reshape(-1, *self.context_vectors_.shape),
+            vectors.reshape(-1, *self.context_vectors_.shape),
             self._rules(),
             self._phrases,
             context_vectors=self.context_vectors_,
             words=self._words,
             partition=self._partition,
             slice_counts=self._counts_by_slice,
+            slice_scores=slice_scores,
             dimension_names=self.dimension_names_,
             anchor_report=self.anchor_report_,
             auto_min_count=self._auto_min_count,
@@ -142,6 +152,12 @@ class PriorEmbedding(AnchoredEstimator):
     def _counts_by_slice(self) -> NDArray[np.int64]:
         return self.word_counts_[np.newaxis]
 
+    def _stored_vectors(self) -> tuple[NDArray[np.float32], SliceScores | None]:
+        return self.word_vectors_, None
+
+    def _store_vectors(self, words: FittedWords) -> None:
+        self.word_vectors_ = words.word_vectors[0]
+
     def _read_fitted(self, X: Any) -> Corpus:
         check_is_fitted(self)
         return self._warn_if_unknown(self._read(X), self.vocabulary_)
@@ -154,7 +170,9 @@ class PriorEmbedding(AnchoredEstimator):
         contexts, slices = model.context_vectors, model.partition.locate(corpus)
         sampling, offsets = self._evaluation, self._score_offsets
         size = sampling.chunk_size(contexts.shape[1])
-        text = SlicedText.cut(model.encode(corpus), slices, size)
+        text = SlicedText.cut(
+            model.encode(corpus), renumber(slices, model.periods), size
+        )
         return log_likelihood(
             sampling, model.word_vectors, contexts, offsets, text, self.n_jobs
         )
@@ -267,10 +285,13 @@ class PriorEmbedding(AnchoredEstimator):
     def _store_partition(self, partition: Any, counts: NDArray[np.int64]) -> None:
         """Set the attributes that ``_partition`` and ``_counts_by_slice`` read."""
 
-    def _fit(self, X: Any) -> Self:
+    def _fit(self, X: Any, groups: Any = None) -> Self:
         with self._fitting():
             self._check_parameters()
-            self._fit_prepared(self._prepare(self._read(X)))
+            corpus = self._read(mark_labels(X, groups))
+            if groups is not None:
+                groups = number_groups(groups, X, len(corpus))
+            self._fit_prepared(replace(self._prepare(corpus), groups=groups))
         return self
 
     def _prepare(self, corpus: Corpus, *, has_labels: bool = False) -> PreparedCorpus:
@@ -298,7 +319,7 @@ class PriorEmbedding(AnchoredEstimator):
         self.anchor_report_ = words.anchor_report
         self._store_partition(words.partition, words.slice_counts)
         kept = 0 if words.partition.kind is None else slice(None)
-        self.word_vectors_ = words.word_vectors[kept]
+        self._store_vectors(words)
         self._score_offsets = fit.score_offsets[kept]
         self.context_vectors_ = words.context_vectors
         self.loss_curve_, self.validation_scores_ = fit.record
@@ -330,14 +351,17 @@ class PriorEmbedding(AnchoredEstimator):
             "The number of classes", n_components, low=1, high=_MOST_COMPONENTS
         )
         n_words = len(prepared.vocabulary.rows)
-        n_rows = (len(prepared.partition) + 1) * n_words
+        n_periods = settings.coupling.n_periods if settings.coupling else 1
+        n_rows, n_cells = (n_periods + 1) * n_words, len(prepared.partition) * n_words
         what = f"{n_rows:,} vectors of {n_components} components"
-        if n_rows > _MOST_ROWS:
+        if max(n_rows, n_cells) > _MOST_ROWS:
             raise ValueError(
                 f"{what} are more than a model can hold. {self._size_remedy}"
             )
         row_bytes = 4 * (n_components + 16) * (1 + self.early_stopping)
-        check_fits_in_memory(n_rows * row_bytes, what, self._size_remedy)
+        cell_bytes = 56 + 24 * len(prepared.dimension_names)  # counts, means and errors
+        n_bytes = n_rows * row_bytes + n_cells * cell_bytes
+        check_fits_in_memory(n_bytes, what, self._size_remedy)
         if n_views > 1:
             n_bytes = 4 * n_words * (4 * n_views + 6) * VIEW_COMPONENTS
             remedy = "Set max_features, or lower n_views."
@@ -351,25 +375,26 @@ class PriorEmbedding(AnchoredEstimator):
         super()._check_state()
         n_words, contexts = len(self.vocabulary_), self.context_vectors_
         check_stored_array("context_vectors_", contexts, np.float32, (n_words, None))
-        partition = self._partition
-        shape = (
-            *(() if partition.kind is None else (len(partition),)),
-            *contexts.shape,
-        )
-        check_stored_array("word_vectors_", self.word_vectors_, np.float32, shape)
+        partition, (vectors, scores) = self._partition, self._stored_vectors()
+        shape = (*(() if partition.kind is None else (None,)), *contexts.shape)
+        check_stored_array("word_vectors_", vectors, np.float32, shape)
+        shape = vectors.shape
         check_stored_array("the offsets", self._score_offsets, np.float32, shape[:-1])
         check_stored_array("the weights", self._pool_weights, np.float32, (n_words,))
         counts_shape = (len(partition), n_words)
         check_stored_array("the counts", self._counts_by_slice, np.int64, counts_shape)
         names = self.dimension_names_
-        arrays = [self.word_vectors_, contexts, self._score_offsets, self._pool_weights]
+        arrays = [vectors, contexts, self._score_offsets, self._pool_weights]
+        if scores is not None:
+            scores.check((*counts_shape, len(names)))
+            arrays += [scores.means, scores.stds]
         if (adapted := self._adapted_scores) is not None:
             check_stored_array(
                 "the adapted scores", adapted, np.float32, (n_words, len(names))
             )
             arrays.append(adapted)
         if not (
-            self.word_vectors_.size > 0
+            0 < vectors.size <= len(partition) * contexts.size
             and all(
                 a.min() > -_LARGEST_VALUE and a.max() < _LARGEST_VALUE for a in arrays
             )

@@ -1,7 +1,7 @@
 """The Bernoulli embedding with named dimensions, for several groups of documents."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,9 +9,8 @@ from numpy.typing import NDArray
 from skprior._base.stored import public
 from skprior._base.words import Ranking
 from skprior._corpus.corpus import Corpus
-from skprior._embedding.base import PriorEmbedding
-from skprior._embedding.fitted import Table
 from skprior._embedding.schema import CATEGORICAL
+from skprior._embedding.sliced import SlicedEmbedding
 from skprior._embedding.slices.categories import (
     CategorySlices,
     make_categories,
@@ -22,12 +21,14 @@ from skprior._runtime.validation import check_flag, check_real
 
 
 @public
-class CategoricalPriorEmbedding(PriorEmbedding):
+class CategoricalPriorEmbedding(SlicedEmbedding):
     """Compare what words mean to parties, newspapers or authors.
 
-    Each category has its own word vectors, drawn around shared ones (Rudolph, Ruiz,
-    Athey and Blei 2017). Context vectors are shared, and the anchors hold in every
-    category, so scores can be compared without alignment.
+    A word's score in a category follows the words around its uses there, drawn
+    towards the other categories' and with a standard error. Its other coordinates are
+    drawn around shared ones (Rudolph, Ruiz, Athey and Blei 2017), and with
+    ``n_views=1`` so are the scores. The anchors hold in every category, so scores can
+    be compared without alignment. Read more in the :ref:`User Guide <dynamic>`.
 
     The category travels inside ``X``: pass a DataFrame with a text and a category
     column, ``(document, category)`` pairs, or a :class:`Corpus` with categories.
@@ -42,7 +43,8 @@ class CategoricalPriorEmbedding(PriorEmbedding):
     ----------
     sigma_c : float or "auto", default="auto"
         Variance of a coordinate of a category's word vector around the shared one.
-        Smaller makes the categories more alike; "auto" is ``sigma / 100``.
+        Smaller makes the categories more alike. "auto" is estimated from the text for
+        each named dimension, and is ``sigma / 100`` for the trained vectors.
     category_column : str, default="category"
         The column of a DataFrame that holds the categories.
     vectors : {"word", "context", "mean"}, default="word"
@@ -55,8 +57,6 @@ class CategoricalPriorEmbedding(PriorEmbedding):
         The categories, sorted.
     category_counts_ : ndarray of shape (n_categories, n_words)
         Occurrences of each word in each category.
-    word_vectors_ : ndarray of shape (n_categories, n_words, n_components)
-        Each category's word vectors. The shared vectors are their mean.
 
     Examples
     --------
@@ -66,7 +66,7 @@ class CategoricalPriorEmbedding(PriorEmbedding):
     >>> X += [(text, "young") for text in [*steady, "good warm wicked"] * 40]
     >>> anchors = {"mood": {"positive": ["good"], "negative": ["bad"]}}
     >>> model = CategoricalPriorEmbedding(
-    ...     3, anchors=anchors, sigma_c=1.0, subsample=None, random_state=0
+    ...     3, anchors=anchors, subsample=None, random_state=0
     ... ).fit(X)
     >>> [[old, young]] = model.category_scores(["wicked"])
     >>> bool(old < young)
@@ -123,62 +123,13 @@ class CategoricalPriorEmbedding(PriorEmbedding):
     ) -> None:
         self._keep_parameters(locals())
 
-    def fit(self, X: Any, y: Any = None) -> Self:
-        """Learn the vocabulary, and the vectors of each category.
-
-        Parameters
-        ----------
-        X : DataFrame, iterable of (document, category), or Corpus
-            The documents and their categories.
-        y : None
-            Ignored.
-
-        Returns
-        -------
-        self
-            The fitted estimator.
-        """
-        return self._fit(X)
-
-    def transform(self, X: Any) -> NDArray[np.float32]:
-        """Average the vectors of each document's words, as its category uses them.
-
-        A category that ``fit`` never saw gets the shared vectors, and a warning.
-
-        Parameters
-        ----------
-        X : DataFrame, iterable of (document, category), or Corpus
-            The documents and their categories.
-
-        Returns
-        -------
-        ndarray of shape (n_documents, n_components)
-            A named column is the document's position on that dimension.
-        """
-        return self._transform(self._read_fitted(X))
-
-    def score(self, X: Any, y: Any = None) -> float:
-        """Give the mean log-likelihood of held-out text, each document in its category.
-
-        The scheme is that of :meth:`PriorBernoulliEmbedding.score`.
-
-        Parameters
-        ----------
-        X : DataFrame, iterable of (document, category), or Corpus
-            The documents and their categories.
-        y : None
-            Ignored.
-
-        Returns
-        -------
-        float
-            Log-likelihood of a token and its negatives; higher is better.
-        """
-        return self._score(X)
-
     def category_scores(
-        self, words: str | Iterable[str], dimension: str | None = None
-    ) -> NDArray[np.float32]:
+        self,
+        words: str | Iterable[str],
+        dimension: str | None = None,
+        *,
+        return_std: bool = False,
+    ) -> Any:
         """Place words on a named dimension in every category.
 
         Parameters
@@ -187,24 +138,27 @@ class CategoricalPriorEmbedding(PriorEmbedding):
             The words. Unknown ones get NaN, and one warning.
         dimension : str, default=None
             May be left out if the model has only one.
+        return_std : bool, default=False
+            Give standard errors too, which ``n_views=1`` lacks.
 
         Returns
         -------
-        ndarray of shape (n_words, n_categories)
+        scores : ndarray of shape (n_words, n_categories)
             Positive towards the positive pole. Where a category never uses a word,
             its score is about the shared one.
+        std : ndarray of shape (n_words, n_categories)
+            With `return_std`, as in :meth:`DynamicPriorEmbedding.trajectory`.
         """
-        return np.ascontiguousarray(
-            self._fitted().word_scores(words, dimension, slice(None)).T
-        )
+        return self._scores_by_slice(words, dimension, return_std)
 
     def most_different(
         self, dimension: str | None = None, n: int = 10, *, whole_vector: bool = False
     ) -> Ranking:
         """List the words on which the categories differ most.
 
-        Frequent words differ more whatever they mean, so each is judged against words
-        of like frequency. This ranks something even if nothing differs;
+        Words are ranked as in :meth:`DynamicPriorEmbedding.most_changed`, or with
+        `whole_vector` against words of like frequency. This ranks something even if
+        nothing differs;
         :func:`~skprior.inspection.difference_test` tells a difference from noise.
 
         Parameters
@@ -220,126 +174,21 @@ class CategoricalPriorEmbedding(PriorEmbedding):
         -------
         list of (str, float)
             Words, each with its highest score minus its lowest or, with
-            ``whole_vector``, the greatest distance between two of its vectors. The most
-            unusual for its frequency comes first.
+            ``whole_vector``, the greatest distance between two of its vectors. The word
+            that differs most comes first.
         """
         check_flag("whole_vector", whole_vector)
-        model = self._fitted()
-        if self.vectors == "context":
-            raise ValueError(
-                "All categories share the context vectors; set vectors='word'."
-            )
+        model = self._moving()
         if whole_vector:
             gaps = model.mix[0] * widest_gaps(self.word_vectors_)
             key = beyond_frequency(gaps, model.counts, model.auto_min_count)
             return model.rank(gaps, n, key=key)
         return model.most_moved(dimension, n)
 
-    def word_scores(
-        self,
-        words: str | Iterable[str],
-        dimension: str | None = None,
-        *,
-        category: Any = None,
-    ) -> NDArray[np.float32]:
-        """Place words on a named dimension, as one category uses them.
-
-        Parameters
-        ----------
-        words : iterable of str
-            The words. Unknown ones get NaN, and one warning.
-        dimension : str, default=None
-            May be left out if the model has only one.
-        category : str or int, default=None
-            One of ``categories_``; ``None`` is the shared vectors.
-
-        Returns
-        -------
-        ndarray of shape (n_words,)
-            Positive towards the positive pole.
-        """
-        model = self._fitted()
-        return model.word_scores(words, dimension, model.find_slice(category=category))
-
-    def top_words(
-        self,
-        dimension: str | None = None,
-        n: int = 10,
-        *,
-        pole: str = "positive",
-        min_count: int | str = "auto",
-        category: Any = None,
-    ) -> Ranking:
-        """List the words at one end of a dimension, leaving out its anchors.
-
-        Parameters
-        ----------
-        dimension : str, default=None
-            May be left out if the model has only one.
-        n : int, default=10
-            How many words.
-        pole : {"positive", "negative"}, default="positive"
-            Which end.
-        min_count : int or "auto", default="auto"
-            Leave out rarer words, whose scores are mostly noise. "auto" is 50, or less
-            in a small corpus. Unless it is 0, words that the chosen category never
-            uses are left out too.
-        category : str or int, default=None
-            One of ``categories_``; ``None`` is the shared vectors.
-
-        Returns
-        -------
-        list of (str, float)
-            Words and their scores, the most extreme first.
-        """
-        model = self._fitted()
-        return model.top_words(
-            dimension, n, pole, min_count, model.find_slice(category=category)
-        )
-
-    def most_similar(self, word: str, n: int = 10, *, category: Any = None) -> Ranking:
-        """List a word's nearest neighbours in a category, among the words it uses.
-
-        Parameters
-        ----------
-        word : str
-            A word of the vocabulary.
-        n : int, default=10
-            How many neighbours.
-        category : str or int, default=None
-            One of ``categories_``; ``None`` is the shared vectors.
-
-        Returns
-        -------
-        list of (str, float)
-            Words and their cosine similarities, the nearest first.
-        """
-        model = self._fitted()
-        return model.neighbours(word, n, model.find_slice(category=category))
-
-    def explain(
-        self, document: Any, dimension: str | None = None, *, category: Any = None
-    ) -> Table:
-        """Split a document's score among its words.
-
-        Parameters
-        ----------
-        document : str, list of str, (document, category), or row of a DataFrame
-            One document.
-        dimension : str, default=None
-            May be left out if the model has only one.
-        category : str or int, default=None
-            The category in which to read it. ``None`` is its own or, if it comes
-            without one, the shared vectors.
-
-        Returns
-        -------
-        dict of ndarray
-            Each known ``word``, its ``count`` and its ``contribution``, the largest
-            first whichever its sign. They sum to the document's column in
-            :meth:`transform`.
-        """
-        return self._explain(document, dimension, category=category)
+    @property
+    def sigma_c_(self) -> NDArray[np.float64] | None:
+        """Each named dimension's ``sigma_c``; ``None`` where the scores are trained."""
+        return self._step_variances()
 
     @property
     def _partition(self) -> CategorySlices:
@@ -360,8 +209,8 @@ class CategoricalPriorEmbedding(PriorEmbedding):
         return make_categories(corpus)
 
     def _make_coupling(self, partition: Any) -> Coupling:
-        sigma_c = self.sigma / 100 if isinstance(self.sigma_c, str) else self.sigma_c
-        return Coupling.of(np.full(len(partition), float(sigma_c)), is_star=True)
+        gaps = np.ones(len(partition))
+        return Coupling.of(self.sigma_c, self.sigma, gaps, is_star=True)
 
     def _store_partition(self, partition: Any, counts: NDArray[np.int64]) -> None:
         self.categories_, self.category_counts_ = partition.names, counts

@@ -1,7 +1,7 @@
 """The Bernoulli embedding with named dimensions, through time."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,35 +10,41 @@ from sklearn.utils.validation import check_is_fitted
 from skprior._base.stored import public
 from skprior._base.words import Ranking
 from skprior._corpus.corpus import Corpus
-from skprior._embedding.base import PriorEmbedding
-from skprior._embedding.fitted import FittedWords, Table
 from skprior._embedding.schema import DYNAMIC
+from skprior._embedding.sliced import SlicedEmbedding
 from skprior._embedding.slices.partition import Coupling, beyond_frequency
 from skprior._embedding.slices.times import TimeSlices, make_slices, times_of
 from skprior._runtime.validation import check_real, check_stored_array
 
+# Except in the paper's model, slices share trained vectors beyond this number, so that
+# finer slices cost little more time or memory.
+_MOST_PERIODS = 16
+
 
 @public
-class DynamicPriorEmbedding(PriorEmbedding):
+class DynamicPriorEmbedding(SlicedEmbedding):
     """Follow words along named dimensions through time.
 
-    Each time slice has its own word vectors, tied to those of the slice before
-    by a random walk. Context vectors are shared, and the anchors hold in every
-    slice, so slices can be compared without alignment.
+    A word's score in a time slice follows the words around its uses there, smoothed
+    over the slices and with a standard error. Its other coordinates take a random
+    walk. The anchors hold in every slice, so slices can be compared without
+    alignment. ``n_views=1`` is the paper's model, in which the scores walk too. Read
+    more in the :ref:`User Guide <dynamic>`.
 
     Time travels inside ``X``: pass a DataFrame with a text and a time column,
     ``(document, time)`` pairs, or a :class:`Corpus` with times. Times may be
     numbers, dates, ISO strings, pandas periods or an ordered categorical.
 
     The parameters and attributes of :class:`PriorBernoulliEmbedding` apply too.
-    A fit makes ``max_iter`` passes with one slice and then as many with all;
+    A fit makes its passes with one slice and then as many with all;
     ``loss_curve_`` and ``n_iter_`` describe the second stage.
 
     Parameters
     ----------
     sigma_d : float or "auto", default="auto"
         Variance of a coordinate's step between slices that lie the median gap
-        apart. Smaller is smoother; "auto" is ``sigma / 100``.
+        apart. Smaller is smoother. "auto" is estimated from the text for each named
+        dimension, and is ``sigma / 100`` for the random walk.
     time_column : str, default="time"
         The column of a DataFrame that holds the times.
     time_bins : int or array-like, default=None
@@ -55,8 +61,6 @@ class DynamicPriorEmbedding(PriorEmbedding):
         Each slice's time, or its left edge if ``time_bins`` is set.
     slice_counts_ : ndarray of shape (n_slices, n_words)
         Occurrences of each word in each slice.
-    word_vectors_ : ndarray of shape (n_slices, n_words, n_components)
-        Each slice's word vectors.
 
     Examples
     --------
@@ -65,10 +69,8 @@ class DynamicPriorEmbedding(PriorEmbedding):
     >>> X = [(text, 1950) for text in [*steady, "bad cold wicked"] * 40]
     >>> X += [(text, 2000) for text in [*steady, "good warm wicked"] * 40]
     >>> anchors = {"mood": {"positive": ["good"], "negative": ["bad"]}}
-    >>> model = DynamicPriorEmbedding(
-    ...     3, anchors=anchors, sigma_d=1.0, subsample=None, random_state=0
-    ... ).fit(X)
-    >>> model.times_.tolist()
+    >>> model = DynamicPriorEmbedding(3, anchors=anchors, random_state=0)
+    >>> model.fit(X).times_.tolist()
     [1950, 2000]
     >>> [[before, after]] = model.trajectory(["wicked"])
     >>> bool(before < after)
@@ -127,60 +129,13 @@ class DynamicPriorEmbedding(PriorEmbedding):
     ) -> None:
         self._keep_parameters(locals())
 
-    def fit(self, X: Any, y: Any = None) -> Self:
-        """Learn the slices, the vocabulary and the vectors.
-
-        Parameters
-        ----------
-        X : DataFrame, iterable of (document, time), or Corpus
-            The documents and their times, in any order.
-        y : None
-            Ignored.
-
-        Returns
-        -------
-        self
-            The fitted estimator.
-        """
-        return self._fit(X)
-
-    def transform(self, X: Any) -> NDArray[np.float32]:
-        """Average the vectors of each document's words, in its own or nearest slice.
-
-        Parameters
-        ----------
-        X : DataFrame, iterable of (document, time), or Corpus
-            The documents and their times.
-
-        Returns
-        -------
-        ndarray of shape (n_documents, n_components)
-            A named column is the document's position on that dimension.
-        """
-        return self._transform(self._read_fitted(X))
-
-    def score(self, X: Any, y: Any = None) -> float:
-        """Give the mean log-likelihood of held-out text, each document in its slice.
-
-        The scheme is that of :meth:`PriorBernoulliEmbedding.score`.
-
-        Parameters
-        ----------
-        X : DataFrame, iterable of (document, time), or Corpus
-            The documents and their times.
-        y : None
-            Ignored.
-
-        Returns
-        -------
-        float
-            Log-likelihood of a token and its negatives; higher is better.
-        """
-        return self._score(X)
-
     def trajectory(
-        self, words: str | Iterable[str], dimension: str | None = None
-    ) -> NDArray[np.float32]:
+        self,
+        words: str | Iterable[str],
+        dimension: str | None = None,
+        *,
+        return_std: bool = False,
+    ) -> Any:
         """Place words on a named dimension in every slice.
 
         Parameters
@@ -189,21 +144,27 @@ class DynamicPriorEmbedding(PriorEmbedding):
             The words. Unknown ones get NaN, and one warning.
         dimension : str, default=None
             May be left out if the model has only one.
+        return_std : bool, default=False
+            Give standard errors too, which ``n_views=1`` lacks.
 
         Returns
         -------
-        ndarray of shape (n_words, n_slices)
+        scores : ndarray of shape (n_words, n_slices)
             Positive towards the positive pole.
+        std : ndarray of shape (n_words, n_slices)
+            With `return_std`. ``scores ± 1.96 * std`` is a 95% band for the score that
+            unlimited text of that slice would give, on this fit's dimension. It allows
+            for uses that share a document or group, and widens where a word is rare or
+            absent. Anchors are held in place, and have 0.
         """
-        return np.ascontiguousarray(
-            self._fitted().word_scores(words, dimension, slice(None)).T
-        )
+        return self._scores_by_slice(words, dimension, return_std)
 
     def most_changed(self, dimension: str | None = None, n: int = 10) -> Ranking:
-        """List the words that moved furthest along a dimension, anchors left out.
+        """List the words that moved most along a dimension, anchors left out.
 
-        Frequent words move further whatever they mean, so a move is judged against
-        those of words of like frequency. Words too rare to trust do not lead.
+        A fall and recovery counts as well as a lasting turn. Noise does not, nor does
+        a shift that all words share. With ``n_views=1``, the move from the first slice
+        to the last is judged against those of words of like frequency.
 
         Parameters
         ----------
@@ -215,8 +176,8 @@ class DynamicPriorEmbedding(PriorEmbedding):
         Returns
         -------
         list of (str, float)
-            Words and their last score minus their first, the most unusual move
-            first, whichever its sign.
+            Words and their last score minus their first, among the slices that use
+            them. The word that moved most comes first.
         """
         return self._moving().most_moved(dimension, n)
 
@@ -243,109 +204,10 @@ class DynamicPriorEmbedding(PriorEmbedding):
             beyond_frequency(moves, model.counts, model.auto_min_count), n
         )
 
-    def word_scores(
-        self,
-        words: str | Iterable[str],
-        dimension: str | None = None,
-        *,
-        time: Any = None,
-    ) -> NDArray[np.float32]:
-        """Place words on a named dimension at one time.
-
-        Parameters
-        ----------
-        words : iterable of str
-            The words. Unknown ones get NaN, and one warning.
-        dimension : str, default=None
-            May be left out if the model has only one.
-        time : number, date or category, default=None
-            Picks its own or the nearest slice; ``None`` is the mean of all.
-
-        Returns
-        -------
-        ndarray of shape (n_words,)
-            Positive towards the positive pole.
-        """
-        model = self._fitted()
-        return model.word_scores(words, dimension, model.find_slice(time))
-
-    def top_words(
-        self,
-        dimension: str | None = None,
-        n: int = 10,
-        *,
-        pole: str = "positive",
-        min_count: int | str = "auto",
-        time: Any = None,
-    ) -> Ranking:
-        """List the words at one end of a dimension, leaving out its anchors.
-
-        Parameters
-        ----------
-        dimension : str, default=None
-            May be left out if the model has only one.
-        n : int, default=10
-            How many words.
-        pole : {"positive", "negative"}, default="positive"
-            Which end.
-        min_count : int or "auto", default="auto"
-            Leave out rarer words, whose scores are mostly noise. "auto" is 50, or less
-            in a small corpus. Unless it is 0, words that the chosen slice never
-            uses are left out too.
-        time : number, date or category, default=None
-            Picks its own or the nearest slice; ``None`` is the mean of all.
-
-        Returns
-        -------
-        list of (str, float)
-            Words and their scores, the most extreme first.
-        """
-        model = self._fitted()
-        return model.top_words(dimension, n, pole, min_count, model.find_slice(time))
-
-    def most_similar(self, word: str, n: int = 10, *, time: Any = None) -> Ranking:
-        """List a word's nearest neighbours at one time, among the words used then.
-
-        Parameters
-        ----------
-        word : str
-            A word of the vocabulary.
-        n : int, default=10
-            How many neighbours.
-        time : number, date or category, default=None
-            Picks its own or the nearest slice; ``None`` is the mean of all.
-
-        Returns
-        -------
-        list of (str, float)
-            Words and their cosine similarities, the nearest first.
-        """
-        model = self._fitted()
-        return model.neighbours(word, n, model.find_slice(time))
-
-    def explain(
-        self, document: Any, dimension: str | None = None, *, time: Any = None
-    ) -> Table:
-        """Split a document's score among its words.
-
-        Parameters
-        ----------
-        document : str, list of str, (document, time), or row of a DataFrame
-            One document.
-        dimension : str, default=None
-            May be left out if the model has only one.
-        time : number, date or category, default=None
-            The time at which to read it. ``None`` is its own or, if it comes without
-            one, the mean of all slices.
-
-        Returns
-        -------
-        dict of ndarray
-            Each known ``word``, its ``count`` and its ``contribution``, the largest
-            first whichever its sign. They sum to the document's column in
-            :meth:`transform`.
-        """
-        return self._explain(document, dimension, time=time)
+    @property
+    def sigma_d_(self) -> NDArray[np.float64] | None:
+        """Each named dimension's ``sigma_d``; ``None`` where the scores walk."""
+        return self._step_variances()
 
     @property
     def _partition(self) -> TimeSlices:
@@ -354,11 +216,6 @@ class DynamicPriorEmbedding(PriorEmbedding):
     @property
     def _counts_by_slice(self) -> NDArray[np.int64]:
         return self.slice_counts_
-
-    def _moving(self) -> FittedWords:
-        if self.vectors == "context":
-            raise ValueError("Context vectors do not move in time; set vectors='word'.")
-        return self._fitted()
 
     def _check_parameters(self) -> None:
         super()._check_parameters()
@@ -376,8 +233,8 @@ class DynamicPriorEmbedding(PriorEmbedding):
         return make_slices(times_of(corpus), self.time_bins)
 
     def _make_coupling(self, partition: Any) -> Coupling:
-        sigma_d = self.sigma / 100 if isinstance(self.sigma_d, str) else self.sigma_d
-        return Coupling.of(sigma_d * partition.gaps, is_star=False)
+        most = len(partition) if self.n_views == 1 else _MOST_PERIODS
+        return Coupling.of(self.sigma_d, self.sigma, partition.gaps, most_periods=most)
 
     def _store_partition(self, partition: Any, counts: NDArray[np.int64]) -> None:
         self.times_, self.slice_counts_ = partition.names, counts

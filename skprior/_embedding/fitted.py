@@ -12,7 +12,13 @@ from skprior._corpus.access import tokens_of
 from skprior._corpus.corpus import Corpus
 from skprior._embedding.anchors.report import Report, used_rows
 from skprior._embedding.pooling import POOLINGS, Pooling
-from skprior._embedding.slices.partition import Partition, beyond_frequency
+from skprior._embedding.slices.partition import (
+    Partition,
+    beyond_frequency,
+    find_periods,
+    renumber,
+)
+from skprior._embedding.slices.scores import SliceScores, movement
 from skprior._runtime.validation import check_integer, check_option, warn
 from skprior._text.encoded import EncodedCorpus
 from skprior._text.frames import plain_values
@@ -34,14 +40,16 @@ _TRUSTED_COUNT, _TRUSTED_SHARE = 50, 0.1
 class FittedWords(Words):
     """A view of an estimator's arrays, under its present ``vectors`` and ``pooling``.
 
-    ``word_vectors`` is slices x words x components; a static model has one slice.
-    Queries take a slice by its number, and ``None`` is the mean over slices.
+    ``word_vectors`` is periods x words x components, as trained; a static model has
+    one. ``slice_scores``, if there are any, stand in for its named coordinates. Queries
+    take a slice by its number, and ``None`` is the mean over slices.
     """
 
     context_vectors: NDArray[np.float32]
     words: NDArray[np.object_]
     partition: Partition
     slice_counts: NDArray[np.int64]
+    slice_scores: SliceScores | None
     dimension_names: list[str]
     anchor_report: Report
     auto_min_count: int
@@ -79,17 +87,21 @@ class FittedWords(Words):
     def named_columns(self) -> slice:
         return slice(self.context_vectors.shape[1] - len(self.dimension_names), None)
 
+    @property
+    def periods(self) -> NDArray[np.int64]:
+        return find_periods(len(self.partition), len(self.word_vectors))
+
     def vectors(
         self, slice_index: Any = None, columns: Any = _ALL, rows: Any = _ALL
     ) -> NDArray[np.float32]:
         """Give the vectors that ``vectors`` selects; ``columns`` is no array."""
-        words = self.word_vectors[:, :, columns]
-        if isinstance(slice_index, int):  # Copy no other slice's rows.
-            words = words[slice_index][rows]
-        elif slice_index is None:
-            words = words[:, rows].mean(axis=0)
-        else:
-            words = words[:, rows][slice_index]
+        periods = None if slice_index is None else self.periods[slice_index]
+        words = _select(self.word_vectors[:, :, columns], periods, rows)
+        if self.slice_scores is not None:
+            named = np.arange(-self.named_columns.start, len(self.dimension_names))
+            scores = _select(self.slice_scores.means, slice_index, rows)
+            named = named[columns]
+            words = np.where(named < 0, words, scores[..., named.clip(0)])
         contexts = self.context_vectors[:, columns][rows]
         word_weight, context_weight = self.mix
         return word_weight * words + context_weight * contexts
@@ -121,11 +133,29 @@ class FittedWords(Words):
     def word_scores(
         self, words: str | Iterable[str], dimension: str | None, slice_index: Any = None
     ) -> NDArray[np.float32]:
-        _, column = self.find_dimension(dimension)
-        rows = self.find_rows(words)
-        scores = self.vectors(slice_index, column, rows)
+        return self.scores_of(self.find_rows(words), dimension, slice_index)
+
+    def scores_of(
+        self, rows: NDArray[np.int64], dimension: str | None, slice_index: Any
+    ) -> NDArray[np.float32]:
+        scores = self.vectors(slice_index, self.find_dimension(dimension)[1], rows)
         scores[..., rows < 0] = np.nan
         return scores
+
+    def stds_of(
+        self, rows: NDArray[np.int64], dimension: str | None
+    ) -> NDArray[np.float32]:
+        """Give the standard errors of the scores, as slices x rows."""
+        _, column = self.find_dimension(dimension)
+        if self.slice_scores is None:
+            raise ValueError(
+                "This model has no standard errors: it has n_views=1, or was fitted "
+                "before skprior 0.4. Fit it with n_views='auto', or use "
+                "BootstrapEmbedding."
+            )
+        stds = self.mix[0] * self.slice_scores.stds[:, rows, column]
+        stds[:, rows < 0] = np.nan
+        return stds
 
     def top_words(
         self,
@@ -143,15 +173,28 @@ class FittedWords(Words):
         key = scores if pole == "positive" else -scores
         return self.rank(scores, n, key=key, leave_out=np.flatnonzero(hidden))
 
+    def changes(self, dimension: str | None, slices: Any = _ALL) -> NDArray[np.float32]:
+        """Give last score minus first or, for categories, highest minus lowest."""
+        scores = self.vectors(slices, self.find_dimension(dimension)[1])
+        # A score that is taken from uses says nothing of a slice that has none.
+        is_known = (self.slice_counts[slices] > 0) | (self.slice_scores is None)
+        ends = is_known.argmax(axis=0), -1 - is_known[::-1].argmax(axis=0)
+        first, last = np.take_along_axis(scores, np.array(ends), axis=0)
+        if self.partition.kind == "time":
+            return last - first
+        return np.ptp(np.where(is_known, scores, first), axis=0)
+
     def most_moved(self, dimension: str | None, n: int, slices: Any = _ALL) -> Ranking:
-        """Rank by last score minus first or, for categories, highest minus lowest."""
+        """Rank the words by how far they move over these slices, with ``changes``."""
         name, column = self.find_dimension(dimension)
-        scores = self.vectors(slices, column)
-        is_time = self.partition.kind == "time"
-        moves = scores[-1] - scores[0] if is_time else np.ptp(scores, axis=0)
-        key = beyond_frequency(np.abs(moves), self.counts, self.auto_min_count)
+        moves = self.changes(name, slices)
+        if self.slice_scores is None:
+            key = beyond_frequency(np.abs(moves), self.counts, self.auto_min_count)
+        else:
+            means, stds = (each[slices, :, column] for each in self.slice_scores[:2])
+            key = movement(means, stds, self.slice_counts[slices])
         # A rare word's score is mostly noise, so it stays out of the first tenth.
-        key = np.where(self.trusted_words(), key, key.clip(0, np.quantile(key, 0.9)))
+        key = np.where(self.trusted_words(), key, key.clip(None, np.quantile(key, 0.9)))
         return self.rank(moves, n, key=key, leave_out=self.anchor_rows(name))
 
     def neighbours(self, word: str, n: int, slice_index: int | None) -> Ranking:
@@ -225,7 +268,7 @@ class FittedWords(Words):
         word_weight, context_weight = self.mix
         vectors = self.pooling.pool(
             text,
-            slices,
+            renumber(slices, self.periods),
             by_slice=self.word_vectors if word_weight else None,
             shared=self.context_vectors if context_weight else None,
         )
@@ -233,13 +276,21 @@ class FittedWords(Words):
             vectors[:, self.named_columns] = self.pooling.pool(
                 text, slices, by_slice=None, shared=adapted
             )
+        elif self.slice_scores is not None and word_weight:
+            contexts = self.context_vectors[:, self.named_columns]
+            vectors[:, self.named_columns] = self.pooling.pool(
+                text,
+                slices,
+                by_slice=self.slice_scores.means,
+                shared=np.ascontiguousarray(contexts) if context_weight else None,
+            )
         return vectors
 
     def pooled_scores(self) -> NDArray[np.float32]:
         """Give what the named columns pool, as dimensions x slices x words."""
         if (adapted := self.adapted_scores) is None:
             return self.named_scores()
-        return np.repeat(adapted.T[:, np.newaxis], len(self.word_vectors), axis=1)
+        return np.repeat(adapted.T[:, np.newaxis], len(self.partition), axis=1)
 
     def explain(self, corpus: Corpus, column: int, slice_index: int | None) -> Table:
         """Split the score of a corpus's one document among its words."""
@@ -256,6 +307,13 @@ class FittedWords(Words):
             "count": counts[order],
             "contribution": contributions[order],
         }
+
+
+def _select(table: NDArray[np.float32], index: Any, rows: Any) -> NDArray[np.float32]:
+    """Take rows from some slices of a table, or for ``None`` from the mean of all."""
+    if isinstance(index, int | np.integer):  # Copy no other slice's rows.
+        return table[index][rows]
+    return table[:, rows].mean(axis=0) if index is None else table[:, rows][index]
 
 
 def auto_min_count(counts: NDArray[np.int64]) -> int:

@@ -18,7 +18,6 @@ _FITTED = (
     *TEXT_FITTED,
     "dimension_names_",
     "anchor_report_",
-    "word_vectors_",
     "context_vectors_",
     "loss_curve_",
     "n_iter_",
@@ -30,6 +29,7 @@ _FITTED = (
     "_pool_weights",
     "_auto_min_count",
 )
+_SLICED = (*_FITTED, "_period_vectors", "_slice_scores")
 
 
 def _migrate_to_2(state: State) -> None:
@@ -44,6 +44,13 @@ def _migrate_to_2(state: State) -> None:
 def _migrate_to_3(state: State) -> None:
     """Update a state of release 0.3.0, where the categorical model had version 1."""
     state["memory"] = None
+
+
+def _migrate_sliced_to_3(state: State) -> None:
+    """Keep the scores in the trained vectors, of which each slice has its own."""
+    _migrate_to_3(state)
+    if "word_vectors_" in state:
+        state.update(_period_vectors=state.pop("word_vectors_"), _slice_scores=None)
 
 
 def storable_anchors(anchors: Any, model: object) -> Any:
@@ -67,7 +74,7 @@ def _with_plain_scores(axis: Any) -> Any:
 
 
 STATIC = Schema(
-    _FITTED,
+    (*_FITTED, "word_vectors_"),
     derived=("_evaluation", "_words"),
     migrations=(_migrate_to_2, _migrate_to_3),
     shared=("init", "pretrained"),
@@ -80,10 +87,12 @@ STATIC = Schema(
     },
 )
 DYNAMIC = replace(
-    STATIC, fitted=(*_FITTED, "times_", "slice_counts_", "_bounds", "_time_labels")
+    STATIC,
+    fitted=(*_SLICED, "times_", "slice_counts_", "_bounds", "_time_labels"),
+    migrations=(_migrate_to_2, _migrate_sliced_to_3),
 )
 CATEGORICAL = replace(
     STATIC,
-    fitted=(*_FITTED, "categories_", "category_counts_"),
-    migrations=(_migrate_to_3,),
+    fitted=(*_SLICED, "categories_", "category_counts_"),
+    migrations=(_migrate_sliced_to_3,),
 )

@@ -545,7 +545,8 @@ class BootstrapEmbedding(MetaEstimatorMixin, TransformerMixin, StoredEstimator):
                 template, documents, self.random_state, self.n_jobs, self.verbose
             )
             names, group_numbers = list_groups(groups, X, len(refitter.corpus))
-            model, self.estimator_ = refitter.fit_reference(), refitter.model
+            model = refitter.fit_reference(group_numbers)
+            self.estimator_ = refitter.model
             units = find_units(model, refitter.corpus, group_numbers)
             self.n_units_, self._design = units.per_slice, Design.describe(units)
             self._has_groups = bool(group_numbers.max() + 1 < len(group_numbers))

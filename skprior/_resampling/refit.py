@@ -32,7 +32,6 @@ class Variation:
 
     seed: int | None = None
     documents: NDArray[np.int64] | None = None
-    label_sources: NDArray[np.int64] | None = None  # whose time or category each takes
     dropped_anchors: NDArray[np.bool_] | None = None  # rows of anchor_report_
 
 
@@ -46,10 +45,8 @@ class Refitter:
         random_state: Any,
         n_jobs: Any,
         verbose: Any,
-        *,
-        needs_anchors: bool = True,
     ) -> None:
-        if needs_anchors and not estimator.anchors:
+        if not estimator.anchors:
             raise ValueError("estimator has no named dimension. Give it anchors.")
         count_threads(n_jobs)
         check_verbose(verbose)
@@ -64,8 +61,8 @@ class Refitter:
     def new_seed(self) -> int:
         return int(self.generator.integers(_SEEDS))
 
-    def fit_reference(self) -> FittedWords:
-        self.reference = fit_model(self.model, self.corpus)
+    def fit_reference(self, groups: NDArray[np.int64] | None = None) -> FittedWords:
+        self.reference = fit_model(self.model, self.corpus, groups)
         return self.reference.words
 
     def run(
@@ -101,13 +98,9 @@ def _refit(
     measure: Measure,
 ) -> NDArray[Any]:
     """Fit with the reference's words and slices, and learn all else from the text."""
-    rows, corpus = prepared.vocabulary.rows, prepared.corpus
-    if variation.label_sources is not None:
-        corpus = prepared.partition.relabel(corpus, variation.label_sources)
+    rows = prepared.vocabulary.rows
     if variation.documents is not None:
-        corpus = corpus[variation.documents]
-    if corpus is not prepared.corpus:
-        prepared, views = prepared.with_documents(corpus), None
+        prepared, views = prepared.with_documents(variation.documents), None
     if variation.seed is not None:
         settings, views = replace(settings, seed=draw_seed(variation.seed)), None
     if variation.dropped_anchors is not None:

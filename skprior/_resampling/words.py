@@ -4,6 +4,7 @@ A row of -1 is an unknown word, and a slice of ``None`` is the mean over slices.
 """
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -37,7 +38,18 @@ def estimate_in_slice(
     _warn_of_unused(resamples.model, rows, [index])
     weights = _slice_weights(resamples, index)
     fits = _fits(resamples, dimension, rows, weights, _usable(resamples, rows))
-    return with_model_error(fits[0], fits[1:], resamples.correct(weights))
+    found = with_model_error(fits[0], fits[1:], resamples.correct(weights))
+    return _widen(found, resamples.model, index, rows, dimension)
+
+
+def _widen(
+    found: Estimates, model: FittedWords, index: int | None, *where: Any
+) -> Estimates:
+    """Refits agree wherever a score is borrowed, so take the fit's error if larger."""
+    if model.slice_scores is None or index is None:
+        return found
+    own = model.mix[0] * model.slice_scores.stds[index][where]
+    return replace(found, std=np.maximum(found.std, own))
 
 
 def slice_intervals(
@@ -87,7 +99,8 @@ def _estimate_by_slice(
     resamples: Resamples, dimensions: list[int], rows: NDArray[np.int64]
 ) -> Estimates:
     """Give estimates of shape words x slices x dimensions."""
-    usable, n_slices = _usable(resamples, rows), len(resamples.model.partition)
+    model = resamples.model
+    usable, n_slices = _usable(resamples, rows), len(model.partition)
     factors, degrees = resamples.correct(sparse.identity(n_slices, format="csr"))
     scores = resamples.model.named_scores()[dimensions][..., rows].T.astype(np.float64)
     scores[rows < 0] = np.nan
@@ -98,6 +111,7 @@ def _estimate_by_slice(
         resampled[:, ~usable] = np.nan
         correction = factors[index], degrees[index]
         part = with_model_error(scores[:, index], resampled, correction)
+        part = _widen(part, model, index, rows[:, np.newaxis], dimensions)
         table.std[:, index], table.degrees[:, index] = part.std, part.degrees
     return table
 

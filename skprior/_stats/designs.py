@@ -1,6 +1,6 @@
 """How groups of documents lie in the slices, and how they are drawn or shuffled."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
 
@@ -9,16 +9,12 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-# The prior's weight, in mean slices' worth of text: from a common word to a rare one.
-_PRIOR_WEIGHTS = np.logspace(-3, 3, 7)
-
 
 @dataclass(frozen=True)
 class Units:
     """A unit is the documents of one group in one slice; its size counts tokens."""
 
     of_document: NDArray[np.int64]
-    first_documents: NDArray[np.int64]
     groups: NDArray[np.int64]
     slices: NDArray[np.int64]
     sizes: NDArray[np.float64]
@@ -36,7 +32,7 @@ class Units:
         keys = slices.astype(np.int64) * len(groups) + groups
         _, firsts, of_document = np.unique(keys, return_index=True, return_inverse=True)
         sizes = np.maximum(np.bincount(of_document, lengths), 1.0)
-        return cls(of_document, firsts, groups[firsts], slices[firsts], sizes, n_slices)
+        return cls(of_document, groups[firsts], slices[firsts], sizes, n_slices)
 
     def __len__(self) -> int:
         return len(self.slices)
@@ -98,14 +94,6 @@ class Units:
         sources[takers] = np.lexsort((self.groups, spans[self.groups]))
         return sources
 
-    def moved(self, sources: NDArray[np.int64]) -> Self:
-        """Give the units after a shuffle."""
-        return replace(self, slices=self.slices[sources])
-
-    def source_documents(self, sources: NDArray[np.int64]) -> NDArray[np.int64]:
-        """Give, for each document, one whose slice it takes in a shuffle."""
-        return self.first_documents[sources][self.of_document]
-
     @cached_property
     def _strata(self) -> NDArray[np.int64]:
         """Give each group's stratum."""
@@ -117,45 +105,3 @@ class Units:
 def linked_slices(overlap: sparse.csr_array) -> NDArray[np.int32]:
     """Give the same number to slices that a chain of shared groups connects."""
     return connected_components(overlap, directed=False)[1]
-
-
-def chance_spreads(units: Units) -> NDArray[np.float64]:
-    """Give the expected variance over slices, for each source of noise and prior.
-
-    A shuffle keeps each slice's number of groups, but not its amount of text. If one
-    party's speakers talk ten times as much as another's, the data are noisier, or less
-    noisy, than any shuffle of them, though every word means the same to both.
-
-    This models a slice's score as its mean noise, shrunk towards the other slices.
-    The noise belongs to each token, to each group, or to a group in one slice.
-    """
-    filled = np.flatnonzero(units.per_slice)
-    sizes, overlap = units.slice_sizes[filled], units.overlap()[filled][:, filled]
-    noises = [sparse.diags(1 / sizes), overlap, sparse.diags(overlap.diagonal())]
-    shares = [sizes / (sizes + weight * sizes.mean()) for weight in _PRIOR_WEIGHTS]
-    return np.array([[_spread(noise, each) for each in shares] for noise in noises])
-
-
-def excess_spread(
-    observed: NDArray[np.float64], shuffled: list[NDArray[np.float64]]
-) -> float:
-    """Give the most by which sizes can inflate the data's variance over the shuffles'.
-
-    It is 1 if all groups have the same size.
-    """
-    usual = np.mean(shuffled, axis=0)
-    # The habits of groups that are in all slices alike cancel, but for rounding.
-    matters = usual > 1e-9 * usual[-1]
-    return float(np.max(observed[matters] / usual[matters], initial=1.0))
-
-
-def _spread(noise: sparse.csr_array, share: NDArray[np.float64]) -> float:
-    """Give the expected sum of squares of ``share * (y - centre)`` about its mean.
-
-    ``y`` has the covariance ``noise``, and its centre is weighted by ``share``.
-    """
-    centre, centred = share / share.sum(), share - share.mean()
-    with_centre = noise @ centre
-    own = share**2 @ noise.diagonal() - share @ (noise @ share) / len(share)
-    cross = (centred * share) @ with_centre
-    return float(own - 2 * cross + (centred @ centred) * (centre @ with_centre))

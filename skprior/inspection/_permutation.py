@@ -1,258 +1,100 @@
-"""Test whether a word depends on its slice: its score by refits, or its whole usage."""
+"""A permutation test of whether the uses of each word depend on their slice."""
 
-import math
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
-from functools import partial
-from typing import Any
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.stats import false_discovery_control
 
-from skprior._embedding.access import (
-    embedding_input,
-    find_template,
-    fitted_words,
-    slice_kind,
+from skprior._embedding.slices.partition import find_periods
+from skprior._embedding.slices.uses import (
+    Floats,
+    Integers,
+    SliceMeans,
+    Uses,
+    beyond_common_shift,
 )
-from skprior._embedding.fitted import FittedWords
-from skprior._resampling.refit import Refitter, Variation
-from skprior._resampling.units import find_units
-from skprior._resampling.words import list_words
-from skprior._runtime.validation import check_flag, check_integer, check_real, warn
-from skprior._stats.designs import Units, chance_spreads, excess_spread
-from skprior._stats.intervals import Table
-from skprior._text.labels import mark_labels, number_groups
-from skprior._text.quoting import name_words
-from skprior.inspection._cells import TOO_FEW_BLOCKS, Cells, Values
-from skprior.inspection._company import Company
+from skprior._runtime.blas import one_blas_thread
+from skprior._runtime.parallel import run_tasks
+from skprior._stats.designs import Units
 
-_AUTO_PERMUTATIONS = 10
+# More times than this are joined, since the cost grows with the square of their number.
+_MOST_TIMES = 64
+# The lengths of the changes that are looked for, as shares of the whole time.
+_LENGTHS = 1 / 16, 1 / 2
 _WORDS_PER_BAND = 500
-# Below this, a variance of float32 scores is rounding error.
-_LEAST_VARIANCE = 1e-14
-
-
-@dataclass(frozen=True)
-class Comparison:
-    """What tells the test of times from that of categories: a column, and messages.
-
-    ``change`` takes an array of slices x words x columns, and ``whole_vector``.
-    """
-
-    kind: str
-    change: Callable[[NDArray[np.float32], bool], NDArray[Any]]
-    needs: str
-    one_slice: str
-    larger_slices: str
 
 
 def permutation_test(
-    comparison: Comparison,
-    estimator: Any,
-    X: Any,
-    *,
-    words: str | Iterable[str] | None,
-    dimension: str | None,
-    whole_vector: bool,
-    groups: Any,
-    n_permutations: int | str,
-    alpha: float,
-    n_jobs: int | None,
-    verbose: int | str,
-    random_state: Any,
-) -> Table:
-    check_integer("n_permutations", n_permutations, low=2, also=["auto"])
-    check_real("alpha", alpha, high=1)
-    check_flag("whole_vector", whole_vector)
-    template = find_template(estimator)
-    if slice_kind(template) != comparison.kind:
-        raise TypeError(comparison.needs)
-    if whole_vector and dimension is not None:
-        raise ValueError("whole_vector=True tests all dimensions; leave dimension out.")
-    if template.vectors == "context":
-        raise ValueError("All slices share the context vectors; set vectors='word'.")
-    refitter = Refitter(
-        template,
-        mark_labels(embedding_input(estimator, X), groups),
-        random_state,
-        n_jobs,
-        verbose,
-        needs_anchors=not whole_vector,
-    )
-    group_numbers = number_groups(groups, X, len(refitter.corpus))
-    model = refitter.fit_reference()
-    units = find_units(model, refitter.corpus, group_numbers)
-    _check_units(units, comparison)
-
-    columns, pooled = slice(None), np.arange(len(model.vocabulary))
-    if not whole_vector:
-        index = model.dimension_index(dimension)
-        first = model.named_columns.start + index
-        columns = slice(first, first + 1)
-        pooled = pooled[~model.is_anchor(model.dimension_names[index])]
-    if words is None:
-        rows, names = pooled, np.array(list(model.vocabulary))[pooled]
-    else:
-        words = list_words(words)
-        rows, names = model.find_rows(words), np.array(words, dtype=str)
-    tested = np.unique(rows[rows >= 0])
-    if not len(tested) or not len(pooled):
-        raise ValueError(
-            "No word is left to test. Give words that are in the vocabulary, and keep "
-            "some of it out of the anchors."
-        )
-    if whole_vector:
-        statistic, pvalue = _compare_usage(refitter, units, tested, words is not None)
-    else:
-        n_refits = _count_refits(n_permutations, len(tested), len(pooled), alpha)
-        statistic, pvalue = _compare_with_shuffles(
-            refitter, units, columns, pooled, n_refits
-        )
-    change, qvalue = np.full((2, len(pvalue)), np.nan)
-    vectors = model.vectors(slice(None), columns, tested)
-    change[tested] = comparison.change(vectors, whole_vector)
-    qvalue[tested] = false_discovery_control(pvalue[tested])
-
-    def column(values: NDArray[Any], unknown: float = np.nan) -> NDArray[Any]:
-        return np.where(rows >= 0, values[rows], unknown)
-
-    table = {
-        "word": names,
-        "count": column(model.counts, 0),
-        "change": column(change),
-        "statistic": column(statistic),
-        "pvalue": column(pvalue),
-        "qvalue": column(qvalue),
-        "significant": column(qvalue) <= alpha,
-    }
-    if words is not None:
-        return table
-    order = np.argsort(-table["statistic"], kind="stable")
-    return {name: values[order] for name, values in table.items()}
-
-
-def _compare_usage(
-    refitter: Refitter, units: Units, tested: NDArray[Any], are_named: bool
-) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-    """Give every word's statistic and p-value, which is 1 if it cannot be tested."""
-    model = fitted_words(refitter.model)
-    slices, codes = np.unique(units.slices[units.of_document], return_inverse=True)
-    values = Values(
-        model.partition.names[slices], codes, model.partition.kind == "time"
-    )
-    cells = Cells.deal(values, units.groups[units.of_document], refitter.new_seed())
-    statistic, pvalue = np.zeros(len(model.vocabulary)), np.ones(len(model.vocabulary))
-    if not cells.is_testable:
-        warn(f"{TOO_FEW_BLOCKS} Every p-value is 1.")
-        return statistic, pvalue
-    cells.warn_of_lone_categories(values.names)
-    company = Company(model, refitter.corpus, cells)
-    found = company.changes(company.targets(tested))
-    if are_named and (rare := model.words[tested[np.isnan(found.pvalue)]].tolist()):
-        warn(
-            "Not tested, so given a p-value of 1, since they are absent or too rare on "
-            f"one side: {name_words(rare)}."
-        )
-    statistic[tested] = np.nan_to_num(found.statistic)
-    pvalue[tested] = np.nan_to_num(found.pvalue, nan=1)
-    return statistic, pvalue
-
-
-def _compare_with_shuffles(
-    refitter: Refitter,
+    uses: Sequence[Uses],
     units: Units,
-    columns: slice,
-    pooled: NDArray[Any],
-    n_refits: int,
-) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-    """Give every word's statistic and p-value."""
-    by_chance = []
+    is_pooled: NDArray[np.bool_],
+    is_time: bool,
+    seeds: Sequence[np.random.SeedSequence],
+    n_jobs: int | None,
+    advance: Callable[[int], None],
+) -> tuple[Floats, Floats]:
+    """Give each word's statistic and p-value; NaN if it occurs in under two slices.
 
-    def variations() -> Iterator[Variation]:
-        for _ in range(n_refits):
-            seed, sources = refitter.new_seed(), units.shuffle(refitter.generator)
-            by_chance.append(chance_spreads(units.moved(sources)))
-            yield Variation(seed, label_sources=units.source_documents(sources))
-
-    measure = partial(_drift, columns=columns)
-    shuffled = np.array(list(refitter.run(variations(), n_refits, measure)))
-    excess = excess_spread(chance_spreads(units), by_chance)
-    statistic, null = standardise(
-        measure(fitted_words(refitter.model)), shuffled, pooled, excess
-    )
-    null = np.sort(null, axis=None)
-    pvalue = (1 + len(null) - np.searchsorted(null, statistic)) / (1 + len(null))
-    return statistic, pvalue
-
-
-def _drift(model: FittedWords, columns: slice) -> NDArray[np.float64]:
-    """Give each word's variance over the slices, summed over the columns."""
-    n_slices = len(model.partition)
-    mean = model.vectors(None, columns).astype(np.float64)
-    # A slice at a time, since a copy of all their vectors may not fit in memory.
-    squares = sum(
-        np.square(model.vectors(index, columns) - mean).sum(axis=1)
-        for index in range(n_slices)
-    )
-    return np.asarray(squares / n_slices + _LEAST_VARIANCE)
-
-
-def standardise(
-    observed: NDArray[np.float64],
-    shuffled: NDArray[np.float64],
-    pooled: NDArray[Any],
-    excess: float = 1.0,
-) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-    """Give each word's statistic, and the null values of the ``pooled`` words.
-
-    A drift is divided by the word's mean drift in the (other) shuffles. That ratio
-    is like an F statistic, whose cube root is nearly normal. It spreads more for
-    rare words, so it is then scaled within bands of the frequency ranking.
-
-    Where a whole band drifts more than in the shuffles, up to a factor of ``excess``
-    is put down to the sizes of the groups, and divided out.
+    Each seed makes a shuffle. The statistics of all words that are ``is_pooled``, in
+    all shuffles, form one null distribution.
     """
-    n_shuffles, total = len(shuffled), shuffled.sum(axis=0)
-    ratios = observed / (total / n_shuffles)
-    statistic = np.cbrt(ratios)
-    others = np.maximum((total - shuffled) / (n_shuffles - 1), _LEAST_VARIANCE)
-    null = np.cbrt(shuffled / others)[:, pooled]
+    used, slices = np.unique(units.slices, return_inverse=True)
+    kernel = np.eye(len(used))
+    if is_time:
+        slices = find_periods(len(used), min(len(used), _MOST_TIMES))[slices]
+        places = np.linspace(0, 1, slices.max() + 1)
+        distances = np.abs(places[:, np.newaxis] - places)
+        kernel = sum(np.exp(-distances / length) for length in _LENGTHS)
 
-    bands = np.array_split(
-        np.arange(len(pooled)), max(1, len(pooled) // _WORDS_PER_BAND)
+    def measure(slices: Integers) -> Floats:
+        found = SliceMeans.of(uses, slices, (1, len(kernel), len(is_pooled)))
+        return _score_statistic(found, kernel)
+
+    def shuffle(seed: np.random.SeedSequence) -> Floats:
+        found = measure(slices[units.shuffle(np.random.default_rng(seed))])
+        advance(1)
+        return np.where(is_pooled, found, np.nan)
+
+    with one_blas_thread():
+        statistic = measure(slices)
+        null = np.array(run_tasks(shuffle, seeds, n_jobs))
+    # A rare word's statistic varies less, so it is scaled within bands of frequency.
+    n_bands = max(1, len(statistic) // _WORDS_PER_BAND)
+    for band in np.array_split(np.arange(len(statistic)), n_bands):
+        if (known := null[:, band][~np.isnan(null[:, band])]).size:
+            for values in statistic, null:
+                values[..., band] = (values[..., band] - known.mean()) / (
+                    known.std() or 1
+                )
+    null = np.sort(null[~np.isnan(null)])
+    # Ties, which rounding may have parted, count against the word.
+    n_above = len(null) - np.searchsorted(null, statistic - 1e-6)
+    return statistic, np.where(
+        np.isnan(statistic), np.nan, (1 + n_above) / (1 + len(null))
     )
-    starts = [0, *(pooled[band[0]] for band in bands[1:]), len(observed)]
-    for band, start, stop in zip(bands, starts, starts[1:], strict=False):
-        inflation = ratios[pooled[band]].mean() / np.mean(null[:, band] ** 3)
-        statistic[start:stop] /= np.cbrt(np.clip(inflation, 1, excess))
-        mean, spread = null[:, band].mean(), null[:, band].std() or 1.0
-        null[:, band] = (null[:, band] - mean) / spread
-        statistic[start:stop] = (statistic[start:stop] - mean) / spread
-    return statistic, null
 
 
-def _check_units(units: Units, comparison: Comparison) -> None:
-    if np.count_nonzero(units.per_slice) < 2:
-        raise ValueError(comparison.one_slice)
-    if units.per_slice.max() < 2:
-        raise ValueError(
-            f"Every {comparison.kind} holds one document or group, so shuffling would "
-            f"only reorder them. {comparison.larger_slices}, or use smaller groups or "
-            "shorter documents."
-        )
+def _score_statistic(found: SliceMeans, kernel: Floats) -> Floats:
+    """Give the score statistic for a random effect with this covariance, as a z-score.
+
+    It is a quadratic form, which is matched to a chi-square by its mean and variance
+    (Satterthwaite), and that to a normal by its cube root (Wilson and Hilferty).
+    """
+    weights = found.weights
+    is_tested = np.count_nonzero(weights, axis=0) > 1
+    residuals = weights * beyond_common_shift(found.deviations[0], weights)
+    observed = _dot(residuals, kernel @ residuals) / found.dispersions[0]
+    # With A the covariance of the residuals, these are tr(KA) and tr(KAKA).
+    totals, spread = np.maximum(weights.sum(axis=0), 1), kernel @ weights
+    centre = _dot(weights, spread) / totals
+    mean = np.diag(kernel) @ weights - centre
+    square = _dot(weights, kernel**2 @ weights) + centre**2
+    square -= 2 * _dot(weights, spread**2) / totals
+    with np.errstate(divide="ignore", invalid="ignore"):
+        variance = 2 / 9 * square / mean**2
+        statistic = (np.cbrt(observed / mean) - 1 + variance) / np.sqrt(variance)
+    return np.where(is_tested, statistic, np.nan)
 
 
-def _count_refits(wanted: Any, n_tested: int, n_pooled: int, alpha: float) -> int:
-    # The least p-value is 1 / (refits * n_pooled + 1); FDR multiplies it by n_tested.
-    needed = math.ceil((n_tested / alpha - 1) / n_pooled)
-    if isinstance(wanted, str):
-        return max(_AUTO_PERMUTATIONS, needed)
-    if wanted < needed:
-        warn(
-            f"With n_permutations={wanted}, one changing word among {n_tested:,} "
-            f"cannot reach alpha={alpha:g}. Test fewer words, or use {needed} "
-            "permutations."
-        )
-    return int(wanted)
+def _dot(first: Floats, second: Floats) -> Floats:
+    return np.einsum("sw,sw->w", first, second)

@@ -28,21 +28,26 @@ def test_a_word_with_another_meaning_in_each_category_comes_first(whole_vector):
             if word in poles[category] and rng.random() < 0.2:
                 words[at] = "turncoat"
     frame = pd.DataFrame(X, columns=["text", "category"]).assign(speaker=speakers)
-    model = quiet.model(0, text_column="text", sigma_c=0.1, n_views=1)
+    model = quiet.model(0, text_column="text")
     table = difference_test(model, frame, groups="speaker", whole_vector=whole_vector)
     assert table["word"][table["significant"]][:1].tolist() == ["turncoat"]
     assert table["significant"].sum() <= 3
-    gaps = dict(model.fit(frame).most_different(n=60, whole_vector=whole_vector))
+    gaps = dict(
+        model.fit(frame, groups="speaker").most_different(
+            n=60, whole_vector=whole_vector
+        )
+    )
     assert table["change"][0] == pytest.approx(gaps[table["word"][0]], rel=1e-4)
 
 
-def test_a_few_prolific_speakers_do_not_look_like_a_category():
+@pytest.mark.parametrize("whole_vector", [False, True])
+def test_a_few_prolific_speakers_do_not_look_like_a_category(whole_vector):
     quiet, pvalues = language((3, 60), (20, 6)), []
     for seed in range(8):
         X, speakers = quiet.sample(seed)
-        options = {"groups": speakers, "n_permutations": 6, "alpha": 0.2}
+        options = {"groups": speakers, "whole_vector": whole_vector}
         model = quiet.model(seed, n_views=1)
-        pvalues += [difference_test(model, X, whole_vector=True, **options)["pvalue"]]
+        pvalues += [difference_test(model, X, **options)["pvalue"]]
     assert np.mean(np.concatenate(pvalues) <= 0.05) < 0.07
 
 
@@ -50,7 +55,7 @@ def test_a_few_prolific_speakers_do_not_look_like_a_category():
     ("model", "categories", "message"),
     [
         (DynamicPriorEmbedding(), [1, 2], "needs a CategoricalPriorEmbedding"),
-        (CategoricalPriorEmbedding(2, min_count=1), "aaa", "one category"),
+        (CategoricalPriorEmbedding(2, min_count=1), "aaa", "one slice"),
         (CategoricalPriorEmbedding(2, min_count=1), "abc", "only reorder"),
         (CategoricalPriorEmbedding(2, vectors="context"), "aab", "vectors='word'"),
     ],

@@ -1,4 +1,3 @@
-import joblib
 import numpy as np
 import pandas as pd
 import pytest
@@ -10,14 +9,12 @@ from benchmarks._speeches import terms_of_office
 from benchmarks.coverage import Language, speeches
 from skprior import DynamicPriorEmbedding, PriorBernoulliEmbedding
 from skprior.inspection import drift_test
-from skprior.inspection._permutation import standardise
+from tests.embedding.planted import POLES, documents
 
 LANGUAGE = Language(n_words=120, n_documents=600, length=25)
 MODEL = DynamicPriorEmbedding(
     6,
     anchors=LANGUAGE.anchors,
-    n_views=1,
-    sigma_d=0.1,
     max_iter=4,
     subsample=None,
     random_state=0,
@@ -53,7 +50,7 @@ def test_a_planted_change_is_found_among_all_words():
     assert_allclose(table["qvalue"], multipletests(table["pvalue"], method="fdr_bh")[1])
 
 
-def test_a_word_list_finds_a_fall_and_rise_with_few_refits():
+def test_a_word_list_finds_a_fall_and_rise_with_few_shuffles():
     words = ["w20", "Turncoat", "nope", "riser", "w20"]
     with pytest.warns(UserWarning, match="'nope'"):
         table = drift_test(
@@ -68,8 +65,8 @@ def test_a_word_list_finds_a_fall_and_rise_with_few_refits():
 def test_shuffled_time_gives_uniform_pvalues_and_no_discovery():
     tables = []
     for seed in range(4):
-        documents, times = zip(*planted([1, 1, -1, -1], seed), strict=True)
-        X = zip(documents, np.random.default_rng(seed).permutation(times), strict=True)
+        texts, times = zip(*planted([1, 1, -1, -1], seed), strict=True)
+        X = zip(texts, np.random.default_rng(seed).permutation(times), strict=True)
         with pytest.warns(UserWarning, match="use 20 permutations"):
             tables.append(drift_test(MODEL, X, n_permutations=8, random_state=seed))
     pvalues = np.concatenate([table["pvalue"] for table in tables])
@@ -80,11 +77,10 @@ def test_shuffled_time_gives_uniform_pvalues_and_no_discovery():
 
 def test_groups_keep_speakers_from_looking_like_time():
     language = Language(n_words=120, n_documents=900, length=30, n_speakers=12)
-    documents, speakers = language.sample(0)
-    X = list(zip(documents, speakers % 3, strict=True))
-    options = {"n_permutations": 6, "alpha": 0.2}
-    naive = drift_test(MODEL, X, **options)
-    grouped = drift_test(MODEL, X, groups=speakers, **options)
+    texts, speakers = language.sample(0)
+    X = list(zip(texts, speakers % 3, strict=True))
+    naive = drift_test(MODEL, X)
+    grouped = drift_test(MODEL, X, groups=speakers)
     assert np.mean(grouped["pvalue"] < 0.05) < 0.12 < np.mean(naive["pvalue"] < 0.05)
 
 
@@ -93,7 +89,9 @@ def test_speakers_who_span_slices_do_not_look_like_time():
     pvalues = []
     for seed in range(8):
         X, speakers = language.sample(seed)
-        options = {"groups": speakers, "n_permutations": 6, "alpha": 0.2}
+        options = {
+            "groups": speakers,
+        }
         pvalues += [drift_test(language.model(seed, n_views=1), X, **options)["pvalue"]]
     assert np.mean(np.concatenate(pvalues) <= 0.05) < 0.09
 
@@ -106,22 +104,39 @@ def test_a_change_is_found_in_the_whole_vector_without_anchors():
     assert_allclose(table["change"], [drifted["turncoat"], drifted["w20"]], rtol=1e-5)
 
 
-def test_the_pooled_null_holds_for_common_and_rare_words():
-    rng = np.random.default_rng(0)
-    freedom = np.linspace(12, 2, 20_000)
-    drifts = rng.chisquare(freedom, (11, 20_000)) * rng.lognormal(0, 2, 20_000)
-    statistic, null = standardise(drifts[0], drifts[1:], np.arange(20_000))
-    rejected = statistic > np.quantile(null, 0.95)
-    assert_allclose(rejected.reshape(4, -1).mean(axis=1), 0.05, atol=0.012)
+def test_a_fitted_model_is_used_as_it_is(monkeypatch):
+    X, groups = planted([1, 1, -1, -1]), np.arange(600) // 2
+    expected, model = drift_test(MODEL, X, groups=groups), clone(MODEL)
+    model.fit(X, groups=groups)
+    monkeypatch.setattr("skprior._embedding.base.fit_words", None)
+    table = pd.DataFrame(drift_test(model, X, groups=groups))
+    pd.testing.assert_frame_equal(table, pd.DataFrame(expected))
+    assert table["change"][0] == dict(model.most_changed())[table["word"][0]]
+    with pytest.raises(ValueError, match="fitted with groups"):
+        drift_test(model, X)
+
+
+def test_the_mood_of_a_time_is_no_change_of_its_words():
+    texts, moods = documents(1200)
+    X = list(zip(texts, (moods + np.arange(1200) % 2 * 2 > 1).astype(int), strict=True))
+    table = drift_test(clone(MODEL).set_params(anchors=POLES), X)
+    assert np.median(table["change"]) > 0.1
+    assert table["significant"].mean() < 0.1
+
+
+def test_a_word_of_one_slice_is_not_tested():
+    X = planted([1, -1])
+    X += [(["lone", *document], 0) for document, _ in X[:9]]
+    with pytest.warns(UserWarning, match="Not tested.*'lone'"):
+        assert drift_test(MODEL, X, words="lone")["pvalue"] == [1]
 
 
 def test_result_does_not_depend_on_n_jobs():
     X = planted([1, -1])
     options = {"words": "riser", "n_permutations": 2}
-    with joblib.parallel_config("threading"):  # The bootstrap's tests try processes.
-        first, second = (
-            pd.DataFrame(drift_test(MODEL, X, n_jobs=n, **options)) for n in (1, 2)
-        )
+    first, second = (
+        pd.DataFrame(drift_test(MODEL, X, n_jobs=n, **options)) for n in (1, 2)
+    )
     pd.testing.assert_frame_equal(first, second, check_exact=True)
 
 
@@ -135,6 +150,7 @@ def test_result_does_not_depend_on_n_jobs():
         (MODEL, [1, -1], {"words": ["nope"]}, "No word"),
         (MODEL, [1, -1], {"n_permutations": 1}, "n_permutations"),
         (MODEL, [1, -1], {"whole_vector": True, "dimension": "mood"}, "leave dim"),
+        (MODEL, [1, -1], {"whole_vector": True, "n_permutations": 9}, "leave dim"),
         (MODEL, [1, -1], {"alpha": 5}, "alpha"),
         (MODEL, [1, -1], {"dimension": "other"}, "dimension"),
     ],

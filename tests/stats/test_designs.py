@@ -1,12 +1,14 @@
 """Drawing and shuffling groups, and what unequal ones do to a shuffle."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
-from benchmarks._speeches import separate_speakers, terms_of_office
-from skprior._stats.designs import Units, chance_spreads, excess_spread
+from benchmarks._speeches import terms_of_office
+from skprior._stats.designs import Units
 
 
 def units_of(plan, n_slices=None):
@@ -34,7 +36,9 @@ def test_a_shuffle_keeps_the_pattern_of_shared_groups():
     def terms(units):
         return sorted(sorted(units.slices[units.groups == g]) for g in range(16))
 
-    shuffles = [units.moved(units.shuffle(rng)) for _ in range(600)]
+    shuffles = [
+        replace(units, slices=units.slices[units.shuffle(rng)]) for _ in range(600)
+    ]
     assert all(terms(each) == terms(units) for each in shuffles[:20])
     # Each unit of a full term is equally likely to take the place of any such unit.
     is_full = np.bincount(units.groups)[units.groups] == 3
@@ -45,31 +49,5 @@ def test_a_shuffle_keeps_the_pattern_of_shared_groups():
 
 def test_groups_in_every_slice_are_shuffled_within_themselves():
     units = units_of([(speaker, at, 1) for speaker in range(6) for at in range(3)])
-    moved = units.moved(units.shuffle(np.random.default_rng(0)))
+    moved = replace(units, slices=units.slices[units.shuffle(np.random.default_rng(0))])
     assert len({tuple(moved.slices[units.groups == g]) for g in range(6)}) > 2
-
-
-@pytest.mark.parametrize(
-    ("plan", "low", "high"),
-    [
-        (separate_speakers((12, 5), (3, 5)), 1, 1 + 1e-9),
-        (terms_of_office(16, 6, 3, 5), 1, 1 + 1e-9),
-        ([(speaker, at, 5) for speaker in range(6) for at in range(3)], 1, 1 + 1e-9),
-        (separate_speakers((10, 90), (10, 10)), 2, 3),
-    ],
-)
-def test_only_sizes_that_differ_by_slice_discount_the_data(plan, low, high):
-    units, rng = units_of(plan), np.random.default_rng(0)
-    shuffled = [chance_spreads(units.moved(units.shuffle(rng))) for _ in range(20)]
-    assert low <= excess_spread(chance_spreads(units), shuffled) <= high
-
-
-def test_chance_spread_agrees_with_a_simulation():
-    units, rng = units_of([(0, 0, 9), (0, 1, 2), (1, 1, 4), (2, 2, 1)]), 0
-    habits = np.random.default_rng(rng).normal(size=(100_000, 3))
-    means = habits @ np.array([[1, 1 / 3, 0], [0, 2 / 3, 0], [0, 0, 1]])
-    sizes = units.slice_sizes
-    kept = sizes / (sizes + sizes.mean())
-    scores = kept * (means - (means @ kept / kept.sum())[:, None])
-    expected = 3 * scores.var(axis=1).mean()
-    assert chance_spreads(units)[1, 3] == pytest.approx(expected, rel=0.02)

@@ -70,6 +70,11 @@ RECIPES = {
         skprior.BootstrapEmbedding(skprior.DynamicPriorEmbedding(**_PRIOR), 3), DATED
     ),
     "categorical": Recipe(skprior.CategoricalPriorEmbedding(**_PRIOR), GROUPED),
+    "fine_slices": Recipe(
+        skprior.DynamicPriorEmbedding(**_PRIOR, time_bins=20),
+        DATED,
+        groups=np.arange(len(TEXTS)) // 3,
+    ),
     "views": Recipe(skprior.PriorBernoulliEmbedding(**_PRIOR, n_views=3), TEXTS),
     "graded": Recipe(
         skprior.PriorBernoulliEmbedding(
@@ -207,6 +212,8 @@ def answers(model):
         found["top"] = np.array([score for _, score in model.top_words(n=2)])
     if hasattr(model, "word_scores") or getattr(model, "supervised", False):
         found["contributions"] = model.explain(X[0])["contribution"]
+    if getattr(model, "sigma_d_", None) is not None:
+        found["trajectory_std"] = model.trajectory(["joy"], return_std=True)[1]
     if hasattr(model, "most_similar"):
         found["similarities"] = np.array([s for _, s in model.most_similar("joy", 3)])
     if isinstance(model, skprior.TPDMiner):

@@ -46,14 +46,11 @@ class CategorySlices(Partition):
     def match(self, other: "CategorySlices") -> NDArray[np.int64]:
         return other._find_all(self.names)
 
-    def relabel(self, corpus: Corpus, sources: NDArray[np.int64]) -> Corpus:
-        return corpus._with_categories(categories_of(corpus).select(sources))
-
     def training_order(self, slices: NDArray[np.int64]) -> NDArray[np.int64]:
         # By first document, so that what the categories are called plays no part.
-        firsts = np.full(len(self), len(slices))
+        firsts = np.full(len(self) + 1, len(slices))  # The last is for SHARED.
         np.minimum.at(firsts, slices, np.arange(len(slices)))
-        return np.argsort(firsts, kind="stable").astype(np.int64)
+        return np.argsort(firsts[:-1], kind="stable").astype(np.int64)
 
     def _find_all(self, labels: NDArray[Any]) -> NDArray[np.int64]:
         # As text, since a file gives "1" where a DataFrame gives 1.

@@ -1,7 +1,7 @@
 """Which slice a document is in, and how a word's vectors in the slices are tied."""
 
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,17 +18,56 @@ _WORDS_PER_BAND, _MOST_BANDS = 30, 40
 
 @dataclass(frozen=True)
 class Coupling:
-    """A slice's vector is drawn around its parent's, with the slice's variance.
+    """A slice's coordinates are drawn around its parent's, with ``variance * gaps``.
 
-    The parent is the slice before (a chain) or one shared vector (a star).
+    The parent is the slice before (a chain) or one shared vector (a star). Unless the
+    variance ``is_given``, scores that are taken from uses estimate their own.
     """
 
-    variances: NDArray[np.float64]
+    variance: float
+    gaps: NDArray[np.float64]
     is_star: bool
+    is_given: bool
+    n_periods: int
 
     @classmethod
-    def of(cls, variances: NDArray[np.float64], *, is_star: bool) -> "Coupling":
-        return cls(np.clip(variances, 1e-30, 1e30), is_star)
+    def of(
+        cls,
+        variance: float | str,
+        sigma: float,
+        gaps: NDArray[np.float64],
+        *,
+        is_star: bool = False,
+        most_periods: int | None = None,
+    ) -> Self:
+        """Read an estimator's ``sigma_d`` or ``sigma_c``."""
+        is_given = not isinstance(variance, str)
+        value = min(max(float(variance) if is_given else sigma / 100, 1e-30), 1e30)
+        n_periods = min(len(gaps), most_periods or len(gaps))
+        return cls(value, gaps, is_star, is_given, n_periods)
+
+    @property
+    def periods(self) -> NDArray[np.int64]:
+        return find_periods(len(self.gaps), self.n_periods)
+
+    @property
+    def variances(self) -> NDArray[np.float64]:
+        """Give the variance of each period's step, from the centre of the last."""
+        gaps, periods = self.gaps, self.periods
+        if self.n_periods < len(gaps):
+            centres = np.bincount(periods, np.cumsum(gaps)) / np.bincount(periods)
+            gaps = np.diff(centres, prepend=0)
+        return np.clip(self.variance * gaps, 1e-30, 1e30)
+
+
+def find_periods(n_slices: int, n_periods: int) -> NDArray[np.int64]:
+    """Give each slice's period: the run of slices with which it shares its vectors."""
+    return np.arange(n_slices, dtype=np.int64) * n_periods // n_slices
+
+
+def renumber(slices: NDArray[np.int64], numbers: NDArray[Any]) -> NDArray[np.int64]:
+    """Give documents' slices other numbers; those in no slice stay there."""
+    return np.append(numbers, SHARED).astype(np.int64)[slices]
 
 
 @dataclass(frozen=True)
@@ -59,10 +98,6 @@ class Partition:
     def training_order(self, slices: NDArray[np.int64]) -> NDArray[np.int64]:
         """Give the order in which training holds the slices of these documents."""
         return np.arange(len(self), dtype=np.int64)
-
-    def relabel(self, corpus: Corpus, sources: NDArray[np.int64]) -> Corpus:
-        """Give document ``i`` the time or category of document ``sources[i]``."""
-        return corpus
 
 
 WHOLE = Partition(np.array([""]))

@@ -51,9 +51,6 @@ class TimeSlices(Partition):
                 found[index] = other.find(time)
         return found
 
-    def relabel(self, corpus: Corpus, sources: NDArray[np.int64]) -> Corpus:
-        return corpus._with_times(times_of(corpus).select(sources))
-
     def locate_times(self, times: Times) -> NDArray[np.int64]:
         """Give the slice that holds each time, or the nearest one."""
         if times.labels != self.labels:

@@ -17,7 +17,9 @@ from skprior._embedding.consensus.scores import Scores, Views
 from skprior._embedding.consensus.topics import PooledPassages, topic_space
 from skprior._embedding.fitted import FittedWords, auto_min_count
 from skprior._embedding.pooling import frequency_weights
-from skprior._embedding.slices.partition import Coupling
+from skprior._embedding.slices.partition import SHARED, Coupling
+from skprior._embedding.slices.scores import SliceScores, place_words, static_scores
+from skprior._embedding.slices.uses import collect_uses
 from skprior._embedding.train.held_out import evaluation_offsets, split_validation
 from skprior._embedding.train.inputs import PreparedCorpus, TrainingData, WordSettings
 from skprior._embedding.train.optimiser import Optimiser, Weights
@@ -43,6 +45,8 @@ _LEAST_PASSES = 5
 # passes with the pooled stage. A second whole fit would overfit a small corpus by more
 # than the categories gain. Time slices need its long steps to follow a sudden change.
 _CATEGORY_RATE = 0.4
+# An anchor with a looser prior than this moves between slices as any word does.
+_HOLDING_PRECISION = 10
 
 
 class WordFit(NamedTuple):
@@ -51,13 +55,13 @@ class WordFit(NamedTuple):
     settings: WordSettings
     prepared: PreparedCorpus
     words: FittedWords
-    score_offsets: NDArray[np.float32]  # slices x words
+    score_offsets: NDArray[np.float32]  # periods x words
     record: Record
     views: Views | None
 
 
 class _Trained(NamedTuple):
-    word_vectors: NDArray[np.float32]  # slices x words x components
+    word_vectors: NDArray[np.float32]  # periods x words x components
     context_vectors: NDArray[np.float32]
     score_offsets: NDArray[np.float32]
     record: Record
@@ -76,7 +80,17 @@ def fit_words(
     order = data.partition.training_order(data.slices)
     start = read_init(settings, data, prepared.rules.lowercase)
     outside = _score_pretrained(prepared)
-    trained = _train(settings, data.in_order(order), start, outside, views)
+    data_in_order, coupling = data.in_order(order), settings.coupling
+    joined = data_in_order.by_period(coupling.periods) if coupling else data_in_order
+    trained = _train(settings, joined, start, outside, views)
+    # Except in the paper's model, a slice's scores are taken from its uses of words.
+    slice_scores = None
+    if coupling is not None and settings.n_views > 1:
+        found = _place(data_in_order, prepared.groups, trained, coupling, settings)
+        places = np.argsort(order)
+        slice_scores = found._replace(
+            means=found.means[places], stds=found.stds[places]
+        )
     # For pooling="adapted", the scores adapt to how the documents vary.
     adapted = _adapt(data, trained) if settings.pooling == "adapted" else None
     _move_slices(trained.word_vectors, order)
@@ -91,6 +105,7 @@ def fit_words(
         words=np.array(list(vocabulary.rows), dtype=object),
         partition=data.partition,
         slice_counts=data.slice_counts,
+        slice_scores=slice_scores,
         dimension_names=data.names,
         anchor_report=prepared.report,
         auto_min_count=auto_min_count(vocabulary.counts),
@@ -194,7 +209,7 @@ def _shorten_main(settings: WordSettings, passes: Passes) -> Passes:
     coupling = settings.coupling
     if settings.max_iter == "auto" and coupling is not None and coupling.is_star:
         return replace(passes, n_passes=math.ceil(passes.n_passes / 2))
-    if settings.max_iter == "auto" and coupling is None and settings.n_views > 1:
+    if settings.max_iter == "auto" and settings.n_views > 1:
         # The smallest corpora have fewer passes than they need already.
         n_tokens = int(passes.optimiser.sampling.counts.sum())
         needed = auto_passes("auto", n_tokens, _LEAST_PASSES, most=2 * passes.n_passes)
@@ -273,14 +288,39 @@ def _fit_slices(
     if isinstance(start, Earlier) and start.has_slices:
         start.copy_slices(by_slice, data.partition)
     weights = Weights(words, static.contexts, static.n_components)
-    if coupling.is_star:
-        rate = _CATEGORY_RATE * passes.optimiser.learning_rate
-        passes = replace(
-            passes, optimiser=replace(passes.optimiser, learning_rate=rate)
-        )
+    optimiser, held_out = passes.optimiser, passes.validation
+    text = optimiser.text.select(optimiser.text.slices != SHARED)
+    rate = optimiser.learning_rate * (_CATEGORY_RATE if coupling.is_star else 1)
+    if held_out is not None and (is_in := held_out.slices != SHARED).any():
+        held_out = held_out.select(is_in)
+    optimiser = replace(optimiser, text=text, learning_rate=rate)
+    passes = replace(passes, optimiser=optimiser, validation=held_out)
     # Weighted as the evidence is, holding a word's level favours no slice.
-    shares = (data.slice_counts / data.word_counts).astype(np.float32)
+    counts = data.slice_counts + ~data.slice_counts.any(axis=0)
+    shares = (counts / counts.sum(axis=0)).astype(np.float32)
     return weights, passes.fit_slices(weights, static, offsets, prior, coupling, shares)
+
+
+def _place(
+    data: TrainingData,
+    groups: NDArray[np.int64] | None,
+    trained: _Trained,
+    coupling: Coupling,
+    settings: WordSettings,
+) -> SliceScores:
+    named = np.s_[..., -len(data.names) :]
+    static = static_scores(
+        trained.word_vectors[named], trained.context_vectors[named], data.slice_counts
+    )
+    units, uses = collect_uses(
+        data.text, data.slices, len(data.partition), groups, static, data.word_counts
+    )
+    prior = build_prior(data.anchors, settings.variances)
+    precisions, _, low, high = prior.named[prior.row_of_word].T
+    is_held = data.anchors.is_given.T & (precisions >= _HOLDING_PRECISION)
+    found = place_words(uses, units, static, is_held, coupling, settings.n_jobs)
+    found.means.clip(low.T, high.T, out=found.means)
+    return found
 
 
 def _adapt(data: TrainingData, trained: _Trained) -> NDArray[np.float32]:

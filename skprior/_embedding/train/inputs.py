@@ -17,7 +17,7 @@ from skprior._embedding.anchors.report import (
     surviving_anchors,
     with_rare_anchors,
 )
-from skprior._embedding.slices.partition import WHOLE, Coupling, Partition
+from skprior._embedding.slices.partition import WHOLE, Coupling, Partition, renumber
 from skprior._embedding.train.prior import Variances
 from skprior._text.encoded import EncodedCorpus
 from skprior._text.rules import TextRules
@@ -58,6 +58,8 @@ class PreparedCorpus:
     """A corpus, with the words, anchors and slices that were chosen for it.
 
     The rows of ``pretrained`` number ``with_rare_anchors(vocabulary.rows, report)``.
+    ``slices`` and ``groups`` number each document's. One whose slice is ``SHARED``
+    teaches only what all slices share.
     """
 
     corpus: Corpus
@@ -67,18 +69,24 @@ class PreparedCorpus:
     report: Report
     partition: Partition = WHOLE
     pretrained: OutsideVectors | None = None
+    slices: NDArray[np.int64] | None = None  # None: as the partition locates them
+    groups: NDArray[np.int64] | None = None  # None: each document is its own
 
     def encode(self) -> EncodedCorpus:
         words = self.vocabulary
         return EncodedCorpus(tokens_of(self.corpus), words.rows, words.phrases)
 
-    def with_documents(self, corpus: Corpus) -> Self:
+    def with_documents(self, documents: NDArray[np.int64]) -> Self:
         """Carry the choices over to a resample, less the words that it lacks.
 
         Choosing afresh would drop words that fall just under ``min_count``, and match
-        wildcards differently.
+        wildcards differently. ``documents`` is sorted.
         """
-        old = self.vocabulary
+        old, corpus, groups = self.vocabulary, self.corpus[documents], self.groups
+        if groups is not None:  # Each copy of a group counts as another group.
+            copies = np.arange(len(documents)) - np.searchsorted(documents, documents)
+            keys = copies * len(groups) + groups[documents]
+            groups = np.unique(keys, return_inverse=True)[1]
         counts = replace(self, corpus=corpus).encode().count_words()
         rows = {w: row for row, w in enumerate(itertools.compress(old.rows, counts))}
         is_kept = np.ones(len(with_rare_anchors(old.rows, self.report)), dtype=bool)
@@ -87,6 +95,8 @@ class PreparedCorpus:
         return replace(
             self,
             corpus=corpus,
+            slices=None if self.slices is None else self.slices[documents],
+            groups=groups,
             vocabulary=replace(
                 old, rows=rows, counts=counts[counts > 0], phrases=phrases
             ),
@@ -117,8 +127,10 @@ class TrainingData:
     def of(cls, prepared: PreparedCorpus) -> Self:
         words, names = prepared.vocabulary, prepared.dimension_names
         text, partition = prepared.encode(), prepared.partition
-        slices, counts = partition.locate(prepared.corpus), words.counts[np.newaxis]
-        if len(partition) > 1:
+        slices, counts = prepared.slices, words.counts[np.newaxis]
+        if slices is None:
+            slices = partition.locate(prepared.corpus)
+        if partition.kind is not None:
             counts = np.array(
                 [text.count_words(slices == i) for i in range(len(partition))]
             )
@@ -130,6 +142,16 @@ class TrainingData:
         return replace(
             self,
             partition=replace(self.partition, names=self.partition.names[order]),
-            slices=np.argsort(order).astype(np.int64)[self.slices],
+            slices=renumber(self.slices, np.argsort(order)),
             slice_counts=self.slice_counts[order],
+        )
+
+    def by_period(self, periods: NDArray[np.int64]) -> Self:
+        """Join runs of slices, each under the name of its first."""
+        firsts = np.unique(periods, return_index=True)[1]
+        return replace(
+            self,
+            partition=replace(self.partition, names=self.partition.names[firsts]),
+            slices=renumber(self.slices, periods),
+            slice_counts=np.add.reduceat(self.slice_counts, firsts),
         )

@@ -56,7 +56,7 @@ class Earlier:
         vectors = self.model.word_vectors
         for index, source in enumerate(partition.match(self.model.partition)):
             if source != SHARED:
-                found = vectors[source, self.sources]
+                found = vectors[self.model.periods[source], self.sources]
                 by_slice[index, self.rows, : vectors.shape[2]] = found
 
 

@@ -170,7 +170,7 @@ def test_bad_time_bins(time_bins):
 
 
 def test_the_walk_bridges_empty_slices_by_their_gaps():
-    model = make(time_bins=[0, 1, 2, 7, 8]).fit(pairs([0, 0, 8]))
+    model = make(time_bins=[0, 1, 2, 7, 8], n_views=1).fit(pairs([0, 0, 8]))
     assert model.slice_counts_.any(axis=1).tolist() == [True, False, False, True]
     [path] = model.trajectory(["flip"])
     assert_allclose(

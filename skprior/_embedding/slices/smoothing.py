@@ -1,0 +1,134 @@
+"""Smooth noisy means over slices with a jump process, solved exactly on a grid.
+
+A word keeps the level of its parent, which is the slice before (a chain) or one that
+all slices share (a star), or else jumps to a fresh one. This is a hidden Markov model.
+Unlike a Gaussian walk, it keeps a sudden turn sharp and a steady word flat.
+"""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.optimize import minimize_scalar
+
+from skprior._embedding.slices.uses import Floats
+from skprior._runtime.parallel import run_tasks
+
+Singles = NDArray[np.float32]
+
+# In standard deviations of a fresh level. Frequent words are known most precisely and
+# move least, so the grid is finest near 0.
+_KNEE = 0.4
+_ANGLES, _ANGLE_STEP = np.linspace(-3, 3, 48, retstep=True)
+_GRID = (_KNEE * np.sinh(_ANGLES)).astype(np.float32)
+_FRESH = np.exp(-(_GRID**2) / 2) * np.cosh(_ANGLES, dtype=np.float32)
+_FRESH /= _FRESH.sum()
+
+# The most likely rate suits the many steady words. Bands that hold at a turn need less
+# smoothing than that, as they do in any nonparametric regression.
+_UNDERSMOOTHING = 4
+# The least likely rate that is tried, in jumps over all of a chain or for a category.
+_LEAST_JUMPS, _LEAST_CATEGORY_JUMPS = 2, 0.125
+_CELLS_AT_ONCE = 1 << 15
+
+
+@dataclass(frozen=True)
+class JumpProcess:
+    """The prior: ``rate`` jumps a unit of ``gaps``, to levels of variance 1."""
+
+    gaps: Floats
+    is_star: bool
+    rate: float = 1.0
+
+    def with_estimated_rate(self, values: Floats, precisions: Floats) -> Self:
+        """Choose the rate by the marginal likelihood of some words (slices x words)."""
+        span = max(self.gaps[1:].sum(), 1)
+        least = _LEAST_CATEGORY_JUMPS if self.is_star else min(_LEAST_JUMPS / span, 0.5)
+        likelihoods = _likelihoods(values, precisions)
+
+        def loss(log_rate: float) -> float:
+            return -replace(self, rate=np.exp(log_rate))._infer(likelihoods)[1]
+
+        bounds = np.log([least, 1])
+        best = minimize_scalar(loss, bounds=bounds, options={"xatol": 0.2}).x
+        return replace(self, rate=_UNDERSMOOTHING * float(np.exp(best)))
+
+    def smooth(
+        self, values: Floats, precisions: Floats, n_jobs: int | None
+    ) -> tuple[Singles, Singles]:
+        """Give the posterior means and variances; all arrays are slices x words."""
+        means, variances = np.empty((2, *values.shape), dtype=np.float32)
+        powers = np.vander(_GRID, 3, increasing=True).astype(np.float32)
+        step = 1 + _CELLS_AT_ONCE // max(len(values), 64)
+
+        def smooth_part(first: int) -> None:
+            part = np.s_[:, first : first + step]
+            beliefs, _ = self._infer(_likelihoods(values[part], precisions[part]))
+            total, one, two = np.moveaxis(beliefs @ powers, -1, 0)
+            means[part] = mean = one / total
+            variances[part] = np.maximum(two / total - mean**2, 0)
+            variances[part] += _spacing(mean) ** 2 / 12  # Sheppard's rounding error
+
+        run_tasks(smooth_part, range(0, values.shape[1], step), n_jobs)
+        return means, variances
+
+    @cached_property
+    def _chances(self) -> Singles:
+        return (-np.expm1(-self.rate * self.gaps)).clip(1e-9, 1).astype(np.float32)
+
+    def _infer(self, likelihoods: Singles) -> tuple[Singles, float]:
+        """Give the posteriors, up to a factor each, and the log-likelihood."""
+        return (_star if self.is_star else _chain)(likelihoods, self._chances)
+
+
+def _spacing(levels: NDArray[np.floating]) -> NDArray[np.floating]:
+    return _ANGLE_STEP * np.hypot(_KNEE, levels)
+
+
+def _likelihoods(values: Floats, precisions: Floats) -> Singles:
+    """Give slices x words x grid. No mean is so precise as to fall between points."""
+    found = np.ones((*values.shape, len(_GRID)), dtype=np.float32)
+    is_used = precisions > 0
+    values, precisions = values[is_used].clip(_GRID[0], _GRID[-1]), precisions[is_used]
+    precisions = precisions / (1 + precisions * _spacing(values) ** 2 / 4)
+    logs = np.square(values.astype(np.float32)[:, np.newaxis] - _GRID)
+    logs *= (-precisions / 2).astype(np.float32)[:, np.newaxis]
+    # The floor keeps products clear of subnormal numbers, which are slow.
+    found[is_used] = np.exp(np.maximum(logs, -25, out=logs), out=logs)
+    return found
+
+
+def _chain(likelihoods: Singles, chances: Singles) -> tuple[Singles, float]:
+    """Run the forward-backward algorithm."""
+    beliefs, ones = np.empty_like(likelihoods), np.ones_like(_FRESH)
+    evidence = np.empty((*likelihoods.shape[:2], 1), dtype=np.float32)
+    kept = _FRESH * (1 - chances[0])
+    for index, chance in enumerate(chances):
+        if index:
+            kept = beliefs[index - 1] * ((1 - chance) / evidence[index - 1])
+        np.multiply(kept + chance * _FRESH, likelihoods[index], out=beliefs[index])
+        evidence[index, :, 0] = beliefs[index] @ ones
+    later = np.ones_like(beliefs[0])
+    for index in range(len(chances) - 1, 0, -1):
+        later *= likelihoods[index]
+        later *= ((1 - chances[index]) / (later @ _FRESH))[:, np.newaxis]
+        later += chances[index]
+        beliefs[index - 1] *= later
+    return beliefs, float(np.log(evidence).sum(dtype=np.float64))
+
+
+def _star(likelihoods: Singles, chances: Singles) -> tuple[Singles, float]:
+    """Pass messages to the shared level and back."""
+    chances = chances[:, np.newaxis, np.newaxis]
+    alone = (likelihoods @ _FRESH)[:, :, np.newaxis]
+    messages = (1 - chances) * likelihoods / alone + chances
+    logs = np.log(messages).sum(axis=0)
+    peaks = logs.max(axis=1, keepdims=True)
+    shared = _FRESH * np.exp(np.maximum(logs - peaks, -25))
+    others = shared / messages
+    fresh = chances * others.sum(axis=2, keepdims=True) * _FRESH
+    parts = np.log(alone), peaks, np.log(shared.sum(axis=1))
+    evidence = sum(part.sum(dtype=np.float64) for part in parts)
+    return likelihoods * ((1 - chances) * others + fresh), float(evidence)
