@@ -206,8 +206,8 @@ class ComparisonDisplay:
         Parameters
         ----------
         estimator : fitted CategoricalPriorEmbedding
-            Bare, frozen, or in a pipeline or search. A
-            :class:`~skprior.BootstrapEmbedding` adds intervals.
+            Bare, frozen, or in a pipeline or search. The intervals are the fit's own,
+            or those of a :class:`~skprior.BootstrapEmbedding`.
         words : str or iterable of str, default=None
             The words, a row each; unknown ones are left out with a warning. A single
             word gets a row for each category. By default, the first of
@@ -254,13 +254,7 @@ class ComparisonDisplay:
         if words is None:
             words = [word for word, _ in source.model.most_moved(name, n, columns)]
         words, rows = source.known(words)
-        if source.bootstrap is None or confidence is None:
-            table = {"score": model.category_scores(words, name)}
-        else:
-            table = source.bootstrap.category_intervals(
-                words, name, confidence=confidence
-            )
-            table = source.unpin(table, rows, name)
+        table = source.by_slice(words, rows, name, confidence)
         table = {key: values[:, columns] for key, values in table.items()}
         return cls(
             model.categories_[columns],

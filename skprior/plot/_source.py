@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
+from scipy.special import ndtri
 
 from skprior._base.unwrap import find_model, find_models
 from skprior._embedding.access import fitted_words
@@ -11,6 +12,7 @@ from skprior._embedding.base import PriorEmbedding
 from skprior._embedding.fitted import Table
 from skprior._resampling.bootstrap import BootstrapEmbedding
 from skprior._runtime.validation import warn
+from skprior._stats.intervals import check_confidence
 from skprior._text.quoting import name_words
 
 from ._style import Poles
@@ -62,6 +64,32 @@ class Source:
             warn(f"Not in the vocabulary, so not drawn: {unknown}.")
         return known, [rows[word] for word in known]
 
+    def by_slice(
+        self,
+        words: list[str],
+        rows: list[int],
+        dimension: str,
+        confidence: float | None,
+    ) -> Table:
+        """Give words x slices: scores, and intervals from the bootstrap or the fit."""
+        model, found = self.model, np.array(rows)
+        scores = model.scores_of(found, dimension, slice(None)).T
+        if confidence is None or not (self.bootstrap or model.slice_scores):
+            return {"score": scores}
+        check_confidence(confidence)
+        if self.bootstrap is None:
+            reach = ndtri((1 + confidence) / 2) * model.stds_of(found, dimension).T
+            table = {"score": scores, "low": scores - reach, "high": scores + reach}
+        elif model.partition.kind == "time":
+            table = self.bootstrap.trajectory_intervals(
+                words, dimension, confidence=confidence
+            )
+        else:
+            table = self.bootstrap.category_intervals(
+                words, dimension, confidence=confidence
+            )
+        return self.unpin(table, rows, dimension)
+
     def unpin(self, table: Table, rows: list[int], dimension: str) -> Table:
         """Take away the intervals of anchors whose score was set, not estimated."""
         is_anchor = np.isin(rows, self.model.anchor_rows(dimension))
@@ -91,4 +119,4 @@ class Source:
             rows = rows[np.argsort(-counts[rows], kind="stable")[:_ANCHORS_ON_AXIS]]
             return ", ".join(show_word(word, _LONGEST_ANCHOR) for word in words[rows])
 
-        return name(-1), name(1)
+        return name(-1) or ("other classes" if "class" in report else ""), name(1)

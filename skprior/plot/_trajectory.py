@@ -30,9 +30,9 @@ _MOST_CATEGORY_TICKS = 12
 class TrajectoryDisplay:
     """A line through time for each word, with interval ribbons.
 
-    Where a word has too few occurrences in a slice, its score there mostly
-    repeats the neighbouring slices. Those slices get a hollow marker and a
-    dotted line, as do those that lack an interval.
+    A line runs from the word's first use to its last. Where it has few occurrences
+    or no interval, the marker is hollow and the line dotted. Where it has none, there
+    is no marker.
 
     Build one with :meth:`from_estimator`. Read more in the
     :ref:`User Guide <plots>`.
@@ -124,8 +124,8 @@ class TrajectoryDisplay:
         Parameters
         ----------
         estimator : fitted DynamicPriorEmbedding
-            Bare, frozen, or in a pipeline or search. A
-            :class:`~skprior.BootstrapEmbedding` adds ribbons.
+            Bare, frozen, or in a pipeline or search. The ribbons are the fit's own, or
+            those of a :class:`~skprior.BootstrapEmbedding`.
         words : iterable of str, default=None
             The words; unknown ones are left out with a warning. By default, the
             first four of ``most_changed``.
@@ -155,13 +155,7 @@ class TrajectoryDisplay:
         if words is None:
             words = [word for word, _ in model.most_changed(name, 4)]
         words, rows = source.known(words)
-        if source.bootstrap is None or confidence is None:
-            table = {"score": model.trajectory(words, name)}
-        else:
-            table = source.bootstrap.trajectory_intervals(
-                words, name, confidence=confidence
-            )
-            table = source.unpin(table, rows, name)
+        table = source.by_slice(words, rows, name, confidence)
         time_label = model.time_column if isinstance(model.time_column, str) else "time"
         if model.time_bins is not None:
             time_label += " (start of slice)"
@@ -204,20 +198,25 @@ class TrajectoryDisplay:
         sparse = np.zeros(self.scores.shape, dtype=bool)
         if self.counts is not None:
             sparse = self.counts < self.min_count
+        is_used = np.ones_like(sparse) if self.counts is None else self.counts > 0
+        is_drawn = np.logical_or.accumulate(is_used, axis=1)
+        is_drawn &= np.logical_or.accumulate(is_used[:, ::-1], axis=1)[:, ::-1]
+        size = float(np.clip(160 / len(x), 2, 4.5))
         self.lines_, self.sparse_markers_ = [], []
         self.ribbons_: list[Any] = []
-        for row, hollow in enumerate(sparse | missing):
-            scores, dots = self.scores[row], {**series_style(row), "ms": 4.5}
-            self._draw_ribbon(ax, x, row, ~missing[row], dots["color"])
+        for row, is_thin in enumerate(sparse | missing | ~is_used):
+            scores = np.where(is_drawn[row], self.scores[row], np.nan)
+            dots, hollow = {**series_style(row), "ms": size}, is_thin & is_used[row]
+            self._draw_ribbon(ax, x, row, is_drawn[row] & ~missing[row], dots["color"])
             ax.plot(x, scores, ":", color=dots["color"], lw=1)
-            self.lines_ += ax.plot(x, np.where(hollow, np.nan, scores), lw=1.6, **dots)
+            self.lines_ += ax.plot(x, np.where(is_thin, np.nan, scores), lw=1.6, **dots)
             self.sparse_markers_ += ax.plot(
-                x[hollow], scores[hollow], ls="", mfc="white", **dots
+                x[hollow], scores[hollow], ls="", mfc="white", mew=size / 4.5, **dots
             )
         ax.axhline(0, **ZERO_LINE)
         label_axis(ax.xaxis, self.time_label)
         label_axis(ax.yaxis, self.label, self.poles)
-        self._add_legend(ax, sparse, missing)
+        self._add_legend(ax, sparse & is_drawn, missing)
         self.ax_, self.figure_ = ax, ax.figure
         return self
 

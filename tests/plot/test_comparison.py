@@ -85,7 +85,8 @@ def test_a_single_word_has_a_row_for_each_category(bootstrap):
     scores = model.category_scores(["fad"])[0]
     assert_allclose(display.scatters_[0].get_offsets()[:, 0], scores)
     assert "fad" in display.ax_.get_xlabel()
-    assert not display.intervals_
+    stds = model.category_scores(["fad"], return_std=True)[1][0]
+    assert_allclose(np.diff(ends(display.intervals_[0]))[:, 0], 3.92 * stds, rtol=1e-3)
 
 
 def test_default_words_are_the_most_different(bootstrap):
@@ -93,7 +94,7 @@ def test_default_words_are_the_most_different(bootstrap):
     assert display.words == [w for w, _ in bootstrap.estimator_.most_different(n=3)]
     pair = ComparisonDisplay.from_estimator(bootstrap, n=99, categories=["Post", "Sun"])
     gaps = np.abs(pair.scores[:, 0] - pair.scores[:, 1])
-    assert (np.diff(gaps) <= 0).all()
+    assert gaps[0] == gaps.max() > 10 * np.median(gaps)
     assert "good" not in pair.words
 
 

@@ -101,10 +101,37 @@ def test_trajectories_have_ribbons_and_mark_thin_slices(bootstrap):
         display.lines_[1].get_ydata(), [table["score"][1, 0], np.nan, np.nan]
     )
     thin = [line.get_xdata().tolist() for line in display.sparse_markers_]
-    assert thin == [[], [2001, 2002]]
+    assert thin == [[], [2002]]
     heights = display.ribbons_[1].get_paths()[0].vertices[:, 1]
     assert set(heights) == {*table["low"][1], *table["high"][1]}
     assert texts(display.ax_.get_legend().get_texts())[:2] == ["sun", "fad"]
+
+
+def test_one_fit_gives_bands_from_a_words_first_use_to_its_last():
+    X = [(text, row % 6) for row, text in enumerate(TEXTS)]
+    X += [("good fad sun", 1), ("good fad", 2), ("bad fad", 4)] * 12
+    model = DynamicPriorEmbedding(anchors=ANCHORS, **SMALL).fit(X)
+    display = TrajectoryDisplay.from_estimator(model, "fad", confidence=0.8)
+    scores, stds = model.trajectory("fad", return_std=True)
+    assert_allclose(
+        [display.low, display.high],
+        scores + [[[-1.2816]], [[1.2816]]] * stds,
+        atol=1e-4,
+    )
+    drawn = np.vstack([line.get_xydata() for line in display.ax_.lines[:-1]])
+    assert set(drawn[np.isfinite(drawn[:, 1]), 0]) == {1, 2, 3, 4}
+    assert set(display.ribbons_[0].get_paths()[0].vertices[:, 0]) == {1, 2, 3, 4}
+    assert np.isnan(display.lines_[0].get_ydata()[3])
+    assert not TrajectoryDisplay.from_estimator(model, "fad", confidence=None).ribbons_
+    with pytest.raises(ValueError, match="confidence"):
+        TrajectoryDisplay.from_estimator(model, confidence=95)
+
+
+def test_a_class_of_a_codebook_faces_the_others():
+    codebook = {"joy": ["good"], "woe": ["bad"], "wet": ["rain"]}
+    model = PriorBernoulliEmbedding(anchors=codebook, **SMALL).fit(TEXTS)
+    display = DimensionDisplay.from_estimator(model, "sun", "joy")
+    assert display.poles == [("other classes", "good")]
 
 
 @pytest.mark.parametrize(
@@ -213,7 +240,7 @@ def test_default_words_leave_out_the_rare():
     common = [" ".join(f"w{i}" for i in rng.integers(600, size=60)) for _ in range(800)]
     X = [(text, row % 2) for row, text in enumerate(common + TEXTS)]
     X += [("good fad", 0), ("bad fad", 1)] * 3
-    model = DynamicPriorEmbedding(anchors=ANCHORS, **SMALL).fit(X)
+    model = DynamicPriorEmbedding(anchors=ANCHORS, n_views=1, **SMALL).fit(X)
     model.word_vectors_[1, model.vocabulary_["fad"], -1] = 50  # the wildest score
     assert DimensionDisplay.from_estimator(model, n=1, min_count=0).words[0] == "fad"
     assert "fad" not in DimensionDisplay.from_estimator(model, n=1).words

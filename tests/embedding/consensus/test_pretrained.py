@@ -138,7 +138,9 @@ def test_init_resumes_each_slice_from_its_counterpart(cls):
         later, cls, init=FrozenEstimator(earlier), learning_rate=1e-9, max_iter=1
     )
     assert np.abs(earlier.word_vectors_[1] - earlier.word_vectors_[2]).max() > 0.01
-    assert_allclose(resumed.word_vectors_, earlier.word_vectors_[1:], atol=2e-3)
+    # The last column is taken from the new documents' uses.
+    found, expected = resumed.word_vectors_, earlier.word_vectors_[1:]
+    assert_allclose(found[..., :-1], expected[..., :-1], atol=2e-3)
 
 
 def test_a_resumed_fit_takes_in_new_words_and_forgets_nothing():

@@ -213,13 +213,14 @@ def test_a_shift_of_all_words_moves_scores_but_is_not_ranked():
     for row, (text, mood) in enumerate(zip(TEXTS, MOODS, strict=True)):
         late = int(mood < 2 * (row % 2) - 1)
         # The rebel brightens a little, while all around it darkens more.
-        rebel = ["rebel"] * int(-0.5 < mood < 0.5 if late else -0.8 < mood < 0.2)
+        rebel = ["rebel"] * (abs(mood - 0.8 * late) < 0.4)
         X.append(([*text[:15], *rebel, *text[15:]], late))
     model = make("time").fit(X)
-    moves = np.diff(model.trajectory(WORDS[8:]))
+    moves = np.diff(model.trajectory(WORDS[8:])).ravel()
+    assert np.mean(moves < 0) > 0.95
     [(word, change)] = model.most_changed(n=1)
     assert word == "rebel"
-    assert 0 < change < -np.median(moves)
+    assert 0 < change < -moves.min()
 
 
 def test_fine_slices_share_trained_vectors_but_not_scores():

@@ -47,7 +47,7 @@ def test_the_step_solves_its_bounded_least_squares(is_star, kind, n, variance):
         after,
         squares,
         shares,
-        coupling=Coupling(variances, is_star),
+        coupling=Coupling.of(1.0, 1.0, variances, is_star=is_star),
         prior=prior,
         n_free=1,
         weight=WEIGHT,
