@@ -213,7 +213,7 @@ def test_a_shift_of_all_words_moves_scores_but_is_not_ranked():
     for row, (text, mood) in enumerate(zip(TEXTS, MOODS, strict=True)):
         late = int(mood < 2 * (row % 2) - 1)
         # The rebel brightens a little, while all around it darkens more.
-        rebel = ["rebel"] * (abs(mood - 0.8 * late) < 0.4)
+        rebel = ["rebel"] * int(abs(mood - 0.8 * late) < 0.4)
         X.append(([*text[:15], *rebel, *text[15:]], late))
     model = make("time").fit(X)
     moves = np.diff(model.trajectory(WORDS[8:])).ravel()
