@@ -238,13 +238,9 @@ def _test_slices(
     else:
         named = model.word_vectors[..., [column]], model.context_vectors[:, [column]]
         scores = static_scores(*named, model.slice_counts)
+        text, n_slices = model.encode(corpus), len(model.partition)
         units, uses = collect_uses(
-            model.encode(corpus),
-            slices,
-            len(model.partition),
-            groups,
-            scores,
-            model.counts,
+            text, slices, n_slices, groups, scores, model.pool_weights
         )
         n = _count_shuffles(n_permutations, len(tested), int(is_pooled.sum()), alpha)
         seeds = np.random.SeedSequence([seed, 1]).spawn(n)

@@ -44,7 +44,7 @@ def permutation_test(
         slices = find_periods(len(used), min(len(used), _MOST_TIMES))[slices]
         places = np.linspace(0, 1, slices.max() + 1)
         distances = np.abs(places[:, np.newaxis] - places)
-        kernel = sum(np.exp(-distances / length) for length in _LENGTHS)
+        kernel = np.sum([np.exp(-distances / length) for length in _LENGTHS], axis=0)
 
     def measure(slices: Integers) -> Floats:
         found = SliceMeans.of(uses, slices, (1, len(kernel), len(is_pooled)))

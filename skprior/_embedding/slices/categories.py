@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from skprior._corpus import access
 from skprior._corpus.corpus import Corpus
 from skprior._embedding.slices.partition import SHARED, Partition
 from skprior._runtime.validation import warn
@@ -60,8 +61,9 @@ class CategorySlices(Partition):
 
 
 def categories_of(corpus: Corpus) -> Categories:
-    assert corpus._categories is not None  # The estimator's _read has seen to it.
-    return corpus._categories
+    categories = access.categories_of(corpus)
+    assert categories is not None  # The estimator's _read has seen to it.
+    return categories
 
 
 def make_categories(corpus: Corpus) -> CategorySlices:

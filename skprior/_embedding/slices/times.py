@@ -9,6 +9,7 @@ from warnings import catch_warnings
 import numpy as np
 from numpy.typing import NDArray
 
+from skprior._corpus import access
 from skprior._corpus.corpus import Corpus
 from skprior._embedding.slices.partition import SHARED, Partition
 from skprior._runtime.validation import check_integer, warn
@@ -74,8 +75,9 @@ class TimeSlices(Partition):
 
 
 def times_of(corpus: Corpus) -> Times:
-    assert corpus._times is not None  # The estimator's _read has seen to it.
-    return corpus._times
+    times = access.times_of(corpus)
+    assert times is not None  # The estimator's _read has seen to it.
+    return times
 
 
 def make_slices(times: Times, time_bins: Any) -> TimeSlices:

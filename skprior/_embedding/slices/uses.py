@@ -6,7 +6,6 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from skprior._embedding.pooling import frequency_weights
 from skprior._embedding.slices.partition import SHARED
 from skprior._runtime.parallel import check_stop, split_by_size
 from skprior._stats.designs import Units
@@ -39,15 +38,14 @@ def collect_uses(
     n_slices: int,
     groups: Integers | None,
     scores: NDArray[np.float32],
-    counts: Integers,
+    word_weights: NDArray[np.float32],
 ) -> tuple[Units, Iterator[Uses]]:
     """Find the units, and stream over their uses. ``scores`` is dimensions x words."""
     documents = np.flatnonzero(slices != SHARED)
     labels = documents if groups is None else groups[documents]
     groups = np.unique(labels, return_inverse=True)[1]
     units = Units.of(groups, slices[documents], text.lengths[documents], n_slices)
-    weights = frequency_weights(counts)
-    return units, _stream(text, documents, units.of_document, scores, weights)
+    return units, _stream(text, documents, units.of_document, scores, word_weights)
 
 
 def _stream(
@@ -78,7 +76,8 @@ def _stream(
         is_open = keys // n_words == units[part.stop]
         counts, totals = sums[0, ~is_open], sums[1:, ~is_open]
         weights = counts / (1 + _WORKING_CORRELATION * (counts - 1))
-        yield Uses(*np.divmod(keys[~is_open], n_words), weights, totals / counts)
+        done, words = np.divmod(keys[~is_open], n_words)
+        yield Uses(done, words, weights, totals / counts)
         keys, sums = keys[is_open], sums[:, is_open]
 
 

@@ -312,8 +312,9 @@ def _place(
     static = static_scores(
         trained.word_vectors[named], trained.context_vectors[named], data.slice_counts
     )
+    weights = frequency_weights(data.word_counts)
     units, uses = collect_uses(
-        data.text, data.slices, len(data.partition), groups, static, data.word_counts
+        data.text, data.slices, len(data.partition), groups, static, weights
     )
     prior = build_prior(data.anchors, settings.variances)
     precisions, _, low, high = prior.named[prior.row_of_word].T

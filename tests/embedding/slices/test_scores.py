@@ -178,13 +178,13 @@ def test_uses_agree_with_a_plain_loop_across_batches():
     rng, texts = np.random.default_rng(0), [*TEXTS[:700], [], ["w1"]]
     vocabulary = {word: row for row, word in enumerate(WORDS.tolist())}
     text = EncodedCorpus(tokens_of(Corpus.from_texts(texts)), vocabulary)
-    scores, counts = rng.normal(size=(14, 300)).astype("f4"), text.count_words()
+    scores, weights = rng.normal(size=(14, 300)).astype("f4"), rng.random(300, "f4")
     slices, groups = (
         rng.integers(SHARED, 2, len(texts)),
         rng.integers(2, size=len(texts)),
     )
-    units, stream = uses_module.collect_uses(text, slices, 2, groups, scores, counts)
-    weights, expected = 1 / (1 + 1000 * counts / counts.sum()), {}
+    units, stream = uses_module.collect_uses(text, slices, 2, groups, scores, weights)
+    expected = {}
     for words, at, group in zip(texts, slices, groups, strict=True):
         rows = np.array([vocabulary[word] for word in words], dtype=int)
         for place in np.flatnonzero(rows < 20) if at != SHARED else ():
