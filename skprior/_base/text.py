@@ -13,9 +13,8 @@ from skprior._base.stored import State, StoredEstimator
 from skprior._corpus.access import tokenisation_of, tokens_of
 from skprior._corpus.corpus import Corpus
 from skprior._corpus.reading import (
-    read_categorised_corpus,
     read_corpus,
-    read_timed_corpus,
+    read_labelled_corpus,
     respell,
 )
 from skprior._runtime.parallel import count_threads
@@ -145,15 +144,17 @@ class TextEstimator(TransformerMixin, StoredEstimator):
         self, X: Any, time_column: Any, labels: list[str] | None = None
     ) -> Corpus:
         """As ``_read``, with a time for each document; ``labels`` orders names."""
-        corpus = read_timed_corpus(
-            X, self._rules(), self.text_column, time_column, labels
+        corpus = read_labelled_corpus(
+            X, self._rules(), self.text_column, time_column, "time", labels
         )
         return self._respell(corpus)
 
     def _read_categorised(self, X: Any, category_column: Any) -> Corpus:
         """As ``_read``, with a category for each document."""
         return self._respell(
-            read_categorised_corpus(X, self._rules(), self.text_column, category_column)
+            read_labelled_corpus(
+                X, self._rules(), self.text_column, category_column, "category"
+            )
         )
 
     def _respell(self, corpus: Corpus) -> Corpus:

@@ -1,8 +1,11 @@
 """What other packages may read of a Corpus, and the ways they may build one."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from skprior._corpus.corpus import Corpus
+from skprior._corpus.packing import Parts
 from skprior._text.categories import Categories, parse_categories
 from skprior._text.encoded import join_tokens
 from skprior._text.rules import Tokenisation
@@ -11,19 +14,19 @@ from skprior._text.tokens import Tokens
 
 
 def tokens_of(corpus: Corpus) -> Tokens:
-    return corpus._tokens
+    return corpus._parts.tokens
 
 
 def tokenisation_of(corpus: Corpus) -> Tokenisation:
-    return corpus._tokenisation
+    return corpus._parts.tokenisation
 
 
 def times_of(corpus: Corpus) -> Times | None:
-    return corpus._times
+    return corpus._parts.times
 
 
 def categories_of(corpus: Corpus) -> Categories | None:
-    return corpus._categories
+    return corpus._parts.categories
 
 
 def make_corpus(
@@ -34,22 +37,12 @@ def make_corpus(
     *,
     kind: type[Corpus] = Corpus,
 ) -> Corpus:
-    return kind._from_parts(tokens, times, categories, tokenisation)
+    return kind._from_parts(Parts(tokens, tokenisation, times, categories))
 
 
 def with_tokens(corpus: Corpus, tokens: Tokens) -> Corpus:
     """Give the same rows, with their times and categories, and other tokens."""
-    return corpus._with_tokens(tokens)
-
-
-def with_times(corpus: Corpus, times: Times | None) -> Corpus:
-    """Give the same documents with other times."""
-    return corpus._with_times(times)
-
-
-def with_categories(corpus: Corpus, categories: Categories | None) -> Corpus:
-    """Give the same documents with other categories."""
-    return corpus._with_categories(categories)
+    return Corpus._from_parts(replace(corpus._parts, tokens=tokens))
 
 
 def join_corpora(first: Corpus, second: Corpus) -> Corpus:
@@ -59,13 +52,13 @@ def join_corpora(first: Corpus, second: Corpus) -> Corpus:
     """
     if not len(second):
         return first
-    times = categories = None
-    if first._times and second._times:
-        times = _join_times(first._times, second._times)
-    if first._categories and second._categories:
-        categories = _join_categories(first._categories, second._categories)
-    tokens = join_tokens(first._tokens, second._tokens)
-    return make_corpus(tokens, first._tokenisation, times, categories)
+    a, b = first._parts, second._parts
+    return make_corpus(
+        join_tokens(a.tokens, b.tokens),
+        a.tokenisation,
+        a.times and b.times and _join_times(a.times, b.times),
+        a.categories and b.categories and _join_categories(a.categories, b.categories),
+    )
 
 
 def _join_times(first: Times, second: Times) -> Times:

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from skprior._corpus import pickling
 from skprior._corpus.files import FileReader, choose_format, find_files
 from skprior._corpus.folder import SavedCorpus, open_folder, writing_folder
-from skprior._corpus.packing import is_whole, pack, pack_in_pieces
+from skprior._corpus.packing import Parts, pack_in_pieces
 from skprior._runtime.atomic import as_path
 from skprior._runtime.parallel import progress_bar
 from skprior._runtime.public import public
@@ -22,7 +22,7 @@ from skprior._text.documents import find_documents, find_labelled_documents
 from skprior._text.labels import find_column
 from skprior._text.rules import TextRules, Tokenisation, Tokenizer
 from skprior._text.times import Times, parse_times
-from skprior._text.tokens import Tokens, tokenise
+from skprior._text.tokens import tokenise
 
 PathLike = str | os.PathLike[str]
 Parsed = TypeVar("Parsed")
@@ -55,39 +55,18 @@ class Corpus:
     def __init__(self) -> None:
         raise TypeError("Build a Corpus with Corpus.from_texts, from_files or load.")
 
-    # These four are plain attributes, except in a corpus unpickled from a path.
     @cached_property
-    def _tokens(self) -> Tokens:
+    def _parts(self) -> Parts:
+        """A plain attribute, except in a corpus that was unpickled from a path."""
         assert self._origin is not None
-        return self._origin.tokens()
-
-    @cached_property
-    def _tokenisation(self) -> Tokenisation:
-        assert self._origin is not None
-        return self._origin.open().tokenisation
-
-    @cached_property
-    def _times(self) -> Times | None:
-        assert self._origin is not None
-        return self._origin.times()
-
-    @cached_property
-    def _categories(self) -> Categories | None:
-        assert self._origin is not None
-        return self._origin.categories()
+        return self._origin.parts()
 
     @classmethod
     def _from_parts(
-        cls,
-        tokens: Tokens,
-        times: Times | None,
-        categories: Categories | None,
-        tokenisation: Tokenisation,
+        cls, parts: Parts, origin: pickling.Origin | None = None
     ) -> "Corpus":
-        _check_one_each(tokens, times, categories)
         corpus = cls.__new__(cls)
-        corpus._tokens, corpus._times, corpus._categories = tokens, times, categories
-        corpus._tokenisation = tokenisation
+        corpus._parts, corpus._origin = parts, origin
         return corpus
 
     @classmethod
@@ -158,17 +137,19 @@ class Corpus:
             documents, categories = find_labelled_documents(
                 X, text_column, category_column, "category"
             )
-        get_times = _parse_when_whole(find_column("times", times, X), parse_times)
-        categories = find_column("categories", categories, X)
-        get_categories = _parse_when_whole(categories, parse_categories)
-        tokenisation = Tokenisation.of(rules)
+        tokenisation, own = Tokenisation.of(rules), None
         if isinstance(X, Corpus):
             X._check_unaltered()
-            tokenisation = X._tokenisation.reread(rules)
-            if times is None:
-                get_times = X._own_times
-            if categories is None:
-                get_categories = X._own_categories
+            own = X._parts.with_own_labels()
+            tokenisation = own.tokenisation.reread(rules)
+        get_times = _parse_when_whole(
+            find_column("times", times, X), parse_times, lambda: own and own.times
+        )
+        get_categories = _parse_when_whole(
+            find_column("categories", categories, X),
+            parse_categories,
+            lambda: own and own.categories,
+        )
         return cls._build(
             documents, get_times, get_categories, rules, tokenisation, dir, verbose
         )
@@ -295,11 +276,12 @@ class Corpus:
             encoding=encoding,
             decode_error=decode_error,
         )
-        get_times, get_categories = reader.times, reader.categories
-        if times is not None and not callable(times):
-            get_times = _parse_when_whole(times, parse_times)
-        if categories is not None and not callable(categories):
-            get_categories = _parse_when_whole(categories, parse_categories)
+        times = None if callable(times) else times
+        categories = None if callable(categories) else categories
+        get_times = _parse_when_whole(times, parse_times, reader.times)
+        get_categories = _parse_when_whole(
+            categories, parse_categories, reader.categories
+        )
         tokenisation = Tokenisation.of(rules)
         return cls._build(
             reader, get_times, get_categories, rules, tokenisation, dir, verbose
@@ -321,20 +303,18 @@ class Corpus:
             documents = _with_progress(documents, verbose)
         if dir is None:
             tokens = tokenise(documents, rules)
-            return cls._from_parts(tokens, get_times(), get_categories(), tokenisation)
+            return cls._from_parts(
+                Parts(tokens, tokenisation, get_times(), get_categories())
+            )
         with writing_folder(as_path("dir", dir)) as writer:
             tokens = tokenise(documents, rules, spill=writer.add_ids)
-            times, categories = get_times(), get_categories()
-            _check_one_each(tokens, times, categories)
-            return cls._mapped(writer.finish(tokens, times, categories, tokenisation))
+            parts = Parts(tokens, tokenisation, get_times(), get_categories())
+            return cls._mapped(writer.finish(parts))
 
     @classmethod
     def _mapped(cls, saved: SavedCorpus) -> "Corpus":
-        corpus = cls._from_parts(
-            saved.tokens, saved.times, saved.categories, saved.tokenisation
-        )
-        corpus._origin = pickling.Origin(saved.path, saved.checksum, opened=saved)
-        return corpus
+        origin = pickling.Origin(saved.path, saved.checksum, opened=saved)
+        return cls._from_parts(saved.parts, origin)
 
     def save(self, dir: PathLike) -> "Corpus":
         """Write the documents to a folder.
@@ -361,12 +341,12 @@ class Corpus:
         """
         self._check_unaltered()
         with writing_folder(as_path("dir", dir)) as writer:
-            words, pieces = pack_in_pieces(self._tokens)
+            parts = self._parts.with_own_labels()
+            words, pieces = pack_in_pieces(parts.tokens)
             for piece in pieces:
                 writer.add_ids(piece)
-            tokens = replace(self._tokens, types=words)
-            columns = self._own_times(), self._own_categories()
-            return self._mapped(writer.finish(tokens, *columns, self._tokenisation))
+            tokens = replace(parts.tokens, types=words)
+            return self._mapped(writer.finish(replace(parts, tokens=tokens)))
 
     @classmethod
     def load(cls, dir: PathLike) -> "Corpus":
@@ -411,23 +391,24 @@ class Corpus:
         (False, True)
         """
         self._check_unaltered()
-        columns = self._own_times(), self._own_categories()
-        return self._from_parts(pack(self._tokens), *columns, self._tokenisation)
+        return self._from_parts(self._parts.packed())
 
     @property
     def times(self) -> NDArray[Any] | None:
         """The time of each document, or ``None``."""
-        return None if self._times is None else self._times.as_array().copy()
+        times = self._parts.times
+        return None if times is None else times.as_array().copy()
 
     @property
     def categories(self) -> NDArray[Any] | None:
         """The category of each document, or ``None``."""
-        return None if self._categories is None else self._categories.as_array()
+        categories = self._parts.categories
+        return None if categories is None else categories.as_array()
 
     @property
     def n_tokens(self) -> int:
         """The number of tokens in all documents."""
-        return int(self._tokens.lengths.sum())
+        return int(self._parts.tokens.lengths.sum())
 
     @property
     def shape(self) -> tuple[int]:
@@ -435,7 +416,7 @@ class Corpus:
         return (len(self),)
 
     def __len__(self) -> int:
-        return len(self._tokens)
+        return len(self._parts.tokens)
 
     def __iter__(self) -> Iterator[list[str]]:
         return (self[row] for row in range(len(self)))
@@ -443,49 +424,16 @@ class Corpus:
     def __getitem__(self, key: Any) -> Any:
         if isinstance(key, tuple) and len(key) == 2 and key[1] is Ellipsis:
             key = key[0]  # as scikit-learn indexes anything with a shape
-        tokens = self._tokens
+        tokens = self._parts.tokens
         if isinstance(key, int | np.integer):
             ids = tokens.ids[tokens.starts[key] : tokens.stops[key]]
             return [tokens.types[type_id] for type_id in ids.tolist()]
         if np.ndim(tokens.starts[key]) != 1:
             raise IndexError("A Corpus takes one index, slice, index array or mask.")
         selection = copy.copy(self)
-        selection._tokens = tokens.select(key)
-        selection._times = None if self._times is None else self._times.select(key)
-        selection._categories = self._categories and self._categories.select(key)
-        selection._origin = None if self._origin is None else self._origin.select(key)
+        selection._parts = self._parts.select(key)
+        selection._origin = self._origin and self._origin.select(key)
         return selection
-
-    def _own_times(self) -> Times | None:
-        """Give the times, without the labels of rows that a selection has left out."""
-        if self._times is None or is_whole(self._tokens):
-            return self._times
-        return self._times.hide_unused()
-
-    def _own_categories(self) -> Categories | None:
-        return self._categories and self._categories.compact()
-
-    def _with_times(self, times: Times | None) -> "Corpus":
-        """Give the same documents with other times."""
-        corpus = copy.copy(self)
-        corpus._times = times
-        if self._origin is not None:
-            corpus._origin = replace(self._origin, keeps_times=False)
-        return corpus
-
-    def _with_categories(self, categories: Categories | None) -> "Corpus":
-        """Give the same documents with other categories."""
-        corpus = copy.copy(self)
-        corpus._categories = categories
-        if self._origin is not None:
-            corpus._origin = replace(self._origin, keeps_categories=False)
-        return corpus
-
-    def _with_tokens(self, tokens: Tokens) -> "Corpus":
-        """Give the same documents, held in other tokens that are in memory."""
-        return self._from_parts(
-            tokens, self._times, self._categories, self._tokenisation
-        )
 
     def _check_unaltered(self) -> None:
         if self._origin is not None:
@@ -512,29 +460,15 @@ class Corpus:
 
 
 def _parse_when_whole(
-    values: Any, parse: Callable[[Any], Parsed]
+    values: Any, parse: Callable[[Any], Parsed], otherwise: Callable[[], Any]
 ) -> Callable[[], Parsed | None]:
     """Parse a column before a long read if it is all there, and else after it."""
     if values is None:
-        return lambda: None
+        return otherwise
     if isinstance(values, Iterator) or (isinstance(values, Sized) and len(values) == 0):
         return lambda: parse(values)
     parsed = parse(values)
     return lambda: parsed
-
-
-def _check_one_each(
-    tokens: Tokens, times: Times | None, categories: Categories | None
-) -> None:
-    lengths = {
-        "times": len(tokens if times is None else times.values),
-        "categories": len(tokens if categories is None else categories.codes),
-    }
-    for name, length in lengths.items():
-        if length != len(tokens):
-            raise ValueError(
-                f"{name} has {length} entries for {len(tokens)} documents."
-            )
 
 
 def _with_progress(documents: Iterable[Any], verbose: int | str) -> Iterator[Any]:

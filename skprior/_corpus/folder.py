@@ -22,12 +22,14 @@ import numpy as np
 from filelock import FileLock
 from numpy.typing import NDArray
 
-from skprior._corpus.packing import unpack_categories, unpack_times, unpack_tokens
+from skprior._corpus.packing import (
+    Parts,
+    unpack_categories,
+    unpack_times,
+    unpack_tokens,
+)
 from skprior._runtime.atomic import partial_file, publish, replacing
-from skprior._text.categories import Categories
 from skprior._text.rules import Tokenisation
-from skprior._text.times import Times
-from skprior._text.tokens import Tokens
 
 FORMAT = "skprior corpus"
 VERSION = 2
@@ -45,10 +47,7 @@ class SavedCorpus:
 
     path: Path
     checksum: str
-    tokens: Tokens
-    times: Times | None
-    categories: Categories | None
-    tokenisation: Tokenisation
+    parts: Parts
     ids_path: Path
     ids_stamp: tuple[int, ...] | None
 
@@ -80,14 +79,9 @@ class FolderWriter:
         self._ids_hash.update(data)
         self._ids_file.write(data)
 
-    def finish(
-        self,
-        tokens: Tokens,
-        times: Times | None,
-        categories: Categories | None,
-        tokenisation: Tokenisation,
-    ) -> SavedCorpus:
-        """Make this the folder's corpus, and open it. ``tokens.ids`` is not read."""
+    def finish(self, parts: Parts) -> SavedCorpus:
+        """Make this the folder's corpus, and open it. The parts' ids are not read."""
+        tokens, times, categories = parts.tokens, parts.times, parts.categories
         contents: dict[str, Any] = {
             "offsets": _little_endian(np.append(0, np.cumsum(tokens.lengths))),
             "words": json.dumps(tokens.types, ensure_ascii=False).encode(
@@ -103,7 +97,7 @@ class FolderWriter:
         manifest = {
             "format": FORMAT,
             "version": VERSION,
-            **tokenisation.to_entries(),
+            **parts.tokenisation.to_entries(),
             "time_dtype": None if times is None else times.values.dtype.name,
             "time_labels": None if times is None else times.labels,
             "category_labels": categories and categories.labels.tolist(),
@@ -314,21 +308,13 @@ def _read_files(
     if manifest["time_dtype"] is not None:
         dtype = np.dtype(str(manifest["time_dtype"])).newbyteorder("<")
         values = np.frombuffer(read("times"), dtype)
-        times = unpack_times(values, manifest["time_labels"], len(tokens))
+        times = unpack_times(values, manifest["time_labels"])
     categories = None
     if manifest["category_labels"] is not None:
         codes = np.frombuffer(read("categories"), "<i8")
-        categories = unpack_categories(codes, manifest["category_labels"], len(tokens))
-    return SavedCorpus(
-        path=path,
-        checksum=manifest["sha256"],
-        tokens=tokens,
-        times=times,
-        categories=categories,
-        tokenisation=Tokenisation.from_entries(manifest),
-        ids_path=paths["ids"],
-        ids_stamp=stamp,
-    )
+        categories = unpack_categories(codes, manifest["category_labels"])
+    parts = Parts(tokens, Tokenisation.from_entries(manifest), times, categories)
+    return SavedCorpus(path, manifest["sha256"], parts, paths["ids"], stamp)
 
 
 def _file_name(part: str, checksum: str) -> str:

@@ -1,6 +1,7 @@
-"""Tokens, times and categories on their way out of the process, and back in."""
+"""The parts of a corpus, on their way out of the process and back in."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from numpy.typing import NDArray
 from skprior._runtime.parallel import split_by_size
 from skprior._text.categories import Categories, parse_categories
 from skprior._text.encoded import EncodedCorpus
+from skprior._text.rules import Tokenisation
 from skprior._text.times import Times
 from skprior._text.tokens import Tokens
 
@@ -16,10 +18,58 @@ _TIME_DTYPES = ("int64", "float64", "datetime64[D]", "datetime64[us]")
 _TOKENS_PER_PIECE = 1 << 22
 
 
-def is_whole(tokens: Tokens) -> bool:
-    """Tell whether the documents fill their array of ids, which then has no others."""
-    stops = np.append(0, tokens.stops)
-    return stops[-1] == len(tokens.ids) and np.array_equal(tokens.starts, stops[:-1])
+@dataclass(frozen=True)
+class Parts:
+    """All that a corpus holds."""
+
+    tokens: Tokens
+    tokenisation: Tokenisation
+    times: Times | None = None
+    categories: Categories | None = None
+
+    def __post_init__(self) -> None:
+        times = self.times and self.times.values
+        codes = self.categories and self.categories.codes
+        n_documents = len(self.tokens)
+        for name, column in [("times", times), ("categories", codes)]:
+            if column is not None and len(column) != n_documents:
+                raise ValueError(
+                    f"{name} has {len(column)} entries for {n_documents} documents."
+                )
+
+    def select(self, documents: Any) -> "Parts":
+        return Parts(
+            self.tokens.select(documents),
+            self.tokenisation,
+            self.times and self.times.select(documents),
+            self.categories and self.categories.select(documents),
+        )
+
+    def is_whole(self) -> bool:
+        """Tell whether the documents fill their array of ids, as no selection does."""
+        tokens, edges = self.tokens, np.append(0, self.tokens.stops)
+        return edges[-1] == len(tokens.ids) and np.array_equal(
+            tokens.starts, edges[:-1]
+        )
+
+    def with_own_labels(self) -> "Parts":
+        """Leave out the times and categories that only other documents have."""
+        times = (
+            self.times if self.is_whole() else self.times and self.times.hide_unused()
+        )
+        categories = self.categories and self.categories.compact()
+        return replace(self, times=times, categories=categories)
+
+    def packed(self) -> "Parts":
+        """Copy these documents, and nothing of any others, into memory."""
+        bounds = np.append(0, np.cumsum(self.tokens.lengths))
+        ids, filled = np.empty(bounds[-1], dtype=np.int32), 0
+        words, pieces = pack_in_pieces(self.tokens)
+        for piece in pieces:
+            ids[filled : filled + len(piece)] = piece
+            filled += len(piece)
+        tokens = Tokens(ids, bounds[:-1], bounds[1:], words)
+        return replace(self.with_own_labels(), tokens=tokens)
 
 
 def pack_in_pieces(tokens: Tokens) -> tuple[list[str], Iterator[NDArray[np.int32]]]:
@@ -30,18 +80,6 @@ def pack_in_pieces(tokens: Tokens) -> tuple[list[str], Iterator[NDArray[np.int32
     encoded = EncodedCorpus(tokens, words)
     parts = split_by_size(tokens.lengths, _TOKENS_PER_PIECE)
     return list(words), (encoded.gather(part)[0] for part in parts)
-
-
-def pack(tokens: Tokens) -> Tokens:
-    """Copy these documents, and no others, into memory."""
-    bounds = np.append(0, np.cumsum(tokens.lengths))
-    ids = np.empty(bounds[-1], dtype=np.int32)
-    words, pieces = pack_in_pieces(tokens)
-    filled = 0
-    for piece in pieces:
-        ids[filled : filled + len(piece)] = piece
-        filled += len(piece)
-    return Tokens(ids, bounds[:-1], bounds[1:], words)
 
 
 def unpack_tokens(ids: Any, starts: Any, stops: Any, words: Any) -> Tokens:
@@ -66,9 +104,9 @@ def unpack_tokens(ids: Any, starts: Any, stops: Any, words: Any) -> Tokens:
     return Tokens(ids, starts, stops, words)
 
 
-def unpack_times(values: Any, labels: Any, n_documents: int) -> Times:
+def unpack_times(values: Any, labels: Any) -> Times:
     values = _native_vector("times", values, _TIME_DTYPES)
-    if len(values) != n_documents or not np.isfinite(values).all():
+    if not np.isfinite(values).all():
         raise ValueError("a document has no time")
     if labels is not None and not (
         isinstance(labels, list)
@@ -80,14 +118,14 @@ def unpack_times(values: Any, labels: Any, n_documents: int) -> Times:
     return Times(values, labels)
 
 
-def unpack_categories(codes: Any, labels: Any, n_documents: int) -> Categories:
+def unpack_categories(codes: Any, labels: Any) -> Categories:
     codes = _native_vector("categories", codes, ["int64"])
     if not isinstance(labels, list):
         raise ValueError("its categories have no names")
     names = parse_categories(labels, quiet=True).labels
     if names.tolist() != labels:
         raise ValueError("its categories are not distinct and sorted")
-    if len(codes) != n_documents or not np.all((codes >= 0) & (codes < len(labels))):
+    if not np.all((codes >= 0) & (codes < len(labels))):
         raise ValueError("a document has no category")
     return Categories(codes, names)
 

@@ -2,8 +2,9 @@
 
 from collections.abc import Collection
 from dataclasses import replace
-from typing import Any
+from typing import Any, Literal
 
+from skprior._corpus.access import make_corpus
 from skprior._corpus.corpus import Corpus
 from skprior._text.categories import parse_categories
 from skprior._text.documents import find_documents, find_labelled_documents
@@ -18,47 +19,34 @@ def read_corpus(X: Any, rules: TextRules, text_column: Any) -> Corpus:
     """Tokenise ``X`` as an estimator with these parameters does."""
     if isinstance(X, Corpus):
         X._check_unaltered()
-        X._tokenisation.check_readable(rules)
+        X._parts.tokenisation.check_readable(rules)
         return X
     tokens = tokenise(find_documents(X, text_column), rules)
-    return Corpus._from_parts(tokens, None, None, Tokenisation.of(rules))
+    return make_corpus(tokens, Tokenisation.of(rules))
 
 
-def read_timed_corpus(
+def read_labelled_corpus(
     X: Any,
     rules: TextRules,
     text_column: Any,
-    time_column: Any,
-    labels: list[str] | None = None,
+    column: Any,
+    what: Literal["time", "category"],
+    order: list[str] | None = None,
 ) -> Corpus:
-    """As ``read_corpus``, with a time for each document."""
-    if isinstance(X, Corpus):
-        if X._times is None:
-            raise ValueError("This Corpus has no times. Pass them when you build it.")
-        return read_corpus(X, rules, text_column)
-    documents, times = find_labelled_documents(X, text_column, time_column, "time")
-    tokens = tokenise(documents, rules)
-    parsed = parse_times(times, labels)
-    return Corpus._from_parts(tokens, parsed, None, Tokenisation.of(rules))
+    """As ``read_corpus``, with a time or a category for each document.
 
-
-def read_categorised_corpus(
-    X: Any, rules: TextRules, text_column: Any, category_column: Any
-) -> Corpus:
-    """As ``read_corpus``, with a category for each document."""
+    ``order`` lists the times in order, if they are names.
+    """
     if isinstance(X, Corpus):
-        if X._categories is None:
-            raise ValueError(
-                "This Corpus has no categories. Pass categories or category_column "
-                "when you build it."
-            )
+        if (X._parts.times if what == "time" else X._parts.categories) is None:
+            name = "times" if what == "time" else "categories"
+            raise ValueError(f"This Corpus has no {name}. Pass them when you build it.")
         return read_corpus(X, rules, text_column)
-    documents, categories = find_labelled_documents(
-        X, text_column, category_column, "category"
-    )
-    tokens = tokenise(documents, rules)
-    parsed = parse_categories(categories)
-    return Corpus._from_parts(tokens, None, parsed, Tokenisation.of(rules))
+    documents, labels = find_labelled_documents(X, text_column, column, what)
+    tokens, tokenisation = tokenise(documents, rules), Tokenisation.of(rules)
+    if what == "time":
+        return make_corpus(tokens, tokenisation, times=parse_times(labels, order))
+    return make_corpus(tokens, tokenisation, categories=parse_categories(labels))
 
 
 def respell(corpus: Corpus, spelling: int, vocabulary: Collection[str]) -> Corpus:
@@ -66,10 +54,10 @@ def respell(corpus: Corpus, spelling: int, vocabulary: Collection[str]) -> Corpu
 
     The tokens are copied only if a word changes, which takes a ligature or the like.
     """
-    made = corpus._tokenisation
+    parts, made = corpus._parts, corpus._parts.tokenisation
     if made.spelling == spelling:
         return corpus
-    types = corpus._tokens.types
+    types = parts.tokens.types
     if spelling == SPELLING:
         new = {w: normalise(w, made.lowercase) for w in filter(has_typography, types)}
     else:
@@ -88,7 +76,7 @@ def respell(corpus: Corpus, spelling: int, vocabulary: Collection[str]) -> Corpu
         for old in types
         if (word := new.get(old, old))
     }
-    ids, bounds = EncodedCorpus(corpus._tokens, rows).gather()
-    respelt = corpus._with_tokens(Tokens(ids, bounds[:-1], bounds[1:], list(words)))
-    respelt._tokenisation = replace(made, spelling=spelling)
-    return respelt
+    ids, bounds = EncodedCorpus(parts.tokens, rows).gather()
+    tokens = Tokens(ids, bounds[:-1], bounds[1:], list(words))
+    made = replace(made, spelling=spelling)
+    return make_corpus(tokens, made, parts.times, parts.categories)
