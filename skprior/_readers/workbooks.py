@@ -3,9 +3,10 @@
 import numbers
 import re
 import zipfile
-from collections import Counter, defaultdict
-from collections.abc import Iterable
-from typing import IO, Any, NamedTuple
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from functools import cache
+from typing import Any, NamedTuple
 from xml.etree import ElementTree
 
 from skprior._readers.source import Source
@@ -18,6 +19,9 @@ WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 # Beyond this many, one in a hundred must be in use.
 _MOST_CELLS = 4_000_000
 _CELL = re.compile(rb'<(?:\w+:)?c (?:[^>]* )?r="([A-Z]+)(\d+)"[^>]*(?<!/)>')
+_OPEN_DOCUMENT_TAG = re.compile(
+    rb"<table:(?:covered-)?table(-row|-cell|)(?=[\s/>])[^>]*"
+)
 # A formula that was never computed. One that gave "" has the type "str".
 _UNCOMPUTED = re.compile(
     rb'<c r="([A-Z]+)(\d+)"(?![^>]* t="str")[^>]*>\s*'
@@ -32,12 +36,16 @@ def workbook_rows(
     """Give a sheet's cells as text. Positions among ``columns`` count from column A."""
     positions = [int(at) for at in columns if isinstance(at, numbers.Integral)]
     with opened(source, "python_calamine", "excel", "a workbook") as (calamine, file):
+        archive = zipfile.ZipFile(file) if zipfile.is_zipfile(file) else None
+        if archive and "content.xml" in archive.namelist():  # It is loaded whole.
+            _check_extent(_open_document_cells(archive.read("content.xml")))
+        file.seek(0)
         book = calamine.load_workbook(file)
         names, visible = book.sheet_names, calamine.SheetVisibleEnum.Visible
         hidden = [s.name for s in book.sheets_metadata if s.visible != visible]
         chosen = [name for at, name in enumerate(names) if sheet in (None, at, name)]
         chosen.sort(key=hidden.__contains__)
-        sheets = (_load_sheet(book, file, name) for name in chosen)
+        sheets = (_load_sheet(book, archive, name) for name in chosen)
         filled = (each for each in sheets if each.cells.start)
         first, second = next(filled, None), next(filled, None)
     if not chosen:
@@ -68,13 +76,11 @@ class _Sheet(NamedTuple):
     xml: bytes  # of xlsx only
 
 
-def _load_sheet(book: Any, file: IO[bytes], name: str) -> _Sheet:
-    xml, is_ods = b"", False
-    if zipfile.is_zipfile(file):
-        with zipfile.ZipFile(file) as archive:
-            is_ods = "content.xml" in archive.namelist()
-            if "xl/workbook.xml" in archive.namelist():
-                _check_extent(xml := _sheet_xml(archive, name), name)
+def _load_sheet(book: Any, archive: zipfile.ZipFile | None, name: str) -> _Sheet:
+    parts = archive.namelist() if archive else []
+    xml = _sheet_xml(archive, name) if archive and "xl/workbook.xml" in parts else b""
+    _check_extent((int(cell[2]), _column(cell[1]) + 1) for cell in _CELL.finditer(xml))
+    is_ods = "content.xml" in parts
     # calamine reads no merged cells from OpenDocument.
     cells = book.get_sheet_by_name(name, load_merged_cells=not is_ods)
     return _Sheet(cells, [] if is_ods else cells.merged_cell_ranges, xml)
@@ -89,20 +95,32 @@ def _sheet_xml(archive: zipfile.ZipFile, name: str) -> bytes:
     return archive.read("xl/" + part.lstrip("/").removeprefix("xl/"))
 
 
-def _check_extent(xml: bytes, name: str) -> None:
+def _open_document_cells(xml: bytes) -> Iterator[tuple[int, int]]:
+    """Give the row and column, from 1, of each cell with a value."""
+    row = column = 0
+    for tag in _OPEN_DOCUMENT_TAG.finditer(xml):
+        times = re.search(rb'-repeated="(\d+)"', tag[0])
+        step = int(times[1]) if times else 1
+        if tag[1] == b"-cell":
+            column += step
+            yield from [(row, column)] * (b"value-type" in tag[0])
+        else:
+            row, column = row + step if tag[1] else 0, 0
+
+
+def _check_extent(cells: Iterable[tuple[int, int]]) -> None:
     """Refuse a sheet that a stray cell has made far larger than its table."""
-    columns, bottom = Counter[bytes](), 0
-    for cell in _CELL.finditer(xml):
-        columns[cell[1]] += 1
-        bottom = max(bottom, int(cell[2]))
-    right = max(columns, key=_column, default=b"A")
-    if bottom * (_column(right) + 1) > max(_MOST_CELLS, 100 * columns.total()):
+    n_cells = height = width = 0
+    for row, column in cells:
+        n_cells, height, width = n_cells + 1, max(height, row), max(width, column)
+    if height * width > max(_MOST_CELLS, 100 * n_cells):
         raise ValueError(
-            f"the sheet {name!r} reaches to column {right.decode()} and row {bottom}, "
-            "but is almost empty, and would fill the memory. Delete the stray cells."
+            f"a sheet reaches to row {height:,} and column {width:,}, but is almost "
+            "empty, and would fill the memory. Delete the stray cells."
         )
 
 
+@cache
 def _column(letters: bytes) -> int:
     return sum((c - ord("@")) * 26**at for at, c in enumerate(letters[::-1])) - 1
 

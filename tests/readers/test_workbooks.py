@@ -86,7 +86,7 @@ def test_a_stray_cell_costs_little_memory_or_is_refused(save):
             assert tracemalloc.get_traced_memory()[1] < 3e6
         finally:
             tracemalloc.stop()
-    with pytest.raises(ValueError, match=r"column XFD and row 1048576.*stray"):
+    with pytest.raises(ValueError, match=r"row 1,048,576 and column 16,384.*stray"):
         Corpus.from_files(with_stray("XFD1048576"))
 
 
@@ -136,18 +136,29 @@ def test_a_name_merged_over_two_header_rows_is_no_document(save):
 def test_an_open_document_sheet(tmp_path):
     cell = '<table:table-cell office:value-type="string"><text:p>{}</text:p>'
     cell += "</table:table-cell>"
-    rows = "".join(
-        f"<table:table-row>{''.join(map(cell.format, row))}</table:table-row>"
-        for row in [["positive", "negative"], ["good", "bad"]]
+    row = "<table:table-row>{}</table:table-row>".format
+    table = "".join(
+        row("".join(map(cell.format, cells)))
+        for cells in [["positive", "negative"], ["good", "bad"]]
     )
-    with zipfile.ZipFile(path := tmp_path / "a.ods", "w") as archive:
-        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
-        archive.writestr("META-INF/manifest.xml", "<manifest/>")
-        archive.writestr(
-            "content.xml", f'<table:table table:name="a">{rows}</table:table>'
-        )
-    assert read_anchors(path) == GOOD_BAD
+    gap = '<table:table-cell table:number-columns-repeated="16000"/>'
+    padding = (
+        f'<table:table-row table:number-rows-repeated="900">{gap}</table:table-row>'
+    )
+
+    def save(rows):
+        with zipfile.ZipFile(path := tmp_path / "a.ods", "w") as file:
+            file.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+            file.writestr("META-INF/manifest.xml", "<manifest/>")
+            file.writestr(
+                "content.xml", f'<table:table table:name="a">{rows}</table:table>'
+            )
+        return path
+
+    assert read_anchors(path := save(table + padding)) == GOOD_BAD
     assert list(Corpus.from_files(path, text_column="negative")) == [["bad"]]
+    with pytest.raises(ValueError, match=r"row 903 and column 16,001.*stray"):
+        read_anchors(save(table + padding + row(gap + cell.format(" "))))
 
 
 @pytest.mark.filterwarnings("error")
