@@ -219,7 +219,7 @@ def _open_listed(path: Path, manifest: dict[str, Any]) -> SavedCorpus:
         try:
             return _read_files(path, manifest, files)
         except (ValueError, TypeError, KeyError, RecursionError) as error:
-            raise _damaged(path, str(error)) from None
+            raise _damaged(path, str(error).rstrip(".")) from None
 
 
 def reopen_folder(path: Path, checksum: str) -> SavedCorpus:

@@ -89,4 +89,5 @@ def set_state(corpus: Any, state: dict[str, Any]) -> None:
             state["categories"] and unpack_categories(*state["categories"]),
         )
     except ValueError as error:
-        raise ValueError(f"The pickled Corpus is damaged: {error}.") from None
+        cause = str(error).rstrip(".")
+        raise ValueError(f"The pickled Corpus is damaged: {cause}.") from None

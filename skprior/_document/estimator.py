@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 from skprior._base.pretrained import OutsideVectors, look_up
 from skprior._base.stored import public
 from skprior._base.words import WordModel
-from skprior._corpus.access import tokenisation_of, tokens_of
+from skprior._corpus.access import join_corpora, tokens_of
 from skprior._corpus.corpus import Corpus
 from skprior._document.blending import SAMPLE_SIZE, Blend, fit_blend
 from skprior._document.patterns import fit_miner, index_mined, make_miner
@@ -40,7 +40,7 @@ from skprior._runtime.validation import (
     check_stored_array,
     warn,
 )
-from skprior._text.encoded import EncodedCorpus, join_tokens
+from skprior._text.encoded import EncodedCorpus
 from skprior._text.frames import as_table
 from skprior._text.vocabulary import build_vocabulary
 
@@ -476,8 +476,7 @@ class GlobalPVDBOW(ClassNamePrefixFeaturesOutMixin, WordModel):
                 "unlabeled is an iterator that gave no documents. If an earlier fit "
                 "used it up, pass a list, or a function that returns the documents."
             )
-        tokens = join_tokens(tokens_of(corpus), tokens_of(more))
-        return Corpus._from_parts(tokens, None, None, tokenisation_of(corpus))
+        return join_corpora(corpus, more)
 
     def _fit_rare_words(self, corpus: Corpus) -> None:
         """List the words that only ``min_count`` keeps out of the vocabulary."""

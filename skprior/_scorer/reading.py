@@ -12,7 +12,7 @@ from sklearn.base import clone
 from sklearn.frozen import FrozenEstimator
 
 from skprior._base.linalg import Space
-from skprior._corpus.access import tokenisation_of, tokens_of
+from skprior._corpus.access import make_corpus, tokenisation_of, tokens_of
 from skprior._corpus.corpus import Corpus
 from skprior._embedding.access import fitted_words, read_for_fit
 from skprior._embedding.anchors.report import Report
@@ -160,7 +160,7 @@ def read_documents(
     everything = corpus
     if unlabeled is not None:
         tokens = join_tokens(tokens_of(corpus), tokens_of(unlabeled))
-        everything = Corpus._from_parts(tokens, None, None, tokenisation_of(corpus))
+        everything = make_corpus(tokens, tokenisation_of(corpus))
     model, concept = source.learn(anchors, everything, may_miss=has_encoder)
     words = fitted_words(model)
 

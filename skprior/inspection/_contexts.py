@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skprior._base.unwrap import find_model, find_models
-from skprior._corpus.access import tokens_of
+from skprior._corpus.access import tokens_of, with_tokens
 from skprior._corpus.corpus import Corpus
 from skprior._embedding.access import embedding_input, fitted_words, given_documents
 from skprior._resampling.words import list_words
@@ -113,7 +113,7 @@ def contexts(
     cut = cut_passages(
         tokens, sources, model.rules, documents, uses, window, keep_target
     )
-    passages = corpus[documents]._with_tokens(cut.as_tokens(tokens.types))
+    passages = with_tokens(corpus[documents], cut.as_tokens(tokens.types))
     table = {
         "document": documents,
         "word": found,

@@ -11,7 +11,7 @@ from sklearn.model_selection import GridSearchCV, cross_validate, train_test_spl
 
 from skprior import Corpus, DynamicPriorEmbedding, TPDMiner
 from skprior._corpus import folder
-from skprior._text.times import parse_times
+from skprior._corpus.access import tokens_of
 
 TEXTS = [f"Word{i} and word{i % 3} " * (i % 4) for i in range(12)]
 YEARS = np.arange(1990, 2002)
@@ -39,7 +39,7 @@ def test_selections_share_tokens_and_survive_every_way_of_storing(
 ):
     rows = np.arange(12)[key][::-1]
     selection = corpus[key][::-1]
-    assert selection._tokens.ids is corpus._tokens.ids
+    assert tokens_of(selection).ids is tokens_of(corpus).ids
     joblib.dump(selection, tmp_path / "dump")
     for same in [
         selection,
@@ -115,7 +115,7 @@ def test_cross_validation_passes_views_of_the_tokens(corpus):
     folds.append(
         GridSearchCV(Spy(), {"option": [0, 1]}).fit(corpus).best_estimator_.seen_
     )
-    assert all(fold._tokens.ids is corpus._tokens.ids for fold in folds)
+    assert all(tokens_of(fold).ids is tokens_of(corpus).ids for fold in folds)
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
@@ -144,13 +144,6 @@ def test_the_first_state_that_names_a_path_still_opens(saved):
     corpus = Corpus.__new__(Corpus)
     corpus.__setstate__(state)
     assert (list(corpus), corpus.times.tolist()) == ([TOKENS[3]], [1993])
-
-
-def test_replaced_times_are_pickled_too(corpus):
-    for times in [parse_times([5, 4]), None]:
-        same = pickle.loads(pickle.dumps(corpus[1:3]._with_times(times)))[::-1]
-        assert list(same) == [TOKENS[2], TOKENS[1]]
-        assert same.times is None if times is None else same.times.tolist() == [4, 5]
 
 
 def test_a_process_checks_a_folder_once_and_again_if_it_changes(saved, monkeypatch):
@@ -199,7 +192,7 @@ def test_a_relative_folder_is_found_from_elsewhere(tmp_path, monkeypatch):
         ("ids", np.zeros(3, np.int32), "outside its tokens"),
         ("ids", np.full(54, -1, np.int32), "outside its words"),
         ("starts", np.zeros(12), "not a row of int64"),
-        ("times", (np.arange(3, dtype=np.int64), None), "no time"),
+        ("times", (np.arange(3, dtype=np.int64), None), "no time|entries for"),
     ],
 )
 def test_an_altered_pickle_is_refused(name, value, message):

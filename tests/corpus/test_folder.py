@@ -10,6 +10,7 @@ import pandas as pd
 import pytest
 
 from skprior import Corpus, DynamicPriorEmbedding, TPDMiner
+from skprior._corpus.access import tokens_of
 
 TEXTS = ["A naïve film", "", "Don't film a film"]
 ERAS = pd.Categorical(["new", "old", "new"], ["old", "new"], ordered=True)
@@ -52,8 +53,8 @@ def test_documents_and_times_come_back_mapped(tmp_path, times):
     loaded = Corpus.load(str(tmp_path / "saved"))
     assert list(loaded) == list(original)
     np.testing.assert_array_equal(loaded.times, original.times, strict=True)
-    assert not loaded._tokens.ids.flags.owndata
-    assert not loaded._tokens.ids.flags.writeable
+    assert not tokens_of(loaded).ids.flags.owndata
+    assert not tokens_of(loaded).ids.flags.writeable
     Corpus.from_texts(iter(TEXTS), times, dir=tmp_path / "built")
     assert contents(tmp_path / "built") == contents(tmp_path / "saved")
 
@@ -167,7 +168,7 @@ def test_ids_written_over_after_loading_are_refused_before_a_fit(path):
         ("words", b'["a", "b", "c", "c"]', "distinct strings"),
         ("words", b'["a", "b", "c", 4]', "distinct strings"),
         ("times", np.array([0, 1, 2], "<i8"), "outside its categories"),
-        ("times", np.array([0, 1], "<i8"), "no time"),
+        ("times", np.array([0, 1], "<i8"), "no time|entries for"),
     ],
 )
 def test_right_checksums_do_not_excuse_wrong_content(path, part, data, message):

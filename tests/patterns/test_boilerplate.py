@@ -7,6 +7,7 @@ import pytest
 from sklearn.feature_extraction.text import CountVectorizer
 
 from skprior import Corpus, GlobalPVDBOW, TPDMiner
+from skprior._corpus.access import tokens_of
 from skprior._patterns import _kernels
 from skprior._patterns.boilerplate import expect_supports, measure_copied_share
 from skprior._text.encoded import EncodedCorpus
@@ -113,7 +114,7 @@ def test_the_copied_share_equals_its_twin(seed, tiny_tasks):
     expected = sum(n for n in passages.values() if n >= 5) / passages.total()
     assert 0 < expected < 1
     rows = {word: row for row, word in enumerate("abcdefgh")}
-    corpus = EncodedCorpus(Corpus.from_texts(documents)._tokens, rows)
+    corpus = EncodedCorpus(tokens_of(Corpus.from_texts(documents)), rows)
     assert measure_copied_share(corpus) == pytest.approx(expected)
 
 

@@ -12,6 +12,7 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline, make_union
 
 from skprior import Corpus, TPDMiner
+from skprior._corpus.access import tokens_of
 from skprior._patterns.access import patterns_of
 from skprior._text.encoded import EncodedCorpus
 
@@ -128,7 +129,7 @@ def test_transform_refuses_a_matrix_that_it_cannot_read():
 )
 def test_the_vocabulary_is_narrowed_alike_on_a_hosts_tokens(parameters, words):
     host = {w: i for i, w in enumerate(["wine", "car", "the", "white", "house", "red"])}
-    encoded = EncodedCorpus(Corpus.from_texts(TEXTS)._tokens, host)
+    encoded = EncodedCorpus(tokens_of(Corpus.from_texts(TEXTS)), host)
     miner, nested = TPDMiner(**parameters).fit(TEXTS), TPDMiner(**parameters)
     nested._fit_encoded(encoded)
     assert list(miner.vocabulary_) == list(nested.vocabulary_) == words

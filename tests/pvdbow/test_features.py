@@ -7,6 +7,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from skprior import Corpus
+from skprior._corpus.access import tokens_of, with_tokens
 from skprior._pvdbow.features import (
     find_ngrams,
     naive_bayes_weights,
@@ -22,7 +23,7 @@ def random_documents(seed, n_documents=300):
 
 
 def prepare(documents, order, min_count):
-    tokens = Corpus.from_texts(documents)._tokens
+    tokens = tokens_of(Corpus.from_texts(documents))
     words = build_vocabulary(tokens, min_count=min_count, max_features=None)
     corpus = EncodedCorpus(tokens, words.rows)
     features, counts = find_ngrams(corpus, [min_count] * (order - 1))
@@ -92,6 +93,6 @@ def test_class_sizes_are_no_evidence(shares):
 def test_joined_corpora_keep_their_words():
     first, second = random_documents(2, 20), random_documents(3, 30)
     tokens = join_tokens(
-        Corpus.from_texts(first)[::2]._tokens, Corpus.from_texts(second)._tokens
+        tokens_of(Corpus.from_texts(first)[::2]), tokens_of(Corpus.from_texts(second))
     )
-    assert list(Corpus.from_texts([])._with_tokens(tokens)) == first[::2] + second
+    assert list(with_tokens(Corpus.from_texts([]), tokens)) == first[::2] + second

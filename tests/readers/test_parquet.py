@@ -8,6 +8,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from skprior import Corpus
+from skprior._corpus.access import times_of
 from skprior.anchors import read_anchors
 
 pq = pytest.importorskip("pyarrow.parquet")
@@ -40,8 +41,8 @@ def test_times_in_a_column_or_the_index(path, times, as_index):
     if as_index:
         frame = NEWS.set_axis(pd.Index(times, name="when"))
     frame.to_parquet(path, row_group_size=3)
-    found = Corpus.from_files(path, time_column="when")._times
-    expected = Corpus.from_texts(NEWS, times=pd.Series(times))._times
+    found = times_of(Corpus.from_files(path, time_column="when"))
+    expected = times_of(Corpus.from_texts(NEWS, times=pd.Series(times)))
     assert_array_equal(found.values, expected.values)
     assert found.labels == expected.labels
 
@@ -55,7 +56,7 @@ def test_an_index_runs_on_through_batches(path):
 def test_an_enum_from_polars_keeps_its_order(path):
     eras = pl.Series(TIMES, dtype=pl.Enum(ERAS))
     pl.DataFrame({"text": list("abcd"), "era": eras}).write_parquet(path)
-    times = Corpus.from_files(path, time_column="era")._times
+    times = times_of(Corpus.from_files(path, time_column="era"))
     assert times.as_array().tolist() == TIMES
     assert times.values[2] < times.values[1] < times.values[0]
 

@@ -11,6 +11,7 @@ from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import DotProduct, WhiteKernel
 
 from skprior import Corpus
+from skprior._corpus.access import tokens_of
 from skprior._scorer import regression, terms
 from skprior._scorer.blocks import Block
 from skprior._scorer.regression import Design, Regression, Uncertainty
@@ -46,7 +47,9 @@ def test_a_block_acts_as_its_centred_rows(form):
 
 def test_terms_and_fragments_are_scikit_learns():
     texts = [*rated(40)[0], "", "naïve हिन्दी words", "naïve हिन्दी words"]
-    spelled = terms.Spelled.of(Corpus.from_texts(texts)._tokens, terms.hash_words([]))
+    spelled = terms.Spelled.of(
+        tokens_of(Corpus.from_texts(texts)), terms.hash_words([])
+    )
     pairs, fragments = terms.choose_lexicons(spelled)
     expected = TfidfVectorizer(
         token_pattern=r"\S+", ngram_range=(1, 2), min_df=2, sublinear_tf=True, norm=None

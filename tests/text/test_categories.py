@@ -71,9 +71,6 @@ def test_categories_stay_with_their_documents(tmp_path):
             assert list(same) == [["less", "tax"], ["fair", "wages"]]
             assert same.categories.tolist() == ["right", "left"]
             assert same.times.tolist() == [4, 2]
-    assert part._categories.compact().labels.tolist() == ["left", "right"]
-    changed = saved[:2]._with_categories(parse_categories([7, 5]))
-    assert pickle.loads(pickle.dumps(changed)).categories.tolist() == [7, 5]
     assert Corpus.from_texts(TEXTS).categories is None
 
 

@@ -4,7 +4,6 @@ import fnmatch
 import json
 import pickle
 import random
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -13,6 +12,7 @@ from sklearn.base import clone
 
 import skprior
 from skprior import Corpus, GlobalPVDBOW, PriorBernoulliEmbedding, TPDMiner
+from skprior._corpus.access import tokens_of, with_tokens
 from skprior._text.entries import find_entries, read_entry
 from skprior._text.rules import TextRules
 from skprior._text.tokens import tokenise
@@ -185,7 +185,7 @@ TYPESET = ["a \ufb01ne day", "a fine view", "the \ufb02ood"] * 5
 def old_corpus(tmp_path):
     """A folder of version 1, whose words have kept their ligatures."""
     tokens = tokenise(TYPESET, TextRules(spelling=1))
-    Corpus.from_texts(TYPESET)._with_tokens(tokens).save(tmp_path)
+    with_tokens(Corpus.from_texts(TYPESET), tokens).save(tmp_path)
     manifest = json.loads((tmp_path / "corpus.json").read_text())
     for name in ["token_pattern", "spelling", "category_labels"]:
         del manifest[name]
@@ -202,8 +202,7 @@ def test_a_new_model_reads_an_old_corpus_as_it_reads_the_text(old_corpus):
 
 
 def test_an_old_model_keeps_its_spelling_until_it_is_refitted(old_corpus):
-    as_written = old_corpus.to_memory()
-    as_written._tokenisation = replace(as_written._tokenisation, spelling=2)
+    as_written = with_tokens(Corpus.from_texts(TYPESET), tokens_of(old_corpus))
     model = clone(ESTIMATORS[0]).fit(as_written)
     model._spelling = 1
     rows = model.transform(["\ufb01ne", "fine", "\ufb02ood", "flood"])
