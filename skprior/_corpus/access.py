@@ -1,6 +1,7 @@
 """What other packages may read of a Corpus, and the ways they may build one."""
 
 from dataclasses import replace
+from typing import TypeVar
 
 import numpy as np
 
@@ -11,6 +12,8 @@ from skprior._text.encoded import join_tokens
 from skprior._text.rules import Tokenisation
 from skprior._text.times import Times, parse_times
 from skprior._text.tokens import Tokens
+
+Kind = TypeVar("Kind", bound=Corpus)
 
 
 def tokens_of(corpus: Corpus) -> Tokens:
@@ -35,8 +38,8 @@ def make_corpus(
     times: Times | None = None,
     categories: Categories | None = None,
     *,
-    kind: type[Corpus] = Corpus,
-) -> Corpus:
+    kind: type[Kind] = Corpus,  # type: ignore[assignment]
+) -> Kind:
     return kind._from_parts(Parts(tokens, tokenisation, times, categories))
 
 

@@ -5,7 +5,7 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Sized
 from dataclasses import replace
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -62,9 +62,7 @@ class Corpus:
         return self._origin.parts()
 
     @classmethod
-    def _from_parts(
-        cls, parts: Parts, origin: pickling.Origin | None = None
-    ) -> "Corpus":
+    def _from_parts(cls, parts: Parts, origin: pickling.Origin | None = None) -> Self:
         corpus = cls.__new__(cls)
         corpus._parts, corpus._origin = parts, origin
         return corpus

@@ -28,8 +28,8 @@ class Parts:
     categories: Categories | None = None
 
     def __post_init__(self) -> None:
-        times = self.times and self.times.values
-        codes = self.categories and self.categories.codes
+        times = self.times.values if self.times else None
+        codes = self.categories.codes if self.categories else None
         n_documents = len(self.tokens)
         for name, column in [("times", times), ("categories", codes)]:
             if column is not None and len(column) != n_documents:

@@ -85,7 +85,8 @@ def read_bytes(path: Path) -> Iterator[bytes]:
                 while block := file.read(_BLOCK_BYTES):
                     yield block + file.readline(_BLOCK_BYTES)
         except Exception as error:  # Each decompressor has errors of its own.
-            if isinstance(error, MemoryError | Warning) or getattr(error, "errno", 0):
+            is_of_system = getattr(error, "errno", None) is not None
+            if is_of_system or isinstance(error, MemoryError | Warning):
                 raise
             raise ValueError(f"the file is cut short or damaged ({error}).") from None
 
