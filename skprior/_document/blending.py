@@ -5,16 +5,19 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from skprior._base.linalg import unit_rows
+from skprior._base.linalg import Space, unit_rows
 from skprior._base.pretrained import OutsideVectors
-from skprior._document.constants import BLEND_FLOOR, BLEND_WHITENING, PRETRAINED_SHARE
 from skprior._native.dispatch import add_pooled
 from skprior._pvdbow.features import index_words
-from skprior._pvdbow.pooling import whitening_axes
+from skprior._pvdbow.pooling import pool_documents, whitening_axes
 from skprior._runtime.parallel import interruptible, run_tasks, split_by_size
 from skprior._runtime.validation import check_stored_array
 from skprior._text.encoded import EncodedCorpus
 
+# The blend is whitened by this power of its variances, plus a floor.
+_WHITENING_POWER, _FLOOR = 0.15, 0.01
+# The pretrained side's share of the variance, before both are cut to n_components.
+_PRETRAINED_SHARE = 0.65
 _BATCH_TOKENS = 1 << 17
 _BATCH_ROWS = 2048
 # Wider vectors are folded to this width, which moves a cosine by about 0.02.
@@ -30,8 +33,8 @@ class Blend(NamedTuple):
     ``word_vectors`` brought to ``length``; then it is brought to length 1.
     """
 
-    rotation: NDArray[np.float32]
-    word_vectors: NDArray[np.float32]
+    rotation: Space
+    word_vectors: Space
     length: float
 
     def check(self, n_words: int, n_components: int) -> None:
@@ -43,13 +46,11 @@ class Blend(NamedTuple):
         if not (type(self.length) is float and 0 <= self.length < 1e6):
             raise ValueError("The model is damaged: its blend has no length.")
 
-    def apply(
-        self, vectors: NDArray[np.float32], corpus: EncodedCorpus, n_jobs: int | None
-    ) -> None:
+    def apply(self, vectors: Space, corpus: EncodedCorpus, n_jobs: int | None) -> None:
         """Blend the documents' own ``vectors`` in place."""
 
         def blend(part: slice) -> None:
-            pooled = unit_rows(pool(self.word_vectors, *list_words(corpus, part)))
+            pooled = _pool(self.word_vectors, corpus, part)
             rows = multiply_rows(vectors[part], self.rotation) + self.length * pooled
             vectors[part] = unit_rows(rows)
 
@@ -57,9 +58,7 @@ class Blend(NamedTuple):
         run_tasks(blend, split_by_size(sizes, _BATCH_TOKENS), n_jobs)
 
 
-def multiply_rows(
-    rows: NDArray[np.float32], matrix: NDArray[np.float32]
-) -> NDArray[np.float32]:
+def multiply_rows(rows: Space, matrix: Space) -> Space:
     """Give a product whose rows have the same bits in any batch, unlike BLAS's."""
     n_rows, width = rows.shape
     out = np.zeros((n_rows, matrix.shape[1]), dtype=np.float32)
@@ -76,36 +75,28 @@ def list_words(
     return index_words(len(corpus.vocabulary)).distinct(corpus, part)
 
 
-def pool(
-    table: NDArray[np.float32], words: NDArray[np.int32], offsets: NDArray[np.int64]
-) -> NDArray[np.float32]:
-    sums = np.zeros((len(offsets) - 1, table.shape[1]), dtype=np.float32)
-    add_pooled(sums, table, words, np.ones(len(words), dtype=np.float32), offsets)
-    return sums
+def _pool(table: Space, corpus: EncodedCorpus, part: slice) -> Space:
+    return pool_documents(table, corpus.with_tokens(corpus.tokens.select(part)))
 
 
-def fit_blend(
-    outside: OutsideVectors, vectors: NDArray[np.float32], sample: EncodedCorpus
-) -> Blend:
+def fit_blend(outside: OutsideVectors, vectors: Space, sample: EncodedCorpus) -> Blend:
     """Find the main axes of the sample's own ``vectors`` and its pooled words."""
     n_components = vectors.shape[1]
     parts = split_by_size(sample.lengths + 64, _BATCH_TOKENS)
-    batches = [list_words(sample, part) for part in parts]
-    used = [words for words, _ in batches]
-    table = _centre_words(outside, used, sample, max(_WIDEST, n_components))
+    table = _centre_words(outside, sample, parts, max(_WIDEST, n_components))
     widths = [n_components, table.shape[1]]
-    shares = np.sqrt(np.repeat([1 - PRETRAINED_SHARE, PRETRAINED_SHARE], widths))
+    shares = np.sqrt(np.repeat([1 - _PRETRAINED_SHARE, _PRETRAINED_SHARE], widths))
     moments = np.zeros((len(shares),) * 2)
-    for part, batch in zip(parts, batches, strict=True):
-        joined = np.hstack([vectors[part], unit_rows(pool(table, *batch))]) * shares
+    for part in parts:
+        joined = np.hstack([vectors[part], _pool(table, sample, part)]) * shares
         moments += interruptible(np.matmul, joined.T, joined)
     axes, gains = interruptible(
-        whitening_axes, moments, n_components, BLEND_FLOOR, BLEND_WHITENING
+        whitening_axes, moments, n_components, _FLOOR, _WHITENING_POWER
     )
     axes = axes * gains * shares[:, np.newaxis]
     own, pretrained = axes[:n_components], axes[n_components:]
     # The mean square length of a pooled vector of length 1, on the new axes.
-    pooled_moments = moments[n_components:, n_components:] / PRETRAINED_SHARE
+    pooled_moments = moments[n_components:, n_components:] / _PRETRAINED_SHARE
     spreads = pretrained * interruptible(np.matmul, pooled_moments, pretrained)
     word_vectors = np.empty((len(table), n_components), dtype=np.float32)
     for first in range(0, len(table), _BATCH_ROWS):
@@ -116,15 +107,12 @@ def fit_blend(
 
 
 def _centre_words(
-    outside: OutsideVectors,
-    batches: list[NDArray[np.int32]],
-    sample: EncodedCorpus,
-    widest: int,
-) -> NDArray[np.float32]:
+    outside: OutsideVectors, sample: EncodedCorpus, parts: list[slice], widest: int
+) -> Space:
     """Give each word its direction less that of the average use, or zeros."""
     counts = np.zeros(len(sample.vocabulary), dtype=np.int64)
-    for words in batches:
-        np.add.at(counts, words, 1)
+    for part in parts:
+        np.add.at(counts, list_words(sample, part)[0], 1)
     counts = counts[outside.rows]
     directions = unit_rows(outside.vectors.copy())
     # As if there were one more use, at zero, or a lone word would cancel itself.
@@ -136,7 +124,7 @@ def _centre_words(
     return table
 
 
-def fold_columns(rows: NDArray[np.float32], width: int) -> NDArray[np.float32]:
+def fold_columns(rows: Space, width: int) -> Space:
     """Add columns up with random signs, which keeps the rows' products on average.
 
     The blend's time and memory grow with the square of the width.

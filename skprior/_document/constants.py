@@ -3,11 +3,6 @@
 Those marked "read by transform" also shape the answers of stored models.
 """
 
-# The blend is whitened by this power of its variances, plus a floor.
-BLEND_WHITENING, BLEND_FLOOR = 0.15, 0.01
-# The pretrained side's share of the variance, before both are cut to n_components.
-PRETRAINED_SHARE = 0.65
-
 # Class columns. The prior variance of a score through the terms is 1, of which
 # RATIO_SHARE goes by their naive Bayes ratios, and DENSE_VARIANCE through the vector.
 RATIO_SHARE, DENSE_VARIANCE = 0.7, 0.12

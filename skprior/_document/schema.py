@@ -26,7 +26,8 @@ def _migrate_to_3(state: State) -> None:
         # Only a tree had a table to pool. Negative sampling pooled its output vectors.
         leaves = frozen.pop("leaf_vectors", None)
         table = leaves if np.size(leaves) else frozen.get("vectors")
-        frozen["feature_vectors"] = table[:-SPARE_ROWS] if np.ndim(table) else None
+        if isinstance(table, np.ndarray) and table.ndim:
+            frozen["feature_vectors"] = table[:-SPARE_ROWS]
 
 
 SCHEMA = Schema(

@@ -26,22 +26,16 @@ _DOCUMENT_BITS = np.uint64(2**24 - 1)
 _HASH_FACTOR = np.uint64(0x9E3779B97F4A7C15)
 
 
-def detect_boilerplate(
+def find_boilerplate(
     corpus: EncodedCorpus,
     occurrences: np.ndarray,
     supports: np.ndarray,
+    force: bool,
     n_jobs: int | None,
 ) -> np.ndarray:
-    """Return a mask of the vocabulary, which is empty on clean text."""
-    if measure_copied_share(corpus, n_jobs) < _MIN_COPIED_SHARE:
+    """Return a mask of the vocabulary; unless forced, empty on clean text."""
+    if not (force or measure_copied_share(corpus, n_jobs) >= _MIN_COPIED_SHARE):
         return np.zeros(len(supports), dtype=bool)
-    return find_boilerplate(corpus, occurrences, supports, force=False)
-
-
-def find_boilerplate(
-    corpus: EncodedCorpus, occurrences: np.ndarray, supports: np.ndarray, force: bool
-) -> np.ndarray:
-    """Return a mask of the vocabulary; unless forced, only of running text."""
     letterless = np.array([not any(map(str.isalpha, w)) for w in corpus.vocabulary])
     # These do not count as neighbours: the numbers change from one copy of a header
     # to the next, and a word like "the" precedes almost anything.

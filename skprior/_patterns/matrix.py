@@ -102,6 +102,7 @@ def read_matrix(X: Any, columns: list[str] | None, rules: TextRules) -> MatrixCo
     ids, offsets = type_ids[places], matrix.indptr.astype(np.int64)
     tokens = Tokens(ids, offsets[:-1], offsets[1:], list(types))
     corpus = make_corpus(tokens, Tokenisation.of(rules), kind=MatrixCorpus)
+    assert isinstance(corpus, MatrixCorpus)
     # A weight, such as TF-IDF, stands for at least one occurrence.
     counts = np.minimum(np.ceil(matrix.data, dtype=np.float64), _MAX_COUNT)
     corpus.totals = np.bincount(ids, counts, len(types)).astype(np.int64)

@@ -20,7 +20,7 @@ from skprior._text.stop_words import find_stop_words
 from skprior._text.vocabulary import build_vocabulary, rank_words
 
 from . import parameters
-from .boilerplate import detect_boilerplate, find_boilerplate
+from .boilerplate import find_boilerplate
 from .index import build_index, count_words
 from .matching import match_patterns
 from .matrix import MatrixCorpus, as_matrix, check_width, list_words, read_matrix
@@ -359,9 +359,12 @@ class TPDMiner(PatternStore):
         """
         settings, words = self._get_settings(), list(corpus.vocabulary)
         occurrences, supports = count_words(corpus)
-        boilerplate = self._find_boilerplate(
-            corpus, occurrences, supports, counts is None, only is not None
-        )
+        boilerplate = np.zeros(len(words), dtype=bool)
+        is_forced = self.skip_boilerplate != "auto"
+        if parameters.needs_screening(settings, counts is None, only is not None):
+            boilerplate = find_boilerplate(
+                corpus, occurrences, supports, is_forced, self.n_jobs
+            )
         counts = occurrences if counts is None else counts
         allowed = None if only is None else set(map(self._rules().normalise, only))
         rows = parameters.choose_words(
@@ -380,33 +383,12 @@ class TPDMiner(PatternStore):
         mined = mine(index, plan)
         if settings.has_words:
             # Unasked, the screen must not take half of a classifier's words.
-            others = rows if self.skip_boilerplate == "auto" else searched
+            others = searched if is_forced else rows
             least = parameters.least_support(settings, len(corpus), order=1)
             others = others[(supports[others] >= least) & ~np.isin(others, ranked)]
             mined = add_single_words(mined, supports[others], plan)
             ranked = np.append(ranked, others)
         self._store(mined, [words[row] for row in ranked], len(corpus), plan)
-
-    def _find_boilerplate(
-        self,
-        corpus: EncodedCorpus,
-        occurrences: np.ndarray,
-        supports: np.ndarray,
-        ordered: bool,
-        words_given: bool,
-    ) -> np.ndarray:
-        if self.skip_boilerplate == "auto":
-            selective = parameters.is_selective(self._get_settings())
-            if ordered and not words_given and selective and self.order_range[1] > 1:
-                return detect_boilerplate(corpus, occurrences, supports, self.n_jobs)
-        elif self.skip_boilerplate:
-            if not ordered:
-                raise ValueError(
-                    "skip_boilerplate=True needs the order of words, which a matrix "
-                    "lacks. Pass the text, or use stop_words."
-                )
-            return find_boilerplate(corpus, occurrences, supports, force=True)
-        return np.zeros(len(supports), dtype=bool)
 
     def _transform(self, corpus: Corpus) -> sparse.csr_matrix:
         patterns = self._get_patterns()

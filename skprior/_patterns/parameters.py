@@ -121,9 +121,20 @@ def check_settings(settings: MinerSettings) -> None:
         check_flag("skip_boilerplate", settings.skip_boilerplate)
 
 
-def is_selective(settings: MinerSettings) -> bool:
-    """Tell whether the "auto" settings may depart from the published procedure."""
-    return settings.max_patterns is not None and settings.method != "apriori"
+def needs_screening(settings: MinerSettings, is_text: bool, words_given: bool) -> bool:
+    """Tell whether to look for boilerplate, which the published procedure does not."""
+    if settings.skip_boilerplate == "auto":
+        is_selective = (
+            settings.max_patterns is not None and settings.method != "apriori"
+        )
+        has_sets = bool(settings.order_range[1] > 1)
+        return is_text and is_selective and has_sets and not words_given
+    if settings.skip_boilerplate and not is_text:
+        raise ValueError(
+            "skip_boilerplate=True needs the order of words, which a matrix lacks. "
+            "Pass the text, or use stop_words."
+        )
+    return bool(settings.skip_boilerplate)
 
 
 def choose_words(

@@ -90,24 +90,7 @@ def fit_topic_vectors(
 
     ``word_counts`` holds a positive count for each word of the corpus's vocabulary.
     """
-    settings = PVDBOWSettings(
-        n_components=n_components,
-        window=0,
-        loss="negative",
-        n_negative=4,
-        ngram_range=(1, 1),
-        weighting=None,
-        context_weight=0.0,
-        pattern_weight=0.0,
-        shuffle=True,
-        subsample=1e-3,
-        max_iter="auto",
-        learning_rate=0.25,
-        min_count=1,
-        reproducible=reproducible,
-        n_jobs=n_jobs,
-        verbose=verbose,
-    )
+    settings = PVDBOWSettings(n_components, reproducible, n_jobs, verbose)
     no_patterns = index_patterns(len(word_counts))
     frozen = fit_vectors(settings, corpus, word_counts, no_patterns, None, seed).frozen
     return frozen.feature_vectors * frozen.feature_weights[:, np.newaxis]

@@ -118,7 +118,7 @@ def infer(
     """
 
     def solve(part: slice, rows: NDArray[np.float32]) -> None:
-        Solver(model, n_steps, _PENALTY).solve(*features.gather(corpus, part), rows)
+        Solver(model, n_steps, _PENALTY).solve(*features.distinct(corpus, part), rows)
 
     n_components = model.vectors.shape[1]
     # Even an empty document costs a product with the axes, and a pass over the noise.

@@ -16,24 +16,24 @@ HIGHEST_ORDER = 10  # of an n-gram
 
 @dataclass(frozen=True)
 class PVDBOWSettings:
-    """Each field is the parameter of GlobalPVDBOW that has its name."""
+    """Each field is GlobalPVDBOW's parameter; the defaults here give plain PV-DBOW."""
 
     n_components: int
-    window: int
-    loss: str
-    n_negative: int
-    ngram_range: tuple[int, int]
-    weighting: str | None
-    context_weight: float
-    pattern_weight: float
-    shuffle: bool
-    subsample: float | None
-    max_iter: int | str
-    learning_rate: float
-    min_count: int
     reproducible: bool
     n_jobs: int | None
     verbose: int | str
+    window: int = 0
+    loss: str = "negative"
+    n_negative: int = 4
+    ngram_range: tuple[int, int] = (1, 1)
+    weighting: str | None = None
+    context_weight: float = 0.0
+    pattern_weight: float = 0.0
+    shuffle: bool = True
+    subsample: float | None = 1e-3
+    max_iter: int | str = "auto"
+    learning_rate: float = 0.25
+    min_count: int = 1
 
     @classmethod
     def from_parameters(cls, parameters: Mapping[str, Any]) -> Self:

@@ -24,10 +24,8 @@ cdef class Solver:
     cdef const int32_t[::1] links, noise_rows
     cdef float[:, ::1] axes, work, by_row
     cdef uintptr_t[::1] pointers
-    # Which features the current document holds; then 1 + the place of each node.
-    cdef int32_t[::1] places
-    cdef int32_t[::1] distinct, nodes, parents, path_ends
-    cdef float[::1] weights
+    cdef int32_t[::1] places  # 1 + the place of each node in the problem, or 0
+    cdef int32_t[::1] nodes, parents, path_ends
     cdef sk_inference problem
 
     def __init__(self, model, int n_steps, float penalty):
@@ -42,12 +40,9 @@ cdef class Solver:
         np.asarray(self.work)[5, :n_columns] = model.curvatures
         self.by_row = np.empty((5, room), dtype=np.float32)
         self.pointers = np.empty(width + room, dtype=np.uintp)
-        self.places = np.zeros(2 * room, dtype=np.int32)
-        self.distinct, self.nodes, self.parents, self.path_ends = np.empty(
-            (4, room), dtype=np.int32
-        )
-        self.weights = np.empty(room, dtype=np.float32)
-        if n_steps:  # Pooling reads no axes, whose size is the square of the width.
+        self.places = np.zeros(room, dtype=np.int32)
+        self.nodes, self.parents, self.path_ends = np.empty((3, room), dtype=np.int32)
+        if n_steps:  # Only steps read the axes, whose size is the width's square.
             self.axes = padded_zeros(width, n_columns)
             np.asarray(self.axes)[:n_columns, :n_columns] = model.axes
             for i in range(width):
@@ -71,47 +66,25 @@ cdef class Solver:
         )
 
     def solve(
-        self,
-        const int32_t[:, ::1] features,
-        const int64_t[::1] offsets,
-        float[:, ::1] out,
+        self, const int32_t[::1] features, const int64_t[::1] offsets, float[:, ::1] out
     ):
-        """Write each document's vector to its row of `out`."""
+        """Write each document's vector to `out`, given its distinct features."""
         cdef const sk_kernels* kernels = active_kernels()
-        cdef int64_t i
+        cdef int64_t i, k
         cdef int32_t n
+        cdef double mass
         with nogil:
             for i in range(offsets.shape[0] - 1):
-                n = self.find_distinct(features, offsets[i], offsets[i + 1])
-                self.problem.n_rows = 0
-                if self.links.shape[0]:
-                    self.pose_paths(n)
+                n, mass = <int32_t> (offsets[i + 1] - offsets[i]), 0
+                for k in range(offsets[i], offsets[i + 1]):
+                    mass += self.feature_weights[features[k]]
+                self.problem.n_rows, self.problem.mass = 0, <float> mass
+                if n and self.links.shape[0]:
+                    self.pose_paths(&features[offsets[i]], n)
                 elif n:
-                    self.pose_features(n)
+                    self.pose_features(&features[offsets[i]], n)
                 kernels.infer_document(&self.problem)
                 memcpy(&out[i, 0], self.problem.solution, out.shape[1] * sizeof(float))
-
-    cdef int32_t find_distinct(
-        self, const int32_t[:, ::1] features, int64_t start, int64_t stop
-    ) noexcept nogil:
-        """List the document's features, each once, and add up their weights."""
-        cdef int64_t order, i
-        cdef int32_t feature, n = 0
-        cdef double mass = 0
-        for order in range(features.shape[0]):
-            for i in range(start, stop):
-                feature = features[order, i]
-                if feature >= 0:
-                    self.distinct[n] = feature
-                    n += self.places[feature] == 0
-                    self.places[feature] = 1
-        for i in range(n):
-            feature = self.distinct[i]
-            self.weights[i] = self.feature_weights[feature]
-            self.places[feature] = 0
-            mass += self.weights[i]
-        self.problem.mass = <float> mass
-        return n
 
     cdef inline void add_row(
         self, int64_t row, float logit, float successes, float trials
@@ -125,32 +98,30 @@ cdef class Solver:
         for d in range(0, self.problem.width, 16):
             sk_prefetch(self.problem.rows[at] + d)
 
-    cdef void pose_features(self, int32_t n) noexcept nogil:
+    cdef void pose_features(self, const int32_t* features, int32_t n) noexcept nogil:
         cdef int32_t i, row
-        if self.problem.n_steps == 0:
-            # With no trials, the gradient at zero is the weighted sum of the rows.
-            for i in range(n):
-                self.add_row(self.distinct[i], 0, self.weights[i], 0)
-            return
+        cdef float weight
+        # With no trials, the gradient at zero is the weighted sum of the rows.
+        cdef bint has_trials = self.problem.n_steps > 0
         for i in range(n):
-            row = self.distinct[i]
-            self.add_row(row, self.offsets[row], self.weights[i], self.weights[i])
-        for i in range(self.noise_rows.shape[0]):
+            row, weight = features[i], self.feature_weights[features[i]]
+            self.add_row(row, self.offsets[row], weight, has_trials * weight)
+        for i in range(has_trials * self.noise_rows.shape[0]):
             row = self.noise_rows[i]
             self.add_row(
                 row, self.offsets[row], 0, self.problem.mass * self.noise_weights[i]
             )
 
-    cdef void pose_paths(self, int32_t n) noexcept nogil:
+    cdef void pose_paths(self, const int32_t* features, int32_t n) noexcept nogil:
         """Give each node the weight that passes it, and the part on its side 1."""
         cdef int32_t n_leaves = self.feature_weights.shape[0], root = n_leaves - 2
-        cdef int32_t* places = &self.places[n_leaves]
+        cdef int32_t* places = &self.places[0]
         cdef float* successes = self.problem.successes
         cdef float* trials = self.problem.trials
         cdef int32_t i, link, node, at, parent
         # Climb from each leaf only as far as the paths before it.
         for i in range(n):
-            link = self.links[self.distinct[i]]
+            link = self.links[features[i]]
             while places[link >> 1] == 0:
                 node, at = link >> 1, self.problem.n_rows
                 self.add_row(node, self.offsets[node], 0, 0)
@@ -161,10 +132,10 @@ cdef class Solver:
             self.path_ends[i] = self.problem.n_rows
         # In reverse order of paths, and upwards in each, a node is whole when reached.
         for i in range(n - 1, -1, -1):
-            link = self.links[self.distinct[i]]
+            link = self.links[features[i]]
             parent = places[link >> 1] - 1
-            trials[parent] += self.weights[i]
-            successes[parent] += self.weights[i] * (link & 1)
+            trials[parent] += self.feature_weights[features[i]]
+            successes[parent] += self.feature_weights[features[i]] * (link & 1)
             for at in range(self.path_ends[i - 1] if i else 0, self.path_ends[i]):
                 if self.nodes[at] != root:
                     link = self.parents[at]

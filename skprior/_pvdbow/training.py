@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.special import expit
 
 from skprior._native.arrays import padded_zeros
 from skprior._native.sampling import alias_table, noise_distribution, thresholds
@@ -64,28 +63,29 @@ class OutputLayer:
 
     ``offsets`` are added to the rows' logits. They are fixed so that a zero input
     predicts the features' frequencies, which the vectors then need not store.
-    ``trials`` is how often a token scores each row, and ``noise`` is each feature's
-    share of the negatives.
+    ``trials`` is how often a token scores each row. ``shares`` is each feature's share
+    of the predictions, and ``noise`` of the negatives.
     """
 
     links: NDArray[np.int32]
     offsets: NDArray[np.float32]
     trials: NDArray[np.float64]
+    shares: NDArray[np.float64]
     noise: NDArray[np.float64]
 
 
 def hierarchical_layer(frequencies: NDArray[np.float64]) -> OutputLayer:
-    links, branches = build_tree(frequencies / frequencies.sum())
+    shares = frequencies / frequencies.sum()
+    links, branches = build_tree(shares)
     offsets = np.log(branches[:, 1] / branches[:, 0]).astype(np.float32)
-    return OutputLayer(links, offsets, branches.sum(axis=1), np.empty(0))
+    return OutputLayer(links, offsets, branches.sum(axis=1), shares, np.empty(0))
 
 
 def negative_layer(frequencies: NDArray[np.float64], n_negative: int) -> OutputLayer:
     shares, noise = frequencies / frequencies.sum(), noise_distribution(frequencies)
     offsets = np.log(shares / (n_negative * noise)).astype(np.float32)
-    return OutputLayer(
-        np.empty(0, np.int32), offsets, shares + n_negative * noise, noise
-    )
+    trials = shares + n_negative * noise
+    return OutputLayer(np.empty(0, np.int32), offsets, trials, shares, noise)
 
 
 @dataclass(frozen=True)
@@ -126,7 +126,7 @@ class TrainingModel:
         self, order: int, document_rates: NDArray[np.float64]
     ) -> list[SharedMatrix]:
         """Give the tables in the kernel's order, with estimates of their use."""
-        words = self._feature_shares()[: len(self.word_vectors)] * order
+        words = self.layer.shares[: len(self.word_vectors)] * order
         index = self.patterns
         n_patterns = np.diff(index.first_pattern)
         chances = min(1, self.pattern_weight) * words * PATTERNS_PER_TOKEN
@@ -147,13 +147,6 @@ class TrainingModel:
                 (self.output_vectors, self.layer.trials * order),
             )
         ]
-
-    def _feature_shares(self) -> NDArray[np.float64]:
-        layer = self.layer
-        if not len(layer.links):
-            return layer.trials - self.n_negative * layer.noise
-        parents, sides = np.divmod(layer.links[: len(self.keep)], 2)
-        return layer.trials[parents] * expit((2 * sides - 1) * layer.offsets[parents])
 
 
 def start_model(

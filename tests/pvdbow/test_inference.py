@@ -63,8 +63,7 @@ def frozen(layer, n_components):
 
 
 def solve(model, documents, n_steps):
-    words = np.array([[word for each in documents for word in each]], dtype=np.int32)
-    offsets = np.cumsum([0, *map(len, documents)], dtype=np.int64)
+    words, offsets = index_words(N_WORDS).distinct(encode(documents), slice(None))
     out = np.empty((len(documents), model.vectors.shape[1]), dtype=np.float32)
     Solver(model, n_steps, PENALTY).solve(words, offsets, out)
     return out
