@@ -100,8 +100,8 @@ class PatternDisplay:
         order : int, default=None
             Show only patterns of this many words.
         by : {"auto", "statistic", "theta", "support"}, default="auto"
-            The measure of strength. ``"auto"`` is the support for Apriori, and
-            otherwise the statistic. ``"theta"`` ranks by absolute value.
+            The measure of strength. ``"auto"`` is the support for Apriori or for
+            ``order=1``, else the statistic. ``"theta"`` ranks by absolute value.
         ax : matplotlib Axes, default=None
             Where to draw; by default on a new figure.
 
@@ -121,7 +121,7 @@ class PatternDisplay:
             )
         miner = find_model(estimator, TPDMiner, "miner")
         if by == "auto":
-            by = "support" if miner.method == "apriori" else "statistic"
+            by = "support" if miner.method == "apriori" or order == 1 else "statistic"
         strengths = np.asarray(getattr(miner, f"{by}_"))
         patterns, rows = miner.patterns_, []
         for row in np.argsort(-np.abs(strengths), kind="stable").tolist():
@@ -175,7 +175,7 @@ class PatternDisplay:
         label_axis(ax.xaxis, label)
         if len(set(orders)) > 1:
             entries = [
-                (self.bars_[orders.index(order)], f"{order} words")
+                (self.bars_[orders.index(order)], f"{order} word" + "s" * (order > 1))
                 for order in sorted(set(orders))
             ]
             add_legend(ax, entries, fontsize="small")
