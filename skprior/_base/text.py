@@ -211,7 +211,9 @@ class TextEstimator(TransformerMixin, StoredEstimator):
             raise ValueError("The model is damaged: vocabulary_ is not in row order.")
         check_stored_array("word_counts_", self.word_counts_, np.int64, (len(words),))
         if not all(
-            (name == DROPPED or name in words) and len(run) > 1
+            (name == DROPPED or name in words)
+            and len(run) > 1
+            and all(isinstance(token, str) for token in run)
             for name, run in self._phrases
         ):
             raise ValueError("The model is damaged: it lists a phrase that it lacks.")

@@ -133,7 +133,8 @@ def delimited_rows(
         is_split = mark in line or not set(marks).intersection(line)
         if is_split and find_name(line.replace('"', "").split(mark), name) is not None:
             delimiter = mark if mark in line else delimiter or tab or _NO_DELIMITER
-            is_padded = f"{mark} " in line
+            padded_quote = re.search(rf'{re.escape(mark)} +"\w', "\n".join(head))
+            is_padded = f"{mark} " in line or padded_quote is not None
             break
     delimiter = delimiter or tab or tables.sniff_delimiter(head) or ","
     return tables.split_rows(

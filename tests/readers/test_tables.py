@@ -125,7 +125,7 @@ def test_rows_as_a_person_sees_them(tmp_path):
     path = tmp_path / "a"
     path.write_bytes(b"id,text,note\n1,a\n2,b\rc,x\n3\n")
     assert read(path)[0] == ["a", "b\rc", ""]
-    path.write_bytes(b'The "top" films\nid, text\n1, "a, b"\n2, c "d"\n')
+    path.write_bytes(b'The "top" films\nid,text\n1, "a, b"\n2, c "d"\n')
     assert read(path)[0] == ["a, b", 'c "d"']
     path.write_bytes(b"text,note\na\nb,x\n")
     with pytest.warns(UserWarning, match="lack cells from line 2"):
