@@ -37,7 +37,7 @@ class EncodedCorpus:
     ) -> None:
         self.tokens = tokens
         self.vocabulary = vocabulary
-        used, words = _used_types(tokens)
+        used, words = used_types(tokens)
         rows = np.zeros(len(tokens.types), dtype=np.int32)
         rows[used] = np.fromiter(map(vocabulary.get, words, repeat(-1)), np.int32)
         type_ids = dict(zip(words, used.tolist(), strict=True)) if phrases else {}
@@ -51,7 +51,7 @@ class EncodedCorpus:
     ) -> "EncodedCorpus":
         """Build the same, without visiting every phrase for a few documents."""
         if phrases and tokens.lengths.sum() < len(phrases):
-            words = _used_types(tokens)[1]
+            words = used_types(tokens)[1]
             if len(words) < len(phrases):
                 phrases = list(_phrases_among(phrases, set(words)))
         return cls(tokens, vocabulary, phrases)
@@ -128,7 +128,7 @@ def _phrases_among(phrases: Sequence[Phrase], words: set[str]) -> Iterator[Phras
         yield from (phrases[at] for span in spans for at in span)
 
 
-def _used_types(tokens: Tokens) -> tuple[NDArray[Any], list[str]]:
+def used_types(tokens: Tokens) -> tuple[NDArray[Any], list[str]]:
     """Give the ids and words of the types to look up: those in use, if they are few."""
     lengths = tokens.lengths
     n_tokens = int(lengths.sum())

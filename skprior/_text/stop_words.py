@@ -18,9 +18,10 @@ _SUBJECTS = "i you he she it we they that there here who what where when why how
 _NEGATED = (
     "ai are ca could did does do had has have is must sha should was were wo would"
 )
+NEGATED_VERBS = [f"{verb}n't" for verb in _NEGATED.split()]
 _CONTRACTIONS = frozenset(
     ["i'm", "let's", "could've", "might've", "must've", "should've", "would've"]
-    + [f"{verb}n't" for verb in _NEGATED.split()]
+    + NEGATED_VERBS
     + [f"{s}'{end}" for s in _SUBJECTS.split() for end in ["s", "d", "ll", "re", "ve"]]
 )
 

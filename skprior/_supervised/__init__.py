@@ -1,0 +1,1 @@
+"""Labels in, class columns out: anchors are the prior, and labels the data."""

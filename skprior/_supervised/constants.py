@@ -1,0 +1,21 @@
+"""The engine's tuned constants. ``benchmarks/pipelines.py`` measures them."""
+
+# Prior variances of a document's score through each block of features, and that of a
+# label around its score, in units of the labels' variance. Choosing them by marginal
+# likelihood gains less than a change of seed does.
+TERM_VARIANCE, CHARACTER_VARIANCE = 0.5, 0.4
+DENSE_VARIANCES = {"present": 0.25, "topics": 0.2, "vector": 0.08, "encoder": 1.0}
+ANCHOR_VARIANCE = 0.2
+NOISE = 0.6
+
+# The prior of a label's slope on the anchor score that speaks for it.
+SLOPE, SLOPE_SPREAD = 0.4, 0.25
+
+# With many labels, this share of a term's variance goes by its naive Bayes ratio.
+RATIO_SHARE = 0.7
+MEAN_SPREAD = 0.0
+ROUNDS, SWEEPS = 3, 2
+HINGE = True
+
+# A class column is this many times its score, which suits LogisticRegression()'s penalty.
+GAIN = 2.0

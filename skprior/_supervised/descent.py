@@ -1,0 +1,172 @@
+"""Dual coordinate descent, for many labels: its cost is linear in them.
+
+Classes take the squared hinge loss, so rows beyond the margin cost nothing. A term's
+prior grows with its naive Bayes ratio, as in NBSVM (Wang and Manning 2012).
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from skprior._runtime.parallel import (
+    check_stop,
+    progress_bar,
+    split_by_size,
+    task_runner,
+)
+from skprior._supervised import constants
+from skprior._supervised._kernels import LANES, Descent
+from skprior._supervised.design import (
+    Coefficients,
+    Design,
+    Floats,
+    Split,
+    fit_anchor_prior,
+)
+from skprior._supervised.sparse import Indices, Matrix
+
+_BATCH_TERMS = 1 << 19
+# A class first meets this many other rows for each of its own. Later rounds add the
+# hard negatives, so many classes stay cheap.
+_NEGATIVES_A_MEMBER = 4
+_TINY = 0.01
+
+
+def solve_by_descent(
+    design: Design,
+    target: Callable[[int], Floats],
+    splits: Sequence[Split],
+    *,
+    hinge: bool,
+    n_jobs: int | None,
+    verbose: int | str,
+) -> tuple[Coefficients, list[Matrix]]:
+    """As ``solve_exactly``. With ``hinge``, each target is 1 or -1."""
+    n_targets = design.speaks.shape[1]
+    sizes = design.terms.n_columns, design.spellings.n_columns, design.dense.shape[1]
+    whole = Coefficients(
+        *(np.empty((size, n_targets), dtype=np.float32) for size in sizes),
+        np.empty(n_targets, dtype=np.float32),
+    )
+    scores = [np.empty((len(s.scored), n_targets), dtype=np.float32) for s in splits]
+    firsts = range(0, len(splits), LANES)
+    lanes = {first: _Lanes(design, splits[first : first + LANES]) for first in firsts}
+
+    def fit(task: tuple[int, int]) -> None:
+        first, column = task
+        model, found = lanes[first].fit(target(column), design.speaks[:, column], hinge)
+        for lane, split in enumerate(lanes[first].splits):
+            scores[first + lane][:, column] = found[split.scored, lane]
+        for array, of_lanes in zip(whole, model, strict=True) if first == 0 else ():
+            array[..., column] = of_lanes[..., 0]
+
+    tasks = [(first, column) for first in firsts for column in range(n_targets)]
+    with (
+        progress_bar(len(tasks), verbose, "Class columns", "fits") as advance,
+        task_runner(n_jobs) as run,
+    ):
+        for _ in run(fit, tasks):
+            advance(1)
+    return whole, scores
+
+
+@dataclass(frozen=True)
+class _Lanes:
+    """Up to ``LANES`` splits, which the kernel fits at once."""
+
+    design: Design
+    splits: Sequence[Split]
+
+    @cached_property
+    def weights(self) -> Matrix:
+        """Give rows x lanes."""
+        weights = np.zeros((len(self.design.weights), LANES), dtype=np.float32)
+        for lane, split in enumerate(self.splits):
+            weights[:, lane] = self.design.weights * split.is_train
+        return weights
+
+    @cached_property
+    def members(self) -> NDArray[np.uint8]:
+        return np.packbits(self.weights > 0, axis=1, bitorder="little").ravel()
+
+    @cached_property
+    def term_counts(self) -> Matrix:
+        return self._count_terms(self.weights)
+
+    @cached_property
+    def mean_squares(self) -> Matrix:
+        """Give each term's mean squared value, in each lane's rows."""
+        terms, weights = self.design.terms, self.weights
+        squares = terms._replace(values=np.square(terms.values)).to_scipy()
+        return squares.T @ (weights / np.maximum(weights.sum(axis=0), 1e-20))
+
+    def fit(
+        self, y: Floats, speaks: NDArray[np.float32], hinge: bool
+    ) -> tuple[Coefficients, Matrix]:
+        """Fit one target. Give the lanes' models, and their scores of all rows."""
+        design, random = self.design, np.random.default_rng(0)
+        z = design.dense @ speaks if speaks.any() else np.zeros(len(y))
+        means, slopes = fit_anchor_prior(y[:, None], z[:, None], self.weights.T)
+        table = self._make_term_prior(y[:, np.newaxis] > means.T)
+        rest = (
+            np.zeros((max(design.spellings.n_columns, 1), LANES), dtype=np.float32),
+            np.outer(speaks, slopes).astype(np.float32),
+            means.ravel().astype(np.float32),
+        )
+        targets = y.astype(np.float32)
+        descent = Descent(
+            design, targets, self.members, table, *rest,
+            constants.CHARACTER_VARIANCE, hinge,
+        )  # fmt: skip
+        is_active = self.members > 0
+        if hinge:
+            few = _NEGATIVES_A_MEMBER * np.mean(y > 0)
+            is_active &= (y > 0) | (random.random(len(y)) < few)
+        for _ in range(constants.ROUNDS):
+            for _ in range(constants.SWEEPS):
+                self._sweep(descent, random.permutation(np.flatnonzero(is_active)))
+            model = Coefficients(np.ascontiguousarray(table[:, :LANES]), *rest)
+            scores = design.apply(model)
+            if hinge:
+                is_inside = (scores * targets[:, np.newaxis] < 1) & (self.weights > 0)
+                is_active = (is_inside | (np.asarray(descent.duals) != 0)).any(axis=1)
+        n_runs = design.spellings.n_columns
+        return model._replace(characters=model.characters[:n_runs]), scores
+
+    def _sweep(self, descent: Descent, rows: Indices) -> None:
+        for part in split_by_size(self.design.terms.sizes[rows] + 64, _BATCH_TERMS):
+            check_stop()
+            descent.sweep(rows[part])
+
+    def _count_terms(self, weights: Matrix) -> Matrix:
+        """Add up, in each lane, the weights of the rows that hold each term."""
+        rows, terms = np.flatnonzero(weights.any(axis=1)), self.design.terms
+        if 4 * len(rows) < len(weights):
+            terms, weights = terms.select(rows), weights[rows]
+        return terms._replace(values=np.ones_like(terms.values)).to_scipy().T @ weights
+
+    def _make_term_prior(self, is_high: NDArray[np.bool_]) -> Matrix:
+        """Give each term's prior mean in each lane, and then its variance."""
+        inside = self._count_terms(self.weights * is_high)
+        outside = np.maximum(self.term_counts - inside, 0)
+        sizes = [np.maximum(side.sum(axis=0), 1) for side in (inside, outside)]
+        smoothing = (sizes[0] * sizes[1]) ** -0.5
+        ratios = np.log(
+            (inside / sizes[0] + smoothing) / (outside / sizes[1] + smoothing)
+        )
+        squares = np.square(ratios)
+        level = np.einsum("ij,ij->j", squares, self.mean_squares) + np.float32(_TINY)
+        table = np.zeros((len(ratios), 2 * LANES), dtype=np.float32)
+        if constants.MEAN_SPREAD:
+            s = self.design.terms.times(ratios).std(axis=0) + _TINY
+            table[:, :LANES] = ratios * (
+                constants.MEAN_SPREAD * 2 * is_high[:, 0].std() / s
+            )
+        share = constants.RATIO_SHARE
+        table[:, LANES:] = constants.TERM_VARIANCE * (
+            1 - share + share / level * squares
+        )
+        return table
