@@ -9,6 +9,7 @@ from typing import Any, ClassVar, Self
 from sklearn.base import BaseEstimator
 
 from skprior._runtime.public import public
+from skprior._runtime.records import to_state
 
 __all__ = ["Schema", "State", "StoredEstimator", "public", "summarise_if_long"]
 
@@ -32,6 +33,7 @@ class Schema:
     ``shared`` parameters hold vectors or encoders, which a fit only reads: ``clone``
     does not copy them, nor does printing format them.
     ``ordered`` ones are dicts whose order matters.
+    ``records[name](state)`` makes a dataclass of the dict that it is stored as.
     ``savers[name](value, model)`` gives what a model file holds of a value, where
     ``model`` is the estimator that was fitted with it, or None.
     """
@@ -42,6 +44,7 @@ class Schema:
     migrations: tuple[Callable[[State], None], ...] = ()
     shared: tuple[str, ...] = ()
     ordered: tuple[str, ...] = ()
+    records: Mapping[str, Callable[[State], Any]] = field(default_factory=dict)
     savers: Mapping[str, Callable[[Any, Any], Any]] = field(default_factory=dict)
 
     @property
@@ -138,7 +141,7 @@ class StoredEstimator(BaseEstimator):
     def __getstate__(self) -> State:
         schema = self._schema
         state = {
-            name: value
+            name: to_state(value) if name in schema.records else value
             for name, value in super().__getstate__().items()
             if name not in schema.derived
         }
@@ -186,4 +189,7 @@ class StoredEstimator(BaseEstimator):
             )
         for migrate in schema.migrations[version - 1 :]:
             migrate(state)
+        for name, load in schema.records.items():
+            if state.get(name) is not None:
+                state[name] = load(state[name])
         super().__setstate__(state)

@@ -1,30 +1,20 @@
 """The GlobalPVDBOW estimator."""
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.base import ClassNamePrefixFeaturesOutMixin
-from sklearn.utils import Tags
-from sklearn.utils.validation import check_is_fitted
 
 from skprior._base.pretrained import OutsideVectors, look_up
 from skprior._base.stored import public
-from skprior._base.words import WordModel
-from skprior._corpus.access import join_corpora, tokens_of
+from skprior._base.supervised import SupervisedModel, TrainingSet
+from skprior._corpus.access import tokens_of
 from skprior._corpus.corpus import Corpus
 from skprior._document.blending import SAMPLE_SIZE, Blend, fit_blend
+from skprior._document.explanation import split_vector
 from skprior._document.patterns import fit_miner, index_mined, make_miner
 from skprior._document.schema import SCHEMA
-from skprior._document.supervised import explanation
-from skprior._document.supervised.columns import (
-    ClassColumns,
-    StoredColumns,
-    fit_columns,
-)
-from skprior._document.supervised.explanation import Table
-from skprior._document.supervised.targets import Target, encode_classes, read_target
 from skprior._patterns.access import check_miner_parameters, check_miner_state
 from skprior._patterns.miner import TPDMiner
 from skprior._pvdbow.features import check_ngrams, index_ngrams
@@ -33,27 +23,22 @@ from skprior._pvdbow.inference import N_STEPS, FrozenModel, infer
 from skprior._pvdbow.pooling import pool_documents
 from skprior._pvdbow.settings import PVDBOWSettings
 from skprior._runtime.training import draw_seed
-from skprior._runtime.validation import (
-    check_flag,
-    check_integer,
-    check_option,
-    check_stored_array,
-    warn,
-)
+from skprior._runtime.validation import check_option, check_stored_array
+from skprior._supervised.explanation import Parts, Table
+from skprior._supervised.sparse import Matrix
 from skprior._text.encoded import EncodedCorpus
 from skprior._text.frames import as_table
 from skprior._text.vocabulary import build_vocabulary
 
 
 @public
-class GlobalPVDBOW(ClassNamePrefixFeaturesOutMixin, WordModel):
+class GlobalPVDBOW(SupervisedModel):
     """Document vectors, trained with local context and word patterns.
 
     Each word is predicted from its document's vector, from its neighbours, and from
     the dependence patterns that it belongs to (Xing et al., 2015). ``transform``
-    infers a vector from the frozen weights, the same one on every call. With
-    ``supervised=True`` it appends columns that the labels have trained, which is the
-    setting for classification and regression.
+    infers a vector from the frozen weights, the same one on every call. Given
+    labels, it appends class columns, so that it needs only a classifier after it.
 
     Read more in the :ref:`User Guide <documents>`.
 
@@ -61,11 +46,11 @@ class GlobalPVDBOW(ClassNamePrefixFeaturesOutMixin, WordModel):
     ----------
     n_components : int, default=100
         The length of the vectors, up to 4,096.
-    supervised : bool, default=False
-        Let ``y`` train named columns, which follow the ``n_components``: one for two
-        classes or a numeric target, else one for each class. Each is a linear model of
-        the words, n-grams, patterns and dense vector. Keep such a model inside
-        cross-validation.
+    supervised : bool or "auto", default="auto"
+        "auto" adds class columns after the ``n_components`` whenever ``fit`` is given
+        ``y``: one for two classes or a number, else one for each class or label. Each
+        is a linear model of word and character n-grams and of the vector. ``True``
+        requires labels, and ``False`` leaves the columns out.
     pretrained : mapping, DataFrame, model, callable or None, default=None
         Word vectors of any length, to be pooled and blended into the
         ``n_components``: a mapping, a DataFrame with a row for each word, a frozen
@@ -124,7 +109,7 @@ class GlobalPVDBOW(ClassNamePrefixFeaturesOutMixin, WordModel):
         tokeniser. Unlike a ``tokenizer``, it can be saved.
     min_count : int, default=5
         Leave out words and n-grams that occur fewer times. Class columns and
-        ``pretrained`` use the rarer words too.
+        ``pretrained`` use rarer words too.
     max_features : int or None, default=None
         Keep only this many of the most frequent words, and n-grams of those.
     text_column : str or None, default=None
@@ -151,7 +136,7 @@ class GlobalPVDBOW(ClassNamePrefixFeaturesOutMixin, WordModel):
     dependence_vectors_ : ndarray of shape (n_patterns, n_components)
         A vector for each of ``miner_.patterns_``.
     classes_ : ndarray of shape (n_classes,)
-        With ``supervised=True`` and class labels: the labels, sorted. The one column
+        With class columns: the labels, sorted. The one column
         of two classes is positive for the second.
     miner_ : TPDMiner or None
         The fitted miner, which reads text as this model does.
@@ -178,7 +163,7 @@ class GlobalPVDBOW(ClassNamePrefixFeaturesOutMixin, WordModel):
     >>> bool(wine @ fish > wine @ law)
     True
     >>> labels = 20 * ["food", "food", "law", "law"]
-    >>> model = GlobalPVDBOW(8, supervised=True, random_state=0).fit(texts, labels)
+    >>> model = GlobalPVDBOW(8, random_state=0).fit(texts, labels)
     >>> model.get_feature_names_out()[-2:].tolist()
     ['globalpvdbow7', 'law']
     """
@@ -190,7 +175,7 @@ class GlobalPVDBOW(ClassNamePrefixFeaturesOutMixin, WordModel):
         self,
         n_components: int = 100,
         *,
-        supervised: bool = False,
+        supervised: bool | str = "auto",
         pretrained: Any = None,
         miner: str | TPDMiner | None = "tpd",
         window: int = 10,
@@ -245,56 +230,6 @@ class GlobalPVDBOW(ClassNamePrefixFeaturesOutMixin, WordModel):
         self.verbose = verbose
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any = None, unlabeled: Any = None) -> Self:
-        """Mine the patterns and train the vectors.
-
-        Parameters
-        ----------
-        X : documents
-            Strings, token lists, a DataFrame or a :class:`Corpus`.
-        y : array-like of shape (n_documents,), default=None
-            Class labels or numbers for ``supervised=True``, or class labels for
-            ``weighting="nb"``; otherwise ignored. Floats are numbers, unless they are
-            whole and take at most 20 values. Every document needs a label: a mark such
-            as -1 is read as a class.
-        unlabeled : documents or callable, default=None
-            More text to learn from, or a function without arguments that returns
-            it. Pass a function in cross-validation, which slices any fit parameter
-            that is as long as ``X``.
-
-        Returns
-        -------
-        self
-            The fitted model.
-        """
-        self._check_parameters()
-        settings = PVDBOWSettings.from_parameters(vars(self))
-        with self._fitting():
-            corpus = self._read(X)
-            n_documents = len(corpus)
-            if n_documents == 0:
-                raise ValueError("X holds no documents; fit needs at least one.")
-            target = read_target(y, n_documents) if self.supervised else None
-            classes = encode_classes(y, n_documents) if self.weighting else None
-            if unlabeled is not None:
-                corpus = self._add_unlabeled(corpus, unlabeled)
-            self._fit_vocabulary(corpus)
-            if self.supervised or self.pretrained is not None:
-                self._fit_rare_words(corpus)
-            outside = None
-            if self.pretrained is not None:  # A bad source fails before the training.
-                words = self._pretrained_words()
-                outside = look_up(self.pretrained, words, self.lowercase)
-            seed = draw_seed(self.random_state)
-            self._fit_vectors(settings, self._encode(corpus), classes, seed)
-            self.document_vectors_ = self.document_vectors_[:n_documents]
-            if outside is not None:
-                self._fit_blend(outside, self._encode_all(corpus))
-            if target is not None:
-                labelled = self._encode_all(corpus[:n_documents])
-                self._fit_columns(settings, labelled, target, seed)
-        return self
-
     def transform(self, X: Any) -> NDArray[np.float32]:
         """Infer a vector for each document, from that document alone.
 
@@ -309,31 +244,10 @@ class GlobalPVDBOW(ClassNamePrefixFeaturesOutMixin, WordModel):
             A vector of length 1, or zeros for a document with no known word. Then any
             class columns: positive for the class, or the predicted number.
         """
-        check_is_fitted(self, "vocabulary_")
-        known = getattr(self, "_lexicon", self.vocabulary_)
-        return self._transform(self._warn_if_unknown(self._read(X), known))
-
-    def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
-        """Name the columns of :meth:`transform`.
-
-        Parameters
-        ----------
-        input_features : array-like of str, default=None
-            Ignored.
-
-        Returns
-        -------
-        ndarray of str
-            ``globalpvdbow0`` and so on. A class column is named after its class, and
-            that of a numeric target after the Series, or else ``target``.
-        """
-        names = super().get_feature_names_out(input_features).tolist()
-        if hasattr(self, "_columns"):
-            names += self._columns["names"]
-        return np.array(names, dtype=object)
+        return self._transform(self._read_fitted(X))
 
     def explain(self, document: Any, label: Any = None) -> Table:
-        """Split a document's class column among its words, n-grams and patterns.
+        """Split a document's class column among its words and n-grams.
 
         Parameters
         ----------
@@ -352,56 +266,11 @@ class GlobalPVDBOW(ClassNamePrefixFeaturesOutMixin, WordModel):
             vector, and sum to the column in :meth:`transform`: to minus that for the
             first of two classes.
         """
-        sides, columns = self._list_sides("explain"), self._class_columns
         is_table = isinstance(document, Corpus) or as_table(document) is not None
         corpus = self._read(document if is_table else [document])
         if len(corpus) != 1:
             raise ValueError(f"explain takes one document; got {len(corpus):,}.")
-        if label is not None:
-            side = explanation.find_side(sides, label)
-        elif len(sides) > 2:
-            side = sides[self._transform(corpus)[0, -len(sides) :].argmax()]
-        else:
-            side = sides[-1]
-        encoded = self._encode_all(corpus)
-        through_vector = explanation.vector_shares(
-            columns.stored.dense_weights[:, side.column],
-            FrozenModel(**self._frozen),
-            self._features,
-            Blend(**self._blend) if hasattr(self, "_blend") else None,
-            encoded,
-            columns.terms.words,
-        )
-        direct = explanation.term_shares(columns, encoded, side.column)
-        intercept = float(columns.stored.intercepts[side.column])
-        return explanation.tabulate_shares([*direct, *through_vector], intercept, side)
-
-    def top_features(self, label: Any = None, n: int = 10) -> Table:
-        """List the words, n-grams and patterns that weigh most in a class column.
-
-        Parameters
-        ----------
-        label : class label, default=None
-            The class that the features speak for. ``None`` lists the strongest of
-            either sign if there is one column, and else ``n`` for every class.
-        n : int, default=10
-            The number of features.
-
-        Returns
-        -------
-        dict of ndarray
-            Each ``feature``, its ``kind``, its own ``weight`` towards ``label``, and
-            the ``count`` of labelled documents that hold it; the strongest first.
-            Features of one or two documents are listed only to make up ``n``.
-        """
-        sides = self._list_sides("top_features")
-        check_integer("n", n, low=0)
-        either_sign = label is None and len(sides) <= 2
-        if label is not None:
-            sides = [explanation.find_side(sides, label)]
-        elif either_sign:
-            sides = sides[-1:]
-        return explanation.tabulate_top(self._class_columns, sides, n, either_sign)
+        return self._explain_class(corpus, label)
 
     def most_similar(self, word: str, n: int = 10) -> list[tuple[str, float]]:
         """Find the words whose vectors are nearest to a word's.
@@ -443,19 +312,52 @@ class GlobalPVDBOW(ClassNamePrefixFeaturesOutMixin, WordModel):
             fitted.tokenizer = params["tokenizer"]  # so that save's advice works
         return super().set_params(**params)
 
-    @property
-    def _n_features_out(self) -> int:
+    def _fit_embedding(self, data: TrainingSet) -> None:
+        settings, corpus = PVDBOWSettings.from_parameters(vars(self)), data.corpus
+        classes = None
+        if self.weighting:
+            if data.target is None or data.target.kind != "classes":
+                raise ValueError("weighting='nb' needs one class for each row in y.")
+            classes = data.target.values
+        self._fit_vocabulary(corpus)
+        outside = None
+        if self.pretrained is not None:  # A bad source fails before the training.
+            self._fit_rare_words(corpus)
+            words = self._pretrained_words()
+            outside = look_up(self.pretrained, words, self.lowercase)
+        seed = draw_seed(self.random_state)
+        self._fit_vectors(settings, self._encode(corpus), classes, seed)
+        self.document_vectors_ = self.document_vectors_[: data.n_documents]
+        if outside is not None:
+            self._fit_blend(outside, self._encode_all(corpus))
+
+    def _embed(self, corpus: Corpus) -> Matrix:
+        self._check_inference(is_blended=hasattr(self, "_blend"))
+        return self._infer(self._encode_all(corpus), self.inference == "optimize")
+
+    def _dense_features(
+        self, corpus: Corpus, vectors: Matrix | None
+    ) -> dict[str, Matrix]:
+        if vectors is None or self.inference == "optimize":
+            vectors = self._infer(self._encode_all(corpus))
+        return {"vector": vectors}
+
+    def _dense_parts(self, corpus: Corpus) -> dict[str, Parts]:
+        blend = Blend(**self._blend) if hasattr(self, "_blend") else None
+        model, document = FrozenModel(**self._frozen), self._encode_all(corpus)
+        return {"vector": split_vector(model, self._features, blend, document)}
+
+    def _n_own_columns(self) -> int:
         return self.word_vectors_.shape[1]
 
-    def _list_sides(self, method: str) -> list[explanation.SignedColumn]:
-        check_is_fitted(self)
-        if not hasattr(self, "_columns"):
-            raise ValueError(
-                f"{method} describes class columns, and this model has none. Fit it "
-                "with supervised=True and labels."
-            )
-        classes = getattr(self, "classes_", None)
-        return explanation.list_sides(classes, self._columns["names"])
+    def _longest_term(self) -> int:
+        return max(2, int(self.ngram_range[1]))
+
+    def _needs_labels(self) -> bool:
+        return super()._needs_labels() or self.weighting == "nb"
+
+    def _known_words(self) -> dict[str, int]:
+        return getattr(self, "_lexicon", None) or super()._known_words()
 
     def _encode_all(self, corpus: Corpus) -> EncodedCorpus:
         """As ``_encode``, with any rare words numbered after the vocabulary's."""
@@ -463,20 +365,6 @@ class GlobalPVDBOW(ClassNamePrefixFeaturesOutMixin, WordModel):
         return EncodedCorpus.with_sorted_phrases(
             tokens_of(corpus), lexicon, self._phrases
         )
-
-    def _add_unlabeled(self, corpus: Corpus, unlabeled: Any) -> Corpus:
-        documents = unlabeled() if callable(unlabeled) else unlabeled
-        try:
-            more = self._read(documents)
-        except (TypeError, ValueError) as error:
-            kind = TypeError if isinstance(error, TypeError) else ValueError
-            raise kind(f"In unlabeled, which is read like X: {error}") from error
-        if len(more) == 0 and isinstance(documents, Iterator):
-            warn(
-                "unlabeled is an iterator that gave no documents. If an earlier fit "
-                "used it up, pass a list, or a function that returns the documents."
-            )
-        return join_corpora(corpus, more)
 
     def _fit_rare_words(self, corpus: Corpus) -> None:
         """List the words that only ``min_count`` keeps out of the vocabulary."""
@@ -519,18 +407,6 @@ class GlobalPVDBOW(ClassNamePrefixFeaturesOutMixin, WordModel):
         sample = corpus.with_tokens(corpus.tokens.select(slice(None, None, step)))
         self._blend = fit_blend(outside, self._infer(sample), sample)._asdict()
 
-    def _fit_columns(
-        self, settings: PVDBOWSettings, corpus: EncodedCorpus, target: Target, seed: int
-    ) -> None:
-        vectors = self._infer(corpus)
-        stored = fit_columns(
-            settings, corpus, self._lexicon, self.miner_, vectors, target, seed
-        )
-        self._columns = dict(vars(stored))
-        self._class_columns = ClassColumns(self._columns, self._lexicon, self.miner_)
-        if target.classes is not None:
-            self.classes_ = target.classes
-
     def _pretrained_words(self) -> list[str]:
         return [*self.vocabulary_, *getattr(self, "_rare_words", ())]
 
@@ -555,19 +431,9 @@ class GlobalPVDBOW(ClassNamePrefixFeaturesOutMixin, WordModel):
             Blend(**self._blend).apply(vectors, corpus, self.n_jobs)
         return vectors
 
-    def _transform(self, corpus: Corpus) -> NDArray[np.float32]:
-        self._check_inference(is_blended=hasattr(self, "_blend"))
-        encoded, optimize = self._encode_all(corpus), self.inference == "optimize"
-        vectors = self._infer(encoded, optimize)
-        if not hasattr(self, "_columns"):
-            return vectors
-        pooled = self._infer(encoded) if optimize else vectors
-        return self._class_columns.append(vectors, pooled, encoded, self.n_jobs)
-
     def _check_parameters(self) -> None:
         super()._check_parameters()
         PVDBOWSettings.from_parameters(vars(self))
-        check_flag("supervised", self.supervised)
         self._check_inference(is_blended=self.pretrained is not None)
         if (miner := make_miner(self.miner)) is not None:
             check_miner_parameters(miner)
@@ -585,17 +451,16 @@ class GlobalPVDBOW(ClassNamePrefixFeaturesOutMixin, WordModel):
         self._features = index_ngrams(n_words, self._ngram_order, self._ngram_keys)
         if hasattr(self, "_rare_words"):
             self._index_words()
-        if hasattr(self, "_columns"):
-            self._class_columns = ClassColumns(
-                self._columns, self._lexicon, self.miner_
-            )
 
     def _check_state(self) -> None:
         super()._check_state()
         try:
             self._check_vectors()
-            if any(hasattr(self, name) for name in self._schema.optional):
-                self._check_optional_state()
+            if hasattr(self, "_rare_words") or hasattr(self, "_blend"):
+                self._check_blend()
+            if hasattr(self, "_class_columns"):
+                widths = {"vector": self._n_own_columns()}
+                self._class_columns.check(widths, getattr(self, "classes_", None))
         except (TypeError, AttributeError) as error:
             raise ValueError(f"The model is damaged: {error}") from None
 
@@ -612,20 +477,9 @@ class GlobalPVDBOW(ClassNamePrefixFeaturesOutMixin, WordModel):
             name, shape = f"{name}_vectors_", (n_rows, words.shape[1])
             check_stored_array(name, getattr(self, name), np.float32, shape)
 
-    def _check_optional_state(self) -> None:
+    def _check_blend(self) -> None:
         n_words = len(self.vocabulary_) + len(self._rare_words)
         n_components, words = self.word_vectors_.shape[1], self._pretrained_words()
         if len(set(words)) != n_words or not all(isinstance(w, str) for w in words):
             raise ValueError("The model is damaged: its rare words are inconsistent.")
-        if hasattr(self, "_blend"):
-            Blend(**self._blend).check(n_words, n_components)
-        if hasattr(self, "_columns"):
-            classes = getattr(self, "classes_", None)
-            StoredColumns(**self._columns).check(
-                n_words, n_components, self.miner_, classes
-            )
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.target_tags.required = bool(self.supervised) or self.weighting == "nb"
-        return tags
+        Blend(**self._blend).check(n_words, n_components)

@@ -4,9 +4,11 @@ import numpy as np
 
 from skprior._base.pretrained import storable_pretrained
 from skprior._base.stored import Schema, State
+from skprior._base.supervised import storable_classes
 from skprior._base.text import TEXT_FITTED, migrate_text_to_2
-from skprior._document.supervised.targets import storable_classes
 from skprior._pvdbow.training import SPARE_ROWS
+from skprior._supervised.columns import ClassColumns
+from skprior._supervised.released import convert_columns
 
 
 def _migrate_to_2(state: State) -> None:
@@ -28,6 +30,14 @@ def _migrate_to_3(state: State) -> None:
         table = leaves if np.size(leaves) else frozen.get("vectors")
         if isinstance(table, np.ndarray) and table.ndim:
             frozen["feature_vectors"] = table[:-SPARE_ROWS]
+    if "_columns" in state:
+        words = [*state["vocabulary_"], *state["_rare_words"]]
+        patterns = getattr(state["miner_"], "patterns_", [])
+        runs = [run for _, run in state["_phrases"]]
+        old = state.pop("_columns")
+        state["_class_columns"] = convert_columns(old, words, runs, patterns)
+        if "_blend" not in state:
+            del state["_rare_words"]
 
 
 SCHEMA = Schema(
@@ -43,10 +53,11 @@ SCHEMA = Schema(
         "_ngram_keys",
         "_frozen",
     ),
-    # The first is set with pretrained or supervised, the second with pretrained.
-    optional=("_rare_words", "_blend", "_columns", "classes_"),
-    derived=("_features", "_lexicon", "_class_columns"),
+    # The first two are set with pretrained, the others with labels.
+    optional=("_rare_words", "_blend", "_class_columns", "classes_"),
+    derived=("_features", "_lexicon"),
     migrations=(_migrate_to_2, _migrate_to_3),
+    records={"_class_columns": ClassColumns.from_state},
     shared=("pretrained",),
     savers={"pretrained": storable_pretrained, "classes_": storable_classes},
 )

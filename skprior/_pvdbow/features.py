@@ -148,7 +148,7 @@ def naive_bayes_weights(
             np.add.at(counts, features.distinct(chosen, part)[0], 1)
         return counts
 
-    everywhere = count_documents(slice(len(classes)))
+    everywhere = count_documents(np.flatnonzero(classes >= 0))
     strongest = np.zeros(features.size)
     n_classes = classes.max() + 1
     for label in range(n_classes if n_classes > 2 else 1):

@@ -10,8 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from skprior._runtime.records import require
+from skprior._runtime.records import require, to_state
 from skprior._runtime.validation import check_stored_array
+from skprior._supervised._kernels import EDGE, MULTIPLIER
 from skprior._supervised.sparse import Indices
 from skprior._supervised.terms import FIRST_KEY, Keys, Ngrams, Terms
 from skprior._text.encoded import EncodedCorpus, used_types
@@ -19,6 +20,8 @@ from skprior._text.tokens import Tokens
 
 # The key of a pattern is its number plus this, which is far from any word's.
 FIRST_PATTERN = 1 << 40
+# So many patterns were terms, each with this share of a word's squared value.
+_MOST_PATTERNS, _PATTERN_SHARE = 10_000, 0.1
 
 
 def terms_from_state(state: Mapping[str, Any]) -> Terms:
@@ -102,3 +105,63 @@ class PatternTerms(Terms):
             return super()._spell(key, words, keys)
         rows = self.patterns[int(key) - FIRST_PATTERN]
         return " & ".join(self.words[row] for row in rows[rows >= 0]), "pattern"
+
+
+def convert_columns(
+    old: Mapping[str, Any],
+    words: list[str],
+    stop_phrases: list[tuple[str, ...]],
+    patterns: Sequence[tuple[str, ...]],
+) -> dict[str, Any]:
+    """Give the state of a ``ClassColumns`` for a document model's stored columns.
+
+    Their terms were numbered: the words, the edge, the n-grams (each a prefix's number
+    times 2**32, plus a word's), and the patterns.
+    """
+    patterns, n_words = patterns[:_MOST_PATTERNS], len(words)
+    prefixes, lasts = np.divmod(old["keys"], 2**32)
+    keys = np.arange(n_words + 1 + len(lasts) + len(patterns), dtype=np.uint64)
+    ngrams = slice(n_words + 1, n_words + 1 + len(lasts))
+    keys[:n_words] += np.uint64(FIRST_KEY)
+    keys[n_words] = EDGE
+    keys[ngrams.stop :] += np.uint64(FIRST_PATTERN - ngrams.stop)
+    for _ in range(min(old["order"], 10)):
+        keys[ngrams] = keys[prefixes] * np.uint64(MULTIPLIER) + keys[lasts]
+
+    counts = old["document_counts"]
+    squares = 1 + np.log((1 + old["n_documents"]) / (1.0 + counts.clip(0)))
+    squares[ngrams.stop :] *= _PATTERN_SHARE
+    kept = np.flatnonzero((counts > 0) & (keys != EDGE) & (squares > 0))
+    kept = kept[np.argsort(keys[kept])]
+    idf = np.sqrt(squares[kept]).astype(np.float32)
+    shape = (len(keys), len(old["names"]))
+    weights = sparse.csr_array((old["weights"], old["columns"], old["starts"]), shape)
+    weights.check_format()
+
+    rows = {word: row for row, word in enumerate(words)}
+    members = np.full((len(patterns), max(map(len, patterns), default=1)), -1, np.int32)
+    for row, pattern in zip(members, patterns, strict=True):
+        row[: len(pattern)] = [rows[word] for word in pattern]
+    terms = PatternTerms(
+        words,
+        [],
+        stop_phrases,
+        old["order"],
+        keys[kept],
+        idf,
+        keys[:0],
+        idf[:0],
+        members,
+    )
+    predictor = {
+        "term_coef": weights[kept].toarray() / idf[:, np.newaxis],
+        "character_coef": np.empty((0, shape[1]), dtype=np.float32),
+        "dense_coef": {"vector": old["dense_weights"]},
+        "intercepts": old["intercepts"].astype(np.float64),
+    }
+    return {
+        "names": old["names"],
+        "terms": to_state(terms),
+        "predictor": predictor,
+        "term_counts": counts[kept],
+    }

@@ -191,7 +191,7 @@ class Terms:
         return _kernels.KeyIndex(self.character_keys, self.character_idf)
 
     @cached_property
-    def _word_keys(self) -> dict[str, int]:
+    def word_keys(self) -> dict[str, int]:
         return {word: key for key, word in enumerate(self.words, FIRST_KEY)}
 
     @cached_property
@@ -203,7 +203,7 @@ class Terms:
         return _number_words(tokens, self._stop_set, self.stop_phrases)
 
     def _find_keys(self, types: Sequence[str]) -> Keys:
-        return np.fromiter(map(self._word_keys.get, types, repeat(0)), np.uint64)
+        return np.fromiter(map(self.word_keys.get, types, repeat(0)), np.uint64)
 
     def _gather(
         self, text: EncodedCorpus, part: slice

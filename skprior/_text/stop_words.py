@@ -35,7 +35,7 @@ class StopWords:
 
 
 def find_stop_words(
-    stop_words: object, rules: TextRules, types: Collection[str]
+    stop_words: object, rules: TextRules, types: Collection[str], *, quiet: bool = False
 ) -> StopWords:
     """Read the parameter as the text was read, given the corpus's distinct tokens."""
     entries = [read_entry(word, rules) for word in _list_words(stop_words)]
@@ -56,7 +56,7 @@ def find_stop_words(
             and sum(map(str.isalnum, entry.text)) > 1
             and not index.match(entry.text)
         ]
-        if idle:
+        if idle and not quiet:
             causes = " ".join(explain_misses(idle, rules))
             warn(f"Some stop_words have no effect. {causes}")
     return StopWords(frozenset(words), [(DROPPED, run) for _, run in phrases])

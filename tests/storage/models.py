@@ -210,7 +210,7 @@ def answers(model):
         found["word_scores"] = model.word_scores(["joy", "pain"])
         found.update(_columns("words", model.word_table(["joy"])))
         found["top"] = np.array([score for _, score in model.top_words(n=2)])
-    if hasattr(model, "word_scores") or getattr(model, "supervised", False):
+    if hasattr(model, "word_scores") or getattr(model, "supervised", None) is True:
         found["contributions"] = model.explain(X[0])["contribution"]
     if getattr(model, "sigma_d_", None) is not None:
         found["trajectory_std"] = model.trajectory(["joy"], return_std=True)[1]

@@ -1,1 +1,0 @@
-"""The class columns of ``supervised=True``: linear models of terms and vectors."""
