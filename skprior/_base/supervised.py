@@ -26,10 +26,10 @@ from skprior._text.stop_words import find_stop_words
 
 
 class TrainingSet(NamedTuple):
-    """The arguments of ``fit``, read. ``corpus`` holds X, and then ``unlabeled``."""
+    """The arguments of ``fit``, read."""
 
-    corpus: Corpus
-    n_documents: int  # of X
+    X: Corpus
+    corpus: Corpus  # X, and then unlabeled
     target: Target | None  # None unless the model learns from y
     groups: Indices | None
 
@@ -63,8 +63,8 @@ class SupervisedModel(WordModel):
             Classes, numbers, or a 0/1 matrix for several labels a row; or the name of
             such a column of ``X``. ``None`` or NaN marks a row without a label.
         unlabeled : documents or callable, default=None
-            More text for the vectors to learn from, in the form of ``X``. Cross-validation
-            slices a list that is as long as ``X``, but not a function that returns one.
+            More text for the vectors to learn from. Cross-validation slices a list
+            that is as long as ``X``, but not a function that returns one.
         sample_weight : array-like of shape (n_documents,), default=None
             The weight of each label. With 0, the row has none.
         groups : array-like of shape (n_documents,) or str, default=None
@@ -79,9 +79,10 @@ class SupervisedModel(WordModel):
         """
         with self._fitting():
             data = self._read_training_set(X, y, unlabeled, sample_weight, groups)
-            self._fit_embedding(data)
+            fit = self._fit_embedding(data)
             if self._has_classes(data):
-                self._fit_class_columns(data, None, cross_fit=False)
+                dense = self._fit_dense_features(data, fit, None)
+                self._fit_class_columns(data, *dense, cross_fit=False)
         return self
 
     def fit_transform(
@@ -119,11 +120,12 @@ class SupervisedModel(WordModel):
         """
         with self._fitting():
             data = self._read_training_set(X, y, unlabeled, sample_weight, groups)
-            self._fit_embedding(data)
-            vectors = self._embed(data.corpus[: data.n_documents])
+            fit = self._fit_embedding(data)
+            vectors = self._embed(data.X)
             if not self._has_classes(data):
                 return vectors
-            held_out = self._fit_class_columns(data, vectors, cross_fit=True)
+            dense = self._fit_dense_features(data, fit, vectors)
+            held_out = self._fit_class_columns(data, *dense, cross_fit=True)
             return self._insert_columns(vectors, held_out)
 
     def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
@@ -169,8 +171,8 @@ class SupervisedModel(WordModel):
         check_integer("n", n, low=0)
         return columns.top_features(getattr(self, "classes_", None), label, n)
 
-    def _fit_embedding(self, data: TrainingSet) -> None:
-        """Fit all but the class columns."""
+    def _fit_embedding(self, data: TrainingSet) -> Any:
+        """Fit all but the class columns; give what ``_fit_dense_features`` needs."""
         raise NotImplementedError
 
     def _embed(self, corpus: Corpus) -> Matrix:
@@ -194,10 +196,10 @@ class SupervisedModel(WordModel):
         raise NotImplementedError
 
     def _fit_dense_features(
-        self, data: TrainingSet, vectors: Matrix | None
+        self, data: TrainingSet, fit: Any, vectors: Matrix | None
     ) -> tuple[dict[str, Matrix], AnchorPrior | None]:
         """Give the dense blocks of X, and the prior that any anchors make of them."""
-        return self._dense_features(data.corpus[: data.n_documents], vectors), None
+        return self._dense_features(data.X, vectors), None
 
     def _longest_term(self) -> int:
         return 2
@@ -227,9 +229,15 @@ class SupervisedModel(WordModel):
             target = self._read_labels(y, X, n_documents, sample_weight)
         if groups is not None:
             groups = number_groups(groups, X, n_documents)
+        whole = corpus
         if unlabeled is not None:
-            corpus = join_corpora(corpus, read_unlabeled(unlabeled, self._read))
-        return TrainingSet(corpus, n_documents, target, groups)
+            whole = join_corpora(
+                corpus, read_unlabeled(unlabeled, self._read_unlabeled)
+            )
+        return TrainingSet(corpus, whole, target, groups)
+
+    def _read_unlabeled(self, documents: Any) -> Corpus:
+        return self._read(documents)
 
     def _read_labels(
         self, y: Any, X: Any, n_documents: int, sample_weight: Any
@@ -259,11 +267,15 @@ class SupervisedModel(WordModel):
         return None
 
     def _fit_class_columns(
-        self, data: TrainingSet, vectors: Matrix | None, cross_fit: bool
+        self,
+        data: TrainingSet,
+        dense: dict[str, Matrix],
+        prior: AnchorPrior | None,
+        cross_fit: bool,
     ) -> Any:
         """Set the class columns; with ``cross_fit``, give those of X."""
         assert data.target is not None
-        tokens, own = tokens_of(data.corpus), slice(data.n_documents)
+        tokens, own = tokens_of(data.corpus), slice(len(data.X))
         copies = number_copies(tokens)
         terms = Terms.fit(
             tokens.select(distinct_rows(copies)),
@@ -272,7 +284,6 @@ class SupervisedModel(WordModel):
             max_words=self.max_features,
             n_jobs=self.n_jobs,
         )
-        dense, prior = self._fit_dense_features(data, vectors)
         features = Features(terms.transform(tokens.select(own), self.n_jobs), dense)
         folds = (
             Folds.assign(data.target, copies[own], data.groups) if cross_fit else None

@@ -327,7 +327,7 @@ class GlobalPVDBOW(SupervisedModel):
             outside = look_up(self.pretrained, words, self.lowercase)
         seed = draw_seed(self.random_state)
         self._fit_vectors(settings, self._encode(corpus), classes, seed)
-        self.document_vectors_ = self.document_vectors_[: data.n_documents]
+        self.document_vectors_ = self.document_vectors_[: len(data.X)]
         if outside is not None:
             self._fit_blend(outside, self._encode_all(corpus))
 

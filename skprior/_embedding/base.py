@@ -2,14 +2,16 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils.validation import check_is_fitted
 
 from skprior._base.pretrained import OutsideVectors, look_up
+from skprior._base.supervised import TrainingSet
 from skprior._base.unwrap import find_models
+from skprior._corpus.access import categories_of, times_of, tokens_of
 from skprior._corpus.corpus import Corpus
 from skprior._embedding.anchors.matching import AnchoredEstimator
 from skprior._embedding.anchors.report import (
@@ -27,6 +29,7 @@ from skprior._embedding.slices.partition import (
     renumber,
 )
 from skprior._embedding.slices.scores import SliceScores
+from skprior._embedding.tables import find_topics, make_tables
 from skprior._embedding.train.cache import open_memory
 from skprior._embedding.train.fit import WordFit, fit_words
 from skprior._embedding.train.held_out import evaluation_sampling, log_likelihood
@@ -43,8 +46,11 @@ from skprior._runtime.validation import (
     check_stored_array,
     warn,
 )
+from skprior._supervised.explanation import Parts
+from skprior._supervised.fit import AnchorPrior
+from skprior._supervised.prior import WordFeatures, match_classes, weigh_anchor_scores
+from skprior._supervised.sparse import Matrix
 from skprior._text.frames import as_table
-from skprior._text.labels import mark_labels, number_groups
 
 _MOST_COMPONENTS = 4096
 _WIDEST_WINDOW = 1000
@@ -80,26 +86,10 @@ class PriorEmbedding(AnchoredEstimator):
     random_state: Any
     vectors: str
     pooling: str
+    _word_features: WordFeatures  # what the class columns read of the words
 
     _partition_kind: ClassVar[str | None] = None
     _size_remedy = "Set max_features, or lower n_components."
-
-    def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
-        """Name the columns of ``transform``; named dimensions are the last.
-
-        Parameters
-        ----------
-        input_features : None
-            Ignored; present for scikit-learn's sake.
-
-        Returns
-        -------
-        ndarray of str objects, of shape (n_components,)
-            The names.
-        """
-        n_free = self._fitted().named_columns.start
-        free = [f"{type(self).__name__.lower()}{i}" for i in range(n_free)]
-        return np.array(free + self.dimension_names_, dtype=object)
 
     def word_table(self, words: str | Iterable[str] | None = None) -> Table:
         """Tabulate words' scores on every named dimension.
@@ -158,12 +148,22 @@ class PriorEmbedding(AnchoredEstimator):
     def _store_vectors(self, words: FittedWords) -> None:
         self.word_vectors_ = words.word_vectors[0]
 
-    def _read_fitted(self, X: Any) -> Corpus:
-        check_is_fitted(self)
-        return self._warn_if_unknown(self._read(X), self.vocabulary_)
-
-    def _transform(self, corpus: Corpus) -> NDArray[np.float32]:
+    def _embed(self, corpus: Corpus) -> Matrix:
         return self._fitted().transform(corpus)
+
+    def _n_own_columns(self) -> int:
+        return self.context_vectors_.shape[1]
+
+    def _named_columns(self) -> list[str]:
+        return self.dimension_names_
+
+    def _dense_features(
+        self, corpus: Corpus, vectors: Matrix | None
+    ) -> dict[str, Matrix]:
+        return self._word_features.transform(tokens_of(corpus), self.n_jobs)
+
+    def _dense_parts(self, corpus: Corpus) -> dict[str, Parts]:
+        return self._word_features.split_by_word(tokens_of(corpus))
 
     def _score(self, X: Any) -> float:
         model, corpus = self._fitted(), self._read_fitted(X)
@@ -177,27 +177,41 @@ class PriorEmbedding(AnchoredEstimator):
             sampling, model.word_vectors, contexts, offsets, text, self.n_jobs
         )
 
-    def _explain(self, document: Any, dimension: str | None, **place: Any) -> Table:
+    def _explain(
+        self, document: Any, dimension: str | None, label: Any, **place: Any
+    ) -> Table:
         """Explain a document in the slice that ``place`` names, or else in its own."""
         model = self._fitted()
         slice_index = model.find_slice(**place)
-        _, column = model.find_dimension(dimension)
+        class_names = self._class_column_names()
+        if dimension in class_names and label is None:
+            dimension, label = (
+                None,
+                self._class_columns.names[class_names.index(dimension)],
+            )
+        if label is not None and dimension is not None:
+            raise ValueError("Give explain a dimension or a label, but not both.")
+        is_class = label is not None or (
+            class_names and dimension is None and len(self.dimension_names_) != 1
+        )
         if _is_row(document):
             document = document.to_frame().T.infer_objects()
         kind, table = self._partition_kind, as_table(document)
         if table is None and not isinstance(document, Corpus):
             X, has_slice = [document], kind is not None and is_pair(document)
         else:
-            label = getattr(self, f"{kind}_column", None)
-            has_column = table is not None and label in table.names
+            name = getattr(self, f"{kind}_column", None)
+            has_column = table is not None and name in table.names
             X, has_slice = document, slice_index is None or has_column
         corpus = self._read_fitted(X) if has_slice else super()._read(X)
         if len(corpus) != 1:
             raise ValueError(f"explain takes one document; got {len(corpus):,}.")
+        if is_class:
+            return self._explain_class(corpus, label)
         if has_slice and slice_index is None:
             own = int(self._partition.locate(corpus)[0])
             slice_index = None if own == SHARED else own
-        return model.explain(corpus, column, slice_index)
+        return model.explain(corpus, model.find_dimension(dimension)[1], slice_index)
 
     def _keep_parameters(self, arguments: dict[str, Any]) -> None:
         """Store a constructor's arguments, given its ``locals()``."""
@@ -285,19 +299,47 @@ class PriorEmbedding(AnchoredEstimator):
     def _store_partition(self, partition: Any, counts: NDArray[np.int64]) -> None:
         """Set the attributes that ``_partition`` and ``_counts_by_slice`` read."""
 
-    def _fit(self, X: Any, groups: Any = None) -> Self:
-        with self._fitting():
-            self._check_parameters()
-            corpus = self._read(mark_labels(X, groups))
-            if groups is not None:
-                groups = number_groups(groups, X, len(corpus))
-            self._fit_prepared(replace(self._prepare(corpus), groups=groups))
-        return self
+    def _fit_embedding(self, data: TrainingSet) -> WordFit:
+        n_more, groups = len(data.corpus) - len(data.X), data.groups
+        if groups is not None:
+            groups = np.append(groups, np.arange(n_more) + groups.max() + 1)
+        is_placed = times_of(data.corpus) or categories_of(data.corpus)
+        placed = data.corpus if is_placed else data.X
+        prepared = self._prepare(
+            data.corpus, placed, has_labels=self._has_classes(data)
+        )
+        slices = np.full(
+            len(data.corpus), SHARED if self._partition_kind else 0, np.int64
+        )
+        slices[: len(placed)] = prepared.partition.locate(placed)
+        return self._fit_prepared(replace(prepared, slices=slices, groups=groups))
 
-    def _prepare(self, corpus: Corpus, *, has_labels: bool = False) -> PreparedCorpus:
-        """Choose the words, anchors and slices of a fit. Nothing is stored."""
+    def _fit_dense_features(
+        self, data: TrainingSet, fit: WordFit, vectors: Matrix | None
+    ) -> tuple[dict[str, Matrix], AnchorPrior | None]:
+        assert data.target is not None
+        words, views, tokens = fit.words, fit.views, tokens_of(data.corpus)
+        topics = find_topics(words, data.corpus) if views is None else views.topics
+        classes = [] if data.target.classes is None else data.target.classes.tolist()
+        tables = make_tables(
+            words, words.anchor_report, topics, with_neutral="neutral" in classes
+        )
+        self._word_features, blocks = WordFeatures.fit(tables, tokens)
+        prior = None
+        if tables.classes:
+            coef = weigh_anchor_scores(blocks, tables, tokens.lengths)
+            prior = AnchorPrior(coef, match_classes(tables.classes, data.target))
+        return {name: block[: len(data.X)] for name, block in blocks.items()}, prior
+
+    def _prepare(
+        self, corpus: Corpus, placed: Corpus | None = None, *, has_labels: bool = False
+    ) -> PreparedCorpus:
+        """Choose the words, anchors and slices of a fit. Nothing is stored.
+
+        The slices are those of ``placed``, if only those documents have any.
+        """
         vocabulary, names, report = self._choose_words(corpus, has_labels=has_labels)
-        partition = self._make_partition(corpus)
+        partition = self._make_partition(corpus if placed is None else placed)
         return PreparedCorpus(
             corpus, self._rules(corpus), vocabulary, names, report, partition
         )
@@ -410,6 +452,10 @@ class PriorEmbedding(AnchoredEstimator):
             and is_report(self.anchor_report_, self.vocabulary_)
         ):
             raise ValueError("The model is damaged: its fitted attributes disagree.")
+        if hasattr(self, "_class_columns"):
+            self._word_features.check()
+            classes = getattr(self, "classes_", None)
+            self._class_columns.check(self._word_features.widths, classes)
 
 
 def _is_row(document: Any) -> bool:

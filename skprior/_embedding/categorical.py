@@ -90,6 +90,7 @@ class CategoricalPriorEmbedding(SlicedEmbedding):
         gamma: float | str = "auto",
         omega: float | str = "auto",
         psi: float = 0.01,
+        supervised: bool | str = "auto",
         n_views: int | str = "auto",
         pretrained: Any = None,
         tau: float = 1.0,

@@ -95,6 +95,7 @@ class DynamicPriorEmbedding(SlicedEmbedding):
         gamma: float | str = "auto",
         omega: float | str = "auto",
         psi: float = 0.01,
+        supervised: bool | str = "auto",
         n_views: int | str = "auto",
         pretrained: Any = None,
         tau: float = 1.0,
@@ -227,7 +228,9 @@ class DynamicPriorEmbedding(SlicedEmbedding):
     def _read_fitted(self, X: Any) -> Corpus:
         """Read documents whose times may be plain names of the fitted categories."""
         check_is_fitted(self)
-        return self._warn_if_unknown(self._read(X, self._time_labels), self.vocabulary_)
+        return self._warn_if_unknown(
+            self._read(X, self._time_labels), self._known_words()
+        )
 
     def _make_partition(self, corpus: Corpus) -> TimeSlices:
         return make_slices(times_of(corpus), self.time_bins)

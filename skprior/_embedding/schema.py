@@ -8,11 +8,14 @@ from typing import Any
 
 from skprior._base.pretrained import storable_pretrained, storable_table
 from skprior._base.stored import Schema, State
+from skprior._base.supervised import storable_classes
 from skprior._base.text import TEXT_FITTED, migrate_text_to_2
 from skprior._embedding.anchors.entries import are_poles
 from skprior._embedding.anchors.report import migrate_report_to_2
 from skprior._embedding.pooling import frequency_weights
 from skprior._embedding.train.cache import storable_memory
+from skprior._supervised.columns import ClassColumns
+from skprior._supervised.prior import WordFeatures
 
 _FITTED = (
     *TEXT_FITTED,
@@ -43,7 +46,7 @@ def _migrate_to_2(state: State) -> None:
 
 def _migrate_to_3(state: State) -> None:
     """Update a state of release 0.3.0, where the categorical model had version 1."""
-    state["memory"] = None
+    state.update(memory=None, supervised=False)
 
 
 def _migrate_sliced_to_3(state: State) -> None:
@@ -75,11 +78,17 @@ def _with_plain_scores(axis: Any) -> Any:
 
 STATIC = Schema(
     (*_FITTED, "word_vectors_"),
+    optional=("_class_columns", "_word_features", "classes_"),
     derived=("_evaluation", "_words"),
     migrations=(_migrate_to_2, _migrate_to_3),
     shared=("init", "pretrained"),
     ordered=("anchors",),
+    records={
+        "_class_columns": ClassColumns.from_state,
+        "_word_features": WordFeatures.from_state,
+    },
     savers={
+        "classes_": storable_classes,
         "anchors": storable_anchors,
         "init": storable_table,
         "memory": storable_memory,

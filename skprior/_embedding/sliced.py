@@ -1,16 +1,19 @@
 """What the dynamic and categorical models share. A slice is a time or a category."""
 
 from collections.abc import Iterable
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from skprior._base.words import Ranking
-from skprior._embedding.base import PriorEmbedding
+from skprior._corpus.corpus import Corpus
+from skprior._embedding.base import PriorEmbedding, is_pair
 from skprior._embedding.fitted import FittedWords, Table
 from skprior._embedding.slices.partition import find_periods
 from skprior._embedding.slices.scores import SliceScores
+from skprior._text.documents import find_documents
+from skprior._text.frames import as_table
 
 
 class SlicedEmbedding(PriorEmbedding):
@@ -20,27 +23,6 @@ class SlicedEmbedding(PriorEmbedding):
     # named coordinates give way to ``_slice_scores``, a ``SliceScores`` as a tuple.
     _period_vectors: NDArray[np.float32]
     _slice_scores: tuple[Any, ...] | None
-
-    def fit(self, X: Any, y: Any = None, *, groups: Any = None) -> Self:
-        """Learn the slices, the vocabulary, the vectors and each slice's scores.
-
-        Parameters
-        ----------
-        X : DataFrame, iterable of pairs, or Corpus
-            The documents with their times or categories, in any order.
-        y : None
-            Ignored.
-        groups : array-like of shape (n_documents,) or str, default=None
-            The independent units, such as speakers, or their column in a DataFrame.
-            A group's uses of a word count for less than as many separate ones, in
-            the scores and in their standard errors. By default each document is one.
-
-        Returns
-        -------
-        self
-            The fitted estimator.
-        """
-        return self._fit(X, groups)
 
     def transform(self, X: Any) -> NDArray[np.float32]:
         """Average the vectors of each document's words, as its slice uses them.
@@ -55,8 +37,9 @@ class SlicedEmbedding(PriorEmbedding):
 
         Returns
         -------
-        ndarray of shape (n_documents, n_components)
-            A named column is the document's position on that dimension.
+        ndarray of shape (n_documents, n_components + n_class_columns)
+            The named columns are last, each the document's position on a dimension.
+            Any class columns come just before them.
         """
         return self._transform(self._read_fitted(X))
 
@@ -171,6 +154,7 @@ class SlicedEmbedding(PriorEmbedding):
         document: Any,
         dimension: str | None = None,
         *,
+        label: Any = None,
         time: Any = None,
         category: Any = None,
     ) -> Table:
@@ -182,6 +166,9 @@ class SlicedEmbedding(PriorEmbedding):
             One document, with or without its time or category.
         dimension : str, default=None
             May be left out if the model has only one.
+        label : class label, default=None
+            Explain this class's column instead, as :meth:`GlobalPVDBOW.explain` does.
+            Without exactly one named dimension, the highest is explained by default.
         time, category : scalar, default=None
             The slice in which to read it. ``None`` is its own or, if it comes without
             one, the mean of all.
@@ -193,7 +180,7 @@ class SlicedEmbedding(PriorEmbedding):
             first whichever its sign. They sum to the document's column in
             :meth:`transform`.
         """
-        return self._explain(document, dimension, time=time, category=category)
+        return self._explain(document, dimension, label, time=time, category=category)
 
     @property
     def word_vectors_(self) -> NDArray[np.float32]:  # type: ignore[override]
@@ -212,6 +199,16 @@ class SlicedEmbedding(PriorEmbedding):
     def __dir__(self) -> list[str]:
         # To show a model in a notebook, scikit-learn reads all that is listed here.
         return [name for name in super().__dir__() if name != "word_vectors_"]
+
+    def _read_unlabeled(self, documents: Any) -> Corpus:
+        """Take plain text too, which then teaches only what all slices share."""
+        if as_table(documents) is None and not isinstance(documents, Corpus):
+            documents = list(find_documents(documents, None))
+            if any(map(is_pair, documents[:1])):
+                return self._read(documents)
+        elif not isinstance(documents, Corpus):
+            return self._read(documents)
+        return PriorEmbedding._read(self, documents)
 
     def _scores_by_slice(
         self, words: str | Iterable[str], dimension: str | None, return_std: bool

@@ -1,7 +1,7 @@
 """The Bernoulli embedding with named dimensions."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -49,6 +49,10 @@ class PriorBernoulliEmbedding(PriorEmbedding):
     psi : float, default=0.01
         Prior variance of a neutral word on its dimension. With views, neutral words
         also set the dimension's zero, the more firmly the smaller this is.
+    supervised : bool or "auto", default="auto"
+        "auto" adds class columns whenever ``fit`` is given ``y``, with the anchors as
+        their prior: one for two classes or a number, else one for each class or label.
+        ``True`` requires labels, and ``False`` ignores them. They change no other column.
     n_views : int or "auto", default="auto"
         How many small fits, with different windows and seeds, inform the named
         dimensions; at most 64. Each word's named coordinates move to their
@@ -160,6 +164,8 @@ class PriorBernoulliEmbedding(PriorEmbedding):
         Negative log-likelihood per token during each pass.
     validation_scores_ : list of float or None
         Held-out score after each pass, with ``early_stopping``.
+    classes_ : ndarray of shape (n_classes,)
+        With class columns: the labels, sorted. One column is positive for the second.
     n_iter_ : int
         Passes made.
 
@@ -190,6 +196,7 @@ class PriorBernoulliEmbedding(PriorEmbedding):
         gamma: float | str = "auto",
         omega: float | str = "auto",
         psi: float = 0.01,
+        supervised: bool | str = "auto",
         n_views: int | str = "auto",
         pretrained: Any = None,
         tau: float = 1.0,
@@ -221,23 +228,6 @@ class PriorBernoulliEmbedding(PriorEmbedding):
     ) -> None:
         self._keep_parameters(locals())
 
-    def fit(self, X: Any, y: Any = None) -> Self:
-        """Learn the vocabulary and the vectors.
-
-        Parameters
-        ----------
-        X : iterable of str or of token lists, DataFrame or Corpus
-            The documents.
-        y : None
-            Ignored.
-
-        Returns
-        -------
-        self
-            The fitted estimator.
-        """
-        return self._fit(X)
-
     def transform(self, X: Any) -> NDArray[np.float32]:
         """Average the vectors of each document's words.
 
@@ -248,9 +238,10 @@ class PriorBernoulliEmbedding(PriorEmbedding):
 
         Returns
         -------
-        ndarray of shape (n_documents, n_components)
-            A named column is the document's position on that dimension. A
-            document without known words gets zeros.
+        ndarray of shape (n_documents, n_components + n_class_columns)
+            The named columns are last, each the document's position on a dimension.
+            Any class columns come just before them. A document without known words
+            gets zeros, and in a class column the mean of the labels.
         """
         return self._transform(self._read_fitted(X))
 
@@ -342,7 +333,9 @@ class PriorBernoulliEmbedding(PriorEmbedding):
         model = self._fitted()
         return model.most_similar(model.vectors(0), word, n)
 
-    def explain(self, document: Any, dimension: str | None = None) -> Table:
+    def explain(
+        self, document: Any, dimension: str | None = None, *, label: Any = None
+    ) -> Table:
         """Split a document's score among its words.
 
         Parameters
@@ -351,6 +344,9 @@ class PriorBernoulliEmbedding(PriorEmbedding):
             One document.
         dimension : str, default=None
             May be left out if the model has only one.
+        label : class label, default=None
+            Explain this class's column instead, as :meth:`GlobalPVDBOW.explain` does.
+            Without exactly one named dimension, the highest is explained by default.
 
         Returns
         -------
@@ -359,4 +355,4 @@ class PriorBernoulliEmbedding(PriorEmbedding):
             first whichever its sign. They sum to the document's column in
             :meth:`transform`.
         """
-        return self._explain(document, dimension)
+        return self._explain(document, dimension, label)

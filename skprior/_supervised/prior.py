@@ -10,9 +10,11 @@ from numpy.typing import NDArray
 
 from skprior._runtime.parallel import run_tasks, split_by_size
 from skprior._runtime.records import are_strings, check_floats, require
-from skprior._supervised.fit import AnchorPrior
+from skprior._supervised.explanation import Parts
+from skprior._supervised.fit import AnchorPrior, count_targets
 from skprior._supervised.sparse import Matrix, SparseRows
 from skprior._text.encoded import DROPPED, EncodedCorpus, Phrase
+from skprior._text.labels import Target
 from skprior._text.stop_words import NEGATED_VERBS
 from skprior._text.tokens import Tokens
 
@@ -57,6 +59,7 @@ class WordTables(NamedTuple):
     scores: Matrix
     grades: Matrix
     classes: list[tuple[set[str], set[str]]]
+    negates: bool  # whether a negation turns a word round
 
 
 @dataclass(frozen=True)
@@ -119,13 +122,11 @@ class WordFeatures:
         )
         spreads = scores.std(axis=0)
         largest = np.abs(tables.grades).max(axis=0, initial=0)
-        # "Not a game" is still about sport, so a class among many is not negated.
-        has_ends = all(negative for _, negative in tables.classes)
-        is_english = "not" in tokens.types and _uses(tokens, "not")
+        is_english = EncodedCorpus(tokens, {"not": 0}).count_words().any()
         features = cls(
             list(tables.vocabulary),
             tables.phrases,
-            _NEGATIONS if has_ends and is_english else [],
+            _NEGATIONS if tables.negates and is_english else [],
             tables.pool_weights,
             np.ascontiguousarray(topics, np.float32),
             np.ascontiguousarray(scores / np.where(spreads, spreads, 1), np.float32),
@@ -159,13 +160,13 @@ class WordFeatures:
         raw, is_present = self._read(tokens, n_jobs)
         return {n: self.scalings[n].apply(rows, is_present) for n, rows in raw.items()}
 
-    def split_by_word(self, tokens: Tokens) -> dict[str, tuple[list[str], Matrix]]:
-        """Give the words of one document, and what each adds to its uncentred blocks."""
+    def split_by_word(self, tokens: Tokens) -> dict[str, Parts]:
+        """Give what each word of one document adds to its uncentred blocks."""
         found = {}
         for name, block in self._pool(self._encode(tokens), slice(None)).items():
             rows, divisor = block.items.columns, block.lengths[0] or 1
             shares = block.items.values / (divisor * self.scalings[name].scale)
-            words = [self.words[row] for row in rows.tolist()]
+            words = [(self.words[row], "word") for row in rows.tolist()]
             found[name] = words, shares[:, np.newaxis] * block.table[rows]
         return found
 
@@ -261,10 +262,6 @@ class WordFeatures:
         }
 
 
-def _uses(tokens: Tokens, word: str) -> bool:
-    return bool(EncodedCorpus(tokens, {word: 0}).count_words().any())
-
-
 def _find_signs(negates: NDArray[np.bool_], bounds: NDArray[np.int64]) -> Matrix:
     signs, at = np.ones(len(negates), dtype=np.float32), np.flatnonzero(negates)
     scope = at[:, np.newaxis] + np.arange(1, _NEGATION_SCOPE + 1)
@@ -279,7 +276,7 @@ def weigh_anchor_scores(
     lengths: NDArray[np.int64],
     axes: Matrix | None = None,
 ) -> dict[str, Matrix]:
-    """Give the coefficients of the anchor scores, each with a spread of 1 if it has any.
+    """Give the coefficients of the anchor scores, scaled to a spread of 1.
 
     A score joins the word model's, the count of its anchors, the likeness of the topics
     to those of documents with anchors (Rocchio), and any encoder's ``axes``.
@@ -314,17 +311,13 @@ def _invert(spreads: NDArray[np.floating]) -> NDArray[np.float32]:
     return (1 / np.where(spreads > _NO_SPREAD, spreads, np.inf)).astype(np.float32)
 
 
-def match_classes(
-    ends: Sequence[tuple[set[str], set[str]]], classes: Sequence[Any], is_binary: bool
-) -> Matrix:
-    """Give ``AnchorPrior.speaks``, by the names of the classes."""
+def match_classes(ends: Sequence[tuple[set[str], set[str]]], target: Target) -> Matrix:
+    """Give ``AnchorPrior.speaks``, by the names of the classes or of a number."""
+    names = [target.name] if target.classes is None else target.classes.tolist()
     speaks = np.array(
-        [
-            [(str(c) in plus) - (str(c) in minus) for c in classes]
-            for plus, minus in ends
-        ],
+        [[(str(c) in plus) - (str(c) in minus) for c in names] for plus, minus in ends],
         dtype=np.float32,
     )
-    if is_binary:
+    if len(names) > count_targets(target):
         speaks = np.sign(speaks[:, 1:] - speaks[:, :1])
     return speaks * _invert(np.linalg.norm(speaks, axis=0))

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from skprior._base.words import WordModel
+from skprior._base.supervised import SupervisedModel
 from skprior._corpus.access import tokens_of
 from skprior._corpus.corpus import Corpus
 from skprior._embedding.anchors.entries import Anchor, list_anchors
@@ -31,7 +31,7 @@ from skprior._text.wildcards import WordIndex
 _MAYBE_CENSORED = re.compile(r"(?=.{4,7}$)[^\W\d]{1,2}\*[^\W\d]+")
 
 
-class AnchoredEstimator(WordModel):
+class AnchoredEstimator(SupervisedModel):
     """A text estimator whose last components are named by ``anchors``."""
 
     n_components: int

@@ -153,6 +153,10 @@ def _class_dimensions(report: Report) -> set[str]:
     return names if len(names) > 1 else set()
 
 
+def is_one_versus_rest(report: Report) -> bool:
+    return bool(_class_dimensions(report))
+
+
 def _rows_of(
     report: Report, vocabulary: Mapping[str, int], chosen: NDArray[np.bool_]
 ) -> list[int]:
