@@ -133,7 +133,7 @@ class StoredEstimator(BaseEstimator):
             if name in self._schema.shared and not isinstance(value, BaseEstimator)
         }
         without = type(self)(**self.get_params(deep=False))
-        vars(without).update(vars(self) | dict.fromkeys(shared))
+        without.__dict__ = vars(self) | dict.fromkeys(shared)
         clone = super(StoredEstimator, without).__sklearn_clone__()
         vars(clone).update(shared)
         return clone
@@ -193,3 +193,23 @@ class StoredEstimator(BaseEstimator):
             if state.get(name) is not None:
                 state[name] = load(state[name])
         super().__setstate__(state)
+
+
+def file_state(estimator: StoredEstimator, fitted: Any = None) -> State:
+    """Give what a model file holds. ``fitted`` is a clone that was fitted for it."""
+    estimator._check_stored()
+    state = estimator.__getstate__()
+    state.pop(ORDER_KEY, None)
+    schema, model = estimator._schema, estimator if fitted is None else fitted
+    model = model if schema.is_fitted(vars(model)) else None
+    for name, saver in schema.savers.items():
+        if name in state:
+            state[name] = saver(state[name], model)
+    return state
+
+
+def from_file_state(cls: type[StoredEstimator], state: State) -> StoredEstimator:
+    """Build an estimator as unpickling would, but check its state before any use."""
+    estimator = cls.__new__(cls)
+    estimator._set_untrusted(state)
+    return estimator

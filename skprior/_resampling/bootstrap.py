@@ -562,22 +562,20 @@ class BootstrapEmbedding(MetaEstimatorMixin, TransformerMixin, StoredEstimator):
             self._draws: State | None = {"keys": keys, "counts": draws}
         return refitter.corpus
 
-    def _get_design(self) -> Design | PooledDesign:
+    def _restore(self) -> tuple[Design | PooledDesign, Draws | None]:
+        """Give the stored design and draws their types; older states lack them."""
+        n_units, n_resamples = self.n_units_, len(self.resampled_scores_)
+        draws = None if self._draws is None else Draws.restore(self._draws, n_resamples)
         if self._design is None:
-            return PooledDesign(self.n_units_)
-        return Design.restore(self.n_units_, self._design)
-
-    def _get_draws(self) -> Draws | None:
-        if self._draws is None:
-            return None
-        return Draws.restore(self._draws, len(self.resampled_scores_))
+            return PooledDesign(n_units), draws
+        return Design.restore(n_units, self._design), draws
 
     def _resamples(self) -> Resamples:
         check_is_fitted(self)
-        model, scores = fitted_words(self.estimator_), self.resampled_scores_
-        design, draws = self._get_design(), self._get_draws()
-        pooling = self._resampled_pooling
-        return Resamples(model, scores, pooling, design, draws, self._has_groups)
+        model, pooling = fitted_words(self.estimator_), self._resampled_pooling
+        return Resamples(
+            model, self.resampled_scores_, pooling, *self._restore(), self._has_groups
+        )
 
     def _start_query(
         self, dimension: str | None, confidence: float
@@ -603,8 +601,7 @@ class BootstrapEmbedding(MetaEstimatorMixin, TransformerMixin, StoredEstimator):
             raise ValueError("The model is damaged: it has too few resamples or units.")
         if not (scores.size and isinstance(self._has_groups, bool)):
             raise ValueError("The model is damaged: its fitted attributes disagree.")
-        self._get_design()
-        self._get_draws()
+        self._restore()
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -1,9 +1,10 @@
-"""Run the refits of one model on altered data, and measure each word by word."""
+"""Fit a word model, and then run refits that keep its words and slices."""
 
 import numbers
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import replace
+from functools import partial
+from typing import Any, TypeVar
 
 import numpy as np
 from joblib import Parallel, delayed
@@ -12,31 +13,18 @@ from sklearn.base import clone
 
 from skprior._embedding.access import fit_model, read_for_fit
 from skprior._embedding.base import PriorEmbedding
-from skprior._embedding.consensus.scores import Views
 from skprior._embedding.fitted import FittedWords
-from skprior._embedding.train.fit import fit_words
-from skprior._embedding.train.inputs import PreparedCorpus, WordSettings
 from skprior._runtime.parallel import count_threads, progress_bar
 from skprior._runtime.training import draw_seed
 from skprior._runtime.validation import check_verbose
 
 _SEEDS = 2**32
 
-# What is read from a refit: an array whose last axis is its vocabulary.
-Measure = Callable[[FittedWords], NDArray[Any]]
-
-
-@dataclass(frozen=True)
-class Variation:
-    """How one refit differs from the reference fit; ``None`` changes nothing."""
-
-    seed: int | None = None
-    documents: NDArray[np.int64] | None = None
-    dropped_anchors: NDArray[np.bool_] | None = None  # rows of anchor_report_
+Result = TypeVar("Result")
 
 
 class Refitter:
-    """Tokenise once, and run the reference fit and its variations."""
+    """Tokenise once, and run the reference fit and its refits."""
 
     def __init__(
         self,
@@ -66,17 +54,15 @@ class Refitter:
         return self.reference.words
 
     def run(
-        self, variations: Iterable[Variation], total: int, measure: Measure
-    ) -> Iterator[NDArray[Any]]:
-        """Yield each refit's measure, with NaN for the words that its text lacks."""
-        fit = self.reference
-        settings = replace(fit.settings, verbose=0, memory=None)
-        tasks = (
-            delayed(_refit)(settings, fit.prepared, fit.views, variation, measure)
-            for variation in variations
-        )
+        self, refit: Callable[..., Result], variations: Iterable[Any], total: int
+    ) -> Iterator[Result]:
+        """Yield ``refit(settings, prepared, variation)`` for each variation."""
+        settings = replace(self.reference.settings, verbose=0, memory=None)
+        task = partial(delayed(refit), settings, self.reference.prepared)
         with progress_bar(total, self.verbose, "Refitting", "fits") as advance:
-            for values in Parallel(self.n_jobs, return_as=_return_as())(tasks):
+            for values in Parallel(self.n_jobs, return_as=_return_as())(
+                map(task, variations)
+            ):
                 advance(1)
                 yield values
 
@@ -88,25 +74,3 @@ def _return_as() -> str:
     except ValueError:
         return "list"
     return "generator"
-
-
-def _refit(
-    settings: WordSettings,
-    prepared: PreparedCorpus,
-    views: Views | None,
-    variation: Variation,
-    measure: Measure,
-) -> NDArray[Any]:
-    """Fit with the reference's words and slices, and learn all else from the text."""
-    rows = prepared.vocabulary.rows
-    if variation.documents is not None:
-        prepared, views = prepared.with_documents(variation.documents), None
-    if variation.seed is not None:
-        settings, views = replace(settings, seed=draw_seed(variation.seed)), None
-    if variation.dropped_anchors is not None:
-        prepared = prepared.without_anchors(variation.dropped_anchors)
-    words = fit_words(settings, prepared, views).words
-    found = measure(words)
-    values = np.full((*found.shape[:-1], len(rows)), np.nan, dtype=found.dtype)
-    values[..., [rows[word] for word in words.vocabulary]] = found
-    return values

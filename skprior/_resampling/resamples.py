@@ -1,14 +1,17 @@
 """The cluster bootstrap: refit on resamples of the groups, and keep their scores."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from skprior._embedding.fitted import FittedWords
-from skprior._resampling.refit import Refitter, Variation
+from skprior._embedding.train.fit import fit_words
+from skprior._embedding.train.inputs import PreparedCorpus, WordSettings
+from skprior._resampling.refit import Refitter
 from skprior._resampling.units import Draws
+from skprior._runtime.training import draw_seed
 from skprior._stats.designs import Units
 from skprior._stats.variance import Correction, Design, PooledDesign
 
@@ -46,17 +49,29 @@ def fit_resamples(
     for _ in range(n_resamples):
         seeds.append(refitter.new_seed())
         draws.append(units.draw(refitter.generator))
-    variations = map(Variation, seeds, map(units.documents, draws))
+    variations = zip(seeds, map(units.documents, draws), strict=True)
     arrays = {
-        name: np.empty((n_resamples, *array.shape), dtype=np.float32)
+        name: np.full((n_resamples, *array.shape), np.nan, dtype=np.float32)
         for name, array in _score_arrays(refitter.reference.words).items()
     }
-    ends = np.cumsum([array[0].size for array in arrays.values()])
-    for index, stacked in enumerate(refitter.run(variations, n_resamples, _stack)):
-        parts = np.split(stacked.ravel(), ends[:-1])
-        for array, part in zip(arrays.values(), parts, strict=True):
-            array[index] = part.reshape(array.shape[1:])
+    refits = refitter.run(_fit_resample, variations, n_resamples)
+    for index, (rows, found) in enumerate(refits):
+        for name, array in arrays.items():
+            array[index][..., rows] = found[name]
     return arrays, np.array(draws)
+
+
+def _fit_resample(
+    settings: WordSettings,
+    prepared: PreparedCorpus,
+    draw: tuple[int, NDArray[np.int64]],
+) -> tuple[list[int], Arrays]:
+    """Give the rows of the words that these documents hold, and their scores."""
+    seed, documents = draw
+    settings = replace(settings, seed=draw_seed(seed))
+    words = fit_words(settings, prepared.with_documents(documents)).words
+    rows = [prepared.vocabulary.rows[word] for word in words.vocabulary]
+    return rows, _score_arrays(words)
 
 
 def _score_arrays(model: FittedWords) -> Arrays:
@@ -71,8 +86,3 @@ def _score_arrays(model: FittedWords) -> Arrays:
     if (weights := model.pooling.word_weights) is not None:
         arrays["weights"] = weights
     return arrays
-
-
-def _stack(model: FittedWords) -> NDArray[np.float32]:
-    shape = (-1, len(model.vocabulary))
-    return np.vstack([each.reshape(shape) for each in _score_arrays(model).values()])

@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from sklearn import config_context
 from sklearn.frozen import FrozenEstimator
 
-from skprior._base.stored import ORDER_KEY, StoredEstimator
+from skprior._base.stored import StoredEstimator, file_state, from_file_state
 from skprior._storage.archive import ARRAY_KINDS
 
 _PLAIN = {type(None), bool, int, str}
@@ -140,14 +140,7 @@ class Writer:
         self, estimator: StoredEstimator, where: str, fitted: Any = None
     ) -> dict[str, Any]:
         """Describe an estimator. ``fitted`` is a clone that was fitted for it."""
-        estimator._check_stored()
-        state = estimator.__getstate__()
-        state.pop(ORDER_KEY, None)
-        schema, model = estimator._schema, estimator if fitted is None else fitted
-        model = model if schema.is_fitted(vars(model)) else None
-        for name, saver in schema.savers.items():
-            if name in state:
-                state[name] = saver(state[name], model)
+        state = file_state(estimator, fitted)
         entry: dict[str, Any] = {"class": type(estimator).__name__}
         if output := state.pop(_OUTPUT, {}).get("transform"):
             entry["output"] = output
@@ -233,8 +226,7 @@ class Reader:
         for name in state:
             if name.startswith("__") or callable(getattr(cls, name, None)):
                 raise ValueError(f"It would hide the method {name}.")
-        estimator = cls.__new__(cls)
-        estimator._set_untrusted(state)
+        estimator = from_file_state(cls, state)
         if "output" in entry:
             estimator.set_output(transform=entry["output"])
         with config_context(enable_metadata_routing=True):

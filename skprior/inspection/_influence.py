@@ -1,6 +1,7 @@
 """Which anchors a dimension depends on, and which do not belong."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -11,8 +12,11 @@ from skprior._embedding.access import (
     embedding_input,
     find_template,
 )
+from skprior._embedding.consensus.scores import Views
 from skprior._embedding.fitted import FittedWords
-from skprior._resampling.refit import Refitter, Variation
+from skprior._embedding.train.fit import fit_words
+from skprior._embedding.train.inputs import PreparedCorpus, WordSettings
+from skprior._resampling.refit import Refitter
 from skprior._runtime.validation import check_integer, warn
 from skprior._text.quoting import name_words
 
@@ -127,13 +131,12 @@ def anchor_influence(
     can_hold = rows >= 0 if outside is None else np.isin(rows, outside.rows)
     folds = _assign_folds(report, sides, can_hold, max_refits, refitter.generator)
 
-    measure = partial(_mean_scores, dimension=index)
-    reference = measure(model)
+    refit = partial(_score_without, views=refitter.reference.views, dimension=index)
+    reference = _mean_scores(model, index)
     spread = reference[ordinary].std()
     scores, influence = np.full((2, len(folds)), np.nan)
     members = [folds == fold for fold in range(folds.max() + 1)]
-    variations = (Variation(dropped_anchors=each) for each in members)
-    refits = refitter.run(variations, len(members), measure)
+    refits = refitter.run(refit, members, len(members))
     for without, own in zip(refits, members, strict=True):
         scores[own] = without[rows[own]]
         influence[own] = np.sqrt(np.mean((without - reference)[watched] ** 2)) / spread
@@ -145,11 +148,8 @@ def anchor_influence(
         for own in members
         if (pairs := _pair_off(own, is_across, sides, can_hold, vectors, pulls))
     ]
-    variations = (
-        Variation(dropped_anchors=own | np.isin(entries, list(pairs.values())))
-        for own, pairs in retrials
-    )
-    refits = refitter.run(variations, len(retrials), measure)
+    dropped = (own | np.isin(entries, list(pairs.values())) for own, pairs in retrials)
+    refits = refitter.run(refit, dropped, len(retrials))
     for without, (_, pairs) in zip(refits, retrials, strict=True):
         for anchor, antonym in pairs.items():
             score, antonym_score = without[rows[[anchor, antonym]]]
@@ -165,6 +165,19 @@ def anchor_influence(
     order = np.argsort(-influence, kind="stable")
     order = order[sides[order] != 0]
     return {column: values[order] for column, values in table.items()}
+
+
+def _score_without(
+    settings: WordSettings,
+    prepared: PreparedCorpus,
+    dropped: NDArray[np.bool_],
+    views: Views | None,
+    dimension: int,
+) -> NDArray[np.float64]:
+    """Refit with the marked rows of the report as ordinary words."""
+    report = prepared.report | {"used": prepared.report["used"] & ~dropped}
+    fit = fit_words(settings, replace(prepared, report=report), views)
+    return _mean_scores(fit.words, dimension)
 
 
 def _mean_scores(model: FittedWords, dimension: int) -> NDArray[np.float64]:

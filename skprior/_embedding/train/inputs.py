@@ -104,12 +104,6 @@ class PreparedCorpus:
             pretrained=self.pretrained and self.pretrained.select(is_kept),
         )
 
-    def without_anchors(self, dropped: NDArray[np.bool_]) -> Self:
-        """Make ordinary words of the marked rows of the report."""
-        return replace(
-            self, report=self.report | {"used": self.report["used"] & ~dropped}
-        )
-
 
 @dataclass(frozen=True)
 class TrainingData:
