@@ -97,7 +97,7 @@ def place_words(
             process = process.with_estimated_rate(*some)
         moves, variances = process.smooth(values, precisions, n_jobs)
         variances += shared * np.maximum(1 / (1 + precisions) - variances, 0)
-        size = size * ~is_held[index]
+        size = size * (~is_held[index] & scores.any())  # All 0 without any anchor.
         means[..., index] = scores + size * moves
         stds[..., index] = size * np.sqrt(variances)
         steps[index] = process.rate * per_jump

@@ -18,6 +18,7 @@ from skprior import (
 from skprior._embedding.anchors.report import class_words, pole_classes
 from skprior.inspection import anchor_influence
 
+KINDS = [PriorBernoulliEmbedding, DynamicPriorEmbedding, CategoricalPriorEmbedding]
 CLASSES = ["sport", "art", "law"]
 CODEBOOK = {name: [f"{name}0", f"{name}1"] for name in CLASSES}
 _WORDS = np.random.default_rng(0).integers(8, size=(90, 10))
@@ -32,9 +33,7 @@ def make(anchors, kind=PriorBernoulliEmbedding, **params):
     return kind(anchors=anchors, **small | params)
 
 
-@pytest.mark.parametrize(
-    "kind", [PriorBernoulliEmbedding, DynamicPriorEmbedding, CategoricalPriorEmbedding]
-)
+@pytest.mark.parametrize("kind", KINDS)
 def test_each_class_is_a_dimension_that_finds_its_documents(kind):
     slices = np.arange(90) % 2
     X = Corpus.from_texts(TEXTS, slices, categories=slices)
@@ -107,9 +106,10 @@ def test_anchor_influence_finds_a_word_in_the_wrong_class():
     assert table["word"][table["wrong_side"]].tolist() == ["law5"]
 
 
-def fit_with_labels(model, X):
-    model._fit_prepared(model._prepare(model._read(X), has_labels=True))
-    return model
+def test_labels_change_no_word_score():
+    plain = make(CODEBOOK).fit(TEXTS)
+    labelled = make(CODEBOOK).fit(TEXTS, CLASSES * 30)
+    assert_array_equal(labelled.word_vectors_, plain.word_vectors_)
 
 
 @pytest.mark.parametrize(
@@ -124,7 +124,7 @@ def test_with_labels_a_fold_may_lack_a_pole_or_a_dimension(params):
         "both": {"positive": ["sport0"], "negative": ["art0"]},
     }
     with pytest.warns(UserWarning, match="'absent', 'gone'") as caught:
-        model = fit_with_labels(make(anchors, max_iter=30, **params), TEXTS)
+        model = make(anchors, max_iter=30, **params).fit(TEXTS, CLASSES * 30)
     assert len(caught) == 1
     assert model.anchor_report_["reason"].tolist() == ["absent"] * 3 + [""] * 4
     none, half, both = model.transform(TEXTS)[:, -3:].T.reshape(3, 30, 3).mean(axis=1)
@@ -133,13 +133,15 @@ def test_with_labels_a_fold_may_lack_a_pole_or_a_dimension(params):
     assert (both.argmax(), both.argmin()) == (0, 1)
 
 
+@pytest.mark.parametrize("kind", KINDS)
 @pytest.mark.parametrize("extra", ["", " the"])
-def test_with_labels_few_words_or_none_need_reach_min_count(extra):
+def test_with_labels_few_words_or_none_need_reach_min_count(kind, extra):
     texts = [f"word{row} other{row}{extra}" for row in range(16)]
+    X = Corpus.from_texts(texts, [1, 2] * 8, categories=[1, 2] * 8)
+    model = kind(anchors=CODEBOOK, max_iter=5)
     with warnings.catch_warnings(record=True, action="always") as caught:
-        model = fit_with_labels(PriorBernoulliEmbedding(anchors=CODEBOOK), texts)
+        vectors = model.fit_transform(X, ["art"] * 8 + ["law"] * 8)
     assert len(caught) == 1
-    vectors = model.transform(texts)
-    assert vectors.shape == (16, 100)
+    assert model.get_feature_names_out()[-3:].tolist() == CLASSES
     assert np.isfinite(vectors).all()
     assert not vectors[:, -3:].any()
