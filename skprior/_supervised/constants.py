@@ -3,7 +3,8 @@
 # Prior variances of a document's score through each block of features, and that of a
 # label around its score, in units of the labels' variance. Choosing them by marginal
 # likelihood gains less than a change of seed does.
-TERM_VARIANCE, CHARACTER_VARIANCE = 0.5, 0.4
+TEXT_VARIANCE = 0.8
+CHARACTER_SHARE = 0.45  # of the text's, where texts are short enough to use characters
 DENSE_VARIANCES = {"present": 0.25, "topics": 0.2, "vector": 0.08, "encoder": 1.0}
 ANCHOR_VARIANCE = 0.2
 NOISE = 0.6
@@ -13,9 +14,9 @@ SLOPE, SLOPE_SPREAD = 0.4, 0.25
 
 # With many labels, this share of a term's variance goes by its naive Bayes ratio.
 RATIO_SHARE = 0.7
-MEAN_SPREAD = 0.0
-ROUNDS, SWEEPS = 3, 2
-HINGE = True
+# The ratios are also the prior's means, for a score with this share of the labels'
+# spread; but only in long texts, since a few terms' ratios add up to too much noise.
+RATIO_SPREAD = 0.3
 
-# A class column is this many times its score, which suits LogisticRegression()'s penalty.
+# A class column is this many times its score, to suit LogisticRegression()'s penalty.
 GAIN = 2.0

@@ -32,6 +32,9 @@ _BATCH_TERMS = 1 << 19
 # A class first meets this many other rows for each of its own. Later rounds add the
 # hard negatives, so many classes stay cheap.
 _NEGATIVES_A_MEMBER = 4
+# More sweeps change no accuracy. A fixed number keeps the lanes independent.
+_N_ROUNDS, _SWEEPS_A_ROUND = 3, 2
+# Keeps the prior in bounds where no term tells the classes apart.
 _TINY = 0.01
 
 
@@ -110,7 +113,7 @@ class _Lanes:
         design, random = self.design, np.random.default_rng(0)
         z = design.dense @ speaks if speaks.any() else np.zeros(len(y))
         means, slopes = fit_anchor_prior(y[:, None], z[:, None], self.weights.T)
-        table = self._make_term_prior(y[:, np.newaxis] > means.T)
+        table = self._make_term_prior(y[:, np.newaxis], means.T)
         rest = (
             np.zeros((max(design.spellings.n_columns, 1), LANES), dtype=np.float32),
             np.outer(speaks, slopes).astype(np.float32),
@@ -119,14 +122,14 @@ class _Lanes:
         targets = y.astype(np.float32)
         descent = Descent(
             design, targets, self.members, table, *rest,
-            constants.CHARACTER_VARIANCE, hinge,
+            design.character_variance, hinge,
         )  # fmt: skip
         is_active = self.members > 0
         if hinge:
             few = _NEGATIVES_A_MEMBER * np.mean(y > 0)
             is_active &= (y > 0) | (random.random(len(y)) < few)
-        for _ in range(constants.ROUNDS):
-            for _ in range(constants.SWEEPS):
+        for _ in range(_N_ROUNDS):
+            for _ in range(_SWEEPS_A_ROUND):
                 self._sweep(descent, random.permutation(np.flatnonzero(is_active)))
             model = Coefficients(np.ascontiguousarray(table[:, :LANES]), *rest)
             scores = design.apply(model)
@@ -148,9 +151,9 @@ class _Lanes:
             terms, weights = terms.select(rows), weights[rows]
         return terms._replace(values=np.ones_like(terms.values)).to_scipy().T @ weights
 
-    def _make_term_prior(self, is_high: NDArray[np.bool_]) -> Matrix:
+    def _make_term_prior(self, y: Floats, means: Floats) -> Matrix:
         """Give each term's prior mean in each lane, and then its variance."""
-        inside = self._count_terms(self.weights * is_high)
+        inside = self._count_terms(self.weights * (y > means))
         outside = np.maximum(self.term_counts - inside, 0)
         sizes = [np.maximum(side.sum(axis=0), 1) for side in (inside, outside)]
         smoothing = (sizes[0] * sizes[1]) ** -0.5
@@ -160,13 +163,21 @@ class _Lanes:
         squares = np.square(ratios)
         level = np.einsum("ij,ij->j", squares, self.mean_squares) + np.float32(_TINY)
         table = np.zeros((len(ratios), 2 * LANES), dtype=np.float32)
-        if constants.MEAN_SPREAD:
-            s = self.design.terms.times(ratios).std(axis=0) + _TINY
-            table[:, :LANES] = ratios * (
-                constants.MEAN_SPREAD * 2 * is_high[:, 0].std() / s
+        squares *= constants.RATIO_SHARE / level
+        squares += 1 - constants.RATIO_SHARE
+        np.multiply(squares, self.design.term_variance, out=table[:, LANES:])
+        if not self.design.character_variance:
+            scores = self.design.terms.times(ratios)
+            factors = (
+                constants.RATIO_SPREAD
+                * self._spreads(y)
+                / (self._spreads(scores) + _TINY)
             )
-        share = constants.RATIO_SHARE
-        table[:, LANES:] = constants.TERM_VARIANCE * (
-            1 - share + share / level * squares
-        )
+            np.multiply(ratios, factors.astype(np.float32), out=table[:, :LANES])
         return table
+
+    def _spreads(self, values: NDArray[np.floating]) -> Floats:
+        """Give the standard deviation in each lane's rows."""
+        shares = self.weights / np.maximum(self.weights.sum(axis=0, dtype=float), 1e-20)
+        centred = values - (shares * values).sum(axis=0)
+        return np.sqrt((shares * centred**2).sum(axis=0))

@@ -28,6 +28,15 @@ class Design:
     speaks: Matrix
     weights: Floats  # 0 for a document that is only scored
 
+    @property
+    def character_variance(self) -> float:
+        share = constants.CHARACTER_SHARE if self.spellings.n_columns else 0.0
+        return share * constants.TEXT_VARIANCE
+
+    @property
+    def term_variance(self) -> float:
+        return constants.TEXT_VARIANCE - self.character_variance
+
     @cached_property
     def noises(self) -> NDArray[np.float32]:
         return (constants.NOISE / np.clip(self.weights, 1e-20, None)).astype(np.float32)
@@ -35,7 +44,7 @@ class Design:
     @cached_property
     def squares(self) -> NDArray[np.float32]:
         """Give each score's prior variance through all but the terms."""
-        through_runs = np.float32(constants.CHARACTER_VARIANCE) * (self.words.sizes > 0)
+        through_runs = np.float32(self.character_variance) * (self.words.sizes > 0)
         return np.einsum("ij,ij->i", self.dense, self.dense) + through_runs
 
     def select(self, rows: Indices) -> "Design":

@@ -9,7 +9,6 @@ import numpy as np
 from scipy import linalg, sparse
 
 from skprior._runtime.parallel import check_stop
-from skprior._supervised import constants
 from skprior._supervised.design import (
     Coefficients,
     Design,
@@ -26,14 +25,14 @@ _DENSE_SHARE = 0.04
 def solve_exactly(
     design: Design, y: Floats, splits: Sequence[Split]
 ) -> tuple[Coefficients, list[Matrix]]:
-    """Give the model of the first split, which uses all labels, and each one's scores."""
+    """Give the first split's model, which uses all labels, and each split's scores."""
     rows = np.flatnonzero(design.weights)
     labelled, y = design.select(rows), y[rows]
     terms = labelled.terms.to_scipy()
     runs = labelled.words.to_scipy() @ labelled.spellings.to_scipy()
     dense = labelled.dense.astype(np.float64)
-    kernel = dense @ dense.T + constants.TERM_VARIANCE * _gram(terms)
-    kernel += constants.CHARACTER_VARIANCE * _gram(runs)
+    kernel = dense @ dense.T + design.term_variance * _gram(terms)
+    kernel += design.character_variance * _gram(runs)
     # The floor keeps copies of a text solvable under a huge weight.
     noises = np.maximum(labelled.noises, 1e-4)
     precision = linalg.inv(kernel + np.diag(noises), check_finite=False)
@@ -46,8 +45,8 @@ def solve_exactly(
     def weigh(dual_coef: Floats, index: int) -> Coefficients:
         small = dual_coef.astype(np.float32)
         return Coefficients(
-            terms.T @ (small * np.float32(constants.TERM_VARIANCE)),
-            runs.T @ (small * np.float32(constants.CHARACTER_VARIANCE)),
+            terms.T @ (small * np.float32(design.term_variance)),
+            runs.T @ (small * np.float32(design.character_variance)),
             (dense.T @ dual_coef + design.speaks * slopes[index]).astype(np.float32),
             means[index].astype(np.float32),
         )

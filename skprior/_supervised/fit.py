@@ -91,7 +91,7 @@ def fit_predictor(
             y = np.column_stack([encode(column) for column in range(n_targets)])
             model, scores = solve_exactly(design, y, splits)
         else:
-            hinge = target.kind != "numbers" and constants.HINGE
+            hinge = target.kind != "numbers"
             model, scores = solve_by_descent(
                 design, encode, splits, hinge=hinge, n_jobs=n_jobs, verbose=verbose
             )
@@ -134,7 +134,7 @@ def _split_blocks(
     scales: dict[str, float],
     prior: AnchorPrior | None,
 ) -> dict[str, Matrix]:
-    """Undo ``_build_design``: the anchor scores' part goes to the blocks behind them."""
+    """Undo ``_build_design``; the anchor scores' part goes to their blocks."""
     found: dict[str, Matrix] = {}
     for name, scale in scales.items():
         if name == "prior" and prior is not None:

@@ -143,7 +143,7 @@ class Terms:
     def name(
         self, terms: NDArray[np.integer], words: Sequence[str] | None = None
     ) -> list[tuple[str, str]]:
-        """Give each term's text and kind; quickly, if they are made of these ``words``."""
+        """Give each term's text and kind. Knowing the ``words`` in them is quicker."""
         words = self.words if words is None else words
         keys = self._find_keys(words)
         return [self._spell(key, words, keys) for key in self.keys[terms]]
