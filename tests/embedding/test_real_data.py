@@ -2,7 +2,6 @@
 
 import json
 
-import numpy as np
 import pytest
 from sklearn.metrics import roc_auc_score
 
@@ -31,17 +30,12 @@ def test_two_named_dimensions_on_imdb(load_data, words):
         )
 
 
-def test_a_planted_change_is_found_and_a_control_is_not(load_data, words):
-    experiment = pytest.importorskip("benchmarks.dynamic_quality")
-    documents = Corpus.from_texts(review["text"] for review in load_data("imdb_train"))
-    found = experiment.find_planted_change(experiment.plant(list(documents)), words)
-    path = found["trajectory"]
-    assert path[:5].min() > 0.4 > path[5] > path[6:].max()
-    assert path[7:].max() < 0
-    assert np.diff(path).argmin() == 4
-    assert found["rank of the planted word"] <= 3
-    assert found["rank of the control word"] > 50
-    assert (
-        found["median count of the top 50"] > 0.8 * found["median count of all words"]
-    )
-    assert found["accuracy by slice"].min() > found["static accuracy"] - 0.03
+@pytest.mark.parametrize("kind", ["time", "category"])
+def test_planted_changes_are_followed_and_found(load_data, kind):
+    load_data("sotu"), load_data("word_ratings")
+    found = pytest.importorskip("benchmarks.slices").find_planted(kind, seed=0)
+    assert min(found["r"], found["r, brief"]) > 0.72
+    assert 0.6 < found["size"] < 1.25
+    assert found["lasting found"] >= 0.4
+    assert 0.04 < found["shuffled: p < .05"] < 0.06
+    assert found["shuffled: found"] <= 1

@@ -1,7 +1,6 @@
 """Place each word in each slice: its static score, moved as far as its uses move."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +15,8 @@ from skprior._embedding.slices.uses import (
     Uses,
     beyond_common_shift,
 )
+from skprior._runtime.blas import one_blas_thread
+from skprior._runtime.parallel import run_tasks
 from skprior._runtime.validation import check_stored_array
 from skprior._stats.designs import Units
 
@@ -25,7 +26,10 @@ _JUMP_SIZE = 1.5
 _LEAST_RATE = 0.005
 # A word's mean use counts half, in the scale, at so many independent uses.
 _HALF_RELIABLE = 50
-_WORDS_FOR_RATE = 300
+_SAMPLED_WORDS, _CELLS_AT_ONCE = 300, 1 << 16
+# For a steady word, the squared error is about this share of the posterior variance,
+# which allows for jumps. A word's excess over it counts half at so many degrees.
+_STEADY_RISK, _RISK_DEGREES = 0.64, 10
 
 
 class SliceScores(NamedTuple):
@@ -68,41 +72,81 @@ def place_words(
     ``static`` and ``is_held`` are dimensions x words. A word that is held keeps its
     score in every slice.
     """
-    n_dimensions, n_words = static.shape
-    found = SliceMeans.of(uses, units.slices, (n_dimensions, units.n_slices, n_words))
-    totals = found.weights.sum(axis=0)
-    reliabilities = (totals / (totals + _HALF_RELIABLE)) ** 2 + 1e-12
-    sample = _spread_over(reliabilities, _WORDS_FOR_RATE)
-    # Slices that share groups share those groups' habits, so pooling them gains less.
+    shape = len(static), units.n_slices, static.shape[1]
+    found = SliceMeans.of(uses, units.slices, shape)
+    # The share of the text whose group's habits recur in another slice.
     shared = 1 - np.average(1 / np.bincount(units.groups)[units.groups], 0, units.sizes)
-    means, stds = np.empty((2, units.n_slices, n_words, n_dimensions), dtype=np.float32)
-    steps = np.empty(n_dimensions)
-    for index, scores in enumerate(static):
-        # The reduced major axis carries mean uses, which vary less, over to scores.
-        spread = _spread(scores, reliabilities)
-        slope = spread / _spread(found.overall[index], reliabilities)
-        size = _JUMP_SIZE * spread
-        if coupling.is_given:
-            size = min(size, np.sqrt(coupling.variance / 2 / _LEAST_RATE))
-        values = found.deviations[index] * (slope / size)
-        precisions = found.weights / found.dispersions[index] * (size / slope) ** 2
-
-        # A step in time runs between two fresh levels, and a category's from one.
-        per_jump = size**2 * (1 if coupling.is_star else 2)
-        process = JumpProcess(coupling.gaps, coupling.is_star)
-        if coupling.is_given:
-            process = replace(process, rate=coupling.variance / per_jump)
-        else:
-            some = values[:, sample], precisions[:, sample]
-            process = process.with_estimated_rate(*some)
-        moves, variances = process.smooth(values, precisions, n_jobs)
-        variances += shared * np.maximum(1 / (1 + precisions) - variances, 0)
-        size = size * (~is_held[index] & scores.any())  # All 0 without any anchor.
-        means[..., index] = scores + size * moves
-        stds[..., index] = size * np.sqrt(variances)
-        steps[index] = process.rate * per_jump
+    means, stds = np.empty((2, *shape[1:], len(static)), dtype=np.float32)
+    steps = np.empty(len(static))
+    with one_blas_thread():
+        for index, scores in enumerate(static):
+            moves, errors, steps[index] = _smooth_dimension(
+                found, index, scores, coupling, float(shared), n_jobs
+            )
+            is_free = ~is_held[index] & scores.any()  # All are 0 without any anchor.
+            means[..., index] = scores + moves * is_free
+            stds[..., index] = errors * is_free
     has_groups = len(np.unique(units.groups)) < len(units.of_document)
     return SliceScores(means, stds, steps, has_groups)
+
+
+def _smooth_dimension(
+    found: SliceMeans,
+    index: int,
+    scores: Singles,
+    coupling: Coupling,
+    shared: float,
+    n_jobs: int | None,
+) -> tuple[Singles, Singles, float]:
+    """Give the moves from the static scores, their errors, and a step's variance."""
+    totals = found.weights.sum(axis=0)
+    reliabilities = (totals / (totals + _HALF_RELIABLE)) ** 2 + 1e-12
+    spread = _spread(scores, reliabilities)
+    size = _JUMP_SIZE * spread
+    if coupling.is_given:
+        size = min(size, np.sqrt(coupling.variance / 2 / _LEAST_RATE))
+    # The reduced major axis carries mean uses, which vary less, over to scores.
+    slope = spread / _spread(found.overall[index], reliabilities)
+
+    def standardise(words: slice | Integers) -> tuple[Floats, Floats]:
+        variances = found.dispersions[index, words] * (slope / size) ** 2
+        values = found.deviations[index][:, words] * (slope / size)
+        return values, found.weights[:, words] / variances
+
+    # A step in time runs between two fresh levels, and a category's from one.
+    per_jump = size**2 * (1 if coupling.is_star else 2)
+    process = JumpProcess(coupling.gaps, coupling.is_star, coupling.variance / per_jump)
+    if not coupling.is_given:
+        sample = _systematic_sample(reliabilities, _SAMPLED_WORDS)
+        process = process.with_estimated_rate(*standardise(sample))
+    moves, errors = np.empty((2, *found.weights.shape), dtype=np.float32)
+    step = 1 + _CELLS_AT_ONCE // max(len(moves), 128)
+
+    def smooth(first: int) -> None:
+        words = slice(first, first + step)
+        values, precisions = standardise(words)
+        means, variances = process.smooth(values, precisions)
+        variances *= _relative_risks(values, precisions, means, variances)
+        # Pooling slices does not average out the habits that they share.
+        variances += shared * np.maximum(1 / (1 + precisions) - variances, 0)
+        moves[:, words], errors[:, words] = size * means, size * np.sqrt(variances)
+
+    run_tasks(smooth, range(0, len(scores), step), n_jobs)
+    return moves, errors, process.rate * per_jump
+
+
+def _relative_risks(
+    values: Floats, precisions: Floats, means: Singles, variances: Singles
+) -> Floats:
+    """Give each word's squared error over its variance (Stein's unbiased estimate).
+
+    A posterior mean's derivative in its own value is its variance times the precision.
+    """
+    degrees = np.einsum("sw,sw->w", precisions, variances)
+    residuals = np.einsum("sw,sw->w", precisions, np.square(values - means))
+    risks = residuals + 2 * degrees - np.count_nonzero(precisions, axis=0)
+    excess = np.maximum(risks - _STEADY_RISK * degrees, 0)
+    return _STEADY_RISK + excess / (degrees + _RISK_DEGREES)
 
 
 def movement(means: Singles, stds: Singles, counts: Integers) -> Floats:
@@ -117,7 +161,7 @@ def _spread(values: NDArray[np.floating], weights: Floats) -> float:
     return max(float(np.sqrt(np.average(centred**2, weights=weights))), 1e-6)
 
 
-def _spread_over(weights: Floats, n: int) -> Integers:
-    """Take a systematic sample of at most ``n`` rows, in proportion to weight."""
+def _systematic_sample(weights: Floats, n: int) -> Integers:
+    """Take at most ``n`` rows, in proportion to weight."""
     marks = (np.arange(n) + 0.5) * weights.sum() / n
     return np.unique(np.searchsorted(np.cumsum(weights), marks))

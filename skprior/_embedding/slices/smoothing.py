@@ -6,7 +6,6 @@ Unlike a Gaussian walk, it keeps a sudden turn sharp and a steady word flat.
 """
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -14,7 +13,6 @@ from numpy.typing import NDArray
 from scipy.optimize import minimize_scalar
 
 from skprior._embedding.slices.uses import Floats
-from skprior._runtime.parallel import run_tasks
 
 Singles = NDArray[np.float32]
 
@@ -25,13 +23,13 @@ _ANGLES, _ANGLE_STEP = np.linspace(-3, 3, 48, retstep=True)
 _GRID = (_KNEE * np.sinh(_ANGLES)).astype(np.float32)
 _FRESH = np.exp(-(_GRID**2) / 2) * np.cosh(_ANGLES, dtype=np.float32)
 _FRESH /= _FRESH.sum()
+_POWERS = np.array([_GRID**power for power in range(3)])
 
 # The most likely rate suits the many steady words. Bands that hold at a turn need less
 # smoothing than that, as they do in any nonparametric regression.
 _UNDERSMOOTHING = 4
 # The least likely rate that is tried, in jumps over all of a chain or for a category.
 _LEAST_JUMPS, _LEAST_CATEGORY_JUMPS = 2, 0.125
-_CELLS_AT_ONCE = 1 << 15
 
 
 @dataclass(frozen=True)
@@ -55,32 +53,18 @@ class JumpProcess:
         best = minimize_scalar(loss, bounds=bounds, options={"xatol": 0.2}).x
         return replace(self, rate=_UNDERSMOOTHING * float(np.exp(best)))
 
-    def smooth(
-        self, values: Floats, precisions: Floats, n_jobs: int | None
-    ) -> tuple[Singles, Singles]:
+    def smooth(self, values: Floats, precisions: Floats) -> tuple[Singles, Singles]:
         """Give the posterior means and variances; all arrays are slices x words."""
-        means, variances = np.empty((2, *values.shape), dtype=np.float32)
-        powers = np.vander(_GRID, 3, increasing=True).astype(np.float32)
-        step = 1 + _CELLS_AT_ONCE // max(len(values), 64)
-
-        def smooth_part(first: int) -> None:
-            part = np.s_[:, first : first + step]
-            beliefs, _ = self._infer(_likelihoods(values[part], precisions[part]))
-            total, one, two = np.moveaxis(beliefs @ powers, -1, 0)
-            means[part] = mean = one / total
-            variances[part] = np.maximum(two / total - mean**2, 0)
-            variances[part] += _spacing(mean) ** 2 / 12  # Sheppard's rounding error
-
-        run_tasks(smooth_part, range(0, values.shape[1], step), n_jobs)
-        return means, variances
-
-    @cached_property
-    def _chances(self) -> Singles:
-        return (-np.expm1(-self.rate * self.gaps)).clip(1e-9, 1).astype(np.float32)
+        beliefs, _ = self._infer(_likelihoods(values, precisions))
+        total, one, two = np.swapaxes(_POWERS @ beliefs, 0, 1)
+        means = one / total
+        rounding = _spacing(means) ** 2 / 12  # Sheppard's correction
+        return means, np.maximum(two / total - means**2, 0) + rounding
 
     def _infer(self, likelihoods: Singles) -> tuple[Singles, float]:
         """Give the posteriors, up to a factor each, and the log-likelihood."""
-        return (_star if self.is_star else _chain)(likelihoods, self._chances)
+        chances = (-np.expm1(-self.rate * self.gaps)).clip(1e-9, 1).astype(np.float32)
+        return (_star if self.is_star else _chain)(likelihoods, chances)
 
 
 def _spacing(levels: NDArray[np.floating]) -> NDArray[np.floating]:
@@ -88,32 +72,33 @@ def _spacing(levels: NDArray[np.floating]) -> NDArray[np.floating]:
 
 
 def _likelihoods(values: Floats, precisions: Floats) -> Singles:
-    """Give slices x words x grid. No mean is so precise as to fall between points."""
-    found = np.ones((*values.shape, len(_GRID)), dtype=np.float32)
+    """Give slices x grid x words. No mean is so precise as to fall between points."""
+    found = np.ones((len(values), len(_GRID), values.shape[1]), dtype=np.float32)
     is_used = precisions > 0
     values, precisions = values[is_used].clip(_GRID[0], _GRID[-1]), precisions[is_used]
     precisions = precisions / (1 + precisions * _spacing(values) ** 2 / 4)
     logs = np.square(values.astype(np.float32)[:, np.newaxis] - _GRID)
     logs *= (-precisions / 2).astype(np.float32)[:, np.newaxis]
     # The floor keeps products clear of subnormal numbers, which are slow.
-    found[is_used] = np.exp(np.maximum(logs, -25, out=logs), out=logs)
+    found.swapaxes(1, 2)[is_used] = np.exp(np.maximum(logs, -25, out=logs), out=logs)
     return found
 
 
 def _chain(likelihoods: Singles, chances: Singles) -> tuple[Singles, float]:
     """Run the forward-backward algorithm."""
-    beliefs, ones = np.empty_like(likelihoods), np.ones_like(_FRESH)
-    evidence = np.empty((*likelihoods.shape[:2], 1), dtype=np.float32)
-    kept = _FRESH * (1 - chances[0])
-    for index, chance in enumerate(chances):
+    beliefs, fresh = np.empty_like(likelihoods), _FRESH[:, np.newaxis]
+    evidence = np.empty((len(chances), likelihoods.shape[2]), dtype=np.float32)
+    beliefs[0] = fresh
+    for index, (belief, chance) in enumerate(zip(beliefs, chances, strict=True)):
         if index:
-            kept = beliefs[index - 1] * ((1 - chance) / evidence[index - 1])
-        np.multiply(kept + chance * _FRESH, likelihoods[index], out=beliefs[index])
-        evidence[index, :, 0] = beliefs[index] @ ones
+            np.multiply(beliefs[index - 1], (1 - chance) / evidence[index - 1], belief)
+            belief += chance * fresh
+        belief *= likelihoods[index]
+        evidence[index] = _POWERS[0] @ belief
     later = np.ones_like(beliefs[0])
     for index in range(len(chances) - 1, 0, -1):
         later *= likelihoods[index]
-        later *= ((1 - chances[index]) / (later @ _FRESH))[:, np.newaxis]
+        later *= (1 - chances[index]) / (_FRESH @ later)
         later += chances[index]
         beliefs[index - 1] *= later
     return beliefs, float(np.log(evidence).sum(dtype=np.float64))
@@ -121,14 +106,17 @@ def _chain(likelihoods: Singles, chances: Singles) -> tuple[Singles, float]:
 
 def _star(likelihoods: Singles, chances: Singles) -> tuple[Singles, float]:
     """Pass messages to the shared level and back."""
-    chances = chances[:, np.newaxis, np.newaxis]
-    alone = (likelihoods @ _FRESH)[:, :, np.newaxis]
+    chances, fresh = chances[:, np.newaxis, np.newaxis], _FRESH[:, np.newaxis]
+    alone = fresh.T @ likelihoods
     messages = (1 - chances) * likelihoods / alone + chances
     logs = np.log(messages).sum(axis=0)
-    peaks = logs.max(axis=1, keepdims=True)
-    shared = _FRESH * np.exp(np.maximum(logs - peaks, -25))
+    peaks = logs.max(axis=0)
+    shared = fresh * np.exp(np.maximum(logs - peaks, -25))
     others = shared / messages
-    fresh = chances * others.sum(axis=2, keepdims=True) * _FRESH
-    parts = np.log(alone), peaks, np.log(shared.sum(axis=1))
-    evidence = sum(part.sum(dtype=np.float64) for part in parts)
-    return likelihoods * ((1 - chances) * others + fresh), float(evidence)
+    priors = (1 - chances) * others + chances * others.sum(
+        axis=1, keepdims=True
+    ) * fresh
+    parts = np.log(alone), peaks, np.log(shared.sum(axis=0))
+    return likelihoods * priors, float(
+        sum(part.sum(dtype=np.float64) for part in parts)
+    )

@@ -124,8 +124,9 @@ class SliceMeans(NamedTuple):
 
         totals = weights.sum(axis=0)
         overall = sums.sum(axis=1) / np.maximum(totals, 1)
-        sums -= overall[:, np.newaxis] * weights
-        deviations = np.divide(sums, np.maximum(weights, 1), out=sums)
+        deviations, is_used = sums, weights > 0  # in place, since they may be large
+        np.divide(deviations, weights, out=deviations, where=is_used)
+        np.subtract(deviations, overall[:, np.newaxis], out=deviations, where=is_used)
         total = np.maximum(squares - overall**2 * totals, 0)
         within = total - np.einsum("dsw,dsw,sw->dw", deviations, deviations, weights)
 
@@ -135,7 +136,7 @@ class SliceMeans(NamedTuple):
         usual = (total / np.maximum(degrees, 1)).sum(axis=1, keepdims=True)
         usual = usual / np.count_nonzero(degrees) if degrees.any() else usual + 1
         prior = (total + _PRIOR_DEGREES * usual) / (degrees + _PRIOR_DEGREES)
-        degrees = n_units - np.count_nonzero(weights, axis=0) + _PRIOR_DEGREES
+        degrees = n_units - is_used.sum(axis=0) + _PRIOR_DEGREES
         dispersions = (within + _PRIOR_DEGREES * prior) / (degrees - 2)
         return cls(overall, deviations, np.maximum(dispersions, 1e-12), weights)
 

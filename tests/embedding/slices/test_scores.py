@@ -169,7 +169,7 @@ def test_smoothing_is_the_sum_over_all_patterns_of_jumps(is_star):
         total, moments = total + weight, moments + weight * found
     mean, square = moments / total
     process = JumpProcess(gaps, is_star, 0.4)
-    means, variances = process.smooth(values[:, None], precisions[:, None], None)
+    means, variances = process.smooth(values[:, None], precisions[:, None])
     assert_allclose(means[:, 0], mean, atol=0.02)
     assert_allclose(variances[:, 0], square - mean**2, rtol=0.08)
 
