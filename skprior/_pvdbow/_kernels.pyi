@@ -48,12 +48,8 @@ def find_keys(
     first_feature: int,
     out: NDArray[np.int32],
 ) -> None: ...
-def list_terms(
-    ngrams: NDArray[np.int32],
-    ngram_offsets: NDArray[np.int64],
-    patterns: NDArray[np.int32],
-    pattern_offsets: NDArray[np.int64],
-    first_pattern: int,
+def list_distinct(
+    ngrams: NDArray[np.int32], bounds: NDArray[np.int64], n_features: int
 ) -> tuple[NDArray[np.int32], NDArray[np.int64]]: ...
 def build_tree(
     weights: NDArray[np.float64],

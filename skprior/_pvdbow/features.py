@@ -24,16 +24,12 @@ Batch = tuple[NDArray[np.int32], NDArray[np.int64]]
 
 
 class NgramIndex(NamedTuple):
-    """Numbers words by their rows, and the n-gram of ``keys[i]`` as ``n_words + i``.
-
-    With ``edges``, the last word number stands for a document's start and end.
-    """
+    """Numbers words by their rows, and the n-gram of ``keys[i]`` as ``n_words + i``."""
 
     n_words: int
     order: int
     keys: NDArray[np.int64]
     slots: NDArray[np.int32]
-    edges: bool
 
     @property
     def size(self) -> int:
@@ -42,9 +38,7 @@ class NgramIndex(NamedTuple):
     def gather(self, corpus: EncodedCorpus, documents: Any) -> Batch:
         """Give the n-gram that ends at each token (or -1), a row for each order."""
         words, offsets = corpus.gather(documents, keep_gaps=True)
-        if self.edges:
-            words, offsets = _mark_edges(words, offsets, self.n_words - 1)
-        elif len(corpus.vocabulary) > self.n_words:
+        if len(corpus.vocabulary) > self.n_words:
             words[words >= self.n_words] = -1  # rare words, which have no vectors
         features = np.empty((self.order, len(words)), dtype=np.int32)
         features[0] = words
@@ -55,38 +49,19 @@ class NgramIndex(NamedTuple):
 
     def distinct(self, corpus: EncodedCorpus, documents: Any) -> Batch:
         """List each document's features once, and where each document's begin."""
-        found, offsets = self.gather(corpus, documents)
-        no_patterns = found[0, :0], np.zeros_like(offsets)
-        return _kernels.list_terms(found, offsets, *no_patterns, self.size)
+        return _kernels.list_distinct(*self.gather(corpus, documents), self.size)
 
     def describe(self, feature: int, words: Sequence[str]) -> tuple[str, str]:
         """Give a feature's text, and its kind."""
         rows = [feature]
         while rows[0] >= self.n_words:
             rows[:1] = divmod(int(self.keys[rows[0] - self.n_words]), 2**32)
-        edge = self.n_words - 1 if self.edges else -1
-        parts = [
-            ("<end>" if place else "<start>") if row == edge else words[row]
-            for place, row in enumerate(rows)
-        ]
-        return " ".join(parts), "word" if len(rows) == 1 else "n-gram"
+        kind = "word" if len(rows) == 1 else "n-gram"
+        return " ".join(words[row] for row in rows), kind
 
 
-def _mark_edges(
-    words: NDArray[np.int32], offsets: NDArray[np.int64], edge: int
-) -> Batch:
-    bounds = offsets + 2 * np.arange(len(offsets), dtype=np.int64)
-    is_word = np.ones(bounds[-1], dtype=bool)
-    is_word[bounds[:-1]] = is_word[bounds[1:] - 1] = False
-    marked = np.full(len(is_word), edge, dtype=np.int32)
-    marked[is_word] = words
-    return marked, bounds
-
-
-def index_ngrams(
-    n_words: int, order: int, keys: NDArray[np.int64], *, edges: bool = False
-) -> NgramIndex:
-    return NgramIndex(n_words, order, keys, _kernels.index_keys(keys), edges)
+def index_ngrams(n_words: int, order: int, keys: NDArray[np.int64]) -> NgramIndex:
+    return NgramIndex(n_words, order, keys, _kernels.index_keys(keys))
 
 
 def index_words(n_words: int) -> NgramIndex:
@@ -111,14 +86,14 @@ def check_ngrams(n_words: int, order: int, keys: NDArray[np.int64]) -> None:
 
 
 def find_ngrams(
-    corpus: EncodedCorpus, min_counts: Sequence[int], *, edges: bool = False
+    corpus: EncodedCorpus, min_counts: Sequence[int]
 ) -> tuple[NgramIndex, list[NDArray[np.int64]]]:
     """Find the bigrams, trigrams and so on that reach ``min_counts``, and count them.
 
     N-grams are numbered by their keys, so the order of the documents plays no part.
     """
-    n_words, keys = len(corpus.vocabulary) + edges, np.empty(0, dtype=np.int64)
-    features, counts = index_ngrams(n_words, 1, keys, edges=edges), []
+    n_words, keys = len(corpus.vocabulary), np.empty(0, dtype=np.int64)
+    features, counts = index_ngrams(n_words, 1, keys), []
     for n, min_count in enumerate(min_counts, start=2):
         counter = _kernels.KeyCounter()
         for part in split_by_size(corpus.lengths, _BATCH_TOKENS):
@@ -131,7 +106,7 @@ def find_ngrams(
                 "min_count or narrow ngram_range."
             )
         keys = np.concatenate([keys, new_keys])
-        features = index_ngrams(n_words, n, keys, edges=edges)
+        features = index_ngrams(n_words, n, keys)
         counts.append(new_counts)
     return features, counts
 

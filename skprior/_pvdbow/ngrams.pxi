@@ -120,34 +120,25 @@ def find_keys(
                 out[i] = first_feature + slots[slot]
 
 
-def list_terms(
-    const int32_t[:, ::1] ngrams,
-    const int64_t[::1] ngram_offsets,
-    const int32_t[::1] patterns,
-    const int64_t[::1] pattern_offsets,
-    int32_t first_pattern,
+def list_distinct(
+    const int32_t[:, ::1] ngrams, const int64_t[::1] bounds, int32_t n_features
 ):
-    """List each document's distinct n-grams, then its patterns; also give offsets."""
+    """List each document's distinct features, and give their offsets."""
     cdef int64_t document, order, i, n = 0
-    cdef int32_t term
-    cdef uint8_t[::1] seen = np.zeros(first_pattern // 8 + 1, dtype=np.uint8)
-    cdef int64_t[::1] offsets = np.zeros(ngram_offsets.shape[0], dtype=np.int64)
-    cdef int32_t[::1] terms = np.empty(
-        ngrams.shape[0] * ngrams.shape[1] + patterns.shape[0], dtype=np.int32
-    )
+    cdef int32_t feature
+    cdef uint8_t[::1] seen = np.zeros(n_features // 8 + 1, dtype=np.uint8)
+    cdef int64_t[::1] offsets = np.zeros(bounds.shape[0], dtype=np.int64)
+    cdef int32_t[::1] found = np.empty(ngrams.shape[0] * ngrams.shape[1], np.int32)
     with nogil:
         for document in range(offsets.shape[0] - 1):
             for order in range(ngrams.shape[0]):
-                for i in range(ngram_offsets[document], ngram_offsets[document + 1]):
-                    term = ngrams[order, i]
-                    if term >= 0:
-                        terms[n] = term
-                        n += 1 - (seen[term >> 3] >> (term & 7) & 1)
-                        seen[term >> 3] |= 1 << (term & 7)
+                for i in range(bounds[document], bounds[document + 1]):
+                    feature = ngrams[order, i]
+                    if feature >= 0:
+                        found[n] = feature
+                        n += 1 - (seen[feature >> 3] >> (feature & 7) & 1)
+                        seen[feature >> 3] |= 1 << (feature & 7)
             for i in range(offsets[document], n):
-                seen[terms[i] >> 3] = 0
-            for i in range(pattern_offsets[document], pattern_offsets[document + 1]):
-                terms[n] = first_pattern + patterns[i]
-                n += 1
+                seen[found[i] >> 3] = 0
             offsets[document + 1] = n
-    return np.asarray(terms)[:n], np.asarray(offsets)
+    return np.asarray(found)[:n], np.asarray(offsets)
