@@ -107,6 +107,11 @@ class SupervisedPVDBOW(skprior.GlobalPVDBOW):
             y = [len(set(words) & set(HAPPY)) > 1 for words in X]
         return super().fit(X, y)
 
+    def fit_transform(self, X, y=None):
+        """Leave cross-fitting to tests/supervised."""
+        X = self._read(X)
+        return self.fit(X, y).transform(X)
+
 
 _SMALL = {"n_components": 6, "max_iter": 10, "subsample": None, "random_state": 0}
 SMALL_PRIOR = {**_SMALL, "anchors": ANCHORS}

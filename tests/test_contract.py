@@ -144,7 +144,7 @@ class TestDocuments:
     def test_empty_and_unknown_documents_give_zero_rows(self, case):
         model = case.make().fit(case.input(["", *TEXTS]))
         rows = dense(model.transform(case.input(["", TEXTS[0], "zzz qqq", []])))
-        if getattr(model, "supervised", False):  # A class column has an intercept.
+        if hasattr(model, "classes_"):  # A class column has an intercept.
             rows = rows[:, : model.n_components]
         assert rows.any(axis=1).tolist() == [False, True, False, False]
 

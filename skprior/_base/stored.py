@@ -135,7 +135,7 @@ class StoredEstimator(BaseEstimator):
         without = type(self)(**self.get_params(deep=False))
         without.__dict__ = vars(self) | dict.fromkeys(shared)
         clone = super(StoredEstimator, without).__sklearn_clone__()
-        vars(clone).update(shared)
+        clone.__dict__.update(shared)
         return clone
 
     def __getstate__(self) -> State:

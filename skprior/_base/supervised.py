@@ -81,11 +81,10 @@ class SupervisedModel(WordModel):
             data = self._read_training_set(X, y, unlabeled, sample_weight, groups)
             fit = self._fit_embedding(data)
             if self._has_classes(data):
-                dense = self._fit_dense_features(data, fit, None)
-                self._fit_class_columns(data, *dense, cross_fit=False)
+                self._fit_class_columns(data, fit, None)
         return self
 
-    def fit_transform(
+    def fit_transform(  # type: ignore[override]  # Routing needs the names.
         self,
         X: Any,
         y: Any = None,
@@ -124,8 +123,7 @@ class SupervisedModel(WordModel):
             vectors = self._embed(data.X)
             if not self._has_classes(data):
                 return vectors
-            dense = self._fit_dense_features(data, fit, vectors)
-            held_out = self._fit_class_columns(data, *dense, cross_fit=True)
+            held_out = self._fit_class_columns(data, fit, vectors)
             return self._insert_columns(vectors, held_out)
 
     def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
@@ -257,24 +255,24 @@ class SupervisedModel(WordModel):
         if len(values) and (values != values[0]).any():
             return target
         if self._needs_labels():
-            found = "no label"
-            if len(values):
-                label = values[0] if target.kind != "classes" else target.classes[0]  # type: ignore[index]
-                found = f"one class, {quote(label)}"
+            found = "one value" if len(values) else "no label"
+            if len(values) and target.kind == "classes" and target.classes is not None:
+                found = f"one class, {quote(target.classes.tolist()[0])}"
             raise ValueError(
                 f"y needs at least two classes or values, but holds {found}."
             )
         return None
 
     def _fit_class_columns(
-        self,
-        data: TrainingSet,
-        dense: dict[str, Matrix],
-        prior: AnchorPrior | None,
-        cross_fit: bool,
-    ) -> Any:
-        """Set the class columns; with ``cross_fit``, give those of X."""
+        self, data: TrainingSet, fit: Any, vectors: Matrix | None
+    ) -> Matrix:
+        """Set the class columns, and give those of X, cross-fitted.
+
+        ``fit`` runs the folds too: they cost little, and the solver's path depends on
+        them, so it would otherwise end at another model than ``fit_transform``.
+        """
         assert data.target is not None
+        dense, prior = self._fit_dense_features(data, fit, vectors)
         tokens, own = tokens_of(data.corpus), slice(len(data.X))
         copies = number_copies(tokens)
         terms = Terms.fit(
@@ -285,9 +283,7 @@ class SupervisedModel(WordModel):
             n_jobs=self.n_jobs,
         )
         features = Features(terms.transform(tokens.select(own), self.n_jobs), dense)
-        folds = (
-            Folds.assign(data.target, copies[own], data.groups) if cross_fit else None
-        )
+        folds = Folds.assign(data.target, copies[own], data.groups)
         self._class_columns, held_out = ClassColumns.fit(
             terms, features, data.target, prior, folds, self.n_jobs, self.verbose
         )

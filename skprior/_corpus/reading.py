@@ -9,6 +9,7 @@ from skprior._corpus.corpus import Corpus
 from skprior._text.categories import parse_categories
 from skprior._text.documents import find_documents, find_labelled_documents
 from skprior._text.encoded import EncodedCorpus
+from skprior._text.frames import as_table
 from skprior._text.rules import TextRules, Tokenisation
 from skprior._text.spelling import SPELLING, has_typography, normalise
 from skprior._text.times import parse_times
@@ -23,6 +24,15 @@ def read_corpus(X: Any, rules: TextRules, text_column: Any) -> Corpus:
         return X
     tokens = tokenise(find_documents(X, text_column), rules)
     return make_corpus(tokens, Tokenisation.of(rules))
+
+
+def as_one_document(document: Any) -> Any:
+    """Give ``explain``'s argument as an ``X``."""
+    labels = getattr(document, "index", ()) if hasattr(document, "to_frame") else ()
+    if any(isinstance(label, str) for label in labels):  # a row of a DataFrame
+        return document.to_frame().T.infer_objects()
+    is_whole = isinstance(document, Corpus) or as_table(document) is not None
+    return document if is_whole else [document]
 
 
 def read_labelled_corpus(

@@ -11,6 +11,7 @@ from skprior._base.stored import public
 from skprior._base.supervised import SupervisedModel, TrainingSet
 from skprior._corpus.access import tokens_of
 from skprior._corpus.corpus import Corpus
+from skprior._corpus.reading import as_one_document
 from skprior._document.blending import SAMPLE_SIZE, Blend, fit_blend
 from skprior._document.explanation import split_vector
 from skprior._document.patterns import fit_miner, index_mined, make_miner
@@ -27,7 +28,6 @@ from skprior._runtime.validation import check_option, check_stored_array
 from skprior._supervised.explanation import Parts, Table
 from skprior._supervised.sparse import Matrix
 from skprior._text.encoded import EncodedCorpus
-from skprior._text.frames import as_table
 from skprior._text.vocabulary import build_vocabulary
 
 
@@ -136,8 +136,8 @@ class GlobalPVDBOW(SupervisedModel):
     dependence_vectors_ : ndarray of shape (n_patterns, n_components)
         A vector for each of ``miner_.patterns_``.
     classes_ : ndarray of shape (n_classes,)
-        With class columns: the labels, sorted. The one column
-        of two classes is positive for the second.
+        With class columns: the labels, sorted. The one column of two classes is
+        positive for the second.
     miner_ : TPDMiner or None
         The fitted miner, which reads text as this model does.
     vocabulary_ : dict of str to int
@@ -266,8 +266,7 @@ class GlobalPVDBOW(SupervisedModel):
             vector, and sum to the column in :meth:`transform`: to minus that for the
             first of two classes.
         """
-        is_table = isinstance(document, Corpus) or as_table(document) is not None
-        corpus = self._read(document if is_table else [document])
+        corpus = self._read(as_one_document(document))
         if len(corpus) != 1:
             raise ValueError(f"explain takes one document; got {len(corpus):,}.")
         return self._explain_class(corpus, label)
@@ -319,7 +318,12 @@ class GlobalPVDBOW(SupervisedModel):
             if data.target is None or data.target.kind != "classes":
                 raise ValueError("weighting='nb' needs one class for each row in y.")
             classes = data.target.values
-        self._fit_vocabulary(corpus)
+        try:
+            self._fit_vocabulary(corpus)
+        except ValueError:  # No word reaches min_count, which labels can make up for.
+            if not self._has_classes(data):
+                raise
+            self._store_vocabulary(self._choose_vocabulary(corpus, 1), corpus)
         outside = None
         if self.pretrained is not None:  # A bad source fails before the training.
             self._fit_rare_words(corpus)

@@ -13,6 +13,7 @@ from skprior._base.supervised import TrainingSet
 from skprior._base.unwrap import find_models
 from skprior._corpus.access import categories_of, times_of, tokens_of
 from skprior._corpus.corpus import Corpus
+from skprior._corpus.reading import as_one_document
 from skprior._embedding.anchors.matching import AnchoredEstimator
 from skprior._embedding.anchors.report import (
     is_report,
@@ -183,26 +184,22 @@ class PriorEmbedding(AnchoredEstimator):
         """Explain a document in the slice that ``place`` names, or else in its own."""
         model = self._fitted()
         slice_index = model.find_slice(**place)
-        class_names = self._class_column_names()
-        if dimension in class_names and label is None:
-            dimension, label = (
-                None,
-                self._class_columns.names[class_names.index(dimension)],
-            )
         if label is not None and dimension is not None:
             raise ValueError("Give explain a dimension or a label, but not both.")
+        class_names = self._class_column_names()
+        if dimension is not None and dimension in class_names:
+            label = self._class_columns.names[class_names.index(dimension)]
         is_class = label is not None or (
             class_names and dimension is None and len(self.dimension_names_) != 1
         )
-        if _is_row(document):
-            document = document.to_frame().T.infer_objects()
-        kind, table = self._partition_kind, as_table(document)
-        if table is None and not isinstance(document, Corpus):
-            X, has_slice = [document], kind is not None and is_pair(document)
+        X, kind = as_one_document(document), self._partition_kind
+        if isinstance(X, list):
+            has_slice = kind is not None and is_pair(document)
         else:
-            name = getattr(self, f"{kind}_column", None)
-            has_column = table is not None and name in table.names
-            X, has_slice = document, slice_index is None or has_column
+            name, table = getattr(self, f"{kind}_column", None), as_table(X)
+            has_slice = slice_index is None or (
+                table is not None and name in table.names
+            )
         corpus = self._read_fitted(X) if has_slice else super()._read(X)
         if len(corpus) != 1:
             raise ValueError(f"explain takes one document; got {len(corpus):,}.")
@@ -456,12 +453,6 @@ class PriorEmbedding(AnchoredEstimator):
             self._word_features.check()
             classes = getattr(self, "classes_", None)
             self._class_columns.check(self._word_features.widths, classes)
-
-
-def _is_row(document: Any) -> bool:
-    """Tell a row of a pandas DataFrame, which has labels, from a Series of tokens."""
-    labels = getattr(document, "index", ()) if hasattr(document, "to_frame") else ()
-    return any(isinstance(label, str) for label in labels)
 
 
 def is_pair(document: Any) -> bool:

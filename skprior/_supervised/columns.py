@@ -52,12 +52,12 @@ class ClassColumns:
         features: Features,
         target: Target,
         prior: AnchorPrior | None,
-        folds: Folds | None,
+        folds: Folds,
         n_jobs: int | None,
         verbose: int | str,
-    ) -> tuple[Self, Matrix | None]:
-        """Fit the columns and, given ``folds``, cross-fit them for these documents."""
-        splits = [] if folds is None else list(map(folds.without, range(folds.n_folds)))
+    ) -> tuple[Self, Matrix]:
+        """Fit the columns, and cross-fit them for these documents."""
+        splits = [folds.without(fold) for fold in range(folds.n_folds)]
         predictor, scores = fit_predictor(
             features, target, prior, splits, n_jobs=n_jobs, verbose=verbose
         )
@@ -74,16 +74,15 @@ class ClassColumns:
         fitted = cls(
             names, terms, predictor.rescale(gain, shift), counts.astype(np.int32)
         )
-        if folds is None:
-            return fitted, None
 
         columns = np.empty((len(target.weights), n_columns), dtype=np.float32)
-        is_held_out = np.zeros(len(columns), dtype=bool)
+        is_held_out = np.zeros(columns.shape, dtype=bool)
         for split, found in zip(splits, scores, strict=True):
             columns[split.scored] = gain * found + shift
             is_held_out[split.scored] = _can_be_scored(target, *split)
-        if len(rest := np.flatnonzero(~is_held_out)):
-            columns[rest] = fitted.predictor.apply(features.select(rest))
+        if len(rest := np.flatnonzero(~is_held_out.all(axis=1))):
+            found = fitted.predictor.apply(features.select(rest))
+            columns[rest] = np.where(is_held_out[rest], columns[rest], found)
         return fitted, columns
 
     @classmethod
@@ -114,10 +113,8 @@ class ClassColumns:
 
     def top_features(self, classes: Any, label: Any, n: int) -> Table:
         """List the ``n`` terms of the highest weight for a label, or for each."""
-        sides, either_sign = (
-            self._list_sides(classes),
-            label is None and len(self.names) == 1,
-        )
+        sides = self._list_sides(classes)
+        either_sign = label is None and len(self.names) == 1
         if label is not None:
             sides = [_find_side(sides, label)]
         elif either_sign:
@@ -144,11 +141,12 @@ class ClassColumns:
         check_stored_array(
             "the counts", self.term_counts, np.int32, self.terms.keys.shape
         )
+        sizes = {len(self.names), max(len(self.names), 2)}  # Two classes share one.
         if classes is None:
             require(len(self.names) == 1)
         else:
             require(isinstance(classes, np.ndarray) and classes.ndim == 1)
-            require(len(classes) in (len(self.names), 2 * (len(self.names) == 1) or -1))
+            require(len(classes) in sizes)
 
     def _list_sides(self, classes: Any) -> list[_Side]:
         if classes is None:
@@ -161,7 +159,7 @@ class ClassColumns:
 def _find_side(sides: list[_Side], label: Any) -> _Side:
     # By text too, which is all that a model file keeps of a bin or a period.
     for side in sides if np.ndim(label) == 0 else ():
-        if str(label) == str(side.label) or label == side.label:
+        if str(label) == str(side.label) or side.label == label:
             return side
     known = name_words([str(side.label) for side in sides])
     raise ValueError(f"label must be None or one of {known}; got {quote(label)}.")
@@ -170,12 +168,14 @@ def _find_side(sides: list[_Side], label: Any) -> _Side:
 def _can_be_scored(
     target: Target, is_train: NDArray[np.bool_], scored: NDArray[np.int64]
 ) -> NDArray[np.bool_] | bool:
-    """Mark the held-out rows whose class is left to learn from.
+    """Mark the held-out scores whose class or label is left to learn from.
 
     For a class of one text or one group, held-out scores would point away from it, and
     teach the next step to invert the column.
     """
-    if target.kind != "classes":
+    if target.kind == "numbers" or not is_train.any():
         return bool(is_train.any())
-    codes = target.values[scored]
-    return np.isin(codes, target.values[is_train]) | ((codes < 0) & is_train.any())
+    held, seen = target.values[scored], target.values[is_train]
+    if target.kind == "multilabel":
+        return (held != 1) | seen.any(axis=0)
+    return (np.isin(held, seen) | (held < 0))[:, np.newaxis]

@@ -1,4 +1,4 @@
-"""The terms of models that releases 0.2.0 and 0.3.0 stored, which keep their answers."""
+"""The terms of models from releases 0.2.0 and 0.3.0, which keep their answers."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from skprior._runtime.records import require, to_state
-from skprior._runtime.validation import check_stored_array
+from skprior._runtime.validation import check_fits_in_memory, check_stored_array
 from skprior._supervised._kernels import EDGE, MULTIPLIER
 from skprior._supervised.sparse import Indices
 from skprior._supervised.terms import FIRST_KEY, Keys, Ngrams, Terms
@@ -137,6 +137,11 @@ def convert_columns(
     shape = (len(keys), len(old["names"]))
     weights = sparse.csr_array((old["weights"], old["columns"], old["starts"]), shape)
     weights.check_format()
+    check_fits_in_memory(
+        4.0 * len(kept) * shape[1], "The class columns", "Load it on a larger machine."
+    )
+    term_coef = weights[kept].toarray()
+    term_coef /= idf[:, np.newaxis]
 
     rows = {word: row for row, word in enumerate(words)}
     members = np.full((len(patterns), max(map(len, patterns), default=1)), -1, np.int32)
@@ -154,7 +159,7 @@ def convert_columns(
         members,
     )
     predictor = {
-        "term_coef": weights[kept].toarray() / idf[:, np.newaxis],
+        "term_coef": term_coef,
         "character_coef": np.empty((0, shape[1]), dtype=np.float32),
         "dense_coef": {"vector": old["dense_weights"]},
         "intercepts": old["intercepts"].astype(np.float64),

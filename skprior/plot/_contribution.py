@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from skprior._base.unwrap import find_model
 from skprior._base.words import WordModel
+from skprior._corpus.reading import as_one_document
 from skprior._document.estimator import GlobalPVDBOW
 from skprior._embedding.access import earlier_steps, embedding_input
 from skprior._runtime.validation import check_integer
@@ -116,7 +117,7 @@ class ContributionDisplay:
 
         Parameters
         ----------
-        estimator : fitted word model, or supervised GlobalPVDBOW
+        estimator : fitted word model, or GlobalPVDBOW with class columns
             Bare, frozen, bootstrapped, or in a pipeline or search.
         document : str or list of str
             One document, in any form that ``explain`` takes. It passes the earlier
@@ -133,7 +134,7 @@ class ContributionDisplay:
         category : label, default=None
             For a categorical model, the document's category.
         label : label, default=None
-            For a :class:`~skprior.GlobalPVDBOW`, the class whose column to explain.
+            The class whose column to explain, in a model that was fitted with labels.
         ax : matplotlib Axes, default=None
             Where to draw; by default on a new figure.
 
@@ -148,14 +149,15 @@ class ContributionDisplay:
         if isinstance(model, GlobalPVDBOW):
             _refuse_unused(model, dimension=dimension, time=time, category=category)
             table = model.explain(document, label)
-            words = table["feature"]
-            options = _name_class_column(model, table["label"][0]) if len(words) else {}
         else:
-            _refuse_unused(model, label=label)
             source = Source(model)
-            [name] = source.dimensions(dimension, most=1)
             where = source.slice_arguments(time, category)
-            table = source.estimator.explain(document, name, **where)
+            table = source.estimator.explain(document, dimension, label=label, **where)
+        if "feature" in table:
+            words = table["feature"]
+            options = _name_class_column(model, table["label"][0])
+        else:
+            [name] = source.dimensions(dimension, most=1)
             words = table["word"]
             rows = [model.vocabulary_[word] for word in words]
             options = {
@@ -230,11 +232,7 @@ class ContributionDisplay:
 
 def _pass_steps(estimator: Any, document: Any) -> Any:
     """Give one document as it reaches the model in a pipeline."""
-    if hasattr(document, "to_frame"):  # a row of a DataFrame
-        document = document.to_frame().T.infer_objects()
-    X = embedding_input(
-        estimator, [document] if as_table(document) is None else document
-    )
+    X = embedding_input(estimator, as_one_document(document))
     return next(iter(X)) if as_table(X) is None else X
 
 
@@ -242,12 +240,11 @@ def _refuse_unused(model: WordModel, **arguments: Any) -> None:
     for name, value in arguments.items():
         if value is not None:
             raise ValueError(
-                f"{name} does not apply to a {type(model).__name__}. A word model "
-                "takes dimension, and a GlobalPVDBOW takes label."
+                f"{name} does not apply to a {type(model).__name__}, which takes label."
             )
 
 
-def _name_class_column(model: GlobalPVDBOW, label: Any) -> dict[str, Any]:
+def _name_class_column(model: WordModel, label: Any) -> dict[str, Any]:
     """Name the score of a class or a numeric target, and its two ends."""
     classes = getattr(model, "classes_", None)
     if classes is None:

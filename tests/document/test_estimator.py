@@ -59,7 +59,7 @@ def accuracy(features, y):
 )
 def test_every_combination_learns_the_topics(params, loss, inference, n_jobs):
     model = small(loss=loss, inference=inference, n_jobs=n_jobs, max_iter=30, **params)
-    features = model.fit_transform(TEXTS, LABELS)
+    features = model.set_params(supervised=False).fit_transform(TEXTS, LABELS)
     assert_allclose(np.linalg.norm(features, axis=1), 1, rtol=1e-5)
     assert accuracy(features, LABELS) > 0.95
     assert model.loss_curve_[-1] < model.loss_curve_[0]
@@ -183,7 +183,7 @@ class TestUnlabeled:
     def test_a_spent_iterator_is_reported(self):
         once = iter(self.extra)
         small().fit(TEXTS, unlabeled=once)
-        with pytest.warns(UserWarning, match="used it up"):
+        with pytest.raises(ValueError, match="used it up"):
             small().fit(TEXTS, unlabeled=once)
 
     @pytest.mark.parametrize("unlabeled", ["one text", ["fine", None], 3])
@@ -240,40 +240,30 @@ def test_small_corpora_get_more_passes():
     assert 2 < model.fit(TEXTS * 60).n_iter_ < 20
 
 
-def test_labels_are_used_only_by_naive_bayes_weights():
+def test_labels_reach_the_vectors_only_by_naive_bayes_weights():
+    def vectors(y, **params):
+        return small(supervised=False, **params).fit_transform(TEXTS, y)
+
+    assert_array_equal(vectors(LABELS), vectors(None))
+    weighted = vectors(LABELS, weighting="nb")
+    assert not np.array_equal(weighted, vectors(None))
     names = np.array(["sad", "happy"])[LABELS]
-    plain = small().fit_transform(TEXTS)
-    assert_array_equal(small().fit_transform(TEXTS, LABELS), plain)
-    weighted = small(weighting="nb").fit_transform(TEXTS, LABELS)
-    assert not np.array_equal(weighted, plain)
-    assert_allclose(
-        small(weighting="nb").fit_transform(TEXTS, names), weighted, 0, 1e-4
-    )
+    assert_allclose(vectors(names, weighting="nb"), weighted, 0, 1e-4)
 
 
 @pytest.mark.parametrize(
-    "y",
+    ("y", "message"),
     [
-        None,
-        LABELS[1:],
-        LABELS * 0,
-        LABELS + 0.5,
-        [np.nan, *LABELS[1:]],
-        [None, "a"] * 60,
-        [np.nan, "a", "b"] * 40,
+        (None, "weighting='nb'"),
+        (LABELS[1:], "120"),
+        (LABELS * 0, "one class"),
+        (LABELS + 0.5, "weighting='nb'"),
+        ([None, "a"] * 60, "one class"),
     ],
-    ids=[
-        "none",
-        "short",
-        "one class",
-        "continuous",
-        "nan",
-        "missing",
-        "nan in names",
-    ],
+    ids=["none", "short", "one class", "continuous", "missing"],
 )
-def test_naive_bayes_weights_need_classes(y):
-    with pytest.raises(ValueError, match="weighting='nb'"):
+def test_naive_bayes_weights_need_classes(y, message):
+    with pytest.raises(ValueError, match=message):
         small(weighting="nb").fit(TEXTS, y)
 
 

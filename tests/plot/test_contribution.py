@@ -50,24 +50,37 @@ def test_a_dynamic_model_explains_at_the_given_time():
     assert_allclose(sum(read_bars(display).values()), score, atol=1e-5)
 
 
+@pytest.mark.parametrize(
+    "model",
+    [GlobalPVDBOW(**SMALL), PriorBernoulliEmbedding(anchors=ANCHORS, **SMALL)],
+    ids=["documents", "words"],
+)
 @pytest.mark.parametrize("n_classes", [2, 3])
-def test_a_document_model_explains_a_class(n_classes):
+def test_a_class_column_is_explained(model, n_classes):
     classes = np.array(["sad", "glad", "short"])
     y = classes[np.where([len(t) < 55 and n_classes == 3 for t in TEXTS], 2, HAPPY)]
-    model = GlobalPVDBOW(4, supervised=True, max_iter=3, random_state=0).fit(TEXTS, y)
+    model.fit(TEXTS, y)
     display = ContributionDisplay.from_estimator(model, DOCUMENT, label="sad", n=3)
-    expected = model.explain(DOCUMENT, "sad")["contribution"]
+    expected = model.explain(DOCUMENT, label="sad")["contribution"]
     bars = list(read_bars(display).values())
     assert_allclose(bars[:3], np.sort(expected[np.argsort(-abs(expected))[:3]])[::-1])
     assert_allclose(sum(bars), expected.sum(), atol=1e-5)
     assert "sad" in display.poles[1]
-    with pytest.raises(ValueError, match="dimension does not apply"):
-        ContributionDisplay.from_estimator(model, DOCUMENT, "mood")
+    with pytest.raises(ValueError, match=r"dimension (does not apply|or a label)"):
+        ContributionDisplay.from_estimator(model, DOCUMENT, "mood", label="sad")
+
+
+def test_a_word_model_without_anchors_explains_its_numbers():
+    model = PriorBernoulliEmbedding(**SMALL).fit(TEXTS, HAPPY + 0.5)
+    display = ContributionDisplay.from_estimator(model, DOCUMENT)
+    assert display.label == "target"
+    total = sum(read_bars(display).values())
+    assert_allclose(total, model.transform([DOCUMENT])[0, -1], atol=1e-5)
 
 
 def test_a_document_of_unknown_words_is_refused():
     model = PriorBernoulliEmbedding(anchors=ANCHORS, **SMALL).fit(TEXTS)
     with pytest.raises(ValueError, match="No word of the document"):
         ContributionDisplay.from_estimator(model, "nothing known")
-    with pytest.raises(ValueError, match="label does not apply"):
+    with pytest.raises(ValueError, match="Fit it with labels"):
         ContributionDisplay.from_estimator(model, DOCUMENT, label="sad")

@@ -110,6 +110,21 @@ RECIPES = {
         TEXTS,
         LABELS + np.arange(len(TEXTS)) / 100,
     ),
+    "classes": Recipe(
+        skprior.PriorBernoulliEmbedding(
+            **_SMALL, anchors=_WITH_PHRASE, min_count=1, stop_words=["of the", "song"]
+        ),
+        TEXTS,
+        np.array(["sad", "happy"])[LABELS],
+    ),
+    "dynamic_numbers": Recipe(
+        skprior.DynamicPriorEmbedding(**_PRIOR, supervised=True), DATED, _CODED / 3
+    ),
+    "several_labels": Recipe(
+        skprior.CategoricalPriorEmbedding(**_PRIOR),
+        GROUPED,
+        np.array([[word in text for word in ("joy", "sun", "rain")] for text in TEXTS]),
+    ),
     "bootstrap_adapted": Recipe(
         skprior.BootstrapEmbedding(
             skprior.PriorBernoulliEmbedding(**_PRIOR, pooling="adapted"), 3
@@ -212,6 +227,11 @@ def answers(model):
         found["top"] = np.array([score for _, score in model.top_words(n=2)])
     if hasattr(model, "word_scores") or getattr(model, "supervised", None) is True:
         found["contributions"] = model.explain(X[0])["contribution"]
+    if hasattr(model, "word_scores") and hasattr(model, "_class_columns"):
+        found["class_parts"] = model.explain(X[0], found["features"][-2])[
+            "contribution"
+        ]
+        found["top_features"] = model.top_features(n=3)["weight"]
     if getattr(model, "sigma_d_", None) is not None:
         found["trajectory_std"] = model.trajectory(["joy"], return_std=True)[1]
     if hasattr(model, "most_similar"):

@@ -181,6 +181,7 @@ SUBJECTS = {
     "token_pattern": "vocabulary",
     "_corpus_pattern": "vocabulary",
     "dimension_names_": "dimension",
+    "classes_": "label",
     "times_": "times",
     "categories_": "categor",
     "_resampled_pooling": "pooling",

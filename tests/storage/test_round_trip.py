@@ -218,7 +218,7 @@ def test_output_and_routing_settings_are_kept(path):
     with config_context(enable_metadata_routing=True):
         model = skprior.GlobalPVDBOW().set_fit_request(unlabeled="extra")
     routing = reloaded(model, path).get_metadata_routing()
-    assert routing.fit.requests == {"unlabeled": "extra"}
+    assert routing.fit.requests["unlabeled"] == "extra"
     assert b"_metadata" not in path.read_bytes()
 
 
