@@ -1,5 +1,5 @@
 # Dual coordinate descent (Hsieh et al. 2008) on LANES models at once. They differ in
-# the rows that they use, so the folds of cross-fitting cost about as much as one fit:
+# the rows that they use, so several folds of cross-fitting cost about as much as one:
 # a term's weights in all of them share a cache line.
 
 cdef extern from "lanes.h" nogil:

@@ -6,14 +6,14 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from skprior._supervised._kernels import LANES, hash_rows
+from skprior._supervised._kernels import hash_rows
 from skprior._supervised.design import Split
 from skprior._supervised.sparse import Indices
 from skprior._text.labels import Target
 from skprior._text.tokens import Tokens
 
-# With the fit on all labels, these fill the solver's lanes.
-N_FOLDS = LANES - 1
+# With the fit on all labels, these fill the solver's lanes twice.
+N_FOLDS = 7
 
 
 def number_copies(tokens: Tokens) -> Indices:

@@ -1,4 +1,4 @@
-/* Eight floats that are added and multiplied together, in plain C. Waiting for memory
+/* Four floats that are added and multiplied together, in plain C. Waiting for memory
  * takes most of the solver's time, so it has no variant for each instruction set. */
 #ifndef SK_LANES_H
 #define SK_LANES_H
@@ -7,22 +7,15 @@
 
 #include "kernels.h"
 
-#define SK_LANES 8
+#define SK_LANES 4
 
 #if defined(__GNUC__)
 /* Given plain loops, these compilers often vectorise the wrong one. */
-typedef float sk_quad __attribute__((vector_size(16), aligned(4), may_alias));
-typedef struct {
-    sk_quad low, high;
-} lanes;
-#define LANEWISE(a, operator, b) return (lanes){a.low operator b.low, a.high operator b.high}
-SK_INLINE lanes lanes_load(const float *p) {
-    return (lanes){*(const sk_quad *)p, *(const sk_quad *)(p + 4)};
-}
-SK_INLINE void lanes_store(float *p, lanes a) {
-    *(sk_quad *)p = a.low, *(sk_quad *)(p + 4) = a.high;
-}
-SK_INLINE lanes lanes_set(float x) { return (lanes){{x, x, x, x}, {x, x, x, x}}; }
+typedef float lanes __attribute__((vector_size(16), aligned(4), may_alias));
+#define LANEWISE(a, operator, b) return a operator b
+SK_INLINE lanes lanes_load(const float *p) { return *(const lanes *)p; }
+SK_INLINE void lanes_store(float *p, lanes a) { *(lanes *)p = a; }
+SK_INLINE lanes lanes_set(float x) { return (lanes){x, x, x, x}; }
 #else
 typedef struct {
     float lane[SK_LANES];
@@ -37,7 +30,7 @@ SK_INLINE lanes lanes_load(const float *p) {
 }
 SK_INLINE void lanes_store(float *p, lanes a) { memcpy(p, &a, sizeof a); }
 SK_INLINE lanes lanes_set(float x) {
-    lanes a = {{x, x, x, x, x, x, x, x}};
+    lanes a = {{x, x, x, x}};
     return a;
 }
 #endif
