@@ -12,6 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 from skprior._base.words import WordModel
 from skprior._corpus.access import join_corpora, tokens_of
 from skprior._corpus.corpus import Corpus
+from skprior._runtime.parallel import in_background
 from skprior._runtime.validation import check_flag, check_integer, check_option
 from skprior._supervised.columns import ClassColumns
 from skprior._supervised.explanation import Parts, Table
@@ -19,7 +20,7 @@ from skprior._supervised.fit import AnchorPrior
 from skprior._supervised.folds import Folds, distinct_rows, number_copies
 from skprior._supervised.predictor import Features
 from skprior._supervised.sparse import Indices, Matrix
-from skprior._supervised.terms import Terms
+from skprior._supervised.terms import TermFeatures, Terms
 from skprior._text.labels import Target, mark_labels, number_groups, read_target
 from skprior._text.quoting import quote
 from skprior._text.stop_words import find_stop_words
@@ -79,9 +80,10 @@ class SupervisedModel(WordModel):
         """
         with self._fitting():
             data = self._read_training_set(X, y, unlabeled, sample_weight, groups)
-            fit = self._fit_embedding(data)
             if self._has_classes(data):
-                self._fit_class_columns(data, fit, None)
+                self._fit_with_classes(data)
+            else:
+                self._fit_embedding(data)
         return self
 
     def fit_transform(  # type: ignore[override]  # Routing needs the names.
@@ -119,12 +121,10 @@ class SupervisedModel(WordModel):
         """
         with self._fitting():
             data = self._read_training_set(X, y, unlabeled, sample_weight, groups)
-            fit = self._fit_embedding(data)
-            vectors = self._embed(data.X)
-            if not self._has_classes(data):
-                return vectors
-            held_out = self._fit_class_columns(data, fit, vectors)
-            return self._insert_columns(vectors, held_out)
+            if self._has_classes(data):
+                return self._insert_columns(*self._fit_with_classes(data))
+            self._fit_embedding(data)
+            return self._embed(data.X)
 
     def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
         """Name the columns of :meth:`transform`.
@@ -263,33 +263,39 @@ class SupervisedModel(WordModel):
             )
         return None
 
-    def _fit_class_columns(
-        self, data: TrainingSet, fit: Any, vectors: Matrix | None
-    ) -> Matrix:
-        """Set the class columns, and give those of X, cross-fitted.
+    def _fit_with_classes(self, data: TrainingSet) -> tuple[Matrix, Matrix]:
+        """Fit everything. Give the own columns of X, and its cross-fitted ones.
 
         ``fit`` runs the folds too: they cost little, and the solver's path depends on
         them, so it would otherwise end at another model than ``fit_transform``.
         """
         assert data.target is not None
-        dense, prior = self._fit_dense_features(data, fit, vectors)
         tokens, own = tokens_of(data.corpus), slice(len(data.X))
-        copies = number_copies(tokens)
-        terms = Terms.fit(
-            tokens.select(distinct_rows(copies)),
-            find_stop_words(self.stop_words, self._rules(), tokens.types, quiet=True),
-            order=self._longest_term(),
-            max_words=self.max_features,
-            n_jobs=self.n_jobs,
-        )
-        features = Features(terms.transform(tokens.select(own), self.n_jobs), dense)
+        copies, rules = number_copies(tokens), self._rules(data.corpus)
+
+        def fit_terms() -> tuple[Terms, TermFeatures]:
+            terms = Terms.fit(
+                tokens.select(distinct_rows(copies)),
+                find_stop_words(self.stop_words, rules, tokens.types, quiet=True),
+                order=self._longest_term(),
+                max_words=self.max_features,
+                n_jobs=self.n_jobs,
+            )
+            return terms, terms.transform(tokens.select(own), self.n_jobs)
+
+        with in_background(fit_terms, self.n_jobs) as get_terms:
+            fit = self._fit_embedding(data)
+            vectors = self._embed(data.X)
+            dense, prior = self._fit_dense_features(data, fit, vectors)
+            terms, text = get_terms()
+        features = Features(text, dense)
         folds = Folds.assign(data.target, copies[own], data.groups)
         self._class_columns, held_out = ClassColumns.fit(
             terms, features, data.target, prior, folds, self.n_jobs, self.verbose
         )
         if data.target.classes is not None:
             self.classes_ = data.target.classes
-        return held_out
+        return vectors, held_out
 
     def _transform(self, corpus: Corpus) -> Matrix:
         vectors = self._embed(corpus)

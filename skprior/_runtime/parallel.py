@@ -119,6 +119,20 @@ def run_tasks(
         return list(run(function, tasks))
 
 
+@contextmanager
+def in_background(
+    function: Callable[[], Result], n_jobs: int | None
+) -> Iterator[Callable[[], Result]]:
+    """Give a function for the result; with several threads, it is begun at once.
+
+    Two jobs side by side fill each other's serial stretches.
+    """
+    with task_runner(min(2, count_threads(n_jobs))) as run:
+        results = run(lambda task: task(), [lambda: None, function])
+        next(results)  # The tasks are queued when the first result is asked for.
+        yield lambda: next(results)
+
+
 def interruptible(
     function: Callable[..., Result], *args: Any, **options: Any
 ) -> Result:
