@@ -6,23 +6,10 @@ from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
-from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
-from sklearn.pipeline import Pipeline, make_pipeline
-from sklearn.preprocessing import FunctionTransformer
+from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.svm import LinearSVC
 
 from benchmarks._data import token_lists, write_tokens
-from benchmarks._documents import classifier
-from skprior import GlobalPVDBOW
-
-
-def ours(**params: Any) -> Pipeline:
-    return make_pipeline(GlobalPVDBOW(random_state=0, **params), classifier())
-
-
-def tfidf_svm() -> Pipeline:
-    bigrams = TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True)
-    return make_pipeline(bigrams, LinearSVC(random_state=0))
 
 
 class NBSVM:
@@ -63,10 +50,13 @@ class NBSVM:
 class FastText:
     """fastText's supervised mode with bigrams, on skprior's tokens."""
 
+    def __init__(self, n_jobs: int = 1) -> None:
+        self.n_jobs = n_jobs
+
     def fit(self, texts: list[str], y: np.ndarray) -> Self:
         import fasttext
 
-        self.classes, codes = np.unique(y, return_inverse=True)
+        self.classes_, codes = np.unique(y, return_inverse=True)
         tokens = token_lists(texts)
         # It reads its file in order, and some corpora come sorted by label.
         order = np.random.default_rng(0).permutation(len(texts))
@@ -74,13 +64,30 @@ class FastText:
         with tempfile.TemporaryDirectory() as folder:
             path = write_tokens(lines, Path(folder, "train.txt"))
             self.model = fasttext.train_supervised(
-                str(path), wordNgrams=2, epoch=25, lr=0.5, thread=1, verbose=0
+                str(path), wordNgrams=2, epoch=25, lr=0.5, thread=self.n_jobs, verbose=0
             )
         return self
 
     def predict(self, texts: list[str]) -> np.ndarray:
-        labels, _ = self.model.predict([" ".join(d) for d in token_lists(texts)])
-        return self.classes[[int(best[0].removeprefix("__label__")) for best in labels]]
+        return self.classes_[self._rank(texts, 1)[0][:, 0]]
+
+    def predict_proba(self, texts: list[str]) -> np.ndarray:
+        chances = np.zeros((len(texts), len(self.classes_)))
+        np.put_along_axis(chances, *self._rank(texts, -1), axis=1)
+        return chances / chances.sum(axis=1, keepdims=True)
+
+    @property
+    def size(self) -> int:
+        """The bytes of its vectors, which are nearly all of its file."""
+        return np.asarray(self.model.f.getInputMatrix()).nbytes
+
+    def _rank(self, texts: list[str], k: int) -> tuple[np.ndarray, np.ndarray]:
+        lines = [" ".join(tokens) for tokens in token_lists(texts)]
+        labels, chances = self.model.predict(lines, k)
+        codes = [
+            [int(name.removeprefix("__label__")) for name in row] for row in labels
+        ]
+        return np.array(codes), np.array(chances)
 
 
 @cache
@@ -93,7 +100,3 @@ def _minilm() -> Any:
 def encode(texts: list[str]) -> np.ndarray:
     """Give all-MiniLM-L6-v2's vectors of words, or of the first 256 pieces of texts."""
     return _minilm().encode(texts, batch_size=64)
-
-
-def full_encoder() -> Pipeline:
-    return make_pipeline(FunctionTransformer(encode), classifier())

@@ -29,6 +29,13 @@ def timed(call: Callable[[], Result], repeats: int = 1) -> tuple[float, Result]:
     return min(seconds), result
 
 
+def cpu_seconds(call: Callable[[], Result]) -> tuple[float, Result]:
+    """Give the CPU time of a call, on all threads, and its result."""
+    start = time.process_time()
+    result = call()
+    return time.process_time() - start, result
+
+
 def multiply_add_peak() -> float:
     """Give the multiply-adds a second that the active kernels' instructions allow."""
     seconds, n_operations = timed(lambda: run_multiply_adds(50_000_000), repeats=5)
