@@ -125,7 +125,7 @@ EMBEDDINGS = [
 ]
 CASES = [
     *EMBEDDINGS,
-    Case(SupervisedPVDBOW, {**_SMALL, "supervised": True}),
+    Case(SupervisedPVDBOW, {**_SMALL, "supervised": "auto"}),
     Case(skprior.TPDMiner, {}),
     ScorerCase(skprior.ConceptScorer, {"anchors": ANCHORS, "random_state": 0}),
 ]

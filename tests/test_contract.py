@@ -167,7 +167,10 @@ class TestDocuments:
         with pytest.raises(ValueError, match="no documents"):
             case.make().fit([])
         with pytest.raises(ValueError, match="min_count"):
-            case.make(min_count=10**6).fit(case.input(TEXTS))
+            case.make().fit(case.input(["", "..."]))
+        if "supervised" not in case.params:  # With labels, min_count gives way.
+            with pytest.raises(ValueError, match="min_count"):
+                case.make(min_count=10**6).fit(case.input(TEXTS))
 
     def test_equal_spellings_merge(self, case):
         text = "हिन्दी naïve İstanbul I don't"
@@ -204,7 +207,7 @@ class TestRunning:
         model = case.make().fit(X)
         expected = dense(model.transform(X))
         with pytest.raises(ValueError, match="min_count"):
-            model.fit(case.input(["each word once", "good warm"]))
+            model.fit(case.input(["", "..."]))
         assert_array_equal(dense(model.transform(X)), expected)
 
     @pytest.mark.parametrize(

@@ -100,6 +100,8 @@ class SupervisedModel(WordModel):
         As in scikit-learn's ``TargetEncoder``, this is not ``fit(X, y).transform(X)``:
         a row's class columns come from a fit (one of seven) without its label, its
         group's or its copies'. So the next step learns how well they do on new text.
+        With under 50 distinct labelled texts that is too noisy, and the columns move
+        towards those of ``transform``.
 
         Parameters
         ----------

@@ -52,7 +52,7 @@ class PriorBernoulliEmbedding(PriorEmbedding):
     supervised : bool or "auto", default="auto"
         "auto" adds class columns whenever ``fit`` is given ``y``, with the anchors as
         their prior: one for two classes or a number, else one for each class or label.
-        ``True`` requires labels, and ``False`` ignores them. They change no other column.
+        ``True`` requires labels, and ``False`` ignores them. No other column changes.
     n_views : int or "auto", default="auto"
         How many small fits, with different windows and seeds, inform the named
         dimensions; at most 64. Each word's named coordinates move to their

@@ -27,6 +27,10 @@ from skprior._supervised.terms import Terms
 from skprior._text.labels import Target
 from skprior._text.quoting import name_words, quote
 
+# Held-out scores of fewer distinct texts can point the wrong way by chance, and teach
+# the next step to invert a column. So they give way, in proportion, to fitted ones.
+_ENOUGH_TEXTS = 50
+
 
 class _Side(NamedTuple):
     """The column, and the sign in it, that speak for ``label``."""
@@ -75,14 +79,15 @@ class ClassColumns:
             names, terms, predictor.rescale(gain, shift), counts.astype(np.int32)
         )
 
-        columns = np.empty((len(target.weights), n_columns), dtype=np.float32)
-        is_held_out = np.zeros(columns.shape, dtype=bool)
+        columns = np.zeros((len(target.weights), n_columns), dtype=np.float32)
+        trust = np.zeros_like(columns)
         for split, found in zip(splits, scores, strict=True):
             columns[split.scored] = gain * found + shift
-            is_held_out[split.scored] = _can_be_scored(target, *split)
-        if len(rest := np.flatnonzero(~is_held_out.all(axis=1))):
+            trust[split.scored] = _can_be_scored(target, *split)
+        trust *= min(1, folds.n_texts / _ENOUGH_TEXTS)
+        if len(rest := np.flatnonzero((trust < 1).any(axis=1))):
             found = fitted.predictor.apply(features.select(rest))
-            columns[rest] = np.where(is_held_out[rest], columns[rest], found)
+            columns[rest] = found + trust[rest] * (columns[rest] - found)
         return fitted, columns
 
     @classmethod

@@ -39,6 +39,7 @@ class Folds:
     is_labelled: NDArray[np.bool_]
     # A bit for each fold that holds the row or, in another group, a copy of its text.
     seen_in: NDArray[np.uint8]
+    n_texts: int  # distinct ones with a label
 
     @classmethod
     def assign(cls, target: Target, copies: Indices, groups: Indices | None) -> Self:
@@ -63,7 +64,7 @@ class Folds:
         bits = np.zeros(len(units), dtype=np.uint8)
         for fold in range(N_FOLDS):
             bits[copies[folds == fold]] |= np.uint8(1 << fold)
-        return cls(folds, is_labelled, bits[copies])
+        return cls(folds, is_labelled, bits[copies], np.count_nonzero(of_copy >= 0))
 
     @property
     def n_folds(self) -> int:
