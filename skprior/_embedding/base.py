@@ -92,6 +92,58 @@ class PriorEmbedding(AnchoredEstimator):
     _partition_kind: ClassVar[str | None] = None
     _size_remedy = "Set max_features, or lower n_components."
 
+    def transform(self, X: Any) -> NDArray[np.float32]:
+        """Average the vectors of each document's words.
+
+        A model with slices reads a document in its own. A new time takes the nearest
+        slice, and a new category the mean of all, with a warning.
+
+        Parameters
+        ----------
+        X : iterable of str or of token lists, DataFrame or Corpus
+            The documents; for a dynamic or categorical model, with their slices.
+
+        Returns
+        -------
+        ndarray of shape (n_documents, n_components + n_class_columns)
+            The named columns are last, each the document's position on a dimension.
+            Any class columns come just before them. A document without known words
+            gets zeros, and in a class column the mean of the labels.
+        """
+        return self._transform(self._read_fitted(X))
+
+    def score(self, X: Any, y: Any = None) -> float:
+        """Give the mean log-likelihood of held-out text; higher is better.
+
+        Every model is scored with 20 negatives, subsampling at 1e-3 and one seed,
+        whatever it was trained with. Scores compare only between models with the
+        same vocabulary, so not across ``min_count``, ``max_features``,
+        ``stop_words``, ``lowercase``, ``tokenizer`` or anchors that add words. Only
+        the trained vectors count, and not the scores that slices take from uses.
+
+        Parameters
+        ----------
+        X : iterable of str or of token lists, DataFrame or Corpus
+            The documents; for a dynamic or categorical model, with their slices.
+        y : None
+            Ignored.
+
+        Returns
+        -------
+        float
+            Log-likelihood of a token and its negatives.
+        """
+        model, corpus = self._fitted(), self._read_fitted(X)
+        contexts, slices = model.context_vectors, model.partition.locate(corpus)
+        sampling, offsets = self._evaluation, self._score_offsets
+        size = sampling.chunk_size(contexts.shape[1])
+        text = SlicedText.cut(
+            model.encode(corpus), renumber(slices, model.periods), size
+        )
+        return log_likelihood(
+            sampling, model.word_vectors, contexts, offsets, text, self.n_jobs
+        )
+
     def word_table(self, words: str | Iterable[str] | None = None) -> Table:
         """Tabulate words' scores on every named dimension.
 
@@ -165,18 +217,6 @@ class PriorEmbedding(AnchoredEstimator):
 
     def _dense_parts(self, corpus: Corpus) -> dict[str, Parts]:
         return self._word_features.split_by_word(tokens_of(corpus))
-
-    def _score(self, X: Any) -> float:
-        model, corpus = self._fitted(), self._read_fitted(X)
-        contexts, slices = model.context_vectors, model.partition.locate(corpus)
-        sampling, offsets = self._evaluation, self._score_offsets
-        size = sampling.chunk_size(contexts.shape[1])
-        text = SlicedText.cut(
-            model.encode(corpus), renumber(slices, model.periods), size
-        )
-        return log_likelihood(
-            sampling, model.word_vectors, contexts, offsets, text, self.n_jobs
-        )
 
     def _explain(
         self, document: Any, dimension: str | None, label: Any, **place: Any

@@ -24,45 +24,6 @@ class SlicedEmbedding(PriorEmbedding):
     _period_vectors: NDArray[np.float32]
     _slice_scores: tuple[Any, ...] | None
 
-    def transform(self, X: Any) -> NDArray[np.float32]:
-        """Average the vectors of each document's words, as its slice uses them.
-
-        A new time takes the nearest slice. A new category takes the mean of all, with
-        a warning.
-
-        Parameters
-        ----------
-        X : DataFrame, iterable of pairs, or Corpus
-            The documents with their times or categories.
-
-        Returns
-        -------
-        ndarray of shape (n_documents, n_components + n_class_columns)
-            The named columns are last, each the document's position on a dimension.
-            Any class columns come just before them.
-        """
-        return self._transform(self._read_fitted(X))
-
-    def score(self, X: Any, y: Any = None) -> float:
-        """Give the mean log-likelihood of held-out text, each document in its slice.
-
-        The scheme is that of :meth:`PriorBernoulliEmbedding.score`. It judges the
-        trained vectors, and says nothing of the scores that are taken from uses.
-
-        Parameters
-        ----------
-        X : DataFrame, iterable of pairs, or Corpus
-            The documents with their times or categories.
-        y : None
-            Ignored.
-
-        Returns
-        -------
-        float
-            Log-likelihood of a token and its negatives; higher is better.
-        """
-        return self._score(X)
-
     def word_scores(
         self,
         words: str | Iterable[str],

@@ -228,45 +228,6 @@ class PriorBernoulliEmbedding(PriorEmbedding):
     ) -> None:
         self._keep_parameters(locals())
 
-    def transform(self, X: Any) -> NDArray[np.float32]:
-        """Average the vectors of each document's words.
-
-        Parameters
-        ----------
-        X : iterable of str or of token lists, DataFrame or Corpus
-            The documents.
-
-        Returns
-        -------
-        ndarray of shape (n_documents, n_components + n_class_columns)
-            The named columns are last, each the document's position on a dimension.
-            Any class columns come just before them. A document without known words
-            gets zeros, and in a class column the mean of the labels.
-        """
-        return self._transform(self._read_fitted(X))
-
-    def score(self, X: Any, y: Any = None) -> float:
-        """Give the mean log-likelihood of held-out text; higher is better.
-
-        Every model is scored with 20 negatives, subsampling at 1e-3 and one seed,
-        whatever it was trained with. Scores compare only between models with the
-        same vocabulary, so not across ``min_count``, ``max_features``,
-        ``stop_words``, ``lowercase``, ``tokenizer`` or anchors that add words.
-
-        Parameters
-        ----------
-        X : iterable of str or of token lists, DataFrame or Corpus
-            The documents.
-        y : None
-            Ignored.
-
-        Returns
-        -------
-        float
-            Log-likelihood of a token and its negatives.
-        """
-        return self._score(X)
-
     def word_scores(
         self, words: str | Iterable[str], dimension: str | None = None
     ) -> NDArray[np.float32]:

@@ -23,12 +23,6 @@ Integers = NDArray[np.int64]
 _SIZES = (64, 64), (32, 32), (32, 16), (32, 8)
 _FEW_CELLS, _MOST_CELLS = 384, 4096
 
-TOO_FEW_BLOCKS = (
-    "There are too few documents or groups to tell a change from chance: it takes "
-    "four, and two categories or sides with two each. Use smaller groups, or cut long "
-    "documents into passages."
-)
-
 
 @dataclass(frozen=True)
 class Values:
@@ -101,8 +95,8 @@ class Cells:
                 break
         if len(keys) > _MOST_CELLS:
             raise ValueError(
-                f"by has {n_values:,} values, which are too many to compare. Merge "
-                "some, or leave out the rare ones."
+                f"by has {n_values:,} values, and at most {_MOST_CELLS // 2:,} can "
+                "be compared. Merge some, or leave out the rare ones."
             )
         firsts = np.unique(bins * len(groups) + groups, return_index=True)[1]
         return cls(
@@ -114,16 +108,18 @@ class Cells:
             values.is_time,
         )
 
-    @property
-    def is_testable(self) -> bool:
-        """Tell whether any word's change could be told from its documents' quirks."""
+    def check_testable(self, names: NDArray[Any]) -> None:
+        """Require that a word's change could be told from its documents' quirks."""
         per_bin = np.bincount(self.bins)
         needs_pairs = not self.is_time or len(per_bin) == 2
-        has_pairs = int(np.count_nonzero(per_bin > 1)) >= 2
-        return len(np.unique(self.blocks)) >= 4 and (has_pairs or not needs_pairs)
-
-    def warn_of_lone_categories(self, names: NDArray[Any]) -> None:
-        if not self.is_time and (is_lone := np.bincount(self.bins) == 1).any():
+        has_pairs = np.count_nonzero(per_bin > 1) >= 2
+        if len(np.unique(self.blocks)) < 4 or (needs_pairs and not has_pairs):
+            raise ValueError(
+                "There are too few documents or groups to tell a change from chance: "
+                "it takes four, and two categories or sides with two each. Use smaller "
+                "groups, or cut long documents into passages."
+            )
+        if not self.is_time and (is_lone := per_bin == 1).any():
             warn(
                 f"The test leaves out {name_words(names[is_lone].tolist())}: a "
                 "category with one document or group cannot be told from its habits. "

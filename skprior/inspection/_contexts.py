@@ -1,6 +1,6 @@
 """The passages in which words are used, with their scores."""
 
-from collections.abc import Iterable, Sized
+from collections.abc import Iterable, Sequence, Sized
 from typing import Any
 
 import numpy as np
@@ -185,27 +185,35 @@ def _find_uses(
     tokens: Tokens, words: list[str], rules: TextRules
 ) -> tuple[NDArray[np.int64], NDArray[np.int64], NDArray[np.int64], NDArray[Any]]:
     """Give each use's document, its bounds in ``tokens.ids``, and its name."""
-    for word in words:
-        if not isinstance(word, str):
-            raise TypeError(f"A word must be a string; got {quote(word)}.")
-    entries = {word: read_entry(word, rules) for word in words}
-    index = WordIndex(tokens.types)
-    names_of, phrases = find_entries(entries.values(), index, tokens)
-    for entry, names in names_of.items():
-        names += match_words(entry, index) if entry.is_pattern else []
-    runs = {run: name for name, run in phrases}
-    runs |= {(name,): name for names in names_of.values() for name in names}
-
-    uses = sorted(search_runs(tokens, runs))
+    runs_of = find_runs(tokens, words, rules)
+    names = {run: name for runs in runs_of.values() for run, name in runs.items()}
+    uses = sorted(search_runs(tokens, names))
     used = {name for *_, name in uses}
-    if missed := [
-        w for w, entry in entries.items() if used.isdisjoint(names_of[entry])
-    ]:
-        causes = explain_misses([entries[word] for word in missed], rules)
+    if missed := [w for w, runs in runs_of.items() if used.isdisjoint(runs.values())]:
+        causes = explain_misses([read_entry(word, rules) for word in missed], rules)
         warn(" ".join([f"Not found in the documents: {name_words(missed)}.", *causes]))
     places = np.array([use[:3] for use in uses], dtype=np.int64).reshape(-1, 3)
     documents, starts, stops = places.T.copy()
     return documents, starts, stops, np.array([use[3] for use in uses], dtype=object)
+
+
+def find_runs(
+    tokens: Tokens, words: Sequence[str], rules: TextRules
+) -> dict[str, dict[tuple[str, ...], str]]:
+    """Give the runs of tokens that each word, phrase or wildcard stands for, named."""
+    for word in words:
+        if not isinstance(word, str):
+            raise TypeError(f"A word must be a string; got {quote(word)}.")
+    entries = {str(word): read_entry(word, rules) for word in words}
+    index, found = WordIndex(tokens.types), {}
+    names_of, phrases = find_entries(entries.values(), index, tokens)
+    for word, entry in entries.items():
+        names = names_of[entry] + (
+            match_words(entry, index) if entry.is_pattern else []
+        )
+        runs: dict[tuple[str, ...], str] = {(name,): name for name in names}
+        found[word] = runs | {run: name for name, run in phrases if (name,) in runs}
+    return found
 
 
 def search_runs(

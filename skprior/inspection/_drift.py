@@ -36,9 +36,9 @@ from skprior._runtime.validation import (
 from skprior._stats.intervals import Table
 from skprior._text.labels import mark_labels, number_groups
 from skprior._text.quoting import name_words
-from skprior.inspection._cells import TOO_FEW_BLOCKS, Cells, Values
-from skprior.inspection._company import Company
+from skprior.inspection._cells import Cells, Values
 from skprior.inspection._permutation import permutation_test
+from skprior.inspection._profiles import ContextProfiles
 
 # A small vocabulary is shuffled more often, until the null has so many values.
 _LEAST_NULL = 5000
@@ -335,11 +335,9 @@ def _test_usage(
     used, codes = np.unique(slices[kept], return_inverse=True)
     values = Values(model.partition.names[used], codes, model.partition.kind == "time")
     cells = Cells.deal(values, np.unique(groups[kept], return_inverse=True)[1], seed)
-    if not cells.is_testable:
-        raise ValueError(TOO_FEW_BLOCKS)
-    cells.warn_of_lone_categories(values.names)
-    company = Company(model, corpus[kept], cells)
-    found = company.changes(company.targets(tested))
+    cells.check_testable(values.names)
+    profiles = ContextProfiles(model, corpus[kept], cells)
+    found = profiles.changes(profiles.targets(tested))
     statistic, pvalue = np.full((2, len(model.vocabulary)), np.nan)
     statistic[tested], pvalue[tested] = found.statistic, found.pvalue
     return statistic, pvalue

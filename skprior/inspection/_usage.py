@@ -17,20 +17,20 @@ from skprior._embedding.access import (
     fitted_words,
     read_bare,
 )
+from skprior._embedding.slices.uses import WINDOW
 from skprior._runtime.training import draw_seed
 from skprior._runtime.validation import check_integer, check_real, warn
 from skprior._stats.intervals import Table
-from skprior._text.entries import explain_misses, find_entries, match_words, read_entry
+from skprior._text.entries import explain_misses, read_entry
 from skprior._text.frames import plain_values
 from skprior._text.labels import mark_labels, number_groups
 from skprior._text.quoting import name_words, quote
 from skprior._text.rules import TextRules
 from skprior._text.tokens import Tokens
-from skprior._text.wildcards import WordIndex
-from skprior.inspection._cells import TOO_FEW_BLOCKS, Cells, Integers, Values
-from skprior.inspection._company import WINDOW, Company, Target
-from skprior.inspection._contexts import search_runs
+from skprior.inspection._cells import Cells, Integers, Values
+from skprior.inspection._contexts import find_runs, search_runs
 from skprior.inspection._passages import cut_passages
+from skprior.inspection._profiles import ContextProfiles, Target
 
 # A value with fewer uses says little of a word.
 FEW_USES = 10
@@ -52,7 +52,7 @@ def usage_change(
     alpha: float = 0.05,
     random_state: Any = None,
 ) -> Table:
-    """Find the words whose company differs between times or categories.
+    """Find the words whose contexts differ between times or categories.
 
     Each use of a word is described by the vectors of the ten tokens on each side, so
     any fitted word model will do, and nothing is refitted. A shift that all words
@@ -71,6 +71,7 @@ def usage_change(
         and dates, as strings too, and ordered categoricals are times: the test then
         looks for a drift or a step, and may miss a brief excursion. Anything else is a
         category, so pass numeric party codes as a ``pandas.Categorical``, or as names.
+        There may be 2,048 categories.
     words : str or iterable of str, default=None
         The words to test, chosen beforehand; by default the vocabulary. One may be a
         phrase, a word that the vocabulary lacks, or a wildcard, whose matches count as
@@ -131,22 +132,20 @@ def usage_change(
     )
     values = Values.read(by, X, len(corpus))
     cells = Cells.deal(values, number_groups(groups, X, len(corpus)), seed)
-    if not cells.is_testable:
-        raise ValueError(TOO_FEW_BLOCKS)
-    cells.warn_of_lone_categories(values.names)
-    company = Company(model, corpus, cells)
+    cells.check_testable(values.names)
+    profiles = ContextProfiles(model, corpus, cells)
     if words is None:
         least = min_count / (1 - 1 / (len(cells.edges) - 1))
-        rows = np.flatnonzero(company.counts >= max(least, 1))
+        rows = np.flatnonzero(profiles.counts >= max(least, 1))
         names, found = (
             model.words[rows],
-            company.changes(company.targets(rows), min_count),
+            profiles.changes(profiles.targets(rows), min_count),
         )
     else:
         listed = [words] if isinstance(words, str) else list(plain_values(words))
         targets = _find_targets(listed, tokens_of(corpus), model.rules)
         names = np.array(list(targets), dtype=object)
-        found = company.changes(list(targets.values()))
+        found = profiles.changes(list(targets.values()))
 
     is_tested = ~np.isnan(found.pvalue)
     if words is not None:
@@ -249,13 +248,13 @@ def describe_usage(
         warn(f"{quote(word)} occurs at one value of by, so nothing sets its use apart.")
 
     cells = Cells.deal(values, np.arange(len(corpus)), 0, joins_times=False)
-    company = Company(model, corpus, cells)
+    profiles = ContextProfiles(model, corpus, cells)
     is_enough = values.is_time and counts.max() >= FEW_USES
     reference = int((counts >= FEW_USES if is_enough else counts).argmax())
     table = {
         "by": values.names,
         "count": counts,
-        "change": company.change_from(company.collect([target]), reference),
+        "change": profiles.change_from(profiles.collect([target]), reference),
         "words": np.full(n_values, "", dtype=object),
         "passage": np.full(n_values, "", dtype=object),
         "document": np.full(n_values, -1, dtype=np.int64),
@@ -264,7 +263,7 @@ def describe_usage(
     ranks = np.arange(len(order)) - np.repeat(np.cumsum(counts) - counts, counts)
     read = order[ranks % -(-counts[codes[order]] // _MOST_USES_READ) == 0]
     places = places[read]
-    for value, rows, use in _describe(company, places, codes[read], n):
+    for value, rows, use in _describe(profiles, places, codes[read], n):
         row, bounds = places[use, :1], places[[use], 1:]
         written = {} if isinstance(sources, Corpus) else {row[0]: sources[row[0]]}
         cut = cut_passages(tokens, written, model.rules, row, bounds, WINDOW, True)
@@ -277,15 +276,9 @@ def _find_targets(
     words: Sequence[str], tokens: Tokens, rules: TextRules
 ) -> dict[str, Target]:
     """Give the runs of tokens that each word stands for."""
-    index, targets = WordIndex(tokens.types), {}
-    for word in words:
-        if not isinstance(word, str):
-            raise TypeError(f"A word must be a string; got {quote(word)}.")
-        entry = read_entry(word, rules)
-        names, phrases = find_entries([entry], index, tokens)
-        singles = names[entry] + (match_words(entry, index) if entry.is_pattern else [])
-        runs = [*((name,) for name in singles), *(run for _, run in phrases)]
-        targets[str(word)] = tuple(dict.fromkeys(runs))
+    targets = {
+        word: tuple(runs) for word, runs in find_runs(tokens, words, rules).items()
+    }
     if not targets:
         raise ValueError("words is empty. Name some, or leave it out to test all.")
     return targets
@@ -311,12 +304,14 @@ def _blank(column: NDArray[Any], is_blank: NDArray[np.bool_]) -> NDArray[Any]:
 
 
 def _describe(
-    company: Company, places: Integers, codes: Integers, n: int
+    profiles: ContextProfiles, places: Integers, codes: Integers, n: int
 ) -> Iterable[tuple[int, Integers, int]]:
     """Yield each value, the rows of its telling neighbours, and its typical use."""
-    near = _neighbours(company, places)
-    vectors = unit_rows(near @ company.vectors)
-    vectors -= company.centre + company.shifts[company.cells.of_document[places[:, 0]]]
+    near = _neighbours(profiles, places)
+    vectors = unit_rows(near @ profiles.vectors)
+    vectors -= (
+        profiles.centre + profiles.shifts[profiles.cells.of_document[places[:, 0]]]
+    )
     all_near, all_vectors = near.sum(axis=0), vectors.sum(axis=0)
     for value in np.unique(codes):
         uses = np.flatnonzero(codes == value)
@@ -325,22 +320,22 @@ def _describe(
         gap = total / len(uses) - (all_vectors - total) / n_others
         excess = weights / len(uses) - (all_near - weights) / n_others
         rows = np.flatnonzero((excess > 1e-6) & (len(uses) < len(codes)))
-        shares = excess[rows] * (company.vectors[rows] @ gap)
+        shares = excess[rows] * (profiles.vectors[rows] @ gap)
         rows = rows[np.argsort(-shares, kind="stable")[: min(n, (shares > 0).sum())]]
         # A use with little around it may lie in the right direction, but shows nothing.
         fit = vectors[uses] @ (total / len(uses) + gap) * np.sqrt(own.sum(axis=1))
         yield value, rows, uses[fit.argmax()]
 
 
-def _neighbours(company: Company, places: Integers) -> sparse.csr_array:
+def _neighbours(profiles: ContextProfiles, places: Integers) -> sparse.csr_array:
     """Give the weights, uses x vocabulary, that ``add_uses`` gives to neighbours."""
-    tokens, steps = company.tokens, np.arange(WINDOW)
+    tokens, steps = profiles.tokens, np.arange(WINDOW)
     documents, starts, stops = places.T[:, :, np.newaxis]
     near = np.hstack([starts - 1 - steps, stops + steps])
     is_inside = (near >= tokens.starts[documents]) & (near < tokens.stops[documents])
     ids = tokens.ids[np.where(is_inside, near, starts)]
-    rows = np.where(ids == tokens.ids[starts], -1, company.rows[ids])
+    rows = np.where(ids == tokens.ids[starts], -1, profiles.rows[ids])
     uses, slots = np.nonzero(rows >= 0)
     weights = (1 + slots % WINDOW).astype(np.float32) ** -0.5
-    shape = len(places), len(company.vectors)
+    shape = len(places), len(profiles.vectors)
     return sparse.csr_array((weights, (uses, rows[uses, slots])), shape=shape)

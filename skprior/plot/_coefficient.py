@@ -10,6 +10,7 @@ from skprior._runtime.validation import check_flag
 from skprior._text.frames import as_table, plain_values
 from skprior._text.quoting import name_words, quote
 
+from ._display import Display
 from ._style import (
     ZERO_LINE,
     add_legend,
@@ -36,7 +37,7 @@ _MOST_TERMS = 300
 _LONGEST_TERM = 60
 
 
-class CoefficientDisplay:
+class CoefficientDisplay(Display):
     """Coefficients with their intervals, a row for each term.
 
     Build one with :meth:`from_table`. Read more in the :ref:`User Guide <plots>`.
@@ -151,19 +152,7 @@ class CoefficientDisplay:
             label=label,
         ).plot(ax)
 
-    def plot(self, ax: Any = None) -> Self:
-        """Draw the coefficients.
-
-        Parameters
-        ----------
-        ax : matplotlib Axes, default=None
-            Where to draw; by default on a new figure.
-
-        Returns
-        -------
-        self
-            This display.
-        """
+    def _draw(self, ax: Any) -> Any:
         self._check()
         n_terms, n_models = len(self.terms), len(self.models or [None])
         estimates, low, high = (
@@ -197,8 +186,7 @@ class CoefficientDisplay:
         rule_rows(ax)
         label_axis(ax.xaxis, self.label)
         add_legend(ax, entries + explain_missing(missing), fontsize="small")
-        self.ax_, self.figure_ = ax, ax.figure
-        return self
+        return ax
 
     def _check(self) -> None:
         check_shapes(self.estimates, low=self.low, high=self.high)

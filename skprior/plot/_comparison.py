@@ -11,7 +11,8 @@ from skprior._embedding.categorical import CategoricalPriorEmbedding
 from skprior._runtime.validation import check_flag, check_integer
 from skprior._text.labels import find_column, mark_labels
 
-from ._source import Source
+from ._display import Display
+from ._model import PlottedModel
 from ._style import (
     ZERO_LINE,
     Poles,
@@ -37,7 +38,7 @@ _MOST_SERIES = 12
 _MOST_ROWS = 300
 
 
-class ComparisonDisplay:
+class ComparisonDisplay(Display):
     """Dots with intervals by category, such as party or newspaper.
 
     :meth:`from_documents` compares the mean scores of the categories' documents.
@@ -160,7 +161,7 @@ class ComparisonDisplay:
         ComparisonDisplay
             The display, already drawn.
         """
-        source = Source(estimator)
+        source = PlottedModel(estimator)
         if source.bootstrap is None:
             raise TypeError(
                 "Intervals for documents need a bootstrap. Pass "
@@ -235,7 +236,7 @@ class ComparisonDisplay:
         """
         check_integer("n", n, low=1)
         check_integer("min_count", min_count, low=0)
-        source = Source(estimator)
+        source = PlottedModel(estimator)
         model = source.estimator
         if not isinstance(model, CategoricalPriorEmbedding):
             raise TypeError(
@@ -253,8 +254,8 @@ class ComparisonDisplay:
                 )
         if words is None:
             words = [word for word, _ in source.model.most_moved(name, n, columns)]
-        words, rows = source.known(words)
-        table = source.by_slice(words, rows, name, confidence)
+        words = source.known(words)
+        table = source.estimates(words, name, confidence)
         table = {key: values[:, columns] for key, values in table.items()}
         return cls(
             model.categories_[columns],
@@ -262,26 +263,14 @@ class ComparisonDisplay:
             words=words,
             low=table.get("low"),
             high=table.get("high"),
-            counts=model.category_counts_[np.ix_(columns, rows)].T,
+            counts=table["count"],
             min_count=min_count,
             sort=sort,
             label=name,
             poles=source.poles(name),
         ).plot(ax)
 
-    def plot(self, ax: Any = None) -> Self:
-        """Draw the comparison.
-
-        Parameters
-        ----------
-        ax : matplotlib Axes, default=None
-            Where to draw; by default on a new figure.
-
-        Returns
-        -------
-        self
-            This display.
-        """
+    def _draw(self, ax: Any) -> Any:
         self._check()
         missing = lacks_interval(self.scores, self.low, self.high)
         sparse = np.zeros(self.scores.shape, dtype=bool)
@@ -309,8 +298,7 @@ class ComparisonDisplay:
             entries.append((make_key(), f"under {self.min_count}\noccurrences"))
         add_legend(ax, entries + explain_missing(missing), fontsize="small")
         self.texts_ = ax.get_yticklabels()
-        self.ax_, self.figure_ = ax, ax.figure
-        return self
+        return ax
 
     def _check(self) -> None:
         check_flag("sort", self.sort)

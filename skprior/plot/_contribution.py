@@ -14,7 +14,8 @@ from skprior._embedding.access import earlier_steps, embedding_input
 from skprior._runtime.validation import check_integer
 from skprior._text.frames import as_table
 
-from ._source import Source
+from ._display import Display
+from ._model import PlottedModel
 from ._style import (
     COLOURS,
     ZERO_LINE,
@@ -31,7 +32,7 @@ from ._text import show_word, show_words
 _REST_COLOUR = "0.7"
 
 
-class ContributionDisplay:
+class ContributionDisplay(Display):
     """Bars of what each word adds to a document's score.
 
     The words that are not named are summed in grey bars, so that all bars together
@@ -150,8 +151,9 @@ class ContributionDisplay:
             _refuse_unused(model, dimension=dimension, time=time, category=category)
             table = model.explain(document, label)
         else:
-            source = Source(model)
-            where = source.slice_arguments(time, category)
+            source = PlottedModel(model)
+            index = source.model.find_slice(time, category)
+            where = {} if index is None else {"time": time, "category": category}
             table = source.estimator.explain(document, dimension, label=label, **where)
         if "feature" in table:
             words = table["feature"]
@@ -162,7 +164,7 @@ class ContributionDisplay:
             rows = [model.vocabulary_[word] for word in words]
             options = {
                 "rare": ~source.model.trusted_words(min_count)[rows],
-                "label": source.axis_label(name, where),
+                "label": source.axis_label(name, index),
                 "poles": source.poles(name),
             }
         if not len(words):
@@ -170,19 +172,7 @@ class ContributionDisplay:
         contributions, counts = table["contribution"], table.get("count")
         return cls(list(words), contributions, counts=counts, n=n, **options).plot(ax)
 
-    def plot(self, ax: Any = None) -> Self:
-        """Draw the bars.
-
-        Parameters
-        ----------
-        ax : matplotlib Axes, default=None
-            Where to draw; by default on a new figure.
-
-        Returns
-        -------
-        self
-            This display.
-        """
+    def _draw(self, ax: Any) -> Any:
         check_integer("n", self.n, low=1)
         values = self.contributions
         if values.shape != (len(self.words),):
@@ -213,8 +203,7 @@ class ContributionDisplay:
         total = f"{values.sum():+.3g}".replace("-", "−")
         label = f"contribution to {self.label}, total {total}"
         label_axis(ax.xaxis, label, self.poles)
-        self.ax_, self.figure_ = ax, ax.figure
-        return self
+        return ax
 
     def _choose(self) -> tuple[NDArray[np.intp], dict[str, NDArray[np.intp]]]:
         """Give the rows to name, highest first, and the rows of each grey bar."""

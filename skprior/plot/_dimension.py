@@ -8,7 +8,8 @@ from numpy.typing import ArrayLike
 
 from skprior._runtime.validation import check_integer
 
-from ._source import Source
+from ._display import Display
+from ._model import PlottedModel
 from ._style import (
     COLOURS,
     ZERO_LINE,
@@ -30,7 +31,7 @@ from ._style import (
 from ._text import show_words
 
 
-class DimensionDisplay:
+class DimensionDisplay(Display):
     """Words on one named dimension (a dot plot) or on two (a labelled map).
 
     Build one with :meth:`from_estimator`. Read more in the
@@ -113,8 +114,8 @@ class DimensionDisplay:
         Parameters
         ----------
         estimator : fitted word model
-            Bare, frozen, or in a pipeline or search. A
-            :class:`~skprior.BootstrapEmbedding` adds intervals.
+            Bare, frozen, or in a pipeline or search. A time or category has intervals,
+            and a :class:`~skprior.BootstrapEmbedding` gives them to any model.
         words : iterable of str, default=None
             The words; unknown ones are left out with a warning. By default, those
             at the ends of each dimension.
@@ -141,10 +142,9 @@ class DimensionDisplay:
             The display, already drawn.
         """
         check_integer("n", n, low=1)
-        source = Source(estimator)
+        source = PlottedModel(estimator)
         names = source.dimensions(dimension, most=2)
-        where = source.slice_arguments(time, category)
-        index = source.model.find_slice(**where)
+        index = source.model.find_slice(time, category)
         if words is None:
             words = [
                 word
@@ -152,42 +152,22 @@ class DimensionDisplay:
                 for pole in ("positive", "negative")
                 for word, _ in source.model.top_words(name, n, pole, min_count, index)
             ]
-        words, rows = source.known(words)
-        tables = []
-        for name in names:
-            if source.bootstrap is None or confidence is None:
-                tables.append({"score": source.model.word_scores(words, name, index)})
-            else:
-                table = source.bootstrap.word_intervals(
-                    words, name, confidence=confidence, **where
-                )
-                tables.append(source.unpin(table, rows, name))
+        words = source.known(words)
+        where = {"time": time, "category": category}
+        tables = [source.estimates(words, name, confidence, where) for name in names]
         table = tables[0]
         if len(names) == 2:
             table = {key: np.c_[table[key], tables[1][key]] for key in table}
         return cls(
             words,
             table["score"],
-            labels=[source.axis_label(name, where) for name in names],
+            labels=[source.axis_label(name, index) for name in names],
             low=table.get("low"),
             high=table.get("high"),
             poles=[source.poles(name) for name in names],
         ).plot(ax)
 
-    def plot(self, ax: Any = None) -> Self:
-        """Draw the words.
-
-        Parameters
-        ----------
-        ax : matplotlib Axes, default=None
-            Where to draw; by default on a new figure. Labels on a map are placed
-            for the size that the axes have now.
-
-        Returns
-        -------
-        self
-            This display.
-        """
+    def _draw(self, ax: Any) -> Any:
         if self.scores.shape not in [(len(self.words),), (len(self.words), 2)]:
             raise ValueError(
                 f"scores must hold one or two values for each of {len(self.words)} "
@@ -197,9 +177,7 @@ class DimensionDisplay:
         if len(self.labels) < self.scores.ndim:
             raise ValueError("labels must hold one label for each dimension.")
         self.intervals_: list[Any] = []
-        ax = self._plot_rows(ax) if self.scores.ndim == 1 else self._plot_map(ax)
-        self.ax_, self.figure_ = ax, ax.figure
-        return self
+        return self._plot_rows(ax) if self.scores.ndim == 1 else self._plot_map(ax)
 
     def _plot_rows(self, ax: Any) -> Any:
         ax = make_axes(ax, 5.5, rows_height(len(self.words)) + 0.2)

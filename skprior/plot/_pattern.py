@@ -11,6 +11,7 @@ from skprior._base.unwrap import find_model, find_models
 from skprior._patterns.miner import TPDMiner
 from skprior._runtime.validation import check_integer, check_option
 
+from ._display import Display
 from ._style import (
     COLOURS,
     add_legend,
@@ -30,7 +31,7 @@ _MEASURES = {
 }
 
 
-class PatternDisplay:
+class PatternDisplay(Display):
     """Bars of the strongest patterns, coloured by their number of words.
 
     Build one with :meth:`from_estimator`. Read more in the
@@ -142,19 +143,7 @@ class PatternDisplay:
             label=_MEASURES[by],
         ).plot(ax)
 
-    def plot(self, ax: Any = None) -> Self:
-        """Draw the bars.
-
-        Parameters
-        ----------
-        ax : matplotlib Axes, default=None
-            Where to draw; by default on a new figure.
-
-        Returns
-        -------
-        self
-            This display.
-        """
+    def _draw(self, ax: Any) -> Any:
         if self.strengths.shape != (len(self.patterns),):
             raise ValueError(
                 f"strengths must hold one value for each of {len(self.patterns)} "
@@ -179,5 +168,4 @@ class PatternDisplay:
                 for order in sorted(set(orders))
             ]
             add_legend(ax, entries, fontsize="small")
-        self.ax_, self.figure_ = ax, ax.figure
-        return self
+        return ax

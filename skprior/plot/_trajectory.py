@@ -9,7 +9,8 @@ from numpy.typing import ArrayLike, NDArray
 from skprior._embedding.dynamic import DynamicPriorEmbedding
 from skprior._runtime.validation import check_integer
 
-from ._source import Source
+from ._display import Display
+from ._model import PlottedModel
 from ._style import (
     ZERO_LINE,
     Poles,
@@ -27,12 +28,12 @@ from ._text import LITERAL, show_words
 _MOST_CATEGORY_TICKS = 12
 
 
-class TrajectoryDisplay:
+class TrajectoryDisplay(Display):
     """A line through time for each word, with interval ribbons.
 
-    A line runs from the word's first use to its last. Where it has few occurrences
-    or no interval, the marker is hollow and the line dotted. Where it has none, there
-    is no marker.
+    A line runs from the word's first use to its last, and a marker shows each slice
+    that uses it. Few occurrences give a hollow marker and, without a ribbon to show
+    the doubt, a dotted line.
 
     Build one with :meth:`from_estimator`. Read more in the
     :ref:`User Guide <plots>`.
@@ -144,7 +145,7 @@ class TrajectoryDisplay:
             The display, already drawn.
         """
         check_integer("min_count", min_count, low=0)
-        source = Source(estimator)
+        source = PlottedModel(estimator)
         model = source.estimator
         if not isinstance(model, DynamicPriorEmbedding):
             raise TypeError(
@@ -154,8 +155,8 @@ class TrajectoryDisplay:
         [name] = source.dimensions(dimension, most=1)
         if words is None:
             words = [word for word, _ in model.most_changed(name, 4)]
-        words, rows = source.known(words)
-        table = source.by_slice(words, rows, name, confidence)
+        words = source.known(words)
+        table = source.estimates(words, name, confidence)
         time_label = model.time_column if isinstance(model.time_column, str) else "time"
         if model.time_bins is not None:
             time_label += " (start of slice)"
@@ -165,26 +166,14 @@ class TrajectoryDisplay:
             table["score"],
             low=table.get("low"),
             high=table.get("high"),
-            counts=model.slice_counts_[:, rows].T,
+            counts=table["count"],
             min_count=min_count,
             label=name,
             time_label=time_label,
             poles=source.poles(name),
         ).plot(ax)
 
-    def plot(self, ax: Any = None) -> Self:
-        """Draw the trajectories.
-
-        Parameters
-        ----------
-        ax : matplotlib Axes, default=None
-            Where to draw; by default on a new figure.
-
-        Returns
-        -------
-        self
-            This display.
-        """
+    def _draw(self, ax: Any) -> Any:
         if self.scores.shape != (len(self.words), len(self.times)):
             raise ValueError(
                 f"scores must have a row for each of {len(self.words)} words and a "
@@ -207,8 +196,8 @@ class TrajectoryDisplay:
         for row, is_thin in enumerate(sparse | missing | ~is_used):
             scores = np.where(is_drawn[row], self.scores[row], np.nan)
             dots, hollow = {**series_style(row), "ms": size}, is_thin & is_used[row]
-            self._draw_ribbon(ax, x, row, is_drawn[row] & ~missing[row], dots["color"])
             ax.plot(x, scores, ":", color=dots["color"], lw=1)
+            self._draw_ribbon(ax, x, row, is_drawn[row] & ~missing[row], dots["color"])
             self.lines_ += ax.plot(x, np.where(is_thin, np.nan, scores), lw=1.6, **dots)
             self.sparse_markers_ += ax.plot(
                 x[hollow], scores[hollow], ls="", mfc="white", mew=size / 4.5, **dots
@@ -217,16 +206,17 @@ class TrajectoryDisplay:
         label_axis(ax.xaxis, self.time_label)
         label_axis(ax.yaxis, self.label, self.poles)
         self._add_legend(ax, sparse & is_drawn, missing)
-        self.ax_, self.figure_ = ax, ax.figure
-        return self
+        return ax
 
     def _draw_ribbon(
         self, ax: Any, x: NDArray[Any], row: int, known: NDArray[np.bool_], colour: str
     ) -> None:
         if self.low is None or self.high is None:
             return
-        low, high = np.where(known, [self.low[row], self.high[row]], np.nan)
-        style = {"color": colour, "alpha": 0.15}
+        edges = [self.low[row], self.scores[row], self.high[row]]
+        low, middle, high = np.where(known, edges, np.nan)
+        ax.plot(x, middle, color=colour, lw=1.6)
+        style = {"color": colour, "alpha": 0.12}
         self.ribbons_.append(ax.fill_between(x, low, high, lw=0, **style))
         # A ribbon over a single slice has no width, so that interval gets a bar.
         alone = known & ~np.r_[False, known[:-1]] & ~np.r_[known[1:], False]
@@ -270,5 +260,5 @@ class TrajectoryDisplay:
         reasons = [f"under {self.min_count}\noccurrences"] if sparse.any() else []
         reasons += ["no interval"] if missing.any() else []
         if reasons:
-            entries.append((make_key(ls=":", lw=1), ",\nor ".join(reasons)))
+            entries.append((make_key(), ",\nor ".join(reasons)))
         add_legend(ax, entries)

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from skprior.inspection._usage import FEW_USES, describe_usage
 
+from ._display import Display
 from ._style import (
     COLOURS,
     ZERO_LINE,
@@ -26,7 +27,7 @@ _MOST_ROWS = 60
 _LONGEST_LIST = 70
 
 
-class UsageDisplay:
+class UsageDisplay(Display):
     """A row for each time or category: how far a word's use there has moved, and how.
 
     Build one with :meth:`from_estimator`. Read more in the :ref:`User Guide <plots>`.
@@ -124,19 +125,7 @@ class UsageDisplay:
             label=f"change in the use of “{show_word(word)}” from {start}",
         ).plot(ax)
 
-    def plot(self, ax: Any = None) -> Self:
-        """Draw the rows.
-
-        Parameters
-        ----------
-        ax : matplotlib Axes, default=None
-            Where to draw; by default on a new figure.
-
-        Returns
-        -------
-        self
-            This display.
-        """
+    def _draw(self, ax: Any) -> Any:
         n_rows = len(self.by)
         if self.change.shape != (n_rows,) or len(self.words) != n_rows:
             raise ValueError(
@@ -168,5 +157,4 @@ class UsageDisplay:
             ax.annotate(show_word(words, _LONGEST_LIST), (1, row), (8, 0), **style)
             for row, words in enumerate(self.words)
         ]
-        self.ax_, self.figure_ = ax, ax.figure
-        return self
+        return ax

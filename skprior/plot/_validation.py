@@ -11,6 +11,7 @@ from skprior._stats.intervals import check_confidence
 from skprior.stats._coded import CodedRows
 from skprior.stats._validate import tabulate
 
+from ._display import Display
 from ._style import (
     add_legend,
     as_optional_array,
@@ -28,7 +29,7 @@ _MOST_STEPS = 11
 _MOST_VECTOR_DOTS = 5000
 
 
-class ValidationDisplay:
+class ValidationDisplay(Display):
     """Scores against human ratings, with the one line that calibrates them.
 
     A large marker shows each category's mean. One that lies below the line is scored
@@ -138,19 +139,7 @@ class ValidationDisplay:
             line=calibrate(rows.scores, rows.codes),
         ).plot(ax)
 
-    def plot(self, ax: Any = None) -> Self:
-        """Draw the documents.
-
-        Parameters
-        ----------
-        ax : matplotlib Axes, default=None
-            Where to draw; by default on a new figure.
-
-        Returns
-        -------
-        self
-            This display.
-        """
+    def _draw(self, ax: Any) -> Any:
         check_shapes(self.scores, coded=self.coded, by=self.by)
         series = self._list_series()
         ax = make_axes(ax, 7.6, max(4.0, 1.2 + 0.42 * len(series)))
@@ -185,8 +174,7 @@ class ValidationDisplay:
         label_axis(ax.xaxis, self.xlabel)
         label_axis(ax.yaxis, self.ylabel)
         add_legend(ax, entries, fontsize="small", labelspacing=0.8)
-        self.ax_, self.figure_ = ax, ax.figure
-        return self
+        return ax
 
     def _list_series(self) -> list[tuple[NDArray[np.bool_], str]]:
         """Give the documents and the legend's entry of each category that has any."""

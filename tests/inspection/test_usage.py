@@ -16,7 +16,7 @@ from skprior import (
     PriorBernoulliEmbedding,
 )
 from skprior._embedding.access import fitted_words
-from skprior.inspection import _company, drift_test, usage_change, usage_words
+from skprior.inspection import _profiles, drift_test, usage_change, usage_words
 from skprior.inspection._cells import Cells, Values
 from skprior.plot import UsageDisplay
 
@@ -62,9 +62,11 @@ def test_the_kernel_matches_its_twin(model, simd):
     cells = Cells.deal(
         Values(np.arange(3), np.arange(65) % 3, False), np.arange(65) // 4, 0
     )
-    company = _company.Company(fitted_words(model), Corpus.from_texts(documents), cells)
+    profiles = _profiles.ContextProfiles(
+        fitted_words(model), Corpus.from_texts(documents), cells
+    )
     targets = [(("a1",),), (("a2", "b3"), ("a1",)), (("unknown",),), (("a2", "no"),)]
-    found = company.collect(targets)
+    found = profiles.collect(targets)
     sums, counts, totals = (np.zeros_like(each) for each in found)
     for target, runs in enumerate(targets):
         for words, cell in zip(documents, cells.of_document, strict=True):
@@ -73,7 +75,7 @@ def test_the_kernel_matches_its_twin(model, simd):
                     continue
                 sides = words[:at][::-1][:10], words[at + len(run) :][:10]
                 use = sum(
-                    company.vectors[model.vocabulary_[word]] / np.sqrt(step)
+                    profiles.vectors[model.vocabulary_[word]] / np.sqrt(step)
                     for side in sides
                     for step, word in enumerate(side, 1)
                     if word in model.vocabulary_ and word != run[0]
@@ -112,9 +114,9 @@ def test_a_shift_of_all_words_is_no_change_of_any(model):
 def test_a_word_gets_the_same_result_alone_in_batches_and_on_threads(
     model, monkeypatch
 ):
-    monkeypatch.setattr(_company, "_REFERENCE_WORDS", 20)
+    monkeypatch.setattr(_profiles, "_REFERENCE_WORDS", 20)
     whole = by_word(model, TEXTS, LATE)[["count", "change", "pvalue"]]
-    monkeypatch.setattr(_company, "_FLOATS_AT_ONCE", 64 * 16 * 25)
+    monkeypatch.setattr(_profiles, "_FLOATS_AT_ONCE", 64 * 16 * 25)
     monkeypatch.setattr(model, "n_jobs", 2)
     for words in None, ["mouse", "a3"]:
         part = by_word(model, TEXTS, LATE, words=words)[list(whole)]
@@ -180,8 +182,8 @@ def test_a_whole_vector_that_cannot_be_tested_says_so():
         table = test(words=["mouse", "novel"])
     assert table["pvalue"][0] < 1e-9
     assert table["pvalue"][1] == 1
-    with pytest.warns(UserWarning, match="too few documents or groups"):
-        assert (test(groups=np.arange(N) % 3)["pvalue"] == 1).all()
+    with pytest.raises(ValueError, match="too few documents or groups"):
+        test(groups=np.arange(N) % 3)
 
 
 def test_very_unequal_sides(model):
@@ -293,3 +295,16 @@ def test_words_of_which_nothing_can_be_said(model):
     assert table["passage"][1].startswith("Novel")
     with pytest.raises(ValueError, match="too many for one figure"):
         UsageDisplay.from_estimator(model, TEXTS, np.arange(N) % 61, "mouse")
+
+
+def test_the_limit_on_categories_is_stated_and_true(model):
+    def change(n_categories):
+        by = pd.Categorical(np.arange(2 * n_categories) // 2)
+        return usage_change(model, ["a1 a2 b3"] * len(by), by, words="a1", alpha=0.1)
+
+    with pytest.raises(ValueError, match="2,049 values, and at most 2,048"):
+        change(2049)
+    cells = Cells.deal(
+        Values(np.arange(2048), np.arange(8192) // 4, False), np.arange(8192), 0
+    )
+    assert len(cells) == 4096

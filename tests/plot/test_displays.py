@@ -125,6 +125,8 @@ def test_one_fit_gives_bands_from_a_words_first_use_to_its_last():
     assert not TrajectoryDisplay.from_estimator(model, "fad", confidence=None).ribbons_
     with pytest.raises(ValueError, match="confidence"):
         TrajectoryDisplay.from_estimator(model, confidence=95)
+    dots = DimensionDisplay.from_estimator(model, "fad", time=3, confidence=0.8)
+    assert_allclose([dots.low, dots.high], [display.low[:, 3], display.high[:, 3]])
 
 
 def test_a_class_of_a_codebook_faces_the_others():

@@ -25,7 +25,7 @@ class CategorySlices(Partition):
 
     def locate(self, corpus: Corpus) -> NDArray[np.int64]:
         categories = categories_of(corpus)
-        slices = self._find_all(categories.labels)[categories.codes]
+        slices = self.find_all(categories.labels)[categories.codes]
         if (slices == SHARED).any():
             unseen = np.unique(categories.as_array()[slices == SHARED]).tolist()
             warn(
@@ -36,7 +36,7 @@ class CategorySlices(Partition):
 
     def find(self, value: Any) -> int:
         asked = parse_categories([value], "category", quiet=True)
-        (index,) = self._find_all(asked.labels)
+        (index,) = self.find_all(asked.labels)
         if index == SHARED:
             raise ValueError(
                 f"category must be one of {name_words(self.names.tolist())}, or None "
@@ -45,7 +45,7 @@ class CategorySlices(Partition):
         return int(index)
 
     def match(self, other: "CategorySlices") -> NDArray[np.int64]:
-        return other._find_all(self.names)
+        return other.find_all(self.names)
 
     def training_order(self, slices: NDArray[np.int64]) -> NDArray[np.int64]:
         # By first document, so that what the categories are called plays no part.
@@ -53,7 +53,7 @@ class CategorySlices(Partition):
         np.minimum.at(firsts, slices, np.arange(len(slices)))
         return np.argsort(firsts[:-1], kind="stable").astype(np.int64)
 
-    def _find_all(self, labels: NDArray[Any]) -> NDArray[np.int64]:
+    def find_all(self, labels: NDArray[Any]) -> NDArray[np.int64]:
         # As text, since a file gives "1" where a DataFrame gives 1.
         index_of = {str(name): index for index, name in enumerate(self.names.tolist())}
         found = [index_of.get(str(label), SHARED) for label in labels.tolist()]

@@ -47,7 +47,7 @@ class JumpProcess:
         likelihoods = _likelihoods(values, precisions)
 
         def loss(log_rate: float) -> float:
-            return -replace(self, rate=np.exp(log_rate))._infer(likelihoods)[1]
+            return -self._infer(likelihoods, np.exp(log_rate))[1]
 
         bounds = np.log([least, 1])
         best = minimize_scalar(loss, bounds=bounds, options={"xatol": 0.2}).x
@@ -55,15 +55,15 @@ class JumpProcess:
 
     def smooth(self, values: Floats, precisions: Floats) -> tuple[Singles, Singles]:
         """Give the posterior means and variances; all arrays are slices x words."""
-        beliefs, _ = self._infer(_likelihoods(values, precisions))
+        beliefs, _ = self._infer(_likelihoods(values, precisions), self.rate)
         total, one, two = np.swapaxes(_POWERS @ beliefs, 0, 1)
         means = one / total
         rounding = _spacing(means) ** 2 / 12  # Sheppard's correction
         return means, np.maximum(two / total - means**2, 0) + rounding
 
-    def _infer(self, likelihoods: Singles) -> tuple[Singles, float]:
+    def _infer(self, likelihoods: Singles, rate: float) -> tuple[Singles, float]:
         """Give the posteriors, up to a factor each, and the log-likelihood."""
-        chances = (-np.expm1(-self.rate * self.gaps)).clip(1e-9, 1).astype(np.float32)
+        chances = (-np.expm1(-rate * self.gaps)).clip(1e-9, 1).astype(np.float32)
         return (_star if self.is_star else _chain)(likelihoods, chances)
 
 

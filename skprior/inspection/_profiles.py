@@ -1,4 +1,4 @@
-"""The company that words keep in each cell of a corpus, and how far it differs.
+"""Each word's mean context in each cell of a corpus, and how far those differ.
 
 A use's vector is the weighted mean of its neighbours' vectors, cut to unit length: the
 "à la carte" embedding of Khodak et al. (2018), without its linear map.
@@ -15,6 +15,8 @@ from skprior._base.linalg import unit_rows
 from skprior._corpus.access import tokens_of
 from skprior._corpus.corpus import Corpus
 from skprior._embedding.fitted import FittedWords
+from skprior._embedding.pooling import frequency_weights
+from skprior._embedding.slices.uses import WINDOW
 from skprior._native.arrays import pad, padded_zeros
 from skprior._runtime.blas import one_blas_thread
 from skprior._runtime.parallel import check_stop, run_tasks, split_by_size
@@ -25,9 +27,6 @@ from skprior.inspection._uses import add_uses
 # The runs of tokens that count as one word.
 Target = tuple[tuple[str, ...], ...]
 
-WINDOW = 10
-# A neighbour with this share of the text counts half.
-_HALF_WEIGHT_SHARE = 1e-3
 # So many frequent words show how the whole language differs from cell to cell.
 _REFERENCE_WORDS = 1000
 # A change is measured against how specific the word's company is. This floor keeps
@@ -39,7 +38,7 @@ _PAIRS_AT_ONCE = 1 << 17
 _TOKENS_AT_ONCE = 1 << 18
 
 
-class Uses(NamedTuple):
+class ContextSums(NamedTuple):
     """For each word and cell, the sum of the uses' vectors and their number.
 
     ``totals`` counts a word's uses without a known neighbour too.
@@ -61,7 +60,7 @@ class Changes(NamedTuple):
     last: Integers
 
 
-class Company:
+class ContextProfiles:
     """Streams over a corpus, once for as many words as fit in a fixed memory."""
 
     def __init__(self, model: FittedWords, corpus: Corpus, cells: Cells) -> None:
@@ -91,9 +90,9 @@ class Company:
             runs.setdefault(name, []).append(tuple(run))
         return [((word,), *runs.get(word, ())) for word in self.model.words[list(rows)]]
 
-    def collect(self, targets: Sequence[Target]) -> Uses:
+    def collect(self, targets: Sequence[Target]) -> ContextSums:
         shape = len(targets), len(self.cells)
-        uses = Uses(
+        uses = ContextSums(
             padded_zeros(shape[0] * shape[1], self.vectors.shape[1]).reshape(
                 *shape, -1
             ),
@@ -133,7 +132,7 @@ class Company:
         order = [place[target] for target in targets]
         return Changes(*(np.concatenate(c)[order] for c in zip(*parts, strict=True)))
 
-    def change_from(self, uses: Uses, reference: int) -> NDArray[np.float64]:
+    def change_from(self, uses: ContextSums, reference: int) -> NDArray[np.float64]:
         """Give one word's change from one bin to each of the others."""
         bins, found = self.cells.bins, np.zeros(len(self.cells.edges) - 1)
         for other in np.setdiff1d(bins, reference):
@@ -141,7 +140,7 @@ class Company:
             found[other] = self._compare(uses, np.array([0]), chosen[np.newaxis])[0][0]
         return found
 
-    def _test(self, uses: Uses, words: Integers) -> Changes:
+    def _test(self, uses: ContextSums, words: Integers) -> Changes:
         n_words = len(uses.totals)
         numbers, steps = np.full((3, n_words), np.nan), np.zeros((2, n_words), np.int64)
         # Words that are in equally many cells go together, without their empty cells.
@@ -156,7 +155,9 @@ class Company:
             numbers[:, some], steps[:, some] = found[:3], found[3:]
         return Changes(uses.totals, *numbers, *steps)
 
-    def _compare(self, uses: Uses, words: Integers, chosen: Integers) -> list[NDArray]:
+    def _compare(
+        self, uses: ContextSums, words: Integers, chosen: Integers
+    ) -> list[NDArray]:
         """Give all but the totals of ``Changes``, from each word's chosen cells."""
         cells, index = self.cells, (words[:, np.newaxis], chosen)
         counts, bins = uses.counts[index].astype(np.float32), cells.bins[chosen]
@@ -203,14 +204,13 @@ class Company:
 
 
 def _neighbour_vectors(model: FittedWords) -> Floats:
-    shares = model.counts / model.counts.sum()
-    weights = _HALF_WEIGHT_SHARE / (_HALF_WEIGHT_SHARE + shares)
+    weights = frequency_weights(model.counts)
     vectors = model.word_vectors.mean(axis=0) + model.context_vectors
-    vectors -= np.average(vectors, axis=0, weights=shares * weights)
+    vectors -= np.average(vectors, axis=0, weights=model.counts * weights)
     return pad(unit_rows(vectors) * weights[:, np.newaxis])
 
 
-def _find_shifts(uses: Uses) -> tuple[Floats, Floats]:
+def _find_shifts(uses: ContextSums) -> tuple[Floats, Floats]:
     """Give the mean use, and for each cell the shift that its words have in common.
 
     Style and spelling move every word alike, which is no change of any one. The shift

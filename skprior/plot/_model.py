@@ -24,7 +24,7 @@ _LONGEST_ANCHOR = 20
 _PINNED_WIDTH = 0.02
 
 
-class Source:
+class PlottedModel:
     """A fitted word model, and its bootstrap if it has one."""
 
     def __init__(self, estimator: Any) -> None:
@@ -41,14 +41,8 @@ class Source:
             wanted = self.model.dimension_names
         return [self.model.find_dimension(name)[0] for name in wanted]
 
-    def slice_arguments(self, time: Any, category: Any) -> dict[str, Any]:
-        """Give the keyword, if any, that takes a query to this time or category."""
-        self.model.find_slice(time, category)  # refuses one that the model lacks
-        given = {"time": time, "category": category}
-        return {name: value for name, value in given.items() if value is not None}
-
-    def known(self, words: str | Iterable[str]) -> tuple[list[str], list[int]]:
-        """Give the known words, as the user spelt them, and their rows."""
+    def known(self, words: str | Iterable[str]) -> list[str]:
+        """Give the known words, as the user spelt them."""
         words = [words] if isinstance(words, str) else list(words)
         if not words:
             raise ValueError(
@@ -62,47 +56,54 @@ class Source:
             raise ValueError(f"No word to plot is in the vocabulary: [{unknown}].")
         if unknown:
             warn(f"Not in the vocabulary, so not drawn: {unknown}.")
-        return known, [rows[word] for word in known]
+        return known
 
-    def by_slice(
+    def estimates(
         self,
         words: list[str],
-        rows: list[int],
         dimension: str,
         confidence: float | None,
+        where: dict[str, Any] | None = None,
     ) -> Table:
-        """Give words x slices: scores, and intervals from the bootstrap or the fit."""
-        model, found = self.model, np.array(rows)
-        scores = model.scores_of(found, dimension, slice(None)).T
-        if confidence is None or not (self.bootstrap or model.slice_scores):
-            return {"score": scores}
-        check_confidence(confidence)
-        if self.bootstrap is None:
-            reach = ndtri((1 + confidence) / 2) * model.stds_of(found, dimension).T
-            table = {"score": scores, "low": scores - reach, "high": scores + reach}
-        elif model.partition.kind == "time":
-            table = self.bootstrap.trajectory_intervals(
-                words, dimension, confidence=confidence
+        """Give scores and counts, with intervals from the bootstrap or else the fit.
+
+        ``where`` is a time and a category; without it the arrays are words x slices.
+        """
+        model, bootstrap = self.model, self.bootstrap
+        rows = np.array([model.find_row(word) for word in words])
+        index = slice(None) if where is None else model.find_slice(**where)
+        scores = model.scores_of(rows, dimension, index).T
+        table: Table = {"score": scores}
+        if where is None:
+            table["count"] = model.slice_counts[:, rows].T
+        if confidence is not None and bootstrap is not None:
+            query: Any = bootstrap.word_intervals
+            if where is None:
+                is_time = model.partition.kind == "time"
+                query = (
+                    bootstrap.trajectory_intervals
+                    if is_time
+                    else bootstrap.category_intervals
+                )
+            found = query(words, dimension, confidence=confidence, **where or {})
+            low, high = found["low"], found["high"]
+        elif confidence is not None and model.slice_scores and index is not None:
+            check_confidence(confidence)
+            stds = model.stds_of(rows, dimension)[index].T
+            low, high = (
+                scores + ndtri((1 + s * confidence) / 2) * stds for s in (-1, 1)
             )
         else:
-            table = self.bootstrap.category_intervals(
-                words, dimension, confidence=confidence
-            )
-        return self.unpin(table, rows, dimension)
+            return table
+        # An anchor whose score was set, not estimated, gets no interval.
+        is_set = ((high - low < _PINNED_WIDTH).T & model.is_anchor(dimension)[rows]).T
+        low, high = np.where(is_set, np.nan, [low, high])
+        return table | {"low": low, "high": high}
 
-    def unpin(self, table: Table, rows: list[int], dimension: str) -> Table:
-        """Take away the intervals of anchors whose score was set, not estimated."""
-        is_anchor = np.isin(rows, self.model.anchor_rows(dimension))
-        pinned = ((table["high"] - table["low"] < _PINNED_WIDTH).T & is_anchor).T
-        ends = {end: np.where(pinned, np.nan, table[end]) for end in ("low", "high")}
-        return table | ends
-
-    def axis_label(self, dimension: str, where: dict[str, Any]) -> str:
-        """Name the dimension, and the slice that ``slice_arguments`` chose."""
-        if not where:
+    def axis_label(self, dimension: str, slice_index: int | None) -> str:
+        if slice_index is None:
             return dimension
-        name = self.model.partition.names[self.model.find_slice(**where)]
-        return f"{dimension} ({show_word(name)})"
+        return f"{dimension} ({show_word(self.model.partition.names[slice_index])})"
 
     def poles(self, dimension: str) -> Poles:
         """Name each end of a dimension by the most frequent of its strong anchors."""
