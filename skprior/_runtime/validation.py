@@ -1,8 +1,8 @@
 """Checks of parameters and of stored state, with errors that name the cause."""
 
+import inspect
 import math
 import numbers
-import sys
 import warnings
 from collections.abc import Collection
 from typing import Any
@@ -20,8 +20,8 @@ _SMALL_ALLOCATION = 1 << 24
 
 def warn(message: str, category: type[Warning] = UserWarning) -> None:
     """Warn from the user's line, however deep in a pipeline or search the call is."""
-    frame, level = sys._getframe(), 1
-    while frame.f_back:
+    frame, level = inspect.currentframe(), 1
+    while frame and frame.f_back:
         package = frame.f_globals.get("__name__", "").partition(".")[0]
         if package not in _INTERMEDIARIES:
             break
