@@ -7,8 +7,8 @@ import numpy as np
 
 from skprior._corpus.corpus import Corpus
 from skprior._corpus.packing import Parts
-from skprior._text.categories import Categories, parse_categories
 from skprior._text.encoded import join_tokens
+from skprior._text.labels import Factor, read_categories
 from skprior._text.rules import Tokenisation
 from skprior._text.times import Times, parse_times
 from skprior._text.tokens import Tokens
@@ -28,7 +28,7 @@ def times_of(corpus: Corpus) -> Times | None:
     return corpus._parts.times
 
 
-def categories_of(corpus: Corpus) -> Categories | None:
+def categories_of(corpus: Corpus) -> Factor | None:
     return corpus._parts.categories
 
 
@@ -36,7 +36,7 @@ def make_corpus(
     tokens: Tokens,
     tokenisation: Tokenisation,
     times: Times | None = None,
-    categories: Categories | None = None,
+    categories: Factor | None = None,
     *,
     kind: type[Kind] = Corpus,  # type: ignore[assignment]
 ) -> Kind:
@@ -56,28 +56,12 @@ def join_corpora(first: Corpus, second: Corpus) -> Corpus:
     if not len(second):
         return first
     a, b = first._parts, second._parts
-    return make_corpus(
-        join_tokens(a.tokens, b.tokens),
-        a.tokenisation,
-        a.times and b.times and _join_times(a.times, b.times),
-        a.categories and b.categories and _join_categories(a.categories, b.categories),
-    )
-
-
-def _join_times(first: Times, second: Times) -> Times:
-    if second.labels != first.labels:
-        second = parse_times(second.as_array(), first.labels)
-    if (first.values.dtype.kind == "M") != (second.values.dtype.kind == "M"):
-        raise ValueError(
-            f"The times {first.values[0]} and {second.values[0]} are of two kinds. Use "
-            "numbers throughout, or dates throughout."
-        )
-    return Times(np.concatenate([first.values, second.values]), first.labels)
-
-
-def _join_categories(first: Categories, second: Categories) -> Categories:
-    both = parse_categories(
-        [*first.labels.tolist(), *second.labels.tolist()], "A category", quiet=True
-    )
-    places = np.concatenate([first.codes, second.codes + len(first.labels)])
-    return both.select(places)
+    times, categories = None, None
+    if a.times and b.times:
+        times = parse_times([*a.times.as_array(), *b.times.as_array()], a.times.labels)
+    if a.categories and b.categories:
+        levels = [*a.categories.levels.tolist(), *b.categories.levels.tolist()]
+        places = [a.categories.codes, b.categories.codes + len(a.categories.levels)]
+        categories = read_categories(levels, check=False).select(np.concatenate(places))
+    tokens = join_tokens(a.tokens, b.tokens)
+    return make_corpus(tokens, a.tokenisation, times, categories)

@@ -5,27 +5,25 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Sized
 from dataclasses import replace
 from functools import cached_property
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from skprior._corpus import pickling
 from skprior._corpus.files import FileReader, choose_format, find_files
-from skprior._corpus.folder import SavedCorpus, open_folder, writing_folder
+from skprior._corpus.folder import SavedCorpus, open_folder, write_folder
 from skprior._corpus.packing import Parts, pack_in_pieces
 from skprior._runtime.atomic import as_path
 from skprior._runtime.parallel import progress_bar
 from skprior._runtime.public import public
-from skprior._text.categories import Categories, parse_categories
 from skprior._text.documents import find_documents, find_labelled_documents
-from skprior._text.labels import find_column
+from skprior._text.labels import find_column, mark_labels, read_categories
 from skprior._text.rules import TextRules, Tokenisation, Tokenizer
-from skprior._text.times import Times, parse_times
-from skprior._text.tokens import tokenise
+from skprior._text.times import parse_times
+from skprior._text.tokens import Spill, Tokens, tokenise
 
 PathLike = str | os.PathLike[str]
-Parsed = TypeVar("Parsed")
 
 
 @public
@@ -129,28 +127,26 @@ class Corpus:
         if categories is not None and category_column is not None:
             raise ValueError("Pass categories or category_column, not both.")
         rules = TextRules(lowercase, tokenizer, token_pattern)
+        marked = mark_labels(X, times, categories)
         if category_column is None:
-            documents = find_documents(X, text_column)
+            documents = find_documents(marked, text_column)
         else:
             documents, categories = find_labelled_documents(
-                X, text_column, category_column, "category"
+                marked, text_column, category_column, "category"
             )
-        tokenisation, own = Tokenisation.of(rules), None
+        times = find_column("times", times, X)
+        categories = find_column("categories", categories, X)
         if isinstance(X, Corpus):
             X._check_unaltered()
+
+        def describe(tokens: Tokens) -> Parts:
+            if not isinstance(X, Corpus):
+                return Parts(tokens, Tokenisation.of(rules))
             own = X._parts.with_own_labels()
-            tokenisation = own.tokenisation.reread(rules)
-        get_times = _parse_when_whole(
-            find_column("times", times, X), parse_times, lambda: own and own.times
-        )
-        get_categories = _parse_when_whole(
-            find_column("categories", categories, X),
-            parse_categories,
-            lambda: own and own.categories,
-        )
-        return cls._build(
-            documents, get_times, get_categories, rules, tokenisation, dir, verbose
-        )
+            made = own.tokenisation.reread(rules)
+            return replace(own, tokens=tokens, tokenisation=made)
+
+        return cls._build(documents, rules, describe, times, categories, dir, verbose)
 
     @classmethod
     def from_files(
@@ -276,38 +272,37 @@ class Corpus:
         )
         times = None if callable(times) else times
         categories = None if callable(categories) else categories
-        get_times = _parse_when_whole(times, parse_times, reader.times)
-        get_categories = _parse_when_whole(
-            categories, parse_categories, reader.categories
-        )
-        tokenisation = Tokenisation.of(rules)
-        return cls._build(
-            reader, get_times, get_categories, rules, tokenisation, dir, verbose
-        )
+
+        def describe(tokens: Tokens) -> Parts:
+            made = Tokenisation.of(rules)
+            return Parts(tokens, made, reader.times(), reader.categories())
+
+        return cls._build(reader, rules, describe, times, categories, dir, verbose)
 
     @classmethod
     def _build(
         cls,
         documents: Iterable[Any],
-        get_times: Callable[[], Times | None],
-        get_categories: Callable[[], Categories | None],
         rules: TextRules,
-        tokenisation: Tokenisation,
+        describe: Callable[[Tokens], Parts],
+        times: Any,
+        categories: Any,
         dir: PathLike | None,
         verbose: int | str,
     ) -> "Corpus":
-        """Tokenise the documents, and only then ask for their times and categories."""
-        if verbose:
-            documents = _with_progress(documents, verbose)
+        """Tokenise the documents, and only then read their times and categories."""
+
+        def read(spill: Spill | None) -> Parts:
+            parts = describe(tokenise(_with_progress(documents, verbose), rules, spill))
+            if times is not None:
+                parts = replace(parts, times=parse_times(times))
+            if categories is not None:
+                parts = replace(parts, categories=read_categories(categories))
+            return parts
+
         if dir is None:
-            tokens = tokenise(documents, rules)
-            return cls._from_parts(
-                Parts(tokens, tokenisation, get_times(), get_categories())
-            )
-        with writing_folder(as_path("dir", dir)) as writer:
-            tokens = tokenise(documents, rules, spill=writer.add_ids)
-            parts = Parts(tokens, tokenisation, get_times(), get_categories())
-            return cls._mapped(writer.finish(parts))
+            return cls._from_parts(read(None))
+        return cls._mapped(write_folder(as_path("dir", dir), read))
 
     @classmethod
     def _mapped(cls, saved: SavedCorpus) -> "Corpus":
@@ -338,13 +333,13 @@ class Corpus:
         <Corpus of 2 documents and 5 tokens>
         """
         self._check_unaltered()
-        with writing_folder(as_path("dir", dir)) as writer:
-            parts = self._parts.with_own_labels()
-            words, pieces = pack_in_pieces(parts.tokens)
-            for piece in pieces:
-                writer.add_ids(piece)
-            tokens = replace(parts.tokens, types=words)
-            return self._mapped(writer.finish(replace(parts, tokens=tokens)))
+        parts = self._parts.with_own_labels()
+
+        def pack(spill: Spill) -> Parts:
+            words = pack_in_pieces(parts.tokens, spill)
+            return replace(parts, tokens=replace(parts.tokens, types=words))
+
+        return self._mapped(write_folder(as_path("dir", dir), pack))
 
     @classmethod
     def load(cls, dir: PathLike) -> "Corpus":
@@ -401,7 +396,7 @@ class Corpus:
     def categories(self) -> NDArray[Any] | None:
         """The category of each document, or ``None``."""
         categories = self._parts.categories
-        return None if categories is None else categories.as_array()
+        return None if categories is None else categories.levels[categories.codes]
 
     @property
     def n_tokens(self) -> int:
@@ -455,18 +450,6 @@ class Corpus:
         if self._origin is not None and self._origin.opened is None:
             return f"<Corpus at {self._origin.path}>"
         return f"<Corpus of {len(self):,} documents and {self.n_tokens:,} tokens>"
-
-
-def _parse_when_whole(
-    values: Any, parse: Callable[[Any], Parsed], otherwise: Callable[[], Any]
-) -> Callable[[], Parsed | None]:
-    """Parse a column before a long read if it is all there, and else after it."""
-    if values is None:
-        return otherwise
-    if isinstance(values, Iterator) or (isinstance(values, Sized) and len(values) == 0):
-        return lambda: parse(values)
-    parsed = parse(values)
-    return lambda: parsed
 
 
 def _with_progress(documents: Iterable[Any], verbose: int | str) -> Iterator[Any]:

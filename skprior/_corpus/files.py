@@ -22,7 +22,7 @@ from skprior._readers.source import Source, check_encoding, unpacked
 from skprior._readers.workbooks import WORKBOOKS, workbook_rows
 from skprior._runtime.atomic import as_path
 from skprior._runtime.validation import check_option, warn
-from skprior._text.categories import Categories, parse_categories
+from skprior._text.labels import Factor, read_categories
 from skprior._text.times import (
     Times,
     decode_dates,
@@ -273,5 +273,5 @@ class FileReader:
         times = parse_times(self._times, self._time_labels)
         return Times(decode_dates(times.values), times.labels)
 
-    def categories(self) -> Categories | None:
-        return parse_categories(self._categories) if self._categories else None
+    def categories(self) -> Factor | None:
+        return read_categories(self._categories) if self._categories else None

@@ -11,10 +11,12 @@ import hashlib
 import json
 import os
 import re
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from functools import lru_cache
+from io import BufferedReader
 from pathlib import Path
 from typing import IO, Any
 
@@ -22,14 +24,9 @@ import numpy as np
 from filelock import FileLock
 from numpy.typing import NDArray
 
-from skprior._corpus.packing import (
-    Parts,
-    unpack_categories,
-    unpack_times,
-    unpack_tokens,
-)
+from skprior._corpus.packing import Parts, unpack
 from skprior._runtime.atomic import partial_file, publish, replacing
-from skprior._text.rules import Tokenisation
+from skprior._text.tokens import Spill
 
 FORMAT = "skprior corpus"
 VERSION = 2
@@ -38,7 +35,6 @@ _LOCK = ".skprior-lock"
 _DATA_FILE = re.compile(
     r"(ids|offsets|times|categories|words)-[0-9a-f]{16}\.(bin|json)"
 )
-_IDS_PER_STEP = 1 << 20
 
 
 @dataclass(frozen=True)
@@ -66,80 +62,75 @@ class SavedCorpus:
             reopen_folder(self.path, self.checksum)
 
 
-class FolderWriter:
-    """Takes the ids a piece at a time, then everything else in ``finish``."""
+def write_folder(path: Path, fill: Callable[[Spill], Parts]) -> SavedCorpus:
+    """Save the ids that ``fill`` spills, and the other parts, which it returns.
 
-    def __init__(self, path: Path, ids_file: IO[bytes]) -> None:
-        self._path = path
-        self._ids_file = ids_file
-        self._ids_hash = hashlib.sha256()
-
-    def add_ids(self, ids: NDArray[np.int32]) -> None:
-        data = _little_endian(ids)
-        self._ids_hash.update(data)
-        self._ids_file.write(data)
-
-    def finish(self, parts: Parts) -> SavedCorpus:
-        """Make this the folder's corpus, and open it. The parts' ids are not read."""
-        tokens, times, categories = parts.tokens, parts.times, parts.categories
-        contents: dict[str, Any] = {
-            "offsets": _little_endian(np.append(0, np.cumsum(tokens.lengths))),
-            "words": json.dumps(tokens.types, ensure_ascii=False).encode(
-                "utf-8", "surrogatepass"
-            ),
-        }
-        if times is not None:
-            contents["times"] = _little_endian(times.values)
-        if categories is not None:
-            contents["categories"] = _little_endian(categories.codes)
-        files = {"ids": self._ids_hash.hexdigest()}
-        files |= {part: hashlib.sha256(contents[part]).hexdigest() for part in contents}
-        manifest = {
-            "format": FORMAT,
-            "version": VERSION,
-            **parts.tokenisation.to_entries(),
-            "time_dtype": None if times is None else times.values.dtype.name,
-            "time_labels": None if times is None else times.labels,
-            "category_labels": categories and categories.labels.tolist(),
-            "files": files,
-        }
-        manifest["sha256"] = _manifest_checksum(manifest)
-        with _taking_turns(self._path):
-            self._publish(self._ids_file, _file_name("ids", files["ids"]))
-            for part, data in contents.items():
-                with partial_file(self._path / MANIFEST) as file:
-                    file.write(data)
-                    self._publish(file, _file_name(part, files[part]))
-            with replacing(self._path / MANIFEST) as file:
-                file.write(json.dumps(manifest, indent=2).encode() + b"\n")
-            # Once the lock is free, the folder may hold another writer's corpus.
-            return open_folder(self._path)
-
-    def _publish(self, file: IO[bytes], name: str) -> None:
-        target = self._path / name
-        try:
-            publish(file, target)
-        except PermissionError:
-            # Windows cannot replace a mapped file, but the name shows it is the same.
-            if not target.exists():
-                raise
-
-
-@contextmanager
-def writing_folder(path: Path) -> Iterator[FolderWriter]:
-    """Give a writer. Unless it finishes, the folder is left as it was."""
-    is_new = not path.exists()
-    if not is_new:
+    If that fails, the folder is left as it was.
+    """
+    if not (is_new := not path.exists()):
         _check_replaceable(path)
     path.mkdir(parents=True, exist_ok=True)
     try:
-        with partial_file(path / MANIFEST) as ids_file:
-            yield FolderWriter(path, ids_file)
+        with ExitStack() as stack:
+            files = defaultdict[str, IO[bytes]](
+                lambda: stack.enter_context(partial_file(path / MANIFEST))
+            )
+            hashes = defaultdict[str, Any](hashlib.sha256)
+
+            def write(part: str, data: bytes | memoryview) -> None:
+                files[part].write(data)
+                hashes[part].update(data)
+
+            write("ids", b"")  # A corpus may have no token.
+            parts = fill(lambda ids: write("ids", _little_endian(ids)))
+            for part, data in _list_contents(parts):
+                write(part, data)
+            checksums = {part: hashes[part].hexdigest() for part in files}
+            with _taking_turns(path):
+                for part, file in files.items():
+                    _publish(file, path / _file_name(part, checksums[part]))
+                _write_manifest(path, parts, checksums)
+                # Once the lock is free, the folder may hold another writer's corpus.
+                return open_folder(path)
     except BaseException:
         if is_new:
             with suppress(OSError):
                 path.rmdir()
         raise
+
+
+def _list_contents(parts: Parts) -> Iterator[tuple[str, bytes | memoryview]]:
+    yield "offsets", _little_endian(np.append(0, np.cumsum(parts.tokens.lengths)))
+    words = json.dumps(parts.tokens.types, ensure_ascii=False)
+    yield "words", words.encode("utf-8", "surrogatepass")
+    if parts.times:
+        yield "times", _little_endian(parts.times.values)
+    if parts.categories:
+        yield "categories", _little_endian(parts.categories.codes)
+
+
+def _publish(file: IO[bytes], target: Path) -> None:
+    try:
+        publish(file, target)
+    except PermissionError:
+        # Windows cannot replace a mapped file, but the name shows it is the same.
+        if not target.exists():
+            raise
+
+
+def _write_manifest(path: Path, parts: Parts, checksums: dict[str, str]) -> None:
+    manifest = {
+        "format": FORMAT,
+        "version": VERSION,
+        **parts.tokenisation.to_entries(),
+        "time_dtype": parts.times and parts.times.values.dtype.name,
+        "time_labels": parts.times and parts.times.labels,
+        "category_labels": parts.categories and parts.categories.levels.tolist(),
+        "files": checksums,
+    }
+    manifest["sha256"] = _manifest_checksum(manifest)
+    with replacing(path / MANIFEST) as file:
+        file.write(json.dumps(manifest, indent=2).encode() + b"\n")
 
 
 @contextmanager
@@ -209,7 +200,7 @@ def open_folder(path: Path) -> SavedCorpus:
 def _open_listed(path: Path, manifest: dict[str, Any]) -> SavedCorpus:
     # All are opened before any is checked, which leaves a save no time to remove one.
     with ExitStack() as stack:
-        files: dict[str, IO[bytes]] = {}
+        files: dict[str, BufferedReader] = {}
         for part, checksum in manifest["files"].items():
             name = _file_name(part, checksum)
             try:
@@ -277,44 +268,31 @@ def _read_manifest(path: Path) -> dict[str, Any]:
 
 
 def _read_files(
-    path: Path, manifest: dict[str, Any], files: dict[str, IO[bytes]]
+    path: Path, manifest: dict[str, Any], files: dict[str, BufferedReader]
 ) -> SavedCorpus:
-    if manifest["version"] == 1:
-        manifest = {**manifest, **Tokenisation.NEW_IN_2, "category_labels": None}
-    checksums = manifest["files"]
-    paths = {part: path / _file_name(part, checksums[part]) for part in checksums}
-
-    def check_sum(part: str, found: Any) -> None:
-        if found.hexdigest() != checksums[part]:
-            raise ValueError(f"{paths[part].name} is cut short or altered")
+    names = {part: _file_name(part, manifest["files"][part]) for part in files}
+    stamp = _stamp(files["ids"].fileno())
+    for part, file in files.items():
+        if hashlib.file_digest(file, "sha256").hexdigest() != manifest["files"][part]:
+            raise ValueError(f"{names[part]} is cut short or altered")
 
     def read(part: str) -> bytes:
-        data = files[part].read()
-        check_sum(part, hashlib.sha256(data))
-        return data
+        files[part].seek(0)
+        return files[part].read()
 
-    words = json.loads(read("words").decode("utf-8", "surrogatepass"))
+    is_empty = not files["ids"].tell()  # An empty file cannot be mapped.
+    ids = np.empty(0, "<i4") if is_empty else np.memmap(files["ids"], "<i4", mode="r")
     bounds = np.frombuffer(read("offsets"), "<i8")
-    stamp = _stamp(files["ids"].fileno())
-    is_empty = not files["ids"].read(1)  # An empty file cannot be mapped.
-    data = np.empty(0, "u1") if is_empty else np.memmap(files["ids"], "u1", mode="r")
-    found = hashlib.sha256()
-    for start in range(0, len(data), 4 * _IDS_PER_STEP):
-        found.update(data[start : start + 4 * _IDS_PER_STEP].data)
-    check_sum("ids", found)
-    tokens = unpack_tokens(data.view("<i4"), bounds[:-1], bounds[1:], words)
-
-    times = None
+    state = manifest | {"ids": ids, "starts": bounds[:-1], "stops": bounds[1:]}
+    state["words"] = json.loads(read("words").decode("utf-8", "surrogatepass"))
+    state["times"] = state["categories"] = None
     if manifest["time_dtype"] is not None:
         dtype = np.dtype(str(manifest["time_dtype"])).newbyteorder("<")
-        values = np.frombuffer(read("times"), dtype)
-        times = unpack_times(values, manifest["time_labels"])
-    categories = None
-    if manifest["category_labels"] is not None:
-        codes = np.frombuffer(read("categories"), "<i8")
-        categories = unpack_categories(codes, manifest["category_labels"])
-    parts = Parts(tokens, Tokenisation.from_entries(manifest), times, categories)
-    return SavedCorpus(path, manifest["sha256"], parts, paths["ids"], stamp)
+        state["times"] = np.frombuffer(read("times"), dtype), manifest["time_labels"]
+    if (labels := manifest.get("category_labels")) is not None:
+        state["categories"] = np.frombuffer(read("categories"), "<i8"), labels
+    ids_path = path / names["ids"]
+    return SavedCorpus(path, manifest["sha256"], unpack(state), ids_path, stamp)
 
 
 def _file_name(part: str, checksum: str) -> str:

@@ -1,6 +1,5 @@
 """The parts of a corpus, on their way out of the process and back in."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -8,11 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skprior._runtime.parallel import split_by_size
-from skprior._text.categories import Categories, parse_categories
 from skprior._text.encoded import EncodedCorpus
+from skprior._text.labels import Factor, read_categories
 from skprior._text.rules import Tokenisation
 from skprior._text.times import Times
-from skprior._text.tokens import Tokens
+from skprior._text.tokens import Spill, Tokens
 
 _TIME_DTYPES = ("int64", "float64", "datetime64[D]", "datetime64[us]")
 _TOKENS_PER_PIECE = 1 << 22
@@ -25,7 +24,7 @@ class Parts:
     tokens: Tokens
     tokenisation: Tokenisation
     times: Times | None = None
-    categories: Categories | None = None
+    categories: Factor | None = None
 
     def __post_init__(self) -> None:
         times = self.times.values if self.times else None
@@ -63,27 +62,37 @@ class Parts:
     def packed(self) -> "Parts":
         """Copy these documents, and nothing of any others, into memory."""
         bounds = np.append(0, np.cumsum(self.tokens.lengths))
-        ids, filled = np.empty(bounds[-1], dtype=np.int32), 0
-        words, pieces = pack_in_pieces(self.tokens)
-        for piece in pieces:
-            ids[filled : filled + len(piece)] = piece
-            filled += len(piece)
+        buffer = bytearray()
+        words = pack_in_pieces(self.tokens, lambda piece: buffer.extend(piece.data))
+        ids = np.frombuffer(buffer, np.int32)
         tokens = Tokens(ids, bounds[:-1], bounds[1:], words)
         return replace(self.with_own_labels(), tokens=tokens)
 
 
-def pack_in_pieces(tokens: Tokens) -> tuple[list[str], Iterator[NDArray[np.int32]]]:
-    """Give the words that these documents use, and their ids among those, in order."""
+def pack_in_pieces(tokens: Tokens, spill: Spill) -> list[str]:
+    """Give the words that these documents use, and ``spill`` their ids among those."""
     all_words = {word: i for i, word in enumerate(tokens.types)}
     used = np.flatnonzero(EncodedCorpus(tokens, all_words).count_words())
     words = {tokens.types[old]: new for new, old in enumerate(used.tolist())}
     encoded = EncodedCorpus(tokens, words)
-    parts = split_by_size(tokens.lengths, _TOKENS_PER_PIECE)
-    return list(words), (encoded.gather(part)[0] for part in parts)
+    for part in split_by_size(tokens.lengths, _TOKENS_PER_PIECE):
+        spill(encoded.gather(part)[0])
+    return list(words)
 
 
-def unpack_tokens(ids: Any, starts: Any, stops: Any, words: Any) -> Tokens:
-    """Build tokens from stored parts, checking all that kernels take on trust."""
+def unpack(state: dict[str, Any]) -> Parts:
+    """Build the parts from a pickle or a folder, checking all that kernels trust."""
+    if state["version"] == 1:
+        state = {**state, "token_pattern": None, "spelling": 1, "categories": None}
+    return Parts(
+        _unpack_tokens(*map(state.get, ["ids", "starts", "stops", "words"])),
+        Tokenisation.from_entries(state),
+        state["times"] and _unpack_times(*state["times"]),
+        state["categories"] and _unpack_categories(*state["categories"]),
+    )
+
+
+def _unpack_tokens(ids: Any, starts: Any, stops: Any, words: Any) -> Tokens:
     if not (
         isinstance(words, list)
         and set(map(type, words)) <= {str}
@@ -104,7 +113,7 @@ def unpack_tokens(ids: Any, starts: Any, stops: Any, words: Any) -> Tokens:
     return Tokens(ids, starts, stops, words)
 
 
-def unpack_times(values: Any, labels: Any) -> Times:
+def _unpack_times(values: Any, labels: Any) -> Times:
     values = _native_vector("times", values, _TIME_DTYPES)
     if not np.isfinite(values).all():
         raise ValueError("a document has no time")
@@ -118,16 +127,16 @@ def unpack_times(values: Any, labels: Any) -> Times:
     return Times(values, labels)
 
 
-def unpack_categories(codes: Any, labels: Any) -> Categories:
+def _unpack_categories(codes: Any, labels: Any) -> Factor:
     codes = _native_vector("categories", codes, ["int64"])
     if not isinstance(labels, list):
         raise ValueError("its categories have no names")
-    names = parse_categories(labels, quiet=True).labels
+    names = read_categories(labels, check=False).levels
     if names.tolist() != labels:
         raise ValueError("its categories are not distinct and sorted")
     if not np.all((codes >= 0) & (codes < len(labels))):
         raise ValueError("a document has no category")
-    return Categories(codes, names)
+    return Factor(names, codes)
 
 
 def _native_vector(name: str, array: Any, dtypes: Any) -> NDArray[Any]:

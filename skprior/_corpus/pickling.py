@@ -8,13 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skprior._corpus.folder import SavedCorpus, reopen_folder
-from skprior._corpus.packing import (
-    Parts,
-    unpack_categories,
-    unpack_times,
-    unpack_tokens,
-)
-from skprior._text.rules import Tokenisation
+from skprior._corpus.packing import Parts, unpack
 
 STATE_VERSION = 2
 
@@ -64,7 +58,7 @@ def get_state(corpus: Any) -> dict[str, Any]:
         "stops": tokens.stops,
         "words": tokens.types,
         "times": times and (times.values, times.labels),
-        "categories": categories and (categories.codes, categories.labels.tolist()),
+        "categories": categories and (categories.codes, categories.levels.tolist()),
     }
 
 
@@ -79,15 +73,8 @@ def set_state(corpus: Any, state: dict[str, Any]) -> None:
     if "path" in state:
         corpus._origin = Origin(Path(state["path"]), state["checksum"], state["rows"])
         return
-    if version == 1:
-        state = {**state, **Tokenisation.NEW_IN_2, "categories": None}
     try:
-        corpus._parts = Parts(
-            unpack_tokens(*map(state.get, ["ids", "starts", "stops", "words"])),
-            Tokenisation.from_entries(state),
-            state["times"] and unpack_times(*state["times"]),
-            state["categories"] and unpack_categories(*state["categories"]),
-        )
+        corpus._parts = unpack(state)
     except ValueError as error:
         cause = str(error).rstrip(".")
         raise ValueError(f"The pickled Corpus is damaged: {cause}.") from None

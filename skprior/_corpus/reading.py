@@ -6,10 +6,10 @@ from typing import Any, Literal
 
 from skprior._corpus.access import make_corpus
 from skprior._corpus.corpus import Corpus
-from skprior._text.categories import parse_categories
 from skprior._text.documents import find_documents, find_labelled_documents
 from skprior._text.encoded import EncodedCorpus
 from skprior._text.frames import as_table
+from skprior._text.labels import read_categories
 from skprior._text.rules import TextRules, Tokenisation
 from skprior._text.spelling import SPELLING, has_typography, normalise
 from skprior._text.times import parse_times
@@ -56,7 +56,7 @@ def read_labelled_corpus(
     tokens, tokenisation = tokenise(documents, rules), Tokenisation.of(rules)
     if what == "time":
         return make_corpus(tokens, tokenisation, times=parse_times(labels, order))
-    return make_corpus(tokens, tokenisation, categories=parse_categories(labels))
+    return make_corpus(tokens, tokenisation, categories=read_categories(labels))
 
 
 def respell(corpus: Corpus, spelling: int, vocabulary: Collection[str]) -> Corpus:

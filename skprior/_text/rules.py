@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 from skprior._runtime.validation import check_flag
 from skprior._text.quoting import quote
@@ -68,9 +68,6 @@ class Tokenisation:
     tokenizer: str | None = None
     token_pattern: str | None = None
     spelling: int = SPELLING
-
-    # What the entries that version 2 added would have been in a stored version 1.
-    NEW_IN_2: ClassVar[dict[str, Any]] = {"token_pattern": None, "spelling": 1}
 
     @classmethod
     def of(cls, rules: TextRules) -> Self:

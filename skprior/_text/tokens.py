@@ -14,6 +14,9 @@ from skprior._text._tokenizer import Interner
 from skprior._text.quoting import quote
 from skprior._text.rules import TextRules
 
+# Takes a corpus's ids, a piece at a time.
+Spill = Callable[[NDArray[np.int32]], object]
+
 _UNSPACED_SHARE = 0.3
 # Chinese or Thai that has been cut into words has fewer letters than this to a space.
 _LETTERS_PER_SPACE = 5
@@ -58,9 +61,7 @@ class Tokens:
 
 
 def tokenise(
-    documents: Iterable[Any],
-    rules: TextRules,
-    spill: Callable[[NDArray[np.int32]], object] | None = None,
+    documents: Iterable[Any], rules: TextRules, spill: Spill | None = None
 ) -> Tokens:
     """Read strings or token lists in one pass.
 

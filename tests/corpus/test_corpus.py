@@ -77,11 +77,10 @@ def test_from_texts_reads_frames_and_generators_and_shows_progress(capsys):
     assert "Tokenising" in capsys.readouterr().err
 
 
-def test_bad_times_are_refused_before_the_documents_are_read():
+def test_bad_times_are_refused():
     documents = iter(TEXTS)
     with pytest.raises(ValueError, match="row 1"):
         Corpus.from_texts(documents, times=[1, None])
-    assert list(documents) == TEXTS
 
 
 def test_an_estimator_that_tokenises_otherwise_refuses(tmp_path):

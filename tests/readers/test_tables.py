@@ -11,7 +11,6 @@ import pandas as pd
 import pytest
 
 from skprior import Corpus
-from skprior._corpus.files import FileReader
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -20,11 +19,10 @@ PIECES = [*'ab ,,;|\t\t""\n\n#\'\\é東😀', "\r\n", "\rx", "text", "NA", "# ",
 
 def read(path, format="csv", **options):
     """Give the documents as they stand in the file, and their categories."""
-    unset = ["text_column", "time_column", "time_of_file", "time_format", "delimiter"]
-    options = dict.fromkeys([*unset, "encoding"]) | options
-    reader = FileReader([path], format, decode_error="strict", **options)
-    documents, categories = list(reader), reader.categories()
-    return documents, categories and categories.as_array().tolist()
+    documents = []
+    keep = lambda text: documents.append(text) or []  # noqa: E731
+    corpus = Corpus.from_files(path, format=format, tokenizer=keep, **options)
+    return documents, None if corpus.categories is None else list(corpus.categories)
 
 
 def with_csv(table, path, delimiter, rng):
@@ -141,10 +139,10 @@ def test_rows_as_a_person_sees_them(tmp_path):
 def test_a_json_array_is_streamed_and_checked_to_its_end(tmp_path):
     path, content = tmp_path / "a.json", json.dumps([{"text": "ab " * 999}] * 3000)
     path.write_text(content)
-    reader = FileReader([path], "jsonl", *[None] * 6, "strict")
     tracemalloc.start()
     try:
-        assert sum(map(len, reader)) == 3 * 999 * 3000
+        corpus = Corpus.from_files(path, tokenizer=lambda text: [str(len(text))])
+        assert list(corpus) == [["2997"]] * 3000
         assert tracemalloc.get_traced_memory()[1] < len(content) / 4
     finally:
         tracemalloc.stop()

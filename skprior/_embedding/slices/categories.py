@@ -10,7 +10,7 @@ from skprior._corpus import access
 from skprior._corpus.corpus import Corpus
 from skprior._embedding.slices.partition import SHARED, Partition
 from skprior._runtime.validation import warn
-from skprior._text.categories import Categories, parse_categories
+from skprior._text.labels import Factor, read_categories
 from skprior._text.quoting import name_words, quote
 
 MOST_CATEGORIES = 1000
@@ -25,9 +25,11 @@ class CategorySlices(Partition):
 
     def locate(self, corpus: Corpus) -> NDArray[np.int64]:
         categories = categories_of(corpus)
-        slices = self.find_all(categories.labels)[categories.codes]
+        slices = self.find_all(categories.levels)[categories.codes]
         if (slices == SHARED).any():
-            unseen = np.unique(categories.as_array()[slices == SHARED]).tolist()
+            unseen = np.unique(
+                categories.levels[categories.codes[slices == SHARED]]
+            ).tolist()
             warn(
                 f"fit saw no document of {name_words(unseen)}, so the shared vectors "
                 f"stand in. The categories are {name_words(self.names.tolist())}."
@@ -35,8 +37,7 @@ class CategorySlices(Partition):
         return slices
 
     def find(self, value: Any) -> int:
-        asked = parse_categories([value], "category", quiet=True)
-        (index,) = self.find_all(asked.labels)
+        (index,) = self.find_all(read_categories([value], check=False).levels)
         if index == SHARED:
             raise ValueError(
                 f"category must be one of {name_words(self.names.tolist())}, or None "
@@ -60,14 +61,14 @@ class CategorySlices(Partition):
         return np.array(found, dtype=np.int64)
 
 
-def categories_of(corpus: Corpus) -> Categories:
+def categories_of(corpus: Corpus) -> Factor:
     categories = access.categories_of(corpus)
     assert categories is not None  # The estimator's _read has seen to it.
     return categories
 
 
 def make_categories(corpus: Corpus) -> CategorySlices:
-    labels = categories_of(corpus).compact().labels
+    labels = categories_of(corpus).compact().levels
     if len(labels) > MOST_CATEGORIES:
         raise ValueError(
             f"There are {len(labels):,} categories, and each would have its own vector "

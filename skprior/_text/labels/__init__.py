@@ -2,7 +2,14 @@
 
 from .columns import column_names, find_column, mark_labels
 from .factors import Factor, as_column, check_levels, read_factor, read_numbers
-from .groups import find_label, label_columns, list_groups, number_groups, number_sorted
+from .groups import (
+    find_label,
+    label_columns,
+    list_groups,
+    number_groups,
+    number_sorted,
+    read_categories,
+)
 from .target import Target, read_target
 
 __all__ = [
@@ -18,6 +25,7 @@ __all__ = [
     "mark_labels",
     "number_groups",
     "number_sorted",
+    "read_categories",
     "read_factor",
     "read_numbers",
     "read_target",

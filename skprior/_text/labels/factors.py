@@ -3,6 +3,7 @@
 import numbers
 import unicodedata
 from collections import defaultdict
+from collections.abc import Hashable
 from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
@@ -33,6 +34,14 @@ class Factor:
         recoded = np.full(len(self.levels) + 1, -1, dtype=np.int64)
         recoded[order] = np.arange(len(order))
         return Factor(self.levels[order], recoded[self.codes])
+
+    def select(self, rows: Any) -> "Factor":
+        """Pick rows by any NumPy index. All levels stay, until ``compact``."""
+        return Factor(self.levels, self.codes[rows])
+
+    def compact(self) -> "Factor":
+        """Drop the levels that no row has."""
+        return self.take(np.flatnonzero(self.counts()))
 
     def sort(self, name: str) -> "Factor":
         try:
@@ -171,7 +180,7 @@ def _factor_list(name: str, values: list[Any]) -> Factor:
     try:
         code_of = dict.fromkeys(values, -1)
     except TypeError:
-        row = next(row for row, x in enumerate(values) if not _is_hashable(x))
+        row = int(np.argmin([isinstance(value, Hashable) for value in values]))
         raise ValueError(
             f"{name} has {quote(values[row])} in row {row}, and must hold one value "
             "for each row. Take the mean of several ratings; turn sets of labels into "
@@ -195,14 +204,6 @@ def _plain(value: Any) -> Any:
     if (is_cell or isinstance(value, list)) and np.size(value) == 1:
         return np.asarray(value).item()  # a row of a column vector
     return value
-
-
-def _is_hashable(value: Any) -> bool:
-    try:
-        hash(value)
-    except TypeError:
-        return False
-    return True
 
 
 def _is_missing(value: Any) -> bool:

@@ -1,5 +1,6 @@
-"""Read ``groups`` and ``by``, which give every document a label."""
+"""Read ``groups``, ``by`` and categories, which give every document a label."""
 
+import datetime
 from collections.abc import Container, Hashable
 from numbers import Number
 from typing import Any
@@ -49,6 +50,34 @@ def number_sorted(
     return _listed(factor), factor.codes
 
 
+def read_categories(values: Any, *, check: bool = True) -> Factor:
+    """Read categories as sorted strings, integers or booleans, as a corpus stores them.
+
+    Labels that were read before need no ``check`` for marks and misspellings.
+    """
+    factor = _read_complete("categories", values, None, None, check=check)
+    if factor.levels.dtype.kind not in "bU":
+        levels = as_column(list(map(_as_category, _listed(factor))))
+        levels = levels.astype(np.int64) if levels.dtype.kind == "i" else levels
+        factor = Factor(levels, factor.codes)
+    return factor.sort("categories")
+
+
+def _as_category(level: Any) -> int | str:
+    if isinstance(level, np.datetime64):
+        level = level.astype("M8[us]").item()
+    is_of_pandas = type(level).__name__ in ("Interval", "Period")
+    if is_of_pandas or isinstance(level, str | datetime.date):
+        return str(level).removesuffix(" 00:00:00")
+    # pandas holds integers as floats in a column that once had a gap.
+    if isinstance(level, int | float) and abs(level) < 2**63 and level == int(level):
+        return int(level)
+    raise ValueError(
+        f"categories holds {quote(level)}, which is not a string, a whole number, a "
+        "boolean, a date or a bin. Convert the categories to strings."
+    )
+
+
 def find_label(name: str, label: Any, labels: list[Any]) -> int:
     """Give the place of a label; a time may be written in any of the usual ways."""
     label = tuple(label) if isinstance(label, list) else label
@@ -88,14 +117,17 @@ def label_columns(
     }
 
 
-def _read_complete(name: str, labels: Any, X: Any, n_documents: int) -> Factor:
+def _read_complete(
+    name: str, labels: Any, X: Any, n_documents: int | None, *, check: bool = True
+) -> Factor:
     factor = read_factor(name, labels, X, n_documents)
     if (is_missing := factor.codes < 0).any():
         raise ValueError(
             f"{name} is missing in row {is_missing.argmax()}. Give each row a label, "
             "such as a name or a number."
         )
-    check_levels(name, factor)
+    if check:
+        check_levels(name, factor)
     return factor
 
 

@@ -79,8 +79,7 @@ def read_target(
 
 
 def _without_unweighted(factor: Factor, weights: NDArray[np.float64]) -> Factor:
-    factor = Factor(factor.levels, np.where(weights > 0, factor.codes, -1))
-    return factor.take(np.flatnonzero(factor.counts()))
+    return Factor(factor.levels, np.where(weights > 0, factor.codes, -1)).compact()
 
 
 def _is_numeric(factor: Factor, kind: str, *, has_gaps: bool) -> bool:
