@@ -136,8 +136,10 @@ class SliceMeans(NamedTuple):
         usual = (total / np.maximum(degrees, 1)).sum(axis=1, keepdims=True)
         usual = usual / np.count_nonzero(degrees) if degrees.any() else usual + 1
         prior = (total + _PRIOR_DEGREES * usual) / (degrees + _PRIOR_DEGREES)
-        degrees = n_units - is_used.sum(axis=0) + _PRIOR_DEGREES
-        dispersions = (within + _PRIOR_DEGREES * prior) / (degrees - 2)
+        inner = n_units - is_used.sum(axis=0)
+        dispersions = (within + _PRIOR_DEGREES * prior) / (inner + _PRIOR_DEGREES)
+        # Student's t has more variance than the normal.
+        dispersions *= (degrees + _PRIOR_DEGREES) / (degrees + _PRIOR_DEGREES - 2)
         return cls(overall, deviations, np.maximum(dispersions, 1e-12), weights)
 
 
