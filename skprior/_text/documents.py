@@ -16,14 +16,10 @@ _ROWS_TO_LOOK_AT = 1000
 
 
 def find_documents(X: Any, text_column: Any = None) -> Iterable[Any]:
-    table = as_table(X)
-    if table is not None:
-        return _rows(_text_column(table, text_column))
-    if _is_grid(X) and X.shape[1] == 1:
-        return _rows(X[:, 0])
     if _is_grid(X) and (text_column is not None or not _holds_tokens(X)):
-        return _rows(_text_in_grid(X, text_column))
-    return _rows(X)
+        return _rows(_text_column(X, text_column))
+    table = as_table(X)
+    return _rows(X if table is None else _text_column(table, text_column))
 
 
 def find_labelled_documents(
@@ -34,14 +30,14 @@ def find_labelled_documents(
     The second is whole once the documents have been read.
     """
     table = as_table(X)
+    if _is_grid(X) and isinstance(column, numbers.Integral):
+        labels = _grid_table(X).column(f"{what}_column", column)
+        return _rows(_text_column(X, text_column, besides=[column])), labels
     # Records of two fields are pairs, whatever the fields are called.
     if table is not None and (column in table.names or not isinstance(X, np.ndarray)):
         labels = table.column(f"{what}_column", column)
         return _rows(_text_column(table, text_column, besides=[column])), labels
     if _is_grid(X):
-        if isinstance(column, numbers.Integral):
-            labels = _grid_table(X).column(f"{what}_column", column)
-            return _rows(_text_in_grid(X, text_column, besides=[column])), labels
         if X.shape[1] > 2:
             raise ValueError(
                 f"X is an array of {X.shape[1]} columns without names. Give "
@@ -90,7 +86,15 @@ def _rows(X: Any) -> Iterable[Any]:
     return plain_values(X)
 
 
-def _text_column(table: Table, name: Any, besides: Iterable[Any] = ()) -> Any:
+def _text_column(table: Any, name: Any, besides: Iterable[Any] = ()) -> Any:
+    remedy = "Name the one to read with text_column."
+    if _is_grid(table):
+        table = _grid_table(table)
+        name = name if isinstance(name, numbers.Integral) else None
+        remedy = (
+            "Give text_column as a position, from 0, or pass the DataFrame. If each "
+            "row is a list of tokens, pass X.tolist()."
+        )
     if name is None:
         candidates = [column for column in table.names if column not in besides]
         if len(candidates) > 1:
@@ -99,7 +103,7 @@ def _text_column(table: Table, name: Any, besides: Iterable[Any] = ()) -> Any:
         if len(candidates) != 1:
             raise ValueError(
                 f"Found {len(candidates)} columns of text among "
-                f"[{name_words(table.names)}]. Name the one to read with text_column."
+                f"[{name_words(table.names)}]. {remedy}"
             )
         name = candidates[0]
     return table.column("text_column", name)
@@ -132,13 +136,11 @@ def _grid_table(X: Any) -> Table:
 
 
 def _holds_tokens(X: Any) -> bool:
+    if X.shape[1] == 1:
+        return False
     if X.dtype.kind not in "OUT" or not X.size:
         return True  # No column is text, and reading the rows will say so.
-    return all(map(_holds_strings, X.T)) and not any(map(_holds_prose, X.T))
-
-
-def _holds_strings(column: Any) -> bool:
-    return any(isinstance(cell, str) for cell in column[:_ROWS_TO_LOOK_AT])
+    return all(map(_holds_text, X.T)) and not any(map(_holds_prose, X.T))
 
 
 def _holds_prose(column: Any) -> bool:
@@ -150,17 +152,3 @@ def _holds_prose(column: Any) -> bool:
         for cell in cells
     )
     return 2 * sum(is_prose) > len(cells)
-
-
-def _text_in_grid(X: Any, text_column: Any, besides: Iterable[Any] = ()) -> Any:
-    table = _grid_table(X)
-    if isinstance(text_column, numbers.Integral):
-        return table.column("text_column", text_column)
-    candidates = [i for i in table.names if i not in besides and _holds_text(X[:, i])]
-    if len(candidates) != 1:
-        raise ValueError(
-            f"X is an array with {len(candidates)} columns of text, and no names to "
-            "choose one by. Give text_column as a position, from 0, or pass the "
-            "DataFrame. If each row is a list of tokens, pass X.tolist()."
-        )
-    return X[:, candidates[0]]
