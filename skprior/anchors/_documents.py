@@ -13,7 +13,7 @@ from skprior._corpus.reading import read_corpus
 from skprior._runtime.parallel import split_by_size
 from skprior._runtime.validation import check_integer, check_real, warn
 from skprior._text.encoded import EncodedCorpus
-from skprior._text.labels import mark_labels, read_numbers
+from skprior._text.labels import mark_labels, read_codes
 from skprior._text.rules import TextRules
 from skprior._text.stop_words import find_stop_words
 from skprior._text.vocabulary import build_vocabulary
@@ -99,7 +99,7 @@ def from_documents(
     check_real("midpoint", midpoint, low=-math.inf, also=[None])
     rules = TextRules(lowercase, tokenizer, token_pattern)
     corpus = read_corpus(mark_labels(X, y), rules, text_column)
-    positions = read_numbers("y", y, X, len(corpus))
+    positions = read_codes("y", y, X, len(corpus))
     is_reference = ~np.isnan(positions) & (tokens_of(corpus).lengths > 0)
     tokens, positions = tokens_of(corpus).select(is_reference), positions[is_reference]
     if len(np.unique(positions)) < 2:
@@ -143,19 +143,26 @@ def _can_be_anchor(token: str) -> bool:
         return False
 
 
+def _count_words(text: EncodedCorpus) -> sparse.csr_array:
+    """Give the document-term matrix."""
+    parts = []
+    for part in split_by_size(text.lengths, 1 << 22):
+        rows, bounds = text.gather(part)
+        shape = len(bounds) - 1, len(text.vocabulary)
+        parts.append(sparse.csr_array((np.ones(len(rows)), rows, bounds), shape))
+        parts[-1].sum_duplicates()
+    return sparse.vstack(parts, format="csr")
+
+
 def _place_words(
     text: EncodedCorpus, positions: NDArray[np.float64], midpoint: float | None
 ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
     """Give each word's position beyond the midpoint, and that over its noise."""
     levels, level_of = np.unique(positions, return_inverse=True)
     sizes, offsets = np.bincount(level_of, text.lengths), levels - levels.mean()
-    counts, shares, moments = np.zeros((3, len(text.vocabulary)))
-    for part in split_by_size(text.lengths, 1 << 22):
-        rows, bounds = text.gather(part)
-        level = np.repeat(level_of[part], np.diff(bounds))
-        counts += np.bincount(rows, minlength=len(counts))
-        shares += np.bincount(rows, (1 / sizes)[level], len(counts))
-        moments += np.bincount(rows, (offsets / sizes)[level], len(counts))
+    uses = _count_words(text)
+    counts, shares = uses.sum(axis=0), (1 / sizes)[level_of] @ uses
+    moments = (offsets / sizes)[level_of] @ uses
     leanings = moments / shares * counts / (counts + _PSEUDO_COUNT)
     places = leanings + (0 if midpoint is None else levels.mean() - midpoint)
     # A word that all references use alike says nothing, wherever the midpoint lies.
@@ -169,13 +176,7 @@ def _beats_chance(text: EncodedCorpus, positions: NDArray[np.float64]) -> bool:
     if log_ways < math.log(_FEWEST_WAYS):
         text, source = text.cut(max(1, int(text.lengths.sum()) // _PIECES))
         positions = positions[source]
-    parts = []
-    for part in split_by_size(text.lengths, 1 << 22):
-        rows, bounds = text.gather(part)
-        shape = len(bounds) - 1, len(text.vocabulary)
-        parts.append(sparse.csr_array((np.ones(len(rows)), rows, bounds), shape))
-        parts[-1].sum_duplicates()
-    uses = sparse.vstack(parts, format="csr")
+    uses = _count_words(text)
     lengths = uses @ np.ones(uses.shape[1])
     noise = np.sqrt(np.bincount(uses.indices, uses.data**2, uses.shape[1]))
 

@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 
 from skprior._stats.least_squares import Floats
 from skprior._text.frames import as_table
-from skprior._text.labels import number_groups, number_sorted, read_numbers
+from skprior._text.labels import number_groups, number_sorted, read_codes, read_numbers
 from skprior._text.quoting import name_words
 
-from ._columns import check_complete, read_codes, read_data
+from ._columns import check_complete, read_data
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class CodedRows:
             scores = data.get(_find_scores(data.names))
         values = read_numbers("scores", scores, data, None)
         data, n_rows = scores if data is None else data, len(values)
-        codes = read_codes(coded, data, n_rows)
+        codes = read_codes("coded", coded, data, n_rows)
         is_coded = ~np.isnan(codes)
         check_complete("The score of a coded row", is_coded & np.isnan(values))
         if is_coded.sum() < 3:

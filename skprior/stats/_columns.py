@@ -6,9 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from skprior._stats.least_squares import Floats
 from skprior._text.frames import Table, as_table
-from skprior._text.labels import check_levels, read_factor
 from skprior._text.quoting import name_words
 
 
@@ -24,13 +22,6 @@ def read_data(data: Any) -> tuple[Table, int]:
     if not len(first):
         raise ValueError("data has no rows.")
     return table, len(first)
-
-
-def read_codes(coded: Any, data: Any, n_rows: int) -> Floats:
-    factor = read_factor("coded", coded, data, n_rows)
-    codes = factor.as_floats("coded")
-    check_levels("coded", factor, may_lack=True)
-    return codes
 
 
 def check_complete(name: str, is_missing: NDArray[np.bool_]) -> None:

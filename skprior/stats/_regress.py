@@ -11,10 +11,10 @@ from skprior._stats.corrected import CodedSample, fit_corrected
 from skprior._stats.intervals import Table, check_confidence
 from skprior._stats.least_squares import CollinearError, Floats, LeastSquares
 from skprior._stats.sandwich import Clusters, fit_outcome
-from skprior._text.labels import number_groups
+from skprior._text.labels import number_groups, read_codes
 from skprior._text.quoting import name_words, quote
 
-from ._columns import name_rows, read_codes, read_data
+from ._columns import name_rows, read_data
 from ._sample import (
     check_outcome_is_rated,
     find_coded,
@@ -130,7 +130,7 @@ def regress(
     rated = None
     if isinstance(coded, Mapping) and len(coded) == 1:
         [(rated, coded)] = coded.items()
-    codes = None if coded is None else read_codes(coded, data, n_rows)
+    codes = None if coded is None else read_codes("coded", coded, data, n_rows)
     reserved = [name for name in (coded, probability, groups) if isinstance(name, str)]
     is_left = isinstance(coded, str) and str(formula).split("~")[0].strip(" `") == coded
     if is_left and codes is not None and np.isnan(codes).any():

@@ -119,3 +119,9 @@ def test_each_distinct_position_is_a_reference():
     places = (y - y.mean()) @ shares / shares.sum(axis=0) * n_uses / (n_uses + 2)
     found = grades([np.repeat(list("abcd"), row).tolist() for row in counts], y)
     assert [found[word] for word in "abcd"] == pytest.approx(places / abs(places).max())
+
+
+def test_a_mark_for_no_position_is_refused():
+    texts = ["we back unions " * 10, "we back markets " * 10, "we back both " * 10]
+    with pytest.raises(ValueError, match=r"y holds -99.*None or NaN"):
+        from_documents(texts, [-1, 1, -99])

@@ -92,7 +92,7 @@ def test_numbers_keep_their_units_and_two_names_become_0_and_1():
 @pytest.mark.parametrize(
     ("y", "kind", "message"),
     [
-        (["1", "2", "?"], "numbers", r"'\?' in row 2"),
+        (["1", "2", "x"], "numbers", "'x' in row 2"),
         (["9", "10"], "numbers", "'9' in row 0"),
         ([0.5, 1.0], "classes", "continuous"),
         ([0.5, np.inf], "auto", "infinite in row 1"),
@@ -109,6 +109,11 @@ def test_numbers_keep_their_units_and_two_names_become_0_and_1():
         ([0, 1, 2, -1, -1], "auto", "holds -1"),
         ([-2.5, 0.3, 3, -99], "auto", "holds -99"),
         ([1, 5, -8, -9], "auto", "holds -9"),
+        ([0, 1, 2, 2, -1] * 10, "classes", "holds -1"),
+        ([0.1, 0.5, 1, -1], "numbers", "holds -1"),
+        ([1, 2, 7, 98, 99], "numbers", "holds 99"),
+        ([0, 35, 100, 999], "numbers", "holds 999"),
+        (["a", "b", "?"], "auto", r"holds '\?'"),
     ],
 )
 def test_doubtful_labels_are_refused(y, kind, message):
@@ -117,7 +122,18 @@ def test_doubtful_labels_are_refused(y, kind, message):
 
 
 @pytest.mark.parametrize(
-    "y", [[-1, 1], [-1, -1, 0, 1], [-1, 0, 1, 2], [-2, -1, 5], list(range(-9, 10))]
+    "y",
+    [
+        [-1, 1],
+        [-1, -1, 0, 1],
+        [-1, 0, 1, 2],
+        [-2, -1, 5],
+        list(range(-9, 10)),
+        [-1, 0.5, 1],
+        [0, 99],
+        [3, 40, 99],
+        [97, 98, 99],
+    ],
 )
 def test_a_scale_holds_no_mark(y):
     assert read(y, kind="numbers").values.tolist() == y

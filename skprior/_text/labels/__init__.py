@@ -1,7 +1,14 @@
 """The one parser of arguments with a value for each row: ``y``, ``groups``, ``by``."""
 
 from .columns import column_names, find_column, mark_labels
-from .factors import Factor, as_column, check_levels, read_factor, read_numbers
+from .factors import (
+    Factor,
+    as_column,
+    check_levels,
+    read_codes,
+    read_factor,
+    read_numbers,
+)
 from .groups import (
     find_label,
     label_columns,
@@ -26,6 +33,7 @@ __all__ = [
     "number_groups",
     "number_sorted",
     "read_categories",
+    "read_codes",
     "read_factor",
     "read_numbers",
     "read_target",

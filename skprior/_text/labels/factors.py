@@ -18,8 +18,10 @@ from skprior._text.quoting import name_words, quote
 
 # What R, pandas, Stata, databases and spreadsheets write for a missing value.
 _MISSING_NAMES = {"", ".", "NA", "<NA>", "N/A", "n/a", "#N/A", "nan", "NaN", "NaT"}
-_MISSING_NAMES |= {"NULL", "null", "\\N"}
-_MISSING_NUMBERS = (-9, -99, -999, -9999)
+_MISSING_NAMES |= {"NULL", "null", "\\N", "?", "N.A."}
+_MISSING_NUMBERS = (-9, -99, -999, -9999, 99, 999, 9999)
+# A sample of the scale from -2 to 2 may lack -2, but seldom with this many of -1.
+_MANY_ROWS = 10
 
 
 @dataclass(frozen=True)
@@ -105,6 +107,13 @@ def read_numbers(
 ) -> NDArray[np.float64]:
     """Read finite numbers or booleans, with NaN for those that are missing."""
     return read_factor(name, values, X, n_rows).as_floats(name)
+
+
+def read_codes(name: str, values: Any, X: Any, n_rows: int) -> NDArray[np.float64]:
+    """As ``read_numbers``, for ratings among which -99 or the like may mean none."""
+    factor = read_factor(name, values, X, n_rows)
+    check_levels(name, factor, may_lack=True)
+    return factor.as_floats(name)
 
 
 def check_levels(name: str, factor: Factor, *, may_lack: bool = False) -> None:
@@ -221,19 +230,23 @@ def _is_number(value: Any) -> bool:
 
 
 def _find_sentinel(factor: Factor) -> float | None:
-    """Find a -1 or -99 that is unlikely to be the low end of a scale."""
-    levels = np.sort(factor.levels).astype(np.float64)
+    """Find a -1, -99 or 99 that is unlikely to be the end of a scale."""
+    order = np.argsort(factor.levels)
+    levels, counts = factor.levels[order].astype(np.float64), factor.counts()[order]
     if len(levels) < 2:
         return None
     lowest, second, highest = levels[[0, 1, -1]]
-    if lowest == -1:
-        if second < 0 or len(levels) == 2 or levels.tolist() == [-1, 0, 1]:
-            return None
-        # A sample of the scale from -2 to 2 may lack -2, but -1 is then not its mode.
-        counts = factor.counts()
-        is_mode = (counts >= counts[factor.levels.argmin()]).sum() == 1
-        return lowest if second > 0 or highest > 2 or is_mode else None
-    rest = levels[levels > lowest + 2]  # Surveys use runs, such as -9, -8 and -7.
-    if lowest in _MISSING_NUMBERS and len(rest):
-        return lowest if rest[0] >= 0 or rest[0] - lowest > np.ptp(rest) else None
+    # Two values are poles, and so are -1 and 1 with one between them.
+    if lowest == -1 and second >= 0 and len(levels) > 2 + (highest == 1):
+        is_common = counts[0] >= min(_MANY_ROWS, counts[1:].max() + 1)
+        if second > 0 or highest > 2 or is_common:
+            return lowest
+    for mark in {lowest, highest}.intersection(_MISSING_NUMBERS):
+        rest = levels[abs(levels - mark) > 2]  # Surveys use runs, such as -9, -8, -7.
+        gap = abs(rest - mark).min(initial=np.inf)
+        if mark < 0 and len(rest) and (rest[0] >= 0 or gap > np.ptp(rest)):
+            return mark
+        # Counts and shares are often skewed to the right, so this takes a wider gap.
+        if mark > 0 and len(rest) > 1 and gap > 3 * np.ptp(rest):
+            return mark
     return None
