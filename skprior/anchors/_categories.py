@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import chain
+from typing import Any
 
 from skprior._readers.tables import ERRORS, LOST_CELL
 from skprior._text.quoting import name_words
@@ -13,13 +14,16 @@ from skprior._text.quoting import name_words
 from ._entries import POLES, Anchors, Poles, clean_word, fold, pole_named
 
 Path = tuple[str, ...]
-Lists = dict[Path, list[str]]
+Lists = dict[Path, list[Any]]  # Each category's words, or words and intensities.
 _CHOOSE = "pass positive= and negative= to choose."
 JOIN = "If the other pole is in a second file, join the two files: pass both in a list."
 SPLIT = "If other marks part its cells, name one, as in delimiter=':'."
 # "WORD#1", "word#n", "Word|NN" and "word (meaning)" are one sense of a word.
 _SENSE = re.compile(r"(?<=\w)(#\d+|#[anrsv](#\d+)?| ?\|[A-Z]{2,6}| \(\w[^()]*\))$")
 _NOTE = re.compile(r"(?<=[\w*]) +(;|#|//) .*")
+# A list of words in one cell, as Python, NumPy and JSON write it.
+_QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
+_LIST = re.compile(rf"\[\s*(?:(?:{_QUOTED})[,\s]*)*\]")
 MORAL = {"virtue", "vice"}  # Poles only where no others are named.
 
 
@@ -40,15 +44,19 @@ class Contents:
     senses: set[str] = field(default_factory=set)  # Words that are listed by sense.
     has_table: bool = False
 
-    def word(self, entry: str, where: str) -> str:
+    def words(self, entry: str, where: str) -> list[str]:
+        """Give the word of an entry without its sense or note, or a list's words."""
+        if _LIST.fullmatch(entry):
+            items = (re.sub(r"\\(\W)", r"\1", q) for q in re.findall(_QUOTED, entry))
+            return [word for item in items for word in self.words(item[1:-1], where)]
         word, n_senses = _SENSE.subn("", _NOTE.sub("", clean_word(entry, where)))
         if word in ERRORS:
             raise ValueError(f"{where} holds {LOST_CELL}")
         self.senses.update([word] * n_senses)
-        return word
+        return [word]
 
     def add(self, path: Path, entry: str, where: str) -> None:
-        self.lists.setdefault(path, []).append(self.word(entry, where))
+        self.lists.setdefault(path, []).extend(self.words(entry, where))
 
     def leave_out(self, why: str, entries: list[str]) -> None:
         self.notes += [f"Left out, {why}: {name_words(entries)}."] if entries else []
@@ -108,7 +116,10 @@ def find_codebook(lists: Lists) -> Poles | None:
 
     Categories that all come in pairs, each under a name, are dimensions instead.
     """
-    if () in lists or not all(map(_is_class, chain(*lists))):
+    labels = set(chain(*lists))
+    if not MORAL.issubset(map(fold, labels)):  # "vice" may stand beside "theft".
+        labels = {label for label in labels if fold(label) not in MORAL}
+    if () in lists or not all(map(_is_class, labels)):
         return None
     parents = Counter(path[:-1] for path in lists)
     if () not in parents and set(parents.values()) == {2}:

@@ -18,8 +18,9 @@ _BOTH = set(POLES[:2])
 _SCALE_ENDS = r"low\b.*,high\b.*|minus,plus|left,right|(con|anti),pro|neg.*,po[sz].*"
 _SCALE_ENDS += r"|against,for|.*\d,.*\d"
 _MARKS = {"0", "1", "0.0", "1.0", "x", "true", "false", "yes", "no"}
+_WORDS = re.compile("(key ?|seed |anchor )?words?|terms?|dicterm")
 _KINDS = {
-    "word": "words?|terms?|token|entry|lemma|phrase|dicterm|anchor|feature|pattern|"
+    "word": f"{_WORDS.pattern}|token|entry|lemma|phrase|anchor|feature|pattern|"
     "wort|mot|palabra|(word|term|pole|antonym) ?[1a]",
     "dimension": "dimension|dim|axis|concept|foundation",
     # Scores or poles: the column's content decides. The last is Warriner's valence.
@@ -155,8 +156,7 @@ def _stands_out(rows: Table) -> bool:
         elif cell and column == labelled and len(set(_values(rest, column))) > 1:
             is_label = pole_named(cell) or misspelt_pole(cell)
             verdicts.append(not (is_label or cell in _values(rest, column)))
-    names_words = {"word", "words", "term", "terms", "dicterm"} & set(map(fold, first))
-    return all(verdicts) if verdicts else bool(names_words)
+    return all(verdicts or [any(_WORDS.fullmatch(fold(cell)) for cell in first)])
 
 
 def find_roles(names: list[str], rows: Table, contents: Contents) -> Roles:
@@ -265,7 +265,8 @@ def _guessed_roles(names: list[str], rows: Table, contents: Contents) -> Roles:
                 "hold categories, poles or antonyms. For poles, pass them as positive= "
                 f"and negative=. {_ASK}"
             )
-        if not roles:
+        is_ragged = len({len(_values(rows, c)) for c in text}) > 1
+        if not roles and not (is_ragged and contents.header):
             _doubt_first_pair(rows, contents)
             return {"positive": text[0], "negative": text[1]}
     if contents.header and text == used and all(names[c] for c in text):

@@ -4,8 +4,9 @@ import math
 import re
 import unicodedata
 from functools import lru_cache
+from typing import Any
 
-Poles = dict[str, list[str]]
+Poles = dict[str, list[Any]]
 Anchors = dict[str, Poles]
 
 POLES = ("positive", "negative", "neutral")

@@ -137,9 +137,7 @@ def _is_row(node: Any) -> bool:
 
 def _holds_columns(node: dict[str, Any], contents: Contents) -> bool:
     """Tell the columns of a table from the word lists of categories."""
-    if not all(
-        isinstance(column, list) and _is_flat(column) for column in node.values()
-    ):
+    if not all(type(column) is list and _is_flat(column) for column in node.values()):
         return False
     if contents.columns or _names_a_table(node):
         return True

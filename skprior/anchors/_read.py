@@ -215,20 +215,10 @@ def _sign_intensities(contents: Contents, chosen: Poles) -> None:
         for path, scores in contents.intensities.items():
             contents.scores[path[:-1]] = scores + contents.scores.get(path[:-1], [])
         return
-    rated = list(contents.intensities.values())
-    # Each category is sorted into a pole as if its number were its only word.
-    lists = {path: [str(at)] for at, path in enumerate(contents.intensities)}
+    lists = contents.intensities
     found = choose_poles(lists, chosen) if chosen else find_poles(lists, contents.notes)
     for path, poles in found.items():
-        high, low = (
-            [
-                value
-                for at in poles.get(side, ())
-                for _, value in rated[int(at)]
-                if value
-            ]
-            for side in SIDES
-        )
+        high, low = ([x for _, x in poles.get(side, ()) if x] for side in SIDES)
         if high[1:] and low[1:] and max(low) < min(high):
             raise ValueError(
                 "the scores could be one scale from negative to positive, or the "
@@ -237,9 +227,8 @@ def _sign_intensities(contents: Contents, chosen: Poles) -> None:
             )
         contents.scores.setdefault(path, []).extend(
             (word, POLE_SCORES[pole] * intensity)
-            for pole, numbers in poles.items()
-            for number in numbers
-            for word, intensity in rated[int(number)]
+            for pole, rated in poles.items()
+            for word, intensity in rated
             if intensity or pole == "neutral"
         )
 

@@ -1,8 +1,7 @@
 """A dictionary's rows of cells, without its notes."""
 
 import re
-from collections.abc import Iterable, Iterator
-from itertools import zip_longest
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from skprior._readers.tables import ERRORS, Rows, sniff_delimiter, split_rows
@@ -11,16 +10,12 @@ from ._entries import parse_number, pole_named
 
 COMMENT = re.compile(r"\s*(#(#|\s|$)|//)")
 _BLANK = re.compile("(:?-{2,}:?)?")  # Or the rule below a header in Markdown.
-# A list of words in one cell, as Python, NumPy and JSON write it.
-_QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
-_LIST = re.compile(rf"\[\s*(?:(?:{_QUOTED})[,\s]*)+\]")
 
 
 class Row(NamedTuple):
     where: str
     cells: list[str]
     before_blank: bool = False
-    is_from_list: bool = False
 
 
 Table = list[Row]
@@ -76,26 +71,3 @@ def tidy_rows(numbered: Iterable[tuple[int, list[str]]]) -> Table:
     for row in rows:
         row.cells.extend([""] * (width - len(row.cells)))
     return rows
-
-
-def spread_lists(rows: Table) -> Iterator[Row]:
-    """Give each item of a cell's list a row, in which the other cells are repeated."""
-    listed = {
-        at
-        for row in rows
-        for at, cell in enumerate(row.cells)
-        if cell[:1] == "[" and _LIST.fullmatch(cell)
-    }
-    for row in rows:
-        lists = {
-            at: [
-                re.sub(r"\\(['\"\\])", r"\1", q[1:-1])
-                for q in re.findall(_QUOTED, cell)
-            ]
-            for at in listed
-            if (cell := row.cells[at]) == "[]" or _LIST.fullmatch(cell)
-        }
-        for items in list(zip_longest(*lists.values(), fillvalue="")) or [()]:
-            new = dict.fromkeys(lists, "") | dict(zip(lists, items, strict=False))
-            cells = [new.get(at, cell) for at, cell in enumerate(row.cells)]
-            yield row._replace(cells=cells, is_from_list=True) if lists else row

@@ -10,7 +10,7 @@ from skprior._text.quoting import name_words
 from ._categories import SPLIT, Contents, Path
 from ._columns import Roles, find_roles, is_numeric, split_header
 from ._entries import clean_word, fold, is_missing, parse_number, pole_named
-from ._rows import Row, Table, spread_lists
+from ._rows import Row, Table
 
 _LISTED = re.compile(r"(?<=[\w*])[,;] ?(?=[^\W\d])")  # A pole's words in one cell.
 _INTENSITY = re.compile("intensity", re.I)
@@ -25,7 +25,7 @@ def read_rows(rows: Table, contents: Contents, stem: str) -> None:
         return read_table(rows, contents, (), names)
     if any(contents.columns.values()):
         raise ValueError(f"it has one column, so columns= cannot apply. {SPLIT}")
-    for row in spread_lists(rows[1:] if contents.header else rows):
+    for row in rows[1:] if contents.header else rows:
         contents.add((stem,), row.cells[0], row.where)
 
 
@@ -36,7 +36,6 @@ def read_table(rows: Table, contents: Contents, path: Path, names: list[str]) ->
     contents.has_table = True
     if _is_total(rows):
         contents.notes.append(f"Skipped {rows.pop().where} as a row of totals.")
-    rows = list(spread_lists(rows))
     roles = find_roles(names, rows, contents)
     has_intensities = False
     if "pole" in roles:
@@ -66,7 +65,7 @@ def read_table(rows: Table, contents: Contents, path: Path, names: list[str]) ->
             for category, group in _group(own_rows, roles, "pole", own_path).items():
                 for row in group:
                     cell = _cell(row, roles["word"], "word")
-                    is_one = group[1:] or row.is_from_list
+                    is_one = group[1:] or cell.startswith("[")
                     for word in [cell] if is_one else _LISTED.split(cell):
                         contents.add(category, word, row.where)
         elif "score" in roles:
@@ -88,7 +87,12 @@ def _is_total(rows: Table) -> bool:
 def _cell(row: Row, column: int, role: str) -> str:
     if not row.cells[column]:
         shown = name_words(filter(None, row.cells))
-        raise ValueError(f"{row.where} has no {role}: {shown}. Fill it in, {_FIX}")
+        hint = " If each column lists a category, pass header=True." * (
+            role == "antonym"
+        )
+        raise ValueError(
+            f"{row.where} has no {role}: {shown}. Fill it in, {_FIX}{hint}"
+        )
     return clean_word(row.cells[column], row.where)
 
 
@@ -117,7 +121,8 @@ def _read_scores(
         if row.cells[roles["word"]] or not is_missing(cell):
             entries = [_cell(row, roles["word"], "word")]
             entries += row.cells[roles["forms"]].split(",") if "forms" in roles else []
-            rated += [(contents.word(e, row.where), score) for e in entries if e]
+            for entry in filter(None, entries):
+                rated += [(word, score) for word in contents.words(entry, row.where)]
             marks = {mark: row.where for mark in ".," if mark in cell != "."} | marks
     if len(marks) > 1:
         raise ValueError(

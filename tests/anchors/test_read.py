@@ -481,6 +481,9 @@ LISTED = [(word, name) for name, words in CODEBOOK.items() for word in words]
         (json.dumps({"title": "Topics", "topics": CODEBOOK}), {}),
         ("word,category\n" + "".join(f"{w},{name}\n" for w, name in LISTED), {}),
         ("topic;term\n" + "".join(f"{name};{w}\n" for w, name in LISTED), {}),
+        ("topic,keyword\n" + "".join(f"{name},{w}\n" for w, name in LISTED), {}),
+        ('class,keywords\nsport,"game, win"\ntrade,"bank, win"\nwar,"gun, army"', {}),
+        (json.dumps([{"label": k, "keywords": v} for k, v in CODEBOOK.items()]), {}),
         ("sport: game, win\ntrade: bank, win\nwar: gun, army\n", {}),
         ("[sport]\ngame\nwin\n[trade]\nbank\nwin\n[war]\ngun\narmy\n", {}),
         (
@@ -498,6 +501,18 @@ def test_categories_that_are_no_poles_give_a_codebook(read, content, options):
     assert read(content, "a.txt", positive="war", negative="sport", name="b") == {
         "b": {"positive": CODEBOOK["war"], "negative": CODEBOOK["sport"]}
     }
+
+
+def test_two_columns_of_unequal_length_are_no_pairs(read):
+    content = "crime,sport\ndrug,game\n,coach\n"
+    with pytest.raises(ValueError, match="header=True"):
+        read(content)
+    assert read(content, header=True) == {"crime": ["drug"], "sport": ["game", "coach"]}
+
+
+def test_vice_without_virtue_is_a_class(read):
+    codebook = {"theft": ["rob"], "vice": ["drug"], "fraud": ["scam"]}
+    assert read(json.dumps(codebook)) == codebook
 
 
 def test_a_codebook_in_a_file_for_each_class_is_fitted(tmp_path):
