@@ -190,10 +190,11 @@ def imbalance(values: Floats, sample: CodedSample) -> float:
 
 def are_pasted(scores: Floats, rows: NDArray[np.intp], codes: Floats) -> bool:
     """Tell whether the codes have overwritten the scores of all or some coded rows."""
-    own, others = scores[rows], np.delete(scores, rows)
-    if np.ptp(own) > 0 and np.corrcoef(own, codes)[0, 1] > 1 - 1e-4:
+    if np.ptp(scores[rows]) > 0 and np.corrcoef(scores[rows], codes)[0, 1] > 1 - 1e-4:
         return True
+    with np.errstate(over="ignore"):  # Scores are often stored in single precision.
+        rounded, wanted = scores.astype(np.float32), codes.astype(np.float32)
     # Held-out scores equal their own code no more often than others equal any code.
-    by_chance = len(rows) * np.isin(others, codes).mean()
-    n_equal = np.isclose(own, codes, rtol=1e-6, atol=0).sum()
+    by_chance = len(rows) * np.isin(np.delete(rounded, rows), wanted).mean()
+    n_equal = np.sum(rounded[rows] == wanted)
     return bool(n_equal > by_chance + 3 * np.sqrt(by_chance + 1))

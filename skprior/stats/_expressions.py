@@ -64,10 +64,6 @@ class Evaluator:
         self._quoted[alias] = quoted
         return alias
 
-    def spell(self, name: Any) -> str:
-        """Give the code for a column."""
-        return name if str(name).isidentifier() else self.alias(f"`{name}`")
-
     def restore(self, code: str) -> str:
         """Write code as term names show it."""
         for alias, text in self._quoted.items():
@@ -128,8 +124,6 @@ class Evaluator:
         match node:
             case ast.Constant(value):
                 return value
-            case ast.List(items):
-                return [self._visit(item) for item in items]
             case ast.Name() if self._quoted.get(code, "`")[0] != "`":
                 return self._quoted[code][1:-1]
             case ast.Name() if code in _CONTRASTS and code not in self._data.names:
@@ -171,17 +165,12 @@ class Evaluator:
             return (_code if function == "C" else _relevel)(name, *values, **options)
         if function == "I" and len(values) == 1:
             return values[0]
-        if function == "Q" and len(values) == 1:
-            return self._visit(ast.Name(self.alias(f"`{values[0]}`")))
         if function in _TRANSFORMS and values:
             numbers = as_floats(name, values[0])
             found = TRANSFORMS[function](numbers, *values[1:], **options)
-            is_column = function in ("center", "scale")
-            return (
-                _check_finite(name, pd.Series(np.asarray(found)))
-                if is_column
-                else found
-            )
+            if function in ("center", "scale"):
+                return _check_finite(name, pd.Series(np.asarray(found)))
+            return found
         if function in _UFUNCS or function.startswith("np."):
             ufunc = getattr(np, function.removeprefix("np."), None)
             if isinstance(ufunc, np.ufunc) and ufunc.nin == len(values) and not options:
@@ -233,18 +222,11 @@ def _compare(name: str, op: ast.AST, left: Any, right: Any) -> Any:
     return _COMPARISONS[type(op)](left, right)
 
 
-def _code(name: str, values: Any, contrasts: Any = None, *, levels: Any = None) -> Any:
+def _code(name: str, values: Any, contrasts: Any = None) -> Any:
     if isinstance(contrasts, pd.Series):
         raise TypeError("C takes one column; for several, write C(a):C(b)")
     column = pd.Series(getattr(values, "__wrapped__", values)).astype("category")
     check_levels(name, read_factor(name, column, None, None))
-    if levels is not None:
-        if unlisted := sorted(set(column) - set(levels)):
-            raise ValueError(
-                f"The levels in {name} leave out some of the data's values: "
-                f"{name_words(unlisted, 10)}. List them all, or drop those rows first."
-            )
-        column = column.cat.set_categories(levels).cat.remove_unused_categories()
     return TRANSFORMS["C"](column, contrasts)
 
 

@@ -6,7 +6,6 @@ evaluates the factors, such as ``log(x)``.
 
 import math
 import re
-from collections.abc import Collection
 from typing import Any
 
 import numpy as np
@@ -33,11 +32,9 @@ _QUOTED = re.compile(r"""`[^`]+`|"[^"]*"|'[^']*'""")
 
 
 class Formula:
-    """A formula and its data; ``.`` stands for all columns but those ``reserved``."""
+    """A formula and its data."""
 
-    def __init__(
-        self, formula: str, data: Table, n_rows: int, reserved: Collection[str]
-    ) -> None:
+    def __init__(self, formula: str, data: Table, n_rows: int) -> None:
         if not isinstance(formula, str):
             raise TypeError(
                 f"formula must be a string like 'score ~ paper'; got {quote(formula)}."
@@ -52,8 +49,7 @@ class Formula:
             )
         try:
             self.outcome_columns = self._evaluator.list_columns(self._left)
-            taken = {*reserved, *self.outcome_columns}
-            self._terms = self._parse(right, [n for n in data.names if n not in taken])
+            self._terms = self._parse(right)
         except (FormulaicError, SyntaxError) as error:
             raise self._evaluator.refuse(formula, str(error).splitlines()[0]) from None
 
@@ -69,6 +65,14 @@ class Formula:
             evaluator = evaluator.replace(self.outcome_columns[0], scores)
         name = f"{quote(evaluator.restore(self._left))}, left of ~,"
         return as_floats(name, evaluator.evaluate(self._left)).to_numpy()
+
+    @property
+    def covariates(self) -> dict[Any, Any]:
+        """The columns that ``design`` has read, besides those of the outcome."""
+        columns = self._evaluator.columns.items()
+        return {
+            name: each for name, each in columns if name not in self.outcome_columns
+        }
 
     def design(self) -> tuple[list[str], Floats, dict[str, Any]]:
         """Give the terms' names, their columns, and the values of each factor."""
@@ -95,39 +99,36 @@ class Formula:
         named = {restore(code): values for code, values in factors.items()}
         return list(map(restore, names)), matrix.to_numpy(dtype=np.float64), named
 
-    def _parse(self, right: str, others: list[Any]) -> list[list[str]]:
+    def _parse(self, right: str) -> list[list[str]]:
         """Give each term as the code of its factors."""
-        context = {
-            "__formulaic_variables_available__": list(
-                map(self._evaluator.spell, others)
-            ),
-            "__formulaic_variables_used_lhs__": [],
-        }
         if any(token.token == "|" for token in tokenize(right)):
             raise ValueError(
                 "formula must have the form 'score ~ a + b'. Write fixed effects as "
                 "C(speaker), and pass clusters as groups."
             )
         tree: Any = DefaultFormulaParser().get_ast(right)
-        self._check_algebra(tree, context)
-        terms = tree.to_terms(context=context)
+        self._check_algebra(tree)
+        terms = tree.to_terms()
         if any(str(term) == self._left for term in terms):
             raise self._evaluator.refuse(self._left, "It is on both sides of ~.")
         return [[factor.expr for factor in term.factors] for term in terms]
 
-    def _check_algebra(self, node: Any, context: dict[str, Any]) -> None:
+    def _check_algebra(self, node: Any) -> None:
         """Refuse what R reads otherwise, and arithmetic that would vanish."""
         cause = None
         if not isinstance(node, ASTNode):
             if node.kind.value == "value" and node.token != "1":
                 cause = f"{node.token} is no term"
-        elif (symbol := node.operator.symbol) in ("in", "~"):
-            raise ValueError("The formula has two ~, or an %in%, for which write x:g.")
+        elif (symbol := node.operator.symbol) in ("in", "~", "."):
+            raise ValueError(
+                "The formula has two ~, a dot or an %in%. Name each term, and "
+                "write x %in% g as x:g."
+            )
         else:
             for side in node.args[:1] if symbol == "**" else node.args:
-                self._check_algebra(side, context)
-            if symbol not in ("+", "."):
-                sides = [set(side.to_terms(context=context)) for side in node.args]
+                self._check_algebra(side)
+            if symbol != "+":
+                sides = [set(side.to_terms()) for side in node.args]
                 cause = _find_vanishing(symbol, sides[0], sides[-1], len(sides))
         if cause:
             raise ValueError(

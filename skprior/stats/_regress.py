@@ -131,14 +131,13 @@ def regress(
     if isinstance(coded, Mapping) and len(coded) == 1:
         [(rated, coded)] = coded.items()
     codes = None if coded is None else read_codes("coded", coded, data, n_rows)
-    reserved = [name for name in (coded, probability, groups) if isinstance(name, str)]
     is_left = isinstance(coded, str) and str(formula).split("~")[0].strip(" `") == coded
     if is_left and codes is not None and np.isnan(codes).any():
         raise ValueError(
             f"{quote(coded)} is both coded and left of ~. Put the score there, which "
             "every row has; the coefficients will still be those of the ratings."
         )
-    model = Formula(formula, data, n_rows, reserved)
+    model = Formula(formula, data, n_rows)
     scores, (terms, design, factors) = model.outcome(), model.design()
     # Sums of fourth powers must neither overflow nor vanish, whatever the units.
     units_of_terms = _power_of_two(design)
@@ -167,7 +166,9 @@ def regress(
                 "error of the model that made the scores."
             )
         rows = find_coded(codes, factors)
-        check_outcome_is_rated(rated, model.outcome_columns, scores, codes, factors)
+        check_outcome_is_rated(
+            rated, model.outcome_columns, model.covariates, scores, codes
+        )
         weights = read_weights(probability, data, n_rows, rows)
         sampled = Clusters(len(rows), None if units is None else units[rows])
         sample = CodedSample(

@@ -14,11 +14,12 @@ from skprior._text.frames import Table
 from skprior._text.labels import read_numbers
 from skprior._text.quoting import name_words, quote
 
-from ._columns import name_rows
-
 # By how many standard errors a coded sample must differ from a random one to be
 # refused. Skewed scores make the usual 2 or 3 a false alarm.
 _BEYOND_CHANCE = 5
+# A covariate may be what is rated if it agrees with the ratings nearly as well as the
+# outcome does.
+_NEARLY = 0.75
 
 
 def find_coded(codes: Floats, factors: dict[str, Any]) -> NDArray[np.intp]:
@@ -44,22 +45,23 @@ def find_coded(codes: Floats, factors: dict[str, Any]) -> NDArray[np.intp]:
 
 
 def check_outcome_is_rated(
-    rated: Any, left: list[Any], scores: Floats, codes: Floats, factors: dict[str, Any]
+    rated: Any, left: list[Any], columns: dict[Any, Any], scores: Floats, codes: Floats
 ) -> None:
     """Refuse ratings of a covariate, since the correction puts them for the outcome."""
     if rated in left or (rated is None and left == ["score"]):
         return
     rows = ~np.isnan(codes)
     agreement = np.nan_to_num(abs(correlate(scores[rows], codes[rows]).correlation))
-    for name, values in factors.items():
-        if rated is None and np.ndim(values) == 1 and values.dtype.kind in "biuf":
-            found = correlate(values.to_numpy(float)[rows], codes[rows])
+    for name, values in columns.items():
+        if rated is None and values.dtype.kind in "biuf":
+            r, low, high = correlate(values.to_numpy(float)[rows], codes[rows])
             # A dummy is no score, unless the codes have two values too.
             is_alike = values.nunique() > 2 or len(np.unique(codes[rows])) == 2
-            is_closer = (
-                abs(found.correlation) > agreement and found.low * found.high > 0
+            is_close = abs(r) > _NEARLY * agreement
+            is_close |= (
+                "score" in str(name).lower() and "score" not in str(left).lower()
             )
-            if (is_alike and is_closer) or "score" in name.lower():
+            if (is_alike and is_close and low * high > 0) or name == "score":
                 rated = name
     if rated is not None:
         raise ValueError(
@@ -104,39 +106,21 @@ def read_weights(
     if isinstance(probability, numbers.Real):
         probability = np.full(n_rows, probability)
     chances = read_numbers("probability", probability, data, n_rows)
-    is_coded = np.zeros(n_rows, dtype=bool)
-    is_coded[rows] = True
-    for is_wrong, problem, remedy in [
-        (
-            (chances < 0) | (chances > 1),
-            "is not between 0 and 1",
-            "Give each row's chance of being coded, not a weight or a percentage.",
-        ),
-        (
-            chances == 0,
-            "is 0",
-            "The sample says nothing of rows that could not be drawn: drop them.",
-        ),
-        (
-            is_coded & np.isnan(chances),
-            "is missing",
-            "Every coded row needs its chance of being coded.",
-        ),
-        (
-            ~is_coded & (chances == 1),
-            "is 1, but there is no rating,",
-            "Code those rows, or give the chance that they really had.",
-        ),
-    ]:
-        if is_wrong.any():
-            raise ValueError(
-                f"probability {problem} in {name_rows(is_wrong)}. {remedy}"
-            )
+    is_coded = np.isin(np.arange(n_rows), rows)
+    is_wrong = (chances <= 0) | (chances > 1)
+    is_wrong |= np.where(is_coded, np.isnan(chances), chances == 1)
+    if is_wrong.any():
+        raise ValueError(
+            f"probability is {chances[is_wrong][0]:g} in row {is_wrong.argmax()}. Give "
+            "each coded row's chance of being coded, not a weight or a percentage. "
+            "Drop rows that had no chance, and code all that had a chance of 1."
+        )
     weights = 1 / chances[rows]
-    if not 1 / 3 < weights.sum() / n_rows < 3:
-        warn(
+    matters = len(rows) < n_rows and np.ptp(weights) > 0
+    if matters and not 1 / 3 < weights.sum() / n_rows < 3:
+        raise ValueError(
             f"By probability, the {len(rows):,} coded rows stand for "
-            f"{weights.sum():,.0f} rows, but data has {n_rows:,}. The result is "
-            "right only if the values are in proportion to the chances of being coded."
+            f"{weights.sum():,.0f} rows, but data has {n_rows:,}. Give each row's "
+            "chance of being coded, such as its stratum's share of coded rows."
         )
     return weights / weights.mean()

@@ -102,11 +102,7 @@ def test_odd_column_names(name, written):
         ("I((age > 60) - (age < 30))", [1 * (AGE > 60) - (AGE < 30)]),
         ("I(age^12) + I(age^-1)", [(1.0 * AGE) ** 12, 1 / AGE]),
         ("x:I(age > 40)", [X * (AGE <= 40), X * (AGE > 40)]),
-        ("x * age - x:age + log(Q('age'))", [X, AGE, np.log(AGE)]),
-        (
-            "C(paper, levels=['Sun', 'Times', 'Post'])",
-            [PAPER == "Times", PAPER == "Post"],
-        ),
+        ("x * age - x:age + log(age)", [X, AGE, np.log(AGE)]),
         ("I((age > 40) & (x > 0))", [(AGE > 40) & (X > 0)]),
         ("C(age > 40)", [AGE > 40]),
         ("C(age // 50)", [AGE // 50]),
@@ -114,7 +110,6 @@ def test_odd_column_names(name, written):
         ("relevel(C(paper), 'Sun')", [PAPER == "Post", PAPER == "Times"]),
         ("C(paper, Treatment('Times'))", [PAPER == "Post", PAPER == "Sun"]),
         ("poly(x, 2, raw=True)", [X, X**2]),
-        (". - paper - date", [X, AGE]),
         (
             "date * I(date >= '2015-01-01')",
             [DAYS, DAYS > 16_435, DAYS * (DAYS > 16_435)],
@@ -161,7 +156,7 @@ def test_booleans_add_up_and_a_column_that_is_taken_out_is_not_read():
     data = {"y": Y, "a": X > 0, "b": AGE > 40, "gaps": [None] * 60}
     assert_fits(regress("y ~ I(a + b)", data), 1 * (X > 0) + (AGE > 40))
     assert_fits(regress("y ~ I(~a)", data), X <= 0)
-    assert_fits(regress("y ~ . - gaps", data), X > 0, AGE > 40)
+    assert_fits(regress("y ~ a + b + gaps - gaps", data), X > 0, AGE > 40)
 
 
 def test_a_boolean_without_an_intercept_gives_both_means():
@@ -210,7 +205,8 @@ def with_row(values, value):
         ("y ~ x", {"x": with_row(X, np.inf)}, "'x' is infinite in row 5"),
         ("y ~ log(age)", {"age": with_row(AGE, 0)}, r"'log\(age\)' is not .* row 5"),
         ("y ~ log(age)", {"age": with_row(AGE, -1)}, r"log\(age\)"),
-        ("y ~ C(paper, levels=['Post', 'Sun'])", {}, "leave out some.*Times"),
+        ("y ~ C(paper, levels=['Post', 'Sun'])", {}, "not supported"),
+        ("y ~ .", {}, "Name each term"),
         ("y ~ x", {"x": with_row(X, "n/a")}, "'n/a' in row 5"),
         ("y ~ x", {"x": X.astype(str)}, "'x' is read as 60 categories"),
         ("y ~ x", {"x": X[:50]}, "50 entries for 60 rows"),

@@ -241,7 +241,7 @@ def test_a_score_that_was_fitted_to_the_codes_is_left_out():
 def test_ratings_of_a_covariate_are_refused_unless_the_outcome_is_named():
     noise = np.random.default_rng(1).normal(0, 3, 600)
     frame = FRAME.assign(vote=FRAME["truth"] + noise, tone=FRAME["score"])
-    for name in "score", "tone", "scale(tone)":
+    for name in "score", "tone", "scale(tone)", "poly(tone, 2)", "C(tone // 1)":
         with pytest.raises(ValueError, match="only the outcome, left of ~"):
             regress(f"vote ~ x + {name}", frame, coded="human")
     with pytest.raises(ValueError, match="rate 'tone'"):
@@ -252,6 +252,22 @@ def test_ratings_of_a_covariate_are_refused_unless_the_outcome_is_named():
         regress("tone ~ paper + x", frame, coded="human"),
         regress("score ~ paper + x", frame, coded="human"),
     )
+
+
+def test_a_covariate_that_agrees_nearly_as_well_as_the_outcome_is_doubted():
+    truth, noise, *errors = np.random.default_rng(2).normal(size=(4, 2000))
+    human = np.where(np.arange(2000) < 300, truth, np.nan)
+    data = {"vote": truth + errors[0], "tone": truth + 1.2 * errors[1]}
+    with pytest.raises(ValueError, match="rate 'tone'"):
+        regress("vote ~ tone", data, coded=human)
+    regress("vote ~ credit_score", data | {"credit_score": noise}, coded=human)
+
+
+def test_probabilities_near_1_are_not_taken_for_pasted_codes():
+    truth, noise = np.random.default_rng(2).normal(size=(2, 2000))
+    data = {"score": 1 / (1 + np.exp(-40 * (truth + 0.3 * noise)))}
+    human = np.where(np.arange(2000) < 300, truth > 0, np.nan)
+    assert regress("score ~ 1", data, coded=human)["n_effective"] > 500
 
 
 def test_a_sample_may_be_stratified_by_the_terms():
@@ -324,9 +340,8 @@ def test_a_sample_that_was_drawn_by_score_needs_its_probabilities():
         regress("score ~ 1", frame, coded=human)
     table = regress("score ~ 1", frame, coded=human, probability=chance)
     assert table["low"] < frame["truth"].mean() < table["high"]
-    with pytest.warns(UserWarning, match="rows, but data has 4,000"):
-        scaled = regress("score ~ 1", frame, coded=human, probability=chance / 100)
-    assert_same(scaled, table)
+    with pytest.raises(ValueError, match="rows, but data has 4,000"):
+        regress("score ~ 1", frame, coded=human, probability=chance / 100)
 
 
 def with_row(value, row, others=0.25):
@@ -349,12 +364,12 @@ def with_row(value, row, others=0.25):
         ({"coded": "paper"}, "numbers or booleans, but has '.*' in row 0"),
         ({"coded": "humans"}, "must name one column"),
         ({"probability": 0.5}, "needs coded"),
-        ({"coded": "human", "probability": with_row(4, 7)}, "0 and 1 in row 7"),
-        ({"coded": "human", "probability": with_row(-1, 7)}, "0 and 1 in row 7"),
+        ({"coded": "human", "probability": with_row(4, 7)}, "is 4 in row 7"),
+        ({"coded": "human", "probability": with_row(-1, 7)}, "is -1 in row 7"),
         ({"coded": "human", "probability": with_row(0, 7)}, "is 0 in row 7"),
         ({"coded": "human", "probability": with_row(0, 500)}, "is 0 in row 500"),
-        ({"coded": "human", "probability": with_row(1, 500)}, "no rating, in row 500"),
-        ({"coded": "human", "probability": with_row(np.nan, 7)}, "missing in row 7"),
+        ({"coded": "human", "probability": with_row(1, 500)}, "is 1 in row 500"),
+        ({"coded": "human", "probability": with_row(np.nan, 7)}, "is nan in row 7"),
         ({"coded": FRAME["human"].fillna(-99)}, "coded holds -99"),
         ({"groups": ["author", "month"]}, "one-way"),
         ({"groups": [1] * 600}, "All rows are in one of the groups"),
