@@ -11,8 +11,9 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse, stats
+from scipy import sparse
 
+from skprior._stats.intervals import Estimates
 from skprior._stats.least_squares import Floats, LeastSquares
 
 # At most this many units, those that weigh most on a term, are treated exactly. A term
@@ -46,16 +47,11 @@ class Coefficients:
         )
 
     def tests(self, confidence: float) -> dict[str, Floats]:
-        reach = self.adjusted_std * stats.t.ppf((1 + confidence) / 2, self.degrees)
-        with np.errstate(divide="ignore", invalid="ignore"):  # an estimate forced to 0
-            ratio = np.abs(self.estimate) / self.adjusted_std
-        return {
-            "estimate": self.estimate,
-            "std": self.std,
-            "low": self.estimate - reach,
-            "high": self.estimate + reach,
-            "pvalue": 2 * stats.t.sf(ratio, self.degrees),
-        }
+        table = Estimates(self.estimate, self.adjusted_std, self.degrees).tests(
+            confidence
+        )
+        ends = {name: table[name] for name in ("low", "high", "pvalue")}
+        return {"estimate": self.estimate, "std": self.std, **ends}
 
 
 class Clusters:
@@ -289,5 +285,5 @@ def sum_squares(values: Floats) -> Floats:
 
 
 def divide(above: Floats, below: Floats) -> Floats:
-    """Divide, with 0 for the share of nothing."""
-    return np.divide(above, below, out=np.zeros_like(above), where=below > 0)
+    """Divide, with 0 where the divisor is 0 or NaN."""
+    return np.divide(above, below, out=np.zeros_like(below), where=below > 0)

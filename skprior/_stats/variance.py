@@ -15,6 +15,7 @@ from scipy import sparse
 from skprior._runtime.validation import check_stored_array, warn
 from skprior._stats.designs import Units, linked_slices
 from skprior._stats.intervals import Estimates
+from skprior._stats.sandwich import divide
 
 # A factor for the variance and its degrees of freedom, with an entry an estimate.
 Correction = tuple[NDArray[np.float64], NDArray[np.float64]]
@@ -54,8 +55,8 @@ def add_sampling_error(
         moves - moves.mean(axis=0) for moves in (resampled, (deviations @ draws.T).T)
     )
     lengths = np.linalg.norm(by_model, axis=0) * np.linalg.norm(by_sampling, axis=0)
-    correlation = _divide((by_model * by_sampling).sum(axis=0), lengths)
-    shared = np.minimum(_divide(deviations.power(2).sum(axis=1), sampling.std**2), 1)
+    correlation = divide((by_model * by_sampling).sum(axis=0), lengths)
+    shared = np.minimum(divide(deviations.power(2).sum(axis=1), sampling.std**2), 1)
     correlation = np.clip(correlation, -1, 1) * np.sqrt(shared)
 
     # The model's error is a multiple of the sampling error, plus one of its own.
@@ -65,7 +66,7 @@ def add_sampling_error(
     # Satterthwaite's degrees. The last term is for ``related``, itself an estimate.
     noise = joint**2 / sampling.degrees + own**2 / model.degrees
     noise += joint * (2 * shared * own + related**2) / (len(draws) - 1)
-    degrees = np.maximum(_divide(total**2, noise), 1)
+    degrees = np.maximum(divide(total**2, noise), 1)
     return Estimates(model.score, np.sqrt(total), degrees)
 
 
@@ -76,14 +77,9 @@ def bound_errors(model: Estimates, sampling: Estimates) -> Estimates:
     whatever the correlation. The degrees of freedom are Satterthwaite's.
     """
     total = model.std + sampling.std
-    share = _divide(sampling.std, total)
+    share = divide(sampling.std, total)
     degrees = 1 / ((1 - share) ** 2 / model.degrees + share**2 / sampling.degrees)
     return Estimates(model.score, total, degrees)
-
-
-def _divide(top: Any, bottom: NDArray[np.float64]) -> NDArray[np.float64]:
-    """Give 0 where the divisor is 0 or NaN."""
-    return np.divide(top, bottom, out=np.zeros_like(bottom), where=bottom > 0)
 
 
 @dataclass(frozen=True)
@@ -243,7 +239,7 @@ class Means:
         is_known = self.n_groups[pair].min() > 1
         std = np.linalg.norm(first - second) if is_known else np.nan
         degrees, variances = self.degrees[pair], np.array([first, second]) ** 2
-        shares = _divide(variances.sum(axis=1), np.full(2, variances.sum()))
+        shares = divide(variances.sum(axis=1), np.full(2, variances.sum()))
         welch = 1 / max((shares**2 / degrees).sum(), 1 / degrees.sum())
         n_both = np.count_nonzero(first * second)
         most = max(degrees.sum() + 1 - n_both, degrees.min())

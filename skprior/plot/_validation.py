@@ -8,8 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from skprior._stats.calibration import calibrate
 from skprior._stats.intervals import check_confidence
-from skprior.stats._coded import CodedRows
-from skprior.stats._validate import tabulate
+from skprior.stats._validate import CodedRows, tabulate
 
 from ._display import Display
 from ._style import (

@@ -1,20 +1,29 @@
 """How well a score agrees with human ratings, and for whom it errs."""
 
-from typing import Any
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from skprior._runtime.validation import warn
 from skprior._stats.calibration import mean_errors
 from skprior._stats.correlation import correlate
 from skprior._stats.intervals import Table, check_confidence
-from skprior._stats.least_squares import check_size
+from skprior._stats.least_squares import Floats, check_size
 from skprior._stats.sandwich import Clusters
-from skprior._text.labels import as_column
+from skprior._text.frames import as_table
+from skprior._text.labels import (
+    as_column,
+    number_groups,
+    number_sorted,
+    read_codes,
+    read_numbers,
+)
 from skprior._text.quoting import name_words
 
-from ._coded import CodedRows
+from ._columns import check_complete, read_data
 
 _ERRORS = {
     "estimate": "error",
@@ -22,6 +31,42 @@ _ERRORS = {
     "high": "error_high",
     "pvalue": "error_pvalue",
 }
+
+
+@dataclass(frozen=True)
+class CodedRows:
+    """Row ``i`` is in the category ``names[labels[i]]``, if there are ``names``."""
+
+    scores: Floats
+    codes: Floats
+    labels: NDArray[np.int64]
+    names: list[Any] | None
+    groups: NDArray[np.int64] | None
+
+    @classmethod
+    def read(cls, scores: Any, coded: Any, by: Any, groups: Any, data: Any) -> Self:
+        """Read the arguments of ``validate``."""
+        if data is not None:
+            data = read_data(data)[0]
+        elif isinstance(scores, Mapping) or as_table(scores) is not None:
+            data = read_data(scores)[0]
+            scores = "score" if data.names[1:] else data.get(data.names[0])
+        values = read_numbers("scores", scores, data, None)
+        data, n_rows = scores if data is None else data, len(values)
+        codes = read_codes("coded", coded, data, n_rows)
+        is_coded = ~np.isnan(codes)
+        check_complete("The score of a coded row", is_coded & np.isnan(values))
+        if is_coded.sum() < 3:
+            raise ValueError(
+                f"There are too few coded rows: {is_coded.sum()}. A correlation takes "
+                "at least 3, and a useful one some dozens."
+            )
+        names, labels = None, np.zeros(n_rows, dtype=np.int64)
+        if by is not None:
+            names, labels = number_sorted("by", by, data, n_rows)
+        if groups is not None:
+            groups = number_groups(groups, data, n_rows)[is_coded]
+        return cls(values[is_coded], codes[is_coded], labels[is_coded], names, groups)
 
 
 def validate(
@@ -109,27 +154,17 @@ def tabulate(rows: CodedRows, confidence: float) -> Table:
     ]
     correlation, low, high = np.array(found).T.copy()
     table: Table = {"n": sizes, "correlation": correlation, "low": low, "high": high}
-    cause = (
-        "that takes at least 4 coded rows in 3 independent groups, whose scores and "
-        "ratings both vary. Code more rows"
-    )
-    if rows.names is None:
-        if np.isnan(low[0]):
-            warn(f"The correlation has no interval: {cause}.")
-        return table
-
-    table = {"by": as_column(rows.names), **table, **errors}
-    if lacking := [rows.names[label] for label in np.flatnonzero(np.isnan(low))]:
+    if rows.names is not None:
+        table = {"by": as_column(rows.names), **table, **errors}
+        # An error that the line forces to 0 has nothing to test.
+        low = low + np.where(errors["error"] == 0, 0, errors["error_low"])
+    if np.isnan(low).any():
+        lacking = table["by"][np.isnan(low)].tolist() if errors else ["correlation"]
         warn(
-            f"No interval for {name_words(lacking, 10)}: {cause}, merge values or, if "
-            "each value of by is a single group, pass smaller groups."
-        )
-    # An error that the line forces to 0 has nothing to test.
-    is_lone = np.isnan(table["error_low"]) & (table["error"] != 0) & ~np.isnan(low)
-    if lone := [rows.names[label] for label in np.flatnonzero(is_lone)]:
-        warn(
-            f"No interval for the error of {name_words(lone, 10)}: through the line, "
-            "it rests on one coded row or group. Code more rows, or merge rare values."
+            f"No interval for {name_words(lacking, 10)}: that takes at least 4 coded "
+            "rows in 3 independent groups, whose scores and ratings both vary, and a "
+            "line that does not rest on one of them. Code more rows, merge rare "
+            "values or, if each value of by is a single group, pass smaller groups."
         )
     return table
 

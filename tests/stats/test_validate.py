@@ -79,11 +79,8 @@ def test_columns_may_be_named():
 
 def test_categories_with_too_few_coded_rows_keep_their_row():
     by = np.array(["one", *["many"] * 199, *["none"] * 100])
-    with (
-        pytest.warns(UserWarning, match="No interval for 'none', 'one'"),
-        # The errors add to 0, so that of the many mirrors the lone row's.
-        pytest.warns(UserWarning, match="No interval for the error of 'many'"),
-    ):
+    # The errors add to 0, so that of the many mirrors the lone row's.
+    with pytest.warns(UserWarning, match="No interval for 'many', 'none', 'one'"):
         table = validate(SCORE, HUMAN, by=by)
     assert table["n"].tolist() == [199, 0, 1]
     assert np.isnan(table["error"]).tolist() == [False, True, False]
@@ -143,7 +140,7 @@ def test_a_constant_score_has_no_correlation():
         ([1, 2, 3], ["yes", "no", "no"], "'yes' in row 0"),
         (np.zeros((3, 2)), [1, 2, 3], "Choose one column"),
         (SCORE, "human", "no data frame"),
-        ({"a": SCORE, "human": HUMAN}, "human", "is called 'score'"),
+        ({"a": SCORE, "human": HUMAN}, "human", "'score' must name one column"),
     ],
 )
 def test_bad_input(scores, coded, message):

@@ -112,8 +112,9 @@ def read_numbers(
 def read_codes(name: str, values: Any, X: Any, n_rows: int) -> NDArray[np.float64]:
     """As ``read_numbers``, for ratings among which -99 or the like may mean none."""
     factor = read_factor(name, values, X, n_rows)
+    codes = factor.as_floats(name)
     check_levels(name, factor, may_lack=True)
-    return factor.as_floats(name)
+    return codes
 
 
 def check_levels(name: str, factor: Factor, *, may_lack: bool = False) -> None:
