@@ -1,7 +1,7 @@
 """The GlobalPVDBOW estimator."""
 
 from collections.abc import Callable, Collection
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -129,7 +129,8 @@ class GlobalPVDBOW(SupervisedModel):
     ----------
     document_vectors_ : ndarray of shape (n_documents, n_components)
         The vectors of ``X`` as trained. They are not comparable with those of
-        ``transform``, so use ``fit_transform`` to get features.
+        ``transform``, so use ``fit_transform`` to get features. A model with class
+        columns does not keep them.
     word_vectors_ : ndarray of shape (n_words, n_components)
         The words' vectors as context. Without a window, vectors in the space of
         pooled documents.
@@ -311,6 +312,16 @@ class GlobalPVDBOW(SupervisedModel):
             fitted.tokenizer = params["tokenizer"]  # so that save's advice works
         return super().set_params(**params)
 
+    if not TYPE_CHECKING:  # A type checker would then allow any attribute.
+
+        def __getattr__(self, name: str) -> Any:
+            if name == "document_vectors_" and "_class_columns" in vars(self):
+                raise AttributeError(
+                    "A model with class columns keeps no document_vectors_. Use "
+                    "transform, or fit with supervised=False."
+                )
+            return self.__getattribute__(name)
+
     def _fit_embedding(self, data: TrainingSet) -> None:
         settings, corpus = PVDBOWSettings.from_parameters(vars(self)), data.corpus
         classes = None
@@ -330,8 +341,9 @@ class GlobalPVDBOW(SupervisedModel):
             words = self._pretrained_words()
             outside = look_up(self.pretrained, words, self.lowercase)
         seed = draw_seed(self.random_state)
-        self._fit_vectors(settings, self._encode(corpus), classes, seed)
-        self.document_vectors_ = self.document_vectors_[: len(data.X)]
+        vectors = self._fit_vectors(settings, self._encode(corpus), classes, seed)
+        if not self._has_classes(data):  # They would be a third of a served model.
+            self.document_vectors_ = vectors[: len(data.X)]
         if outside is not None:
             self._fit_blend(outside, self._encode_all(corpus))
 
@@ -389,7 +401,8 @@ class GlobalPVDBOW(SupervisedModel):
         corpus: EncodedCorpus,
         classes: NDArray[np.intp] | None,
         seed: int,
-    ) -> None:
+    ) -> Matrix:
+        """Set the words', n-grams' and patterns' vectors, and give the documents'."""
         self.miner_ = make_miner(self.miner)
         if self.miner_ is not None:
             fit_miner(self.miner_, corpus, settings, self._text_parameters())
@@ -397,7 +410,6 @@ class GlobalPVDBOW(SupervisedModel):
         fitted = fit_vectors(
             settings, corpus, self.word_counts_, patterns, classes, seed
         )
-        self.document_vectors_ = fitted.document_vectors
         self.word_vectors_ = fitted.word_vectors
         self.dependence_vectors_ = fitted.dependence_vectors
         self.loss_curve_, self.n_iter_ = fitted.loss_curve, len(fitted.loss_curve)
@@ -405,6 +417,7 @@ class GlobalPVDBOW(SupervisedModel):
         self._ngram_order = fitted.features.order
         self._ngram_keys = fitted.features.keys
         self._frozen = fitted.frozen._asdict()
+        return fitted.document_vectors
 
     def _fit_blend(self, outside: OutsideVectors, corpus: EncodedCorpus) -> None:
         step = -(-len(corpus) // SAMPLE_SIZE)
@@ -479,7 +492,8 @@ class GlobalPVDBOW(SupervisedModel):
         FrozenModel(**self._frozen).check(n_features, words.shape[1])
         for name, n_rows in [("document", None), ("dependence", n_patterns)]:
             name, shape = f"{name}_vectors_", (n_rows, words.shape[1])
-            check_stored_array(name, getattr(self, name), np.float32, shape)
+            if hasattr(self, name):
+                check_stored_array(name, getattr(self, name), np.float32, shape)
 
     def _check_blend(self) -> None:
         n_words = len(self.vocabulary_) + len(self._rare_words)

@@ -44,7 +44,6 @@ SCHEMA = Schema(
     (
         *TEXT_FITTED,
         "miner_",
-        "document_vectors_",
         "word_vectors_",
         "dependence_vectors_",
         "loss_curve_",
@@ -53,8 +52,13 @@ SCHEMA = Schema(
         "_ngram_keys",
         "_frozen",
     ),
-    # The first two are set with pretrained, the others with labels.
-    optional=("_rare_words", "_blend", "_class_columns", "classes_"),
+    optional=(
+        "_rare_words",  # these two with pretrained
+        "_blend",
+        "_class_columns",  # these two with labels, and the last without
+        "classes_",
+        "document_vectors_",
+    ),
     derived=("_features", "_lexicon"),
     migrations=(_migrate_to_2, _migrate_to_3),
     records={"_class_columns": ClassColumns.from_state},
