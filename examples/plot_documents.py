@@ -51,10 +51,10 @@ ax.set(xlabel="Year of the address", ylabel="Year predicted from one paragraph")
 plt.show()
 
 # %%
-# With ``supervised=True`` the labels train a column of their own, which can say what it
-# goes by: here, the words and phrases that mark the addresses before and since 1960.
+# Labels train a column of their own, which can say what it goes by: here, the words and
+# phrases that mark the addresses before and since 1960.
 eras = np.where(years < 1960, "before 1960", "since 1960")
-model = GlobalPVDBOW(supervised=True, max_iter=3, random_state=0).fit(paragraphs, eras)
+model.fit(paragraphs, eras)
 for era in model.classes_:
     print(era, model.top_features(era, n=8)["feature"].tolist())
 

@@ -2,24 +2,28 @@
 Quickstart: one search over four embeddings and their priors
 ============================================================
 
-Did a Democrat or a Republican say this? The texts are paragraphs of the State of the
-Union addresses since 1961. One ``GridSearchCV`` chooses among the four embeddings and
-their priors, and addresses that it never saw then test each kind beside TF-IDF.
+Is a sentence positive or negative? People have rated these, from editorials and product
+reviews (Hutto and Gilbert 2014). We keep 500 labels. One ``GridSearchCV`` chooses among
+the four embeddings and their priors, and articles that it never saw then test each kind
+beside TF-IDF.
+
+:download:`sentences.py <../../examples/sentences.py>`, beside this script, fetches the
+data.
 """
 
 # %%
-# Two of the models also read a time or a category. The year would give the party away,
-# so they get only one of three eras, each of which had presidents of both parties.
-import warnings
+# Two of the models read more than the text. The categorical one gets a sentence's
+# source. The dynamic one gets, for want of dates, how far into its article it comes.
 from tempfile import TemporaryDirectory
 
+import numpy as np
 import pandas as pd
-import sotu
+import sentences
 from sklearn.base import clone
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss
-from sklearn.model_selection import GridSearchCV, StratifiedGroupKFold
+from sklearn.model_selection import GridSearchCV, GroupKFold
 from sklearn.pipeline import Pipeline, make_pipeline
 
 from skprior import (
@@ -29,39 +33,74 @@ from skprior import (
     PriorBernoulliEmbedding,
 )
 
-speeches = sotu.load().query("year >= 1961 and sotu_type == 'spoken'")
-data = speeches.assign(text=speeches["text"].str.split("\n")).explode("text")
-data = data[data["text"].str.split().str.len() >= 30].reset_index(drop=True)
-data["era"] = pd.cut(data["year"], [0, 1980, 2000, 9999], labels=False)
+data = pd.read_csv(sentences.fetch()).query("source in ['editorial', 'product review']")
+data["position"] = np.minimum(data.groupby("article").cumcount() // 5, 2)
+data["tone"] = np.where(data["rating"] > 0, "positive", "negative")
 
-# Paragraphs of one address are alike, so tests and folds hold whole addresses out.
-train, test = data[data["year"] % 4 != 3], data[data["year"] % 4 == 3]
-columns = ["text", "era"]
-print(f"{len(train):,} paragraphs to train on, and {len(test):,} to test.")
+# Sentences of one article are alike, so the test and the folds hold articles out whole.
+is_test = pd.factorize(data["article"])[0] % 4 == 0
+is_clear = data["rating"].abs() >= 0.5
+test = data[is_test & is_clear]
+train = data[~is_test & is_clear].sample(500, random_state=0)
+unlabeled = data[~is_test].drop(train.index)
+columns = ["text", "source", "position"]
+print(f"{len(train)} labelled, {len(unlabeled):,} unlabelled, {len(test):,} to test")
 
 # %%
-# The prior is a few words for each class. The labels can overrule it.
+# The prior is a few words for each class. Labels can overrule it.
 anchors = {
-    "Democratic": ["college", "wage", "invest", "poverty", "climate", "education"],
-    "Republican": ["freedom", "spending", "taxes", "regulations", "faith", "crime"],
+    "positive": ["good", "great", "love", "best", "excellent", "happy", "wonderful"],
+    "negative": ["bad", "worst", "hate", "poor", "problem", "sad", "awful"],
 }
 cache = TemporaryDirectory()  # Fits that differ only in their prior share their work.
-shared = {"memory": cache.name, "random_state": 0}
-word_models = [
-    PriorBernoulliEmbedding(**shared),
-    DynamicPriorEmbedding(time_column="era", **shared),
-    CategoricalPriorEmbedding(category_column="era", **shared),
-]
+shared = {"text_column": "text", "random_state": 0}
+static = PriorBernoulliEmbedding(memory=cache.name, **shared)
+dynamic = DynamicPriorEmbedding(time_column="position", memory=cache.name, **shared)
+by_source = CategoricalPriorEmbedding(
+    category_column="source", memory=cache.name, **shared
+)
 grid = [
     {
-        "embed": word_models,
+        "embed": [static, dynamic, by_source],
         "embed__anchors": [anchors],
         "embed__prior": ["weak", "truncated"],
     },
-    {"embed": [word_models[0], GlobalPVDBOW(random_state=0)]},
+    {"embed": [static, GlobalPVDBOW(**shared)]},
 ]
-pipeline = Pipeline([("embed", word_models[0]), ("classify", LogisticRegression())])
-search = GridSearchCV(
-    pipeline, grid, scoring="neg_log_loss", cv=StratifiedGroupKFold(3), n_jobs=2
+pipeline = Pipeline([("embed", static), ("classify", LogisticRegression())])
+extra = {"embed__unlabeled": unlabeled[columns], "embed__groups": train["article"]}
+judge = {"scoring": "neg_log_loss", "cv": GroupKFold(3)}
+search = GridSearchCV(pipeline, grid, refit=False, n_jobs=2, **judge)
+search.fit(train[columns], train["tone"], groups=train["article"], **extra)
+
+tfidf = make_pipeline(
+    TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True), LogisticRegression()
 )
-search.fit(train[columns], train["party"], groups=train["year"], embed__groups="year")
+peer = GridSearchCV(tfidf, {"logisticregression__C": [1, 3, 10, 30, 100]}, **judge)
+peer.fit(train["text"], train["tone"], groups=train["article"])
+
+
+# %%
+# Fit each kind of model with its best prior, and test it. Lower log loss is better.
+def measure(model, X, search_score):
+    return {
+        "search log loss": -search_score,
+        "test log loss": log_loss(test["tone"], model.predict_proba(X)),
+        "test accuracy": np.mean(model.predict(X) == test["tone"]),
+    }
+
+
+rows = {}
+ranked = pd.DataFrame(search.cv_results_).sort_values("rank_test_score")
+for found in ranked.to_dict("records"):
+    params = clone(found["params"], safe=False)
+    kind, prior = type(params["embed"]).__name__, params.get("embed__prior", "no")
+    key = kind, prior == "no"
+    if key not in rows:
+        model = pipeline.set_params(**params).fit(
+            train[columns], train["tone"], **extra
+        )
+        scores = measure(model, test[columns], found["mean_test_score"])
+        rows[key] = pd.Series(scores, name=f"{kind}, {prior} prior")
+rows["peer"] = pd.Series(measure(peer, test["text"], peer.best_score_), name="TF-IDF")
+print(pd.DataFrame(rows.values()).to_string(float_format="{:.3f}".format))
