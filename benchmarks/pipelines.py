@@ -60,6 +60,7 @@ PRIORS = [
     {"random_state": 1},
     {"random_state": 2},
     {"anchors": None},
+    {"anchors": "each under the next class"},
     {"prior": "truncated"},
     {"prior": "strict"},
     {"gamma": 1.0},
@@ -157,6 +158,11 @@ def few(options: Options) -> None:
         print_table(f"Accuracy from {n} labels a class", header, rows)
 
 
+def rotate(codebook: dict[str, list[str]]) -> dict[str, list[str]]:
+    first, *names = codebook
+    return dict(zip([*names, first], codebook.values(), strict=True))
+
+
 def priors(options: Options) -> None:
     """Give each change's effect, as a mean over the tasks and as the largest on one."""
     budgets, changes = [8, 64, None], [{}, *PRIORS]
@@ -170,6 +176,8 @@ def priors(options: Options) -> None:
                 rows = draw_labels(train, n or len(train[1]), 0)
                 for c, change in enumerate(changes):
                     model = words(**base | change)
+                    if isinstance(change.get("anchors"), str):
+                        model.set_params(embed__anchors=rotate(CODEBOOKS[task]))
                     found[c, b, t] = with_few_labels(model, train, test, rows)
     header = [f"{n or 'all'}: {what}" for n in budgets for what in ("mean", "largest")]
     for at, title in enumerate(["Accuracy", "Log loss"]):
