@@ -17,6 +17,8 @@ from skprior._text.labels import Target
 
 # Up to this many labels are solved in closed form.
 MOST_EXACT = 1000
+# A label of this weight is fitted exactly. Sums of larger ones overflow a float32.
+_LARGEST_WEIGHT = 1e9
 
 
 class AnchorPrior(NamedTuple):
@@ -86,7 +88,8 @@ def fit_predictor(
         return 2.0 * (target.values[rows] == column + is_binary) - 1
 
     with one_blas_thread():
-        design, scales = _build_design(features, prior, target.weights[rows], n_targets)
+        weights = np.minimum(target.weights[rows], _LARGEST_WEIGHT)
+        design, scales = _build_design(features, prior, weights, n_targets)
         if is_labelled.sum() <= MOST_EXACT:
             y = np.column_stack([encode(column) for column in range(n_targets)])
             model, scores = solve_exactly(design, y, splits)

@@ -45,7 +45,9 @@ class Folds:
     def assign(cls, target: Target, copies: Indices, groups: Indices | None) -> Self:
         """Deal the units out at random; for classes, each class by itself."""
         is_labelled = target.weights > 0
-        units = copies if groups is None else groups
+        units = copies  # also for a single group, which cannot be held out
+        if groups is not None and len(np.unique(groups[is_labelled])) > 1:
+            units = groups
         distinct, firsts = np.unique(units[is_labelled], return_index=True)
         order = np.random.default_rng(0).permutation(len(distinct))
         ranks = np.arange(len(order))

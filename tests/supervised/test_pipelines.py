@@ -29,7 +29,7 @@ from tests.supervised.planted import (
 
 both_solvers = pytest.mark.parametrize("n", [400, 1300], ids=["exact", "descent"])
 NEW, TRUTH = leaning_texts(2000, seed=9)
-UP, DOWN = ([f"{letter}{i}" for i in range(6)] for letter in "ud")
+UP, DOWN = ([f"{letter}{i}" for i in range(20)] for letter in "ud")
 
 
 @both_families
@@ -132,7 +132,7 @@ class TestPriors:
 
     @pytest.mark.parametrize(
         "anchors",
-        [{0: UP, 1: DOWN}, {0: UP[:3] + DOWN[:3], 1: UP[3:] + DOWN[3:]}],
+        [{0: UP, 1: DOWN}, {0: UP[:3] + DOWN[:3], 1: UP[3:6] + DOWN[3:6]}],
         ids=["swapped", "random"],
     )
     def test_wrong_anchors_cost_next_to_nothing_at_64_labels_a_class(self, anchors):
@@ -167,7 +167,7 @@ def test_metadata_is_routed_in_a_search_by_a_model_that_was_saved(case, tmp_path
         model = make(case).set_fit_request(**dict.fromkeys(given, True))
         skprior.save(model, tmp_path / "model")
         step = LogisticRegression().set_fit_request(sample_weight=False)
-        step.set_score_request(sample_weight=False)
+        step.set_score_request(sample_weight=True)
         model = pipeline(skprior.load(tmp_path / "model"), step)
         search = GridSearchCV(
             model, {"embed__window": [2]}, cv=GroupKFold(2), error_score="raise"
@@ -204,10 +204,8 @@ class TestDegenerateInput:
         X, labels = texts * n_copies, np.tile(y, n_copies)
         embedding = case.estimator(max_iter=20, random_state=0)
         assert pipeline(embedding).fit(X, labels).score(texts, y) == 1
-        assert (
-            pipeline(embedding, Ridge()).fit(X, labels + 0.5).score(texts, y + 0.5)
-            > 0.3
-        )
+        found = pipeline(embedding, Ridge()).fit(X, labels + 0.5).predict(texts)
+        assert found[y == 0].max() < 1 < found[y == 1].min()
 
     def test_an_empty_document_gets_the_mean_of_the_labels(self, case):
         texts, y = leaning_texts(100)
