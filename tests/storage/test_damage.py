@@ -182,6 +182,7 @@ SUBJECTS = {
     "_corpus_pattern": "vocabulary",
     "dimension_names_": "dimension",
     "classes_": "label",
+    "_class_columns": "label",
     "times_": "times",
     "categories_": "categor",
     "_resampled_pooling": "pooling",
