@@ -93,7 +93,7 @@ class _Lanes:
 
     @cached_property
     def members(self) -> NDArray[np.uint8]:
-        return np.packbits(self.weights > 0, axis=1, bitorder="little").ravel()
+        return _pack(self.weights > 0)
 
     @cached_property
     def term_counts(self) -> Matrix:
@@ -120,22 +120,25 @@ class _Lanes:
             means.ravel().astype(np.float32),
         )
         targets = y.astype(np.float32)
+        members, is_member = self.members.copy(), self.weights > 0
         descent = Descent(
-            design, targets, self.members, table, *rest,
+            design, targets, members, table, *rest,
             design.character_variance, hinge,
         )  # fmt: skip
-        is_active = self.members > 0
+        # Each lane has its own active rows, so that no other lane's labels reach it.
         if hinge:
-            few = _NEGATIVES_A_MEMBER * np.mean(y > 0)
-            is_active &= (y > 0) | (random.random(len(y)) < few)
+            few = _NEGATIVES_A_MEMBER * (means.ravel() + 1) / 2
+            is_drawn = np.where(y > 0, -1, random.random(len(y)))[:, np.newaxis] < few
+            members[:] = _pack(is_member & is_drawn)
         for _ in range(_N_ROUNDS):
             for _ in range(_SWEEPS_A_ROUND):
-                self._sweep(descent, random.permutation(np.flatnonzero(is_active)))
+                order = random.permutation(len(y))
+                self._sweep(descent, order[members[order] > 0])
             model = Coefficients(np.ascontiguousarray(table[:, :LANES]), *rest)
             scores = design.apply(model)
             if hinge:
-                is_inside = (scores * targets[:, np.newaxis] < 1) & (self.weights > 0)
-                is_active = (is_inside | (np.asarray(descent.duals) != 0)).any(axis=1)
+                is_inside = (scores * targets[:, np.newaxis] < 1) & is_member
+                members[:] = _pack(is_inside | (np.asarray(descent.duals) != 0))
         n_runs = design.spellings.n_columns
         return model._replace(characters=model.characters[:n_runs]), scores
 
@@ -181,3 +184,8 @@ class _Lanes:
         shares = self.weights / np.maximum(self.weights.sum(axis=0, dtype=float), 1e-20)
         centred = values - (shares * values).sum(axis=0)
         return np.sqrt((shares * centred**2).sum(axis=0))
+
+
+def _pack(marks: NDArray[np.bool_]) -> NDArray[np.uint8]:
+    """Turn rows x lanes into a byte for each row."""
+    return np.packbits(marks, axis=1, bitorder="little").ravel()

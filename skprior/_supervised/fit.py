@@ -34,6 +34,10 @@ class AnchorPrior(NamedTuple):
     def scores(self, blocks: dict[str, Matrix]) -> Matrix:
         return np.sum([blocks[name] @ coef for name, coef in self.coef.items()], axis=0)
 
+    def towards_targets(self) -> dict[str, Matrix]:
+        """Give the coefficients of the score that speaks for each target."""
+        return {name: coef @ self.speaks for name, coef in self.coef.items()}
+
 
 def count_targets(target: Target) -> int:
     """Give one for a number or two classes, and else one for each class or label."""
@@ -75,9 +79,13 @@ def fit_predictor(
         *(Split(s.is_train[rows], places[s.scored]) for s in splits),
     ]
     centre, spread = 0.0, 1.0
-    if target.kind == "numbers":  # The solvers work in single precision.
-        centre = float(target.values[is_labelled].mean())
-        spread = float(np.abs(target.values[is_labelled] - centre).max()) or 1.0
+    if target.kind == "numbers":
+        # The solvers work in single precision. A power of two scales exactly, so that
+        # a held-out label does not even reach the rounding of its row's score.
+        values = target.values[is_labelled]
+        spread = float(np.ldexp(0.5, np.frexp(np.ptp(values))[1]))
+        if abs(values.mean()) > 16 * spread:
+            centre = float(values.mean())
 
     def encode(column: int) -> Floats:
         if target.kind == "numbers":
