@@ -7,6 +7,8 @@ from string import ascii_lowercase
 import numpy as np
 import pandas as pd
 from scipy import sparse
+from sklearn.base import TransformerMixin
+from sklearn.utils.validation import check_is_fitted
 
 import skprior
 
@@ -98,6 +100,21 @@ class ScorerCase(Case):
         return model.embedding_.vocabulary_
 
 
+class TransformingClassifier(TransformerMixin, skprior.ConceptClassifier):
+    """Shows its logit, less an empty document's, where the contract wants a column."""
+
+    def transform(self, X):
+        return (self.decision_function(X) - self.decision_function([""]))[:, np.newaxis]
+
+    def fit_transform(self, X, y=None):
+        X = list(X) if isinstance(X, Iterator) else X
+        return self.fit(X, y).transform(X)
+
+    def get_feature_names_out(self, input_features=None):
+        check_is_fitted(self)
+        return self.classes_[1:].astype(str)
+
+
 class SupervisedPVDBOW(skprior.GlobalPVDBOW):
     """Labels its own documents, since the contract's fits mostly pass no ``y``."""
 
@@ -128,4 +145,5 @@ CASES = [
     Case(SupervisedPVDBOW, {**_SMALL, "supervised": "auto"}),
     Case(skprior.TPDMiner, {}),
     ScorerCase(skprior.ConceptScorer, {"anchors": ANCHORS, "random_state": 0}),
+    ScorerCase(TransformingClassifier, {"anchors": ANCHORS, "random_state": 0}),
 ]

@@ -144,7 +144,8 @@ class TestDocuments:
     def test_empty_and_unknown_documents_give_zero_rows(self, case):
         model = case.make().fit(case.input(["", *TEXTS]))
         rows = dense(model.transform(case.input(["", TEXTS[0], "zzz qqq", []])))
-        if hasattr(model, "classes_"):  # A class column has an intercept.
+        if hasattr(model, "classes_") and hasattr(model, "n_components"):
+            # A class column has an intercept.
             rows = rows[:, : model.n_components]
         assert rows.any(axis=1).tolist() == [False, True, False, False]
 
@@ -168,7 +169,10 @@ class TestDocuments:
             case.make().fit([])
         with pytest.raises(ValueError, match="min_count"):
             case.make().fit(case.input(["", "..."]))
-        if "supervised" not in case.params:  # With labels, min_count gives way.
+        # With labels, or in case there will be some, min_count gives way.
+        if "supervised" not in case.params and not hasattr(
+            case.estimator, "predict_proba"
+        ):
             with pytest.raises(ValueError, match="min_count"):
                 case.make(min_count=10**6).fit(case.input(TEXTS))
 

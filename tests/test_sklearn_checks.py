@@ -7,7 +7,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 import skprior
 
 
-class NumbersAsTokens:
+class ReadsNumbers:
     """Spells each cell as words that give its column and its rough value."""
 
     def _documents(self, X, *, reset):
@@ -29,18 +29,20 @@ class NumbersAsTokens:
         vars(self).update(seen)
         return self
 
-    def transform(self, X):
-        return super().transform(self._documents(X, reset=False))
-
-    def fit_transform(self, X, y=None):
-        return self.fit(X, y).transform(X)
-
     def __sklearn_tags__(self):
         tags = super().__sklearn_tags__()
         tags.input_tags.string = tags.input_tags.one_d_array = False
         tags.input_tags.two_d_array = True
         tags.input_tags.sparse = False
         return tags
+
+
+class NumbersAsTokens(ReadsNumbers):
+    def transform(self, X):
+        return super().transform(self._documents(X, reset=False))
+
+    def fit_transform(self, X, y=None):
+        return self.fit(X, y).transform(X)
 
 
 class ScoresNumbers(NumbersAsTokens):
@@ -96,12 +98,23 @@ class Scorer(NumbersAsTokens, skprior.ConceptScorer):
         return self.predict(X)[:, np.newaxis]
 
 
+class Classifier(ReadsNumbers, skprior.ConceptClassifier):
+    def _read(self, X):
+        return super()._read(self._documents(X, reset=False))
+
+
 SMALL = {"n_components": 3, "max_iter": 2, "min_count": 1}
 SCORER_DIFFERS = {
     "check_supervised_y_no_nan": "NaN marks a document that is not coded",
     "check_supervised_y_2d": "one column of labels is taken without a warning",
 }
 AXIS = {"height": {"positive": ["up"], "negative": ["down"]}}
+
+
+def list_differences(estimator):
+    if isinstance(estimator, Classifier):
+        return {"check_supervised_y_2d": SCORER_DIFFERS["check_supervised_y_2d"]}
+    return SCORER_DIFFERS if isinstance(estimator, Scorer) else {}
 
 
 @parametrize_with_checks(
@@ -114,8 +127,9 @@ AXIS = {"height": {"positive": ["up"], "negative": ["down"]}}
         Documents(**SMALL, supervised=True),
         Bootstrap(skprior.PriorBernoulliEmbedding(**SMALL, anchors=AXIS), 2),
         Scorer(AXIS, embedding=skprior.PriorBernoulliEmbedding(**SMALL)),
+        Classifier(embedding=skprior.PriorBernoulliEmbedding(**SMALL)),
     ],
-    expected_failed_checks=lambda e: SCORER_DIFFERS if isinstance(e, Scorer) else {},
+    expected_failed_checks=list_differences,
 )
 def test_check(estimator, check):
     check(estimator)

@@ -18,18 +18,8 @@ from skprior._text.labels import Target
 from skprior._text.stop_words import NEGATED_VERBS
 from skprior._text.tokens import Tokens
 
-_NEGATIONS = [
-    "not",
-    "no",
-    "never",
-    "n't",
-    "cannot",
-    "without",
-    "hardly",
-    "neither",
-    "nor",
-]
-_NEGATIONS += NEGATED_VERBS
+_NEGATIONS = ["not", "no", "never", "n't", "cannot", "without", "hardly", "neither"]
+_NEGATIONS += ["nor", *NEGATED_VERBS]
 # So many words after a negation count this much: "not good" is mildly bad.
 _NEGATION_SCOPE, _NEGATED = 3, -0.5
 
@@ -170,6 +160,11 @@ class WordFeatures:
             found[name] = words, shares[:, np.newaxis] * block.table[rows]
         return found
 
+    def measure(self, tokens: Tokens) -> dict[str, NDArray[np.float32]]:
+        """Give what each document's sums are divided by."""
+        blocks = self._pool(self._encode(tokens), slice(None))
+        return {name: block.lengths for name, block in blocks.items()}
+
     def check(self) -> None:
         n_words = len(self.words)
         check_floats("pool_weights", self.pool_weights, n_words)
@@ -302,12 +297,12 @@ def weigh_anchor_scores(
         spreads = (blocks[name] @ weights).std(axis=0)
         if name == "anchors":
             spreads = np.maximum(spreads, least)
-        coef[name] = weights * _invert(spreads / share)
-    total = _invert(AnchorPrior(coef, identity).scores(blocks).std(axis=0))
+        coef[name] = weights * invert_spreads(spreads / share)
+    total = invert_spreads(AnchorPrior(coef, identity).scores(blocks).std(axis=0))
     return {name: weights * total for name, weights in coef.items()}
 
 
-def _invert(spreads: NDArray[np.floating]) -> NDArray[np.float32]:
+def invert_spreads(spreads: NDArray[np.floating]) -> NDArray[np.float32]:
     return (1 / np.where(spreads > _NO_SPREAD, spreads, np.inf)).astype(np.float32)
 
 
@@ -320,4 +315,4 @@ def match_classes(ends: Sequence[tuple[set[str], set[str]]], target: Target) -> 
     )
     if len(names) > count_targets(target):
         speaks = np.sign(speaks[:, 1:] - speaks[:, :1])
-    return speaks * _invert(np.linalg.norm(speaks, axis=0))
+    return speaks * invert_spreads(np.linalg.norm(speaks, axis=0))

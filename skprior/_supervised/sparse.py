@@ -65,3 +65,15 @@ class SparseRows(NamedTuple):
 def multiply_rows(rows: Matrix, matrix: Matrix) -> Matrix:
     """Give a product whose rows have the same bits in any batch, unlike BLAS's."""
     return np.einsum("ij,kj->ik", rows, np.ascontiguousarray(matrix.T))
+
+
+def solve_ridge(rows: Matrix, penalty: float, right: Matrix) -> Matrix:
+    """Solve ``(rows.T @ rows + penalty * I) x = right``, by the smaller system."""
+    if is_wide := len(rows) < rows.shape[1]:
+        products = rows @ rows.T
+    else:
+        products = rows.T @ rows
+    products.flat[:: len(products) + 1] += penalty
+    if is_wide:  # the Woodbury identity
+        return (right - rows.T @ np.linalg.solve(products, rows @ right)) / penalty
+    return np.linalg.solve(products, right)

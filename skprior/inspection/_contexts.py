@@ -7,13 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skprior._base.unwrap import find_model, find_models
+from skprior._concept.scorer import ConceptScorer, score_passages
 from skprior._corpus.access import tokens_of, with_tokens
 from skprior._corpus.corpus import Corpus
 from skprior._embedding.access import embedding_input, fitted_words, given_documents
 from skprior._resampling.words import list_words
 from skprior._runtime.parallel import split_by_size
 from skprior._runtime.validation import check_flag, check_integer, warn
-from skprior._scorer.estimator import ConceptScorer
 from skprior._stats.intervals import Table
 from skprior._text.documents import find_documents
 from skprior._text.entries import explain_misses, find_entries, match_words, read_entry
@@ -68,7 +68,7 @@ def contexts(
         spaces; a column for each named dimension; and ``text``, the whole passage as it
         is written (from a ``Corpus``, its tokens). The score is what ``transform``
         gives the passage, at its document's time or category; a ``ConceptScorer`` is
-        given it as written.
+        given it as written, and takes out the part of its document's own label.
 
         The other columns of a data frame follow. One whose name is taken gets
         ``_in_X`` after it.
@@ -127,12 +127,12 @@ def contexts(
         scores = model.transform(passages)[:, model.named_columns]
     else:  # An encoder reads capitals and punctuation too.
         written = zip(documents.tolist(), cut.scored, passages, strict=True)
-        scores = scorer.predict(
-            [
-                text if isinstance(sources.get(row), str) else each
-                for row, text, each in written
-            ]
-        )[:, np.newaxis]
+        texts = [
+            text if isinstance(sources.get(row), str) else each
+            for row, text, each in written
+        ]
+        shares = tokens_of(passages).lengths / tokens.lengths[documents]
+        scores = score_passages(scorer, texts, corpus, documents, shares)[:, np.newaxis]
     for name, column in zip(names, scores.T, strict=True):
         _add_column(table, name, "_score", column.copy())
     _add_column(table, "text", "_as_written", np.array(cut.written, dtype=object))

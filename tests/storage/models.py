@@ -156,6 +156,17 @@ RECIPES = {
         TEXTS,
         _CODED + np.arange(len(TEXTS)) / 100,
     ),
+    "classifier": Recipe(
+        skprior.ConceptClassifier(
+            {"glad": ["good", "sun joy"], "sad": ["ba*"]},
+            embedding=skprior.PriorBernoulliEmbedding(**_SMALL),
+        ),
+        TEXTS,
+        [
+            ["sad", "glad", "other", None][row % 5 if row % 5 in (2, 3) else y]
+            for row, y in enumerate(LABELS)
+        ],
+    ),
 }
 
 _DOCUMENTS = ["A naïve film.", "", "Don't film a film", "हिन्दी"]
@@ -211,6 +222,13 @@ def answers(model):
         found.update(_columns("word_table", model.word_table(["joy"])))
         return found | _columns("documents", model.document_intervals(X))
     X = _queries(model)
+    if isinstance(model, skprior.ConceptClassifier):
+        return {
+            "classes": model.predict(X),
+            "chances": model.predict_proba([*X, TEXTS[0]]),
+            "contributions": model.explain(X[0])["contribution"],
+            "top": model.top_words("glad", 2)["weight"],
+        }
     found = {
         "transform": dense(model.transform(X)),
         "features": model.get_feature_names_out().astype(str),

@@ -12,7 +12,6 @@ from scipy import sparse
 
 from skprior._base.linalg import Space, unit_rows
 from skprior._runtime.parallel import progress_bar
-from skprior._runtime.validation import warn
 from skprior._text.quoting import quote
 from skprior._text.sentences import sentence_bounds
 
@@ -27,7 +26,7 @@ _MOST_BYTES = 1000
 # A text with more characters than this for each token allowed is cut uncounted.
 _LONGEST_TOKEN = 16
 # Unit vectors further apart than this do not differ by rounding or quantising alone.
-_OTHER_ENCODER = 0.4
+_OTHER_ENCODER = 0.3
 _SPACE = re.compile(r"\s+")
 
 
@@ -50,12 +49,11 @@ def storable_encoder(encoder: object, model: object) -> str | None:
 
 
 class Encoder:
-    """Loads ``source`` when it is first needed, and remembers the texts of a fit."""
+    """Loads ``source`` when it is first needed, and keeps the vectors of a fit."""
 
     def __init__(self, source: Any) -> None:
         self.source = source
-        self._rows: dict[str, int] = {}
-        self._vectors: Space = np.empty((0, 0), dtype=np.float32)
+        self._kept: dict[str, NDArray[np.float32]] = {}
 
     def is_from(self, source: object) -> bool:
         # Each access to a bound method gives a new object, but an equal one.
@@ -64,32 +62,33 @@ class Encoder:
     def load(self) -> None:
         _ = self._model
 
-    def compare(self, text: str, vector: NDArray[np.float32]) -> None:
-        """Warn, once, if this is not the encoder that gave ``text`` this vector."""
-        if text in self._rows:
-            return
-        found = self.encode([text], len(vector))
-        self.remember([text], found)
-        if np.linalg.norm(found[0] - vector) > _OTHER_ENCODER:
-            warn(
-                f"encoder gives {quote(text)} another vector than it did in fit, so "
-                "the scores are wrong. Use the encoder of the fit, or fit again."
+    def check_same(self, texts: list[str], vectors: Space) -> None:
+        """Refuse to stand in for the encoder that gave the texts these vectors."""
+        found = self.encode(texts, vectors.shape[1], keep=True)
+        if (gaps := np.linalg.norm(found - vectors, axis=1)).max() > _OTHER_ENCODER:
+            raise ValueError(
+                f"encoder is not the fit's: it gives {quote(texts[gaps.argmax()])} "
+                "another vector. Use the encoder of the fit, or fit again."
             )
 
-    def remember(self, texts: Sequence[str], vectors: Space) -> None:
-        self._rows = {text: row for row, text in enumerate(texts)}
-        self._vectors = vectors
-
     def encode(
-        self, texts: Sequence[str], width: int | None = None, verbose: int | str = 0
+        self,
+        texts: Sequence[str],
+        width: int = 0,
+        verbose: int | str = 0,
+        *,
+        keep: bool = False,
     ) -> Space:
-        """Give each text's mean passage, at length 1. A blank text gets zeros."""
+        """Give each text's mean passage, at length 1. A blank text gets zeros.
+
+        With ``keep``, the model is not asked about these texts again.
+        """
         owners: dict[str, list[int]] = {}
         for row, text in enumerate(texts):
-            if text not in self._rows and text.strip():
+            if text not in self._kept and text.strip():
                 for passage in cut_passages(text, self._fits):
                     owners.setdefault(passage, []).append(row)
-        width = width or self._vectors.shape[1]
+        width = width or len(next(iter(self._kept.values()), ()))
         found = np.zeros((len(texts), width), dtype=np.float32)
         passages = sorted(owners, key=len)  # Texts of like length need least padding.
         with progress_bar(len(passages), verbose, "Encoding", "passages") as advance:
@@ -105,15 +104,17 @@ class Encoder:
                 advance(len(batch))
         unit_rows(found)
         for row, text in enumerate(texts):
-            if text in self._rows:
-                found[row] = self._vectors[self._rows[text]]
+            if text in self._kept:
+                found[row] = self._kept[text]
+        if keep and width:
+            self._kept.update(zip(texts, found.copy(), strict=True))
         return found
 
     @cached_property
     def _model(self) -> Any:
         if self.source is None or self.is_from(NOT_SAVED):
             raise ValueError(
-                "This scorer needs the encoder that it was fitted with, and a model "
+                "This model needs the encoder that it was fitted with, and a model "
                 "file keeps only an encoder's name. Give it back with "
                 "set_params(encoder=...)."
             )
@@ -141,6 +142,9 @@ class Encoder:
         if not (isinstance(limit, int) and callable(tokenizer)):
             return len(text.encode(errors="replace")) <= _MOST_BYTES
         limit = min(limit, _MOST_TOKENS)
+        # sentence-transformers puts the default prompt first, within the same limit.
+        if name := getattr(self._model, "default_prompt_name", None):
+            text = self._model.prompts[name] + text
         return (
             len(text) <= _LONGEST_TOKEN * limit
             and len(tokenizer(text, verbose=False)["input_ids"]) <= limit

@@ -11,8 +11,7 @@ from sklearn.model_selection import GridSearchCV, cross_val_predict
 from sklearn.pipeline import make_pipeline
 
 import skprior
-from tests.estimators import HAPPY, SAD
-from tests.scorer.planted import (
+from tests.concept.planted import (
     MOOD,
     POLES,
     first,
@@ -22,6 +21,7 @@ from tests.scorer.planted import (
     scorer,
     words_model,
 )
+from tests.estimators import HAPPY, SAD
 
 TEXTS, Y = rated(200)
 
@@ -53,7 +53,7 @@ def test_anchors_in_any_form_reach_the_other_words_of_their_pole(poles, tmp_path
 @pytest.mark.parametrize(
     ("anchors", "message"),
     [
-        (None, "one dimension"),
+        (None, "needs anchors or labels"),
         ({"a": POLES, "b": POLES}, "got 2: 'a', 'b'"),
         (["good"], "must be a mapping"),
         ({"negative": ["bad"]}, "no positive words"),
@@ -82,7 +82,7 @@ def test_the_embedding_lends_its_settings_and_stays_as_it_was():
         ["mood"],
     )
     assert (list(template.anchors), template.random_state) == (["other"], None)
-    assert model.predict([f"{TEXTS[0]} hooray"]) == model.predict(TEXTS[:1])
+    assert "hooray" not in model.explain("good joy hooray")["word"]
     with pytest.raises(TypeError, match="got a DynamicPriorEmbedding"):
         scorer(embedding=skprior.DynamicPriorEmbedding()).fit(TEXTS)
 

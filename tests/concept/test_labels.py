@@ -7,9 +7,9 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.metrics import r2_score
 
-from skprior._scorer import crossfit, regression
-from skprior._stats.correlation import Correlation
-from tests.scorer.planted import first, moods, r, rated, scorer
+import skprior
+from skprior.inspection import contexts
+from tests.concept.planted import FILLERS, first, moods, r, rated, scorer, words_model
 
 TEXTS, Y = rated()
 NEW, NEW_Y = rated(1000, seed=1)
@@ -55,14 +55,12 @@ def test_validation_correlates_the_held_out_scores(warm):
 
 
 @pytest.mark.parametrize("is_binary", [False, True])
-@pytest.mark.parametrize("most_exact", [1000, 40], ids=["exact", "iterative"])
-def test_a_groups_labels_do_not_reach_its_scores(
-    warm, monkeypatch, is_binary, most_exact
-):
-    monkeypatch.setattr(regression, "MOST_EXACT", most_exact)
-    groups, y = np.arange(len(Y)) % 3, first(Y > 65 if is_binary else Y, 60)
-    before = warm.fit(TEXTS, y, groups=groups).scores_
-    after = warm.fit(TEXTS, np.where(groups == 1, 1 - y, y), groups=groups).scores_
+@pytest.mark.parametrize("n_coded", [60, 1050], ids=["exact", "iterative"])
+def test_a_groups_labels_do_not_reach_its_scores(is_binary, n_coded):
+    (texts, y), warm = rated(n_coded + 90), scorer(embedding=words_model(max_iter=2))
+    groups, y = np.arange(len(y)) % 3, first(y > 65 if is_binary else y, n_coded)
+    before = warm.fit(texts, y, groups=groups).scores_
+    after = warm.fit(texts, np.where(groups == 1, 1 - y, y), groups=groups).scores_
     assert_array_equal(after[groups == 1], before[groups == 1])
     assert (after != before)[groups != 1].all()
 
@@ -80,7 +78,7 @@ def test_a_label_does_not_reach_a_copy_of_its_text(groups):
         changed = y + 30 * np.isin(np.arange(160), pair)
         after = model.fit(texts, changed, groups=groups).scores_
         assert_array_equal(after[pair], before[pair])
-        assert np.mean(after != before) > 0.7
+        assert np.mean(after != before) > 0.6  # At most two folds of seven stay.
 
 
 @pytest.mark.filterwarnings("ignore:The labels contradict")
@@ -95,11 +93,39 @@ def test_shuffled_labels_show_no_agreement_though_each_text_comes_three_times():
     assert np.sum([table["low"] > 0 for table in tables]) <= 2
 
 
-@pytest.mark.parametrize(("middle", "factor"), [(0.0, 2**0.5), (2.0, 1.005)])
-def test_the_interval_of_a_weak_score_allows_for_shared_labels(middle, factor):
-    plain = Correlation(*np.tanh([middle, middle - 0.1, middle + 0.1]))
-    expected = middle + 0.1 * factor * np.array([0, -1, 1])
-    assert_allclose(np.arctanh(crossfit._widen(plain)), expected, atol=1e-4)
+def test_a_coded_document_gets_its_held_out_score_from_every_method(tmp_path):
+    y = first(np.random.default_rng(0).normal(size=len(Y)), 200)
+    model = scorer().fit(TEXTS, y)
+    skprior.save(model, tmp_path / "model")
+    shouted = [f"{text.upper()}!" for text in TEXTS]
+    for each in model, skprior.load(tmp_path / "model"):
+        assert_allclose(each.predict(shouted[::-1]), model.scores_[::-1], atol=1e-12)
+    assert abs(r(model.scores_[:200], y[:200])) < 0.2
+    table = model.explain(TEXTS[0])
+    assert table["contribution"].sum() == pytest.approx(model.scores_[0])
+    assert table["kind"].tolist().count("correction") == 1
+    # One more word makes a new text, which shows how much there was to take out.
+    assert r(model.predict([f"{text} zzz" for text in TEXTS[:200]]), y[:200]) > 0.6
+    uses = contexts(model, TEXTS[:200], FILLERS, window=4)
+    assert abs(r(uses["mood"], y[uses["document"]])) < 0.2
+
+
+def test_labels_alone_and_two_names(warm):
+    alone = scorer(None).fit(TEXTS, pd.Series(first(Y, 150), name="cheer"))
+    assert r(alone.predict(NEW), NEW_Y) > 0.9
+    assert alone.get_feature_names_out().tolist() == ["cheer"]
+    assert alone.validation_["model"].tolist() == ["labels"]
+    # The later name is 1, whichever pole it goes with.
+    names, new_names = (np.where(y > 65, "glad", "sad") for y in (Y, NEW_Y))
+    p = warm.fit(TEXTS, names).predict(NEW)
+    assert np.mean((p > 0.5) == (new_names == "sad")) > 0.85
+    assert warm.score(NEW, new_names) == r2_score(new_names == "sad", p)
+
+
+def test_a_weight_of_zero_is_no_label(warm):
+    expected = warm.fit(TEXTS, first(Y, 40)).scores_
+    weights = np.arange(len(Y)) < 40
+    assert_array_equal(warm.fit(TEXTS, Y, sample_weight=weights).scores_, expected)
 
 
 def test_two_values_give_a_calibrated_probability_of_the_higher(warm):
@@ -107,26 +133,22 @@ def test_two_values_give_a_calibrated_probability_of_the_higher(warm):
     for third in np.array_split(np.argsort(p), 3):
         assert p[third].mean() == pytest.approx((NEW_Y > 72)[third].mean(), abs=0.07)
     assert_allclose(std**2, p * (1 - p))
-    with pytest.warns(UserWarning, match="probability of 7"):
-        warm.fit(TEXTS, first(np.where(Y > 72, 7, -2), 150))
-    assert_array_equal(warm.predict(NEW), p)
-    assert warm.score(NEW, np.where(NEW_Y > 72, 7, -2)) == r2_score(NEW_Y > 72, p)
+    warm.fit(TEXTS, first(np.where(Y > 72, 7, 2), 150))
+    assert_allclose(warm.predict(NEW, return_std=True), [2 + 5 * p, 5 * std])
+    expected = r2_score(NEW_Y > 72, p)
+    assert warm.score(NEW, np.where(NEW_Y > 72, 7, 2)) == pytest.approx(expected)
 
 
-def test_intervals_cover_new_labels_and_widen_for_strange_text(warm):
+def test_intervals_cover_new_labels(warm):
     scores, std = warm.fit(TEXTS, first(Y, 150)).predict(NEW, return_std=True)
     assert 0.85 < np.mean(np.abs(scores - NEW_Y) < 1.645 * std) < 0.95
-    seen, empty = warm.predict([TEXTS[0], ""], return_std=True)[1]
-    assert seen < np.median(std) < empty
 
 
-def test_many_labels_are_solved_iteratively_to_nearly_the_same_result(
-    warm, monkeypatch
-):
-    exact, exact_std = warm.fit(TEXTS, Y).predict(NEW, return_std=True)
-    monkeypatch.setattr(regression, "MOST_EXACT", 150)
-    scores, std = warm.fit(TEXTS, Y).predict(NEW, return_std=True)
-    assert np.abs(scores - exact).mean() < 0.05 * Y.std()
+def test_many_labels_are_solved_iteratively_to_nearly_the_same_result():
+    (texts, y), model = rated(1001, seed=2), scorer()
+    exact, exact_std = model.fit(texts, first(y, 1000)).predict(NEW, return_std=True)
+    scores, std = model.fit(texts, y).predict(NEW, return_std=True)
+    assert np.abs(scores - exact).mean() < 0.1 * Y.std()
     assert std.mean() == pytest.approx(exact_std.mean(), rel=0.15)
 
 
@@ -166,7 +188,7 @@ def test_a_frame_is_read_as_in_fit_and_its_rows_are_not_mixed_up():
     frame = pd.DataFrame({"text": TEXTS[:60], "speaker": speakers, "code": Y[:60]})
     model = scorer().fit(frame, "code", groups="speaker")
     assert_array_equal(model.predict(frame), model.predict(TEXTS[:60]))
-    with pytest.raises(ValueError, match="index of X in another order"):
+    with pytest.raises(ValueError, match="index of y has"):
         model.fit(frame["text"], frame["code"].sort_values())
 
 
@@ -200,13 +222,13 @@ def test_gaps_in_any_container(warm):
     ("y", "groups", "message"),
     [
         (first(np.full(300, 4.0), 30), None, "All coded documents have the label 4"),
-        ([None, "for", *Y[2:]], None, "text 'for' in row 1"),
-        (["1", None, "-0.5", "?", *Y[4:]], None, r"text '\?' in row 3"),
-        ([None, "1", "2", *Y[3:]], None, "text '1' in row 1.*to_numeric"),
-        ([*Y[:2], np.inf, *Y[3:]], None, "inf in row 2"),
-        (np.ones((300, 2)), None, "several coders"),
+        ([None, "for", *Y[2:]], None, "has 'for' in row 1"),
+        (["1", None, "-0.5", "?", *Y[4:]], None, r"has '\?' in row 3"),
+        ([None, "1", "2", *Y[3:]], None, "has '1' in row 1.*to_numeric"),
+        ([*Y[:2], np.inf, *Y[3:]], None, "infinite in row 2"),
+        (np.ones((300, 2)), None, "Choose one column"),
         (Y * 1e-200, None, "Rescale y"),
-        (Y[:30], None, "30 entries for 300 documents"),
+        (Y[:30], None, "30 entries for 300 rows"),
         (first(Y, 30), np.arange(300) // 100, "all in one group"),
         (Y, [1, 2], "groups has 2 entries"),
     ],

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 from copy import copy
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, field
+from functools import cached_property, partial
 from numbers import Real
 from typing import Any, Self
 
@@ -11,21 +11,24 @@ import numpy as np
 from sklearn.base import clone
 from sklearn.frozen import FrozenEstimator
 
-from skprior._base.linalg import Space
-from skprior._corpus.access import make_corpus, tokenisation_of, tokens_of
+from skprior._concept.anchors import find_axes, list_written
+from skprior._concept.documents import Documents
+from skprior._concept.encoder import Encoder
+from skprior._concept.features import Encoding, Vectorizer, measure_lengths
+from skprior._concept.held_out import Hashes, hash_documents
+from skprior._corpus.access import join_corpora, tokens_of
 from skprior._corpus.corpus import Corpus
 from skprior._embedding.access import fitted_words, read_for_fit
-from skprior._embedding.anchors.report import Report
 from skprior._embedding.concept import Concept, fit_concept, read_concept
 from skprior._embedding.static import PriorBernoulliEmbedding
-from skprior._runtime.blas import one_blas_thread
+from skprior._embedding.tables import make_tables
 from skprior._runtime.validation import warn
-from skprior._scorer.crossfit import Sample
-from skprior._scorer.documents import Documents, number_alike
-from skprior._scorer.encoder import Encoder
-from skprior._scorer.features import Features, dot
-from skprior._scorer.poles import Poles, find_axis
-from skprior._text.encoded import join_tokens
+from skprior._supervised.fit import AnchorPrior
+from skprior._supervised.folds import distinct_rows, number_copies
+from skprior._supervised.predictor import Features
+from skprior._supervised.prior import Scaling, WordFeatures, weigh_anchor_scores
+from skprior._supervised.sparse import Indices, Matrix
+from skprior._supervised.terms import Terms
 from skprior._text.stop_words import find_stop_words
 
 # Without a named dimension there are no views, and the main fit must see topics itself.
@@ -33,6 +36,7 @@ from skprior._text.stop_words import find_stop_words
 _TOPICAL_WINDOW, _TOPICAL_SIGMA, _TOKENS_AT_SIGMA_1 = 10, 0.03, 1000
 # min_count rises by 1 with each so many tokens, up to the word model's default.
 _TOKENS_PER_COUNT = 5000
+_MOST_UNLABELED, _N_PROBES = 5000, 4
 
 
 def light_model() -> PriorBernoulliEmbedding:
@@ -76,13 +80,10 @@ class WordSource:
         plain = clone(self.model).set_params(anchors=None, pooling="weighted")
         return partial(read_for_fit, plain)
 
-    def learn(
-        self, anchors: Any, corpus: Corpus, may_miss: bool
-    ) -> tuple[PriorBernoulliEmbedding, Concept]:
+    def learn(self, anchors: Any, corpus: Corpus, **leave: bool) -> Concept:
         model = self.model
         if self.is_frozen:
-            words = fitted_words(model)
-            return model, read_concept(words, anchors, corpus, may_miss=may_miss)
+            return read_concept(model, anchors, corpus, **leave)
         if_unnamed: dict[str, Any] = {}
         if self.is_default:
             least = min(model.min_count, 1 + corpus.n_tokens // _TOKENS_PER_COUNT)
@@ -95,7 +96,12 @@ class WordSource:
         elif model.pooling == "adapted":
             if_unnamed = {"pooling": "weighted"}
         return fit_concept(
-            model, anchors, corpus, may_miss=may_miss, if_unnamed=if_unnamed
+            model,
+            anchors,
+            corpus,
+            shared_words_only=self.is_default,
+            if_unnamed=if_unnamed,
+            **leave,
         )
 
 
@@ -129,71 +135,106 @@ class _Itself:
 
 @dataclass(frozen=True)
 class Reading:
-    """A word model and the features of the documents, with what they were made from."""
+    """A word model and the features of some documents, of which those of X are first.
 
-    origin: list[object]
-    embedding: PriorBernoulliEmbedding
-    report: Report
+    ``anchor_coef`` gives the anchor scores, and ``ends`` names the classes that their
+    positive and negative ends speak for.
+    """
+
+    concept: Concept
+    vectorizer: Vectorizer
     features: Features
-    corpus: Corpus
-    encoded: Space | None
-    sample: Sample
-    # An anchor and its vector, by which another encoder can be told from this one.
-    probe: dict[str, Any] | None
+    anchor_coef: dict[str, Matrix]
+    ends: list[tuple[set[str], set[str]]]
+    hashes: Hashes  # of X
+    # The classifier's self-training, by the names of its classes.
+    guesses: dict[tuple[str, ...], Any] = field(default_factory=dict)
+
+    @cached_property
+    def copies(self) -> Indices:
+        """Number the texts; the rows after those of X each count as a new one."""
+        _, firsts, places = np.unique(self.hashes, True, True)
+        return np.append(firsts[places], range(len(places), self.n_rows)).astype(int)
+
+    @property
+    def n_rows(self) -> int:
+        return len(self.features.text.present)
+
+    def prior(self, speaks: Matrix) -> AnchorPrior | None:
+        return AnchorPrior(self.anchor_coef, speaks) if self.ends else None
 
 
 def read_documents(
-    origin: list[object],
     source: WordSource,
     anchors: Any,
     documents: Documents,
-    unlabeled: Corpus | None,
+    unlabeled: Documents | None,
     encoder: Encoder,
+    *,
+    has_labels: bool,
+    for_classes: bool,
+    n_jobs: int | None,
     verbose: int | str,
 ) -> Reading:
-    """Fit the word model, encode the documents, and score them by the anchors."""
+    """Fit the word model, encode the documents, and weigh the anchor scores.
+
+    ``for_classes`` adds a sample of ``unlabeled`` to the rows, and a neutral class.
+    """
     corpus, has_encoder = documents.corpus, encoder.source is not None
-    if not len(corpus):
-        raise ValueError("X has no documents.")
     if has_encoder:
         encoder.load()  # A wrong name should not wait for the word model.
-    everything = corpus
+    n_own, rows = len(corpus), np.arange(len(corpus))
     if unlabeled is not None:
-        tokens = join_tokens(tokens_of(corpus), tokens_of(unlabeled))
-        everything = make_corpus(tokens, tokenisation_of(corpus))
-    model, concept = source.learn(anchors, everything, may_miss=has_encoder)
-    words = fitted_words(model)
+        corpus = join_corpora(corpus, unlabeled.corpus)
+        if for_classes:
+            more = np.random.default_rng(0).permutation(len(unlabeled))
+            rows = np.append(rows, n_own + np.sort(more[:_MOST_UNLABELED]))
+    concept = source.learn(
+        anchors, corpus, has_labels=has_labels or for_classes, may_miss=has_encoder
+    )
+    words, everything = fitted_words(concept.model), tokens_of(corpus)
+    with_neutral = for_classes and "neutral" in (anchors or ())
+    tables = make_tables(
+        words, concept.report, concept.topics, with_neutral=with_neutral
+    )
+    tokens = everything.select(rows)
+    pooled, dense = WordFeatures.fit(tables, tokens)
 
-    copies = twins = documents.number_copies()
-    encoded = axis = probe = None
+    encoding = axes = None
     if has_encoder:
         if documents.is_corpus:
             warn(
                 "A Corpus keeps no capitals or punctuation, so the encoder sees bare "
                 "words. Pass the texts themselves."
             )
-        texts, grades = Poles.of(anchors).to_encode(concept.report, words.rules)
-        vectors = encoder.encode([*documents.texts, *texts], verbose=verbose)
-        encoder.remember([*documents.texts, *texts], vectors)
-        encoded, axis = (
-            vectors[: len(corpus)],
-            find_axis(vectors[len(corpus) :], grades),
-        )
-        probe = {"text": texts[0], "vector": vectors[len(corpus)].copy()}
-        twins = number_alike(list(zip(documents.texts, copies.tolist(), strict=True)))
+        texts = documents.texts + (unlabeled.texts if unlabeled and for_classes else [])
+        written = list_written(anchors)
+        probes = [text for _, text, grade in written if grade != 0 and text.isalpha()]
+        probes = probes[:_N_PROBES] or [text for _, text, _ in written[:_N_PROBES]]
+        probes = probes or [" ".join(sorted(pooled.words[:10]))]
+        asked = [*(texts[row] for row in rows), *probes]
+        vectors = encoder.encode(asked, verbose=verbose, keep=True)
+        vectors, probe_vectors = vectors[: len(rows)], vectors[len(rows) :].copy()
+        encoding = Encoding(Scaling.of_unit_rows(vectors), probes, probe_vectors)
+        dense["encoder"] = encoding.scale(vectors)
+        if written:
+            neutral = with_neutral and "class" not in concept.report
+            axes = find_axes(written, concept.report, words.rules, encoder, neutral)
+            axes = axes[:, : len(tables.classes)]
 
-    stop = find_stop_words(model.stop_words, words.rules, tokens_of(corpus).types)
-    with one_blas_thread():
-        features, blocks = Features.learn(
-            words, concept, tokens_of(corpus), sorted(stop.words), encoded, axis
-        )
-    scores = dot(blocks, features.anchor_weights)
-    if not np.ptp(scores):
-        warn(
-            "The anchors give every document the same score. Check that the documents "
-            "differ, and that the encoder, if there is one, tells the poles apart."
-        )
-    sample = Sample(blocks, scores, copies, twins)
+    model = concept.model
+    terms = Terms.fit(
+        everything.select(distinct_rows(number_copies(everything))),
+        find_stop_words(model.stop_words, words.rules, everything.types, quiet=True),
+        max_words=model.max_features,
+        n_jobs=n_jobs,
+    )
+    coef = weigh_anchor_scores(dense, tables, tokens.lengths, axes) if anchors else {}
     return Reading(
-        origin, model, concept.report, features, corpus, encoded, sample, probe
+        concept,
+        Vectorizer(terms, pooled, encoding, measure_lengths(terms, pooled, tokens)),
+        Features(terms.transform(tokens, n_jobs), dense),
+        coef,
+        tables.classes,
+        hash_documents(documents, terms.stop_words),
     )

@@ -4,9 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
-from scipy import stats
 
-from tests.scorer.planted import first, rated, scorer
+from tests.concept.planted import first, rated, scorer
 
 TEXTS, Y = rated()
 
@@ -58,11 +57,32 @@ def test_intervals_match_the_spread_of_positions_and_respect_groups(model):
     assert widths[1] / widths[0] == pytest.approx(2.1, abs=0.1)
 
 
-def test_with_labels_a_position_is_a_mean_with_students_interval():
-    model = scorer().fit(TEXTS, first(Y, 50))
-    with pytest.warns(UserWarning, match="no interval: 'b'"):
-        table = model.positions(TEXTS[:21], ["a"] * 20 + ["b"], confidence=0.9)
-    scores = model.predict(TEXTS[:21])
-    assert_allclose(table["score"], [scores[:20].mean(), scores[20]])
-    expected = stats.ttest_1samp(scores[:20], 0).confidence_interval(0.9)
-    assert_allclose([table["low"], table["high"]], np.c_[expected, [np.nan] * 2])
+@pytest.mark.parametrize("n_coded", [400, 40], ids=["own codes", "few codes"])
+def test_with_labels_intervals_hold_the_mean_ratings(n_coded):
+    texts, y = rated(1200, seed=3)
+    rng = np.random.default_rng(0)
+    y += rng.normal(0, 10, len(y))  # which no score can know, and which sets the sides
+    by = np.argsort(np.argsort(y + rng.normal(0, 25, len(y)))) // 150
+    truth, model = np.bincount(by, y) / 150, scorer()
+    tables = [
+        model.fit(
+            texts, np.where(rng.permutation(1200) < n_coded, y, np.nan)
+        ).positions(texts, by)
+        for _ in range(5)
+    ]
+    assert np.mean([(t["low"] < truth) & (truth < t["high"]) for t in tables]) >= 0.9
+    spread = np.mean([t["score"].std() for t in tables])
+    plain = np.bincount(by, model.scores_) / 150
+    assert abs(spread - truth.std()) < 0.75 * (truth.std() - plain.std())
+    assert np.mean([t["high"] - t["low"] for t in tables]) < np.ptp(truth)
+
+
+@pytest.mark.parametrize("y", [None, first(Y, 50)], ids=["anchors", "labels"])
+def test_documents_without_a_known_word_place_nobody(y):
+    model = scorer().fit(TEXTS, y)
+    texts = [*TEXTS[60:81], "zzz", "", "qqq xxx", "jjj"]
+    with pytest.warns(UserWarning, match="no interval: 'b', 'z'"):
+        table = model.positions(texts, ["a"] * 20 + ["b", "a", "z", "z", "z"])
+    assert np.isnan(table["score"]).tolist() == [False, False, True]
+    alone = model.positions(TEXTS[60:80], ["a"] * 20)
+    assert_allclose(table["low"], [alone["low"][0], np.nan, np.nan])

@@ -1,17 +1,11 @@
-"""The documents that a scorer is given: as written, and as tokens."""
+"""Documents as written, and as tokens."""
 
 from collections.abc import Callable, Iterator
 from functools import cached_property
-from hashlib import blake2b
-from typing import Any
+from typing import Any, Self
 
-import numpy as np
-from numpy.typing import NDArray
-
-from skprior._corpus.access import tokens_of
 from skprior._corpus.corpus import Corpus
 from skprior._text.documents import find_documents
-from skprior._text.frames import as_table
 
 
 class Documents:
@@ -48,30 +42,7 @@ class Documents:
             return self._given  # It cannot be changed.
         return self.texts, [d if isinstance(d, str) else list(d) for d in self._given]
 
-    def number_copies(self) -> NDArray[np.int64]:
-        """Give documents with the same words the same number."""
-        tokens = tokens_of(self.corpus)
-        keys: list[object] = [
-            blake2b(tokens.ids[start:stop].tobytes(), digest_size=16).digest()
-            for start, stop in zip(
-                tokens.starts.tolist(), tokens.stops.tolist(), strict=True
-            )
-        ]
-        if not self.is_corpus:  # An encoder tells apart texts of emoji alone.
-            for row in np.flatnonzero(tokens.lengths == 0):
-                keys[row] = self.texts[row]
-        return number_alike(keys)
-
-
-def number_alike(keys: list[Any]) -> NDArray[np.int64]:
-    numbers: dict[object, int] = {}
-    return np.array([numbers.setdefault(k, len(numbers)) for k in keys], dtype=np.int64)
-
-
-def as_one_document(document: Any) -> Any:
-    """Give ``explain``'s argument as an ``X``."""
-    labels = getattr(document, "index", ()) if hasattr(document, "to_frame") else ()
-    if any(isinstance(label, str) for label in labels):  # a row of a DataFrame
-        return document.to_frame().T.infer_objects()
-    is_whole = isinstance(document, Corpus) or as_table(document) is not None
-    return document if is_whole else [document]
+    def checked(self) -> Self:
+        """Raise now for a row that is no document."""
+        _ = self.texts
+        return self

@@ -11,9 +11,9 @@ from scipy import sparse
 from sklearn.base import clone
 
 import skprior
-from skprior._scorer.encoder import cut_passages
+from skprior._concept.encoder import cut_passages
+from tests.concept.planted import first, r, rated, scorer
 from tests.estimators import HAPPY, SAD, count_letters
-from tests.scorer.planted import first, r, rated, scorer
 
 TEXTS, Y = rated(120)
 SENTENCES = {"mood": {"positive": ["Isn't it Splendid?"], "negative": ["How Grim."]}}
@@ -134,7 +134,7 @@ def test_a_saved_model_asks_for_its_function_again(tmp_path):
         loaded.predict(TEXTS)
     with pytest.raises(ValueError, match="3 numbers for each text, and 26 before"):
         loaded.set_params(encoder=Listener()).predict(TEXTS)
-    with pytest.warns(UserWarning, match="another vector than it did in fit"):
+    with pytest.raises(ValueError, match="encoder is not the fit's"):
         loaded.set_params(encoder=lambda texts: -count_letters(texts)).predict(TEXTS)
     assert_array_equal(
         loaded.set_params(encoder=count_letters).predict(TEXTS, True), expected

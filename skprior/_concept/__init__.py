@@ -1,0 +1,1 @@
+"""ConceptScorer and ConceptClassifier: two faces on the supervised engine."""

@@ -1,0 +1,238 @@
+"""The classes of a codebook and of labels, and those that only anchors speak for."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from numbers import Real
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from skprior._concept.base import predict_by_anchors
+from skprior._concept.reading import Reading
+from skprior._embedding.anchors.entries import are_poles
+from skprior._embedding.anchors.report import class_words
+from skprior._supervised.design import Floats
+from skprior._supervised.explanation import Table
+from skprior._supervised.fit import AnchorPrior, count_targets
+from skprior._supervised.predictor import LinearPredictor
+from skprior._supervised.self_training import (
+    estimate_shares,
+    find_biases,
+    find_gain,
+    self_train,
+)
+from skprior._supervised.sparse import Indices, Matrix
+from skprior._text.labels import Target, as_column
+from skprior._text.quoting import name_words, quote
+
+# Logits from anchors alone are scaled down, since nothing calibrates them.
+_CAUTION = 0.5
+
+
+def find_class(classes: NDArray[Any], label: Any, name: str | None = None) -> int:
+    """Give a class's place, or -1; given an argument's ``name``, refuse that."""
+    # By text too, since a JSON codebook can name the class 1 only as "1".
+    for place, each in enumerate(classes if np.ndim(label) == 0 else ()):
+        if _spell(each) == _spell(label) or each == label:
+            return place
+    if name is None:
+        return -1
+    known = name_words(list(map(str, classes)), 20)
+    raise ValueError(f"{name} names {quote(label)}, but the classes are {known}.")
+
+
+def _spell(label: Any) -> str:
+    return str(label).removesuffix(".0") if isinstance(label, Real) else str(label)
+
+
+def join_classes(anchors: Any, target: Target) -> Target:
+    """Add the classes that have anchors and no labels."""
+    assert target.classes is not None
+    labels, anchors = target.classes, anchors or {}
+    names = [name for name, words in anchors.items() if not isinstance(words, Mapping)]
+    if are_poles(anchors):
+        names = [
+            name
+            for name in names
+            if len(anchors[name] if anchors[name] is not None else ())
+        ]
+    if len(anchors) == 1 and not names and not len(labels):
+        names = ["negative", "positive"]
+    new = [name for name in names if find_class(labels, name) < 0]
+    is_unmatched = len(labels) > 1 and names and len(new) == len(names)
+    if is_unmatched and are_poles(anchors) and labels.dtype.kind in "biuf":
+        new, is_unmatched = [], False  # For 0 and 1, the labels decide the sign.
+    folded = {str(label).casefold().strip() for label in labels}
+    if (
+        is_unmatched
+        or (len(labels) == 1 and len(new) == len(names) > 1)
+        or any(str(name).casefold().strip() in folded for name in new)
+    ):
+        raise ValueError(
+            f"anchors names the classes {name_words(list(map(str, names)), 20)}, and y "
+            f"has {name_words(list(map(str, labels)), 20)}. Spell them alike."
+        )
+    if target.kind == "multilabel":
+        if new:
+            raise ValueError(
+                f"anchors names {name_words(list(map(str, new)))}, for which y has no "
+                "column. Add one, or leave those anchors out."
+            )
+        return target
+    if len(labels) + len(new) < 2:
+        found = (
+            f"one class, {quote([*labels, *new][0])}"
+            if names or len(labels)
+            else "none"
+        )
+        raise ValueError(
+            f"A classifier needs two classes, and anchors and y name {found}. Give a "
+            "codebook such as {'sport': ['game'], 'business': ['market']}, or labels."
+        )
+    if not new:
+        return target
+    if labels.dtype.kind in "iuf" and len(labels):
+        new = [int(n) if str(n).removeprefix("-").isdecimal() else n for n in new]
+    joined = [*labels.tolist(), *new]
+    if len({isinstance(each, str) for each in joined}) > 1:
+        raise TypeError(
+            f"The classes of anchors and y, {name_words(list(map(repr, joined)), 20)}, "
+            "must be all strings or all numbers."
+        )
+    classes, places = np.unique(as_column(joined), return_inverse=True)
+    return replace(target, classes=classes, values=np.append(places, -1)[target.values])
+
+
+def check_evidence(seen: Reading, target: Target) -> None:
+    """Refuse a class of which nothing is known."""
+    assert target.classes is not None
+    if seen.vectorizer.encoding is not None or target.kind == "multilabel":
+        return
+    words = class_words(seen.concept.report)
+    unlabelled = np.delete(target.classes, target.values[target.values >= 0])
+    if unknown := [_spell(c) for c in unlabelled if not words.get(_spell(c))]:
+        raise ValueError(
+            f"These classes have neither a label nor an anchor in the text: "
+            f"{name_words(unknown)}. Give each a label or commoner anchors, or use an "
+            "encoder. A word must occur min_count times, which is at most 5 by default."
+        )
+
+
+def read_class_weight(class_weight: Any, target: Target) -> tuple[bool, Floats]:
+    """Tell whether it is "balanced", and give what it adds to each target's logit."""
+    assert target.classes is not None
+    logs = np.zeros(len(target.classes))
+    is_balanced = isinstance(class_weight, str) and class_weight == "balanced"
+    if not (class_weight is None or is_balanced or isinstance(class_weight, Mapping)):
+        raise ValueError(
+            "class_weight must be None, 'balanced' or a dict from classes to weights; "
+            f"got {quote(class_weight)}."
+        )
+    for label, weight in (
+        class_weight.items() if class_weight and not is_balanced else ()
+    ):
+        if not (isinstance(weight, Real) and 0 <= float(weight) < np.inf):
+            raise ValueError(
+                f"class_weight gives {quote(label)} the weight {quote(weight)}. Give a "
+                "finite number that is not negative."
+            )
+        place = find_class(target.classes, label, "class_weight")
+        logs[place] = np.log(max(float(weight), 1e-300))
+    return is_balanced, logs if count_targets(target) > 1 else np.diff(logs)
+
+
+class Guess(NamedTuple):
+    """What anchors and text say of the ``anchored`` ones among ``n_classes``."""
+
+    n_classes: int
+    anchored: Indices
+    coef: dict[str, Matrix]
+    scores: Matrix
+    shares: Floats
+    biases: Floats
+
+    def prior(self) -> AnchorPrior:
+        if self.n_classes == 2:
+            coef = {name: np.diff(c) / 2 for name, c in self.coef.items()}
+            return AnchorPrior(coef, np.ones((1, 1), dtype=np.float32))
+        speaks = np.eye(self.n_classes, dtype=np.float32)[self.anchored]
+        return AnchorPrior(self.coef, speaks)
+
+    def predictor(self, seen: Reading, balanced: bool) -> LinearPredictor:
+        """Give the logits of a fit without labels, where all classes are anchored."""
+        coef, biases = self.coef, np.zeros(self.n_classes) if balanced else self.biases
+        if self.n_classes == 2:
+            coef, biases = {n: np.diff(c) for n, c in coef.items()}, np.diff(biases)
+        gain = find_gain(self.scores)
+        return predict_by_anchors(seen, coef).rescale(gain, biases).rescale(_CAUTION)
+
+
+def guess_classes(seen: Reading, classes: NDArray[Any]) -> Guess | None:
+    """Self-train the classes that anchors speak for, if there are two or more."""
+    key = tuple(map(_spell, classes))
+    if key in seen.guesses:
+        return seen.guesses[key]
+    speaks = np.array(
+        [[(c in plus) - (c in minus) for c in key] for plus, minus in seen.ends],
+        dtype=np.float32,
+    ).reshape(-1, len(key))
+    if len(anchored := np.flatnonzero(speaks.any(axis=0))) < 2:
+        return None
+    dense, speaks = seen.features.dense, speaks[:, anchored]
+    coef = self_train(AnchorPrior(seen.anchor_coef, speaks), dense)
+    scores = AnchorPrior(coef, speaks).scores(dense)
+    counts = dense["anchors"] + seen.vectorizer.words.scalings["anchors"].centre
+    uses = counts @ speaks * dense["topics"].any(axis=1, keepdims=True)
+    shares = estimate_shares(scores, uses * (uses > 1e-5))
+    biases = find_biases(scores, shares)
+    seen.guesses[key] = Guess(len(key), anchored, coef, scores, shares, biases)
+    return seen.guesses[key]
+
+
+def add_pseudo_labels(target: Target, guess: Guess | None, n_rows: int) -> Target:
+    """Pad the labels to ``n_rows``, and label some rows for each class that has none.
+
+    They are spread over the surer half of the rows that the anchors give to the class,
+    and as many as its share would have among the labels.
+    """
+    padding = (0, n_rows - len(target.weights))
+    weights = np.pad(target.weights, padding)
+    if target.kind == "multilabel":
+        values = np.pad(target.values, (padding, (0, 0)))
+        return replace(target, values=values, weights=weights)
+    values = np.pad(target.values, padding, constant_values=-1)
+    if guess is not None and (is_new := ~np.isin(guess.anchored, values)).any():
+        logits = find_gain(guess.scores) * guess.scores + guess.biases
+        best, is_free = logits.argmax(axis=1), values < 0
+        usual, n_labels = np.median(weights[~is_free]), np.sum(~is_free)
+        ratio = n_labels / max(guess.shares[~is_new].sum(), 1 / guess.n_classes)
+        for column in np.flatnonzero(is_new):
+            rows = np.flatnonzero(is_free & (best == column))
+            rows = rows[np.argsort(-logits[rows, column])][: (len(rows) + 1) // 2]
+            n = min(int(np.ceil(ratio * guess.shares[column])), len(rows))
+            rows = rows[np.arange(n) * len(rows) // max(n, 1)]
+            values[rows], weights[rows] = guess.anchored[column], usual
+    return replace(target, values=values, weights=weights)
+
+
+def tabulate_classes(target: Target, chances: Floats) -> Table:
+    """Give ``validation_``."""
+    assert target.classes is not None
+    truth, found = target.values == 1, chances > 0.5
+    if target.kind == "classes":
+        places = np.arange(len(target.classes))
+        truth = target.values[:, np.newaxis] == places
+        found = chances.argmax(axis=1)[:, np.newaxis] == places
+    rows = np.flatnonzero(target.weights)
+    truth, found, weights = truth[rows], found[rows], target.weights[rows]
+    right = weights @ (truth & found)
+    with np.errstate(invalid="ignore"):
+        precision, recall = right / (weights @ found), right / (weights @ truth)
+    counts = truth.sum(axis=0, dtype=np.int64)
+    return {
+        "class": target.classes.copy(),
+        "precision": precision,
+        "recall": recall,
+        "count": counts,
+    }

@@ -1,1 +1,0 @@
-"""``ConceptScorer``: anchors are the prior, and coded documents the data."""
