@@ -69,7 +69,7 @@ def make_tables(
 
 
 def _score_words(words: FittedWords, given: np.ndarray, topics: Space) -> Space:
-    """Take the model's own dimension where it has the same anchors, or else find one."""
+    """Take the model's own dimension if it has the same anchors, or else find one."""
     own = AnchorTable.of(words.anchor_report, words.vocabulary, words.dimension_names)
     places = {each.tobytes(): at for at, each in enumerate(own.pinned_scores.T)}
     pooled = words.pooled_scores().mean(axis=1)
