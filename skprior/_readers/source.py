@@ -27,7 +27,7 @@ _OTHER_FORMATS = {
 }
 _OTHER_FORMAT = re.compile(b"|".join(b"(%s)" % s for s in _OTHER_FORMATS.values()))
 _MARKUP = re.compile(
-    r"\s*<(\?xml|!doctype|!--|html|head|body|dictionary)(?![a-z])", re.I
+    r"\s*<(\?xml|!doctype|!--|html\b|(head|body|div|p|dictionary)(>|\s+\S+=))", re.I
 )
 _MARKUP_SUFFIXES = (".html", ".htm", ".xhtml", ".xml")
 

@@ -133,6 +133,7 @@ def test_utf_8_long_after_a_bad_byte_is_not_garbled(write):
     ("name", "content"),
     [
         ("a.txt", "<!DOCTYPE html><p>a day"),
+        ("a.txt", '<div class="x"><p>a day'),
         ("a.txt", "<!-- saved -->\n<html>a day"),
         ("a.htm", "<p>a day</p>"),
     ],
