@@ -4,7 +4,6 @@ import os
 import re
 from collections.abc import Iterable
 from contextlib import nullcontext
-from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -31,7 +30,6 @@ __all__ = ["read_word2vec", "write_word2vec"]
 
 # The format ends a word at white space, and its readers expect valid UTF-8.
 _UNWRITABLE = re.compile("[\\s\0\ud800-\udfff]")
-_KEYS_SHOWN_FROM = 100
 
 
 def read_word2vec(
@@ -82,17 +80,17 @@ def read_word2vec(
     wanted = set(map(loose_spelling, asked))
     vectors: dict[str, NDArray[np.float32]] = {}
     notes: list[str] = []
+    first: list[str] = []
     try:
-        entries = read_entries(file, encoding, notes)
-        first = list(islice(entries, _KEYS_SHOWN_FROM))
-        for word, values in chain(first, entries):
+        for word, values in read_entries(file, encoding, notes):
+            if len(first) < 3:
+                first.append(word)
             if words is None or loose_spelling(word) in wanted:
                 vectors.setdefault(asked.get(word, word), parse_vector(word, values))
     except ValueError as error:
         raise ValueError(f"Cannot read {file}: {error}") from None
     if listed and not vectors:
-        keys = explain_keys((word for word, _ in first), listed)
-        notes.append(f"It holds none of the words.{keys}")
+        notes.append(f"It holds none of the words.{explain_keys(first)}")
     if notes:
         warn(f"{file}: {' '.join(notes)}")
     return summarise_if_long(vectors)

@@ -12,8 +12,6 @@ from skprior._base.linalg import unit_rows
 from skprior._base.unwrap import find_model
 from skprior._base.words import WordModel, words_of
 from skprior._embedding.access import fitted_words
-from skprior._embedding.base import PriorEmbedding
-from skprior._embedding.fitted import FittedWords
 from skprior._text.frames import plain_values
 from skprior.anchors._build import read_ratings
 
@@ -64,7 +62,7 @@ def dimension_accuracy(
     1.0
     """
     positive, negative = _words(positive, "positive"), _words(negative, "negative")
-    embedding = _find_word_model(estimator)
+    embedding = fitted_words(estimator)
     scores = embedding.word_scores(positive + negative, dimension)
     anchors = embedding.anchor_rows(embedding.find_dimension(dimension)[0])
     is_anchor = np.isin(list(map(embedding.find_row, positive + negative)), anchors)
@@ -141,7 +139,7 @@ def rating_correlation(
     >>> rating_correlation(model, ratings) > 0.9
     True
     """
-    embedding = _find_word_model(estimator)
+    embedding = fitted_words(estimator)
     name, column = embedding.find_dimension(dimension)
     is_judged = embedding.trusted_words(min_count)
     is_judged[embedding.anchor_rows(name)] = False
@@ -242,15 +240,6 @@ class _Scorer:
 
     def __repr__(self) -> str:
         return f"{self._make.func.__name__}(dimension={self._make.args[-1]!r})"
-
-
-def _find_word_model(estimator: Any) -> FittedWords:
-    embedding = find_model(estimator, WordModel)
-    if not isinstance(embedding, PriorEmbedding):
-        raise TypeError(
-            f"{type(embedding).__name__} has no named dimension; see projection_scores."
-        )
-    return fitted_words(embedding)
 
 
 def _words(words: Iterable[str], name: str) -> list[str]:

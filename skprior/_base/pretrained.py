@@ -62,14 +62,14 @@ def look_up(
         message = f"{name} has no word in common with the vocabulary."
         if hasattr(source, "columns"):
             message += " A DataFrame needs the words as its index or in a column."
-        raise ValueError(message + explain_keys(keys, lacking))
+        raise ValueError(message + explain_keys(keys))
     n_known = len(frequent) - len(lacking)
     # Unlike pretrained, init may be meant for a few words.
     if name == "pretrained" and n_known < _LEAST_COVERAGE * len(frequent):
         warn(
             f"pretrained knows only {n_known:,} of the {len(frequent):,} most frequent "
             f"words, and lacks {name_words(lacking, 5)}. Check that it is for this "
-            f"language and spelling.{explain_keys(keys, lacking)}"
+            f"language and spelling.{explain_keys(keys)}"
         )
     return found
 

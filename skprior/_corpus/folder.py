@@ -221,19 +221,15 @@ def reopen_folder(path: Path, checksum: str) -> SavedCorpus:
     )
     if not (path / MANIFEST).exists():
         raise FileNotFoundError(f"There is no Corpus at {path}. {remedy}")
-    manifest = _read_manifest(path)
-    if manifest["sha256"] != checksum:
+    stamps = frozenset(map(_stamp, [path / MANIFEST, *_data_files(path)]))
+    if (saved := _open_once(path, stamps)).checksum != checksum:
         raise ValueError(f"{path} now holds another Corpus. {remedy}")
-    names = [_file_name(*entry) for entry in manifest["files"].items()]
-    return _open_once(path, checksum, tuple(_stamp(path / name) for name in names))
+    return saved
 
 
 @lru_cache(maxsize=4)
-def _open_once(path: Path, checksum: str, stamps: object) -> SavedCorpus:
-    saved = open_folder(path)
-    if saved.checksum != checksum:
-        raise ValueError(f"The Corpus at {path} was replaced while it was opened.")
-    return saved
+def _open_once(path: Path, stamps: object) -> SavedCorpus:
+    return open_folder(path)
 
 
 def _read_manifest(path: Path) -> dict[str, Any]:

@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
@@ -33,20 +33,11 @@ def loose_spelling(word: str) -> str:
     return normalise(word, True).replace("_", " ").replace("-", " ")
 
 
-def explain_keys(keys: Iterable[Any], lacking: Sequence[str]) -> str:
-    """Show, for a message, how the keys are spelt that some words failed to match."""
-    first, wanted = list(islice(keys, _KEYS_EXAMINED)), set(lacking)
-    marked = [
-        key
-        for key in first
-        if isinstance(key, str) and wanted.intersection(re.split(r"[\W_]", key))
-    ]
-    if 2 * len(marked) > min(len(first), len(wanted)):
-        return (
-            f" Its keys include {name_words(marked[:3])}. If they carry a prefix or a "
-            "tag, make a dict with the plain words as keys."
-        )
-    return f" Its first keys are {name_words(first[:3])}." if first else ""
+def explain_keys(keys: Iterable[Any]) -> str:
+    """Show, for a message, how the keys are spelt that words failed to match."""
+    first = name_words(islice(keys, 3))
+    advice = "If they carry a prefix or a tag, make a dict of the plain words."
+    return f" Its first keys are {first}. {advice}" if first else ""
 
 
 def parse_vector(word: str, values: bytes | list[str]) -> NDArray[np.float32]:
