@@ -10,10 +10,11 @@ from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from typing import Any, TypeVar
 
+import numpy as np
 import psutil
-from threadpoolctl import threadpool_info
+from threadpoolctl import threadpool_info, threadpool_limits
 
-from skprior._native.dispatch import active_variant, run_multiply_adds
+from skprior._native.dispatch import active_variant
 
 Result = TypeVar("Result")
 
@@ -37,9 +38,10 @@ def cpu_seconds(call: Callable[[], Result]) -> tuple[float, Result]:
 
 
 def multiply_add_peak() -> float:
-    """Give the multiply-adds a second that the active kernels' instructions allow."""
-    seconds, n_operations = timed(lambda: run_multiply_adds(50_000_000), repeats=5)
-    return n_operations / seconds
+    """Give the multiply-adds a second of BLAS's matrix product, on one thread."""
+    matrix = np.ones((2048, 2048), dtype=np.float32)
+    with threadpool_limits(1):
+        return 2048**3 / timed(lambda: matrix @ matrix, repeats=5)[0]
 
 
 def describe_kernels() -> str:

@@ -90,9 +90,7 @@ def compare(
     for name in OURS:
         if models[name, 1].loss == "hierarchical":
             share = count_multiply_adds(models[name, 1]) / seconds[name, 1] / peak
-            print(
-                f"{name}: the whole fit runs at {share:.0%} of the multiply-add peak."
-            )
+            print(f"{name}: the whole fit runs at {share:.0%} of BLAS's multiply-adds.")
 
     peer = models["gensim", 1]
     theirs, vectors = timed(lambda: np.array([peer.infer_vector(d) for d in documents]))

@@ -144,7 +144,7 @@ def compare_variants(documents: list[list[str]], gensim_seconds: float) -> None:
             [variant, seconds, gensim_seconds / seconds, peak / 1e9, rate / peak]
         )
     dispatch.use_variant(chosen)
-    header = ["kernels", "seconds", "speed-up", "peak G multiply-adds/s", "share of it"]
+    header = ["kernels", "seconds", "speed-up", "BLAS G multiply-adds/s", "share of it"]
     print_table(f"A single view against gensim's {gensim_seconds:.1f} s", header, rows)
 
 

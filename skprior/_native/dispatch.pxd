@@ -6,7 +6,6 @@ cdef extern from "kernels.h" nogil:
     ctypedef struct sk_kernels:
         const char* name
         int lanes
-        double (*multiply_add_peak)(int64_t, float*) noexcept nogil
         void (*add_weighted_rows)(
             float*, const float*, int, const int32_t*, const float*, int64_t
         ) noexcept nogil

@@ -38,12 +38,6 @@ def padded_width(int n_columns):
     return (n_columns + active.lanes - 1) // active.lanes * active.lanes
 
 
-def run_multiply_adds(int64_t rounds):
-    """Keep the multiply-add units full for a while; return the operations done."""
-    cdef float sink = 0.5
-    return active.multiply_add_peak(rounds, &sink)
-
-
 def add_pooled(
     float[:, ::1] out,
     const float[:, ::1] vectors,

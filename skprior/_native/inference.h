@@ -76,7 +76,7 @@ SK_INLINE void solve(const sk_inference *problem, int width) {
             return;
         }
         const float overlap = inner(gradient, scaled, width);
-        dot_rows(along_axes, 0, problem->axes, width, &gradient, 1, width);
+        dot_rows(along_axes, problem->axes, width, gradient, width);
         for (int d = 0; d < width; d++)
             along_axes[d] /= problem->mass * problem->curvatures[d] + penalty;
         sum_rows(scaled, problem->axes, along_axes, width, width);
@@ -87,7 +87,7 @@ SK_INLINE void solve(const sk_inference *problem, int width) {
         const float momentum = step && size > overlap ? (size - overlap) / last_size : 0;
         last_size = size;
         for (int d = 0; d < width; d++) direction[d] = scaled[d] + momentum * direction[d];
-        dot_rows(problem->slopes, 0, problem->rows, n, &direction, 1, width);
+        dot_rows(problem->slopes, problem->rows, n, direction, width);
 
         /* Newton's method along the direction. */
         const float stiffness = penalty * inner(direction, direction, width);

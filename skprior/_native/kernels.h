@@ -44,8 +44,6 @@ typedef struct {
     const char *name;
     /* Floats in a vector. Padded rows are a multiple of this long. */
     int lanes;
-    /* Runs rounds of independent multiply-adds; returns how many were done. */
-    double (*multiply_add_peak)(int64_t rounds, float *sink);
     /* out += the sum of weights[i] * matrix[rows[i]], on rows without padding. */
     void (*add_weighted_rows)(float *out, const float *matrix, int n_columns,
                               const int32_t *rows, const float *weights, int64_t n);

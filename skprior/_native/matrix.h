@@ -18,7 +18,7 @@ SK_INLINE void prefetch_row(const float *row, int width) {
     sk_prefetch_to_write(row + width - 1);
 }
 
-/* dot_rows for four rows of a, and one to three of b. */
+/* out[j * out_stride + i] = a[i] . b[j], for four rows of a and one to three of b. */
 SK_INLINE void dot_tile(float *out, int out_stride, float *const *a, float *const *b,
                         const int n_b, int width) {
     vec sum[3][4];
@@ -36,18 +36,9 @@ SK_INLINE void dot_tile(float *out, int out_stride, float *const *a, float *cons
         v_store_sums(out + j * out_stride, sum[j][0], sum[j][1], sum[j][2], sum[j][3]);
 }
 
-/* out[j * out_stride + i] = a[i] . b[j], with n_a a multiple of 4. */
-SK_INLINE void dot_rows(float *out, int out_stride, float *const *a, int n_a,
-                        float *const *b, int n_b, int width) {
-    for (int i = 0; i < n_a; i += 4) {
-        int j = 0;
-        for (; j + 3 <= n_b; j += 3)
-            dot_tile(out + j * out_stride + i, out_stride, a + i, b + j, 3, width);
-        if (n_b - j == 2)
-            dot_tile(out + j * out_stride + i, out_stride, a + i, b + j, 2, width);
-        else if (n_b - j == 1)
-            dot_tile(out + j * out_stride + i, out_stride, a + i, b + j, 1, width);
-    }
+/* out[i] = a[i] . b, with n a multiple of 4. */
+SK_INLINE void dot_rows(float *out, float *const *a, int n, float *b, int width) {
+    for (int i = 0; i < n; i += 4) dot_tile(out + i, 0, a + i, &b, 1, width);
 }
 
 /* out[i] = a[i] . b[i], for four i. */
@@ -81,14 +72,4 @@ static void add_weighted_rows(float *out, const float *matrix, int n_columns,
             out[d] += weight[0] * row[0][d] + weight[1] * row[1][d] +
                       weight[2] * row[2][d] + weight[3] * row[3][d];
     }
-}
-
-static double multiply_add_peak(int64_t rounds, float *sink) {
-    vec sum[12], factor = v_set(sink[0]), total = v_set(0);
-    UNROLL for (int i = 0; i < 12; i++) sum[i] = v_set((float)i);
-    for (int64_t round = 0; round < rounds; round++)
-        UNROLL for (int i = 0; i < 12; i++) sum[i] = v_fma(sum[i], factor, factor);
-    UNROLL for (int i = 0; i < 12; i++) total = v_add(total, sum[i]);
-    sink[0] = v_sum(total);
-    return 12.0 * LANES * (double)rounds;
 }

@@ -13,7 +13,6 @@
 const sk_kernels SK_TABLE(SK_VARIANT) = {
     .name = SK_QUOTE(SK_VARIANT),
     .lanes = LANES,
-    .multiply_add_peak = multiply_add_peak,
     .add_weighted_rows = add_weighted_rows,
     .bernoulli_block = bernoulli_block,
     .document_block = document_block,
