@@ -1,9 +1,9 @@
 # A model's tables of rows, and one thread's private copies of some of the rows.
 
 cimport cython
-from libc.stdint cimport int32_t, int64_t, uint64_t, uintptr_t
+from libc.stdint cimport int32_t, int64_t, uint8_t, uintptr_t
 from libc.stdlib cimport free, malloc
-from libc.string cimport memcmp, memset
+from libc.string cimport memcmp
 
 import numpy as np
 
@@ -54,7 +54,6 @@ cdef class Copies:
 
     def __init__(self, SharedMatrix table, *, private=(), bint on_demand=False):
         self.table, self.arrays = table, []
-        memset(self.first_group, -1, sizeof(self.first_group))
         self.first_vector, self.first_state = table.first_vector, table.first_state
         self.width, self.state_width = table.width, table.state_width
         cdef int64_t n_most = table.n_rows if on_demand else len(private), row
@@ -63,8 +62,7 @@ cdef class Copies:
         self.stride = table.width + LINE_FLOATS * (table.state_width > 0)
         if on_demand:
             self.span = table.n_rows
-            self.copied = <uint64_t*> self.allocate(self.span // 64 + 1, 8)
-            self.next_group = <int32_t*> self.allocate(self.span // 64 + 1, 4)
+            self.first_job = <uint8_t*> self.allocate(self.span, 1)
         else:
             self.first_row = min(private)
             self.span = max(private) + 1 - self.first_row
@@ -96,7 +94,6 @@ cdef class Copies:
         """Give the row a slot, for `fetch` to fill."""
         cdef float** slab = &self.slabs[self.n_slots // SLAB_ROWS]
         cdef void* memory
-        cdef int64_t group
         if slab[0] == NULL:
             memory = malloc((SLAB_ROWS * self.stride + LINE_FLOATS) * sizeof(float))
             if memory == NULL:
@@ -116,12 +113,6 @@ cdef class Copies:
             0,
             0,
         )
-        if self.copied != NULL:
-            group = row >> 6
-            if not self.copied[group]:
-                self.next_group[group] = self.first_group[group % N_LISTS]
-                self.first_group[group % N_LISTS] = <int32_t> group
-            self.copied[group] |= <uint64_t> 1 << (row & 63)
         return self.n_slots
 
     cdef void fetch(self) noexcept nogil:
@@ -133,7 +124,7 @@ cdef class Copies:
                 prefetch_row(self.shared(self.slots[i + AHEAD].row), self.width)
             own = self.own(&self.slots[i])
             copy_row(own, self.shared(self.slots[i].row), self.table)
-            if self.copied == NULL:
+            if self.first_job == NULL:
                 copy_row(start_of(own, self.stride), own, self.table)
         self.n_fetched = self.n_slots
 
@@ -166,12 +157,10 @@ cdef class Copies:
         """Let go of what was copied; the rows will be fetched anew."""
         cdef int32_t i
         self.n_fetched = 0
-        if self.copied != NULL:
+        if self.first_job != NULL:
             for i in range(1, self.n_slots + 1):
                 self.slot_of[self.slots[i].row] = 0
-                self.copied[self.slots[i].row >> 6] = 0
             self.n_slots = 0
-            memset(self.first_group, -1, sizeof(self.first_group))
 
 
 cdef inline Row start_of(Row own, int64_t stride) noexcept nogil:

@@ -1,5 +1,5 @@
 cimport cython
-from libc.stdint cimport int32_t, int64_t, uint64_t, uintptr_t
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t, uintptr_t
 from libc.string cimport memcpy
 
 
@@ -10,7 +10,6 @@ cdef extern from "kernels.h" nogil:
 cdef enum:
     STATE_FLOATS = 4
     MOST_TABLES = 4
-    N_LISTS = 64
 
 
 cdef struct Row:
@@ -52,11 +51,8 @@ cdef class Copies:
     cdef uint64_t first_row, span
     cdef Slot* slots
     cdef int32_t n_slots, n_fetched
-    cdef uint64_t* copied  # a bit for each row; NULL unless rows are copied on demand
-    # The groups of 64 rows that have a bit set, as linked lists that end in -1, so
-    # that a merge need not scan the table. Group g is on list g % N_LISTS.
-    cdef int32_t first_group[N_LISTS]
-    cdef int32_t* next_group
+    # For `merge_round`, each row's first job. NULL unless rows are copied on demand.
+    cdef uint8_t* first_job
     cdef float** slabs  # the memory of the copies, which lie `stride` floats apart
     cdef int64_t stride
     cdef bint out_of_memory
@@ -84,7 +80,7 @@ cdef class Copies:
         cdef Slot* slot
         if self.slot_of == NULL:
             return self.shared(row)
-        if self.copied == NULL:
+        if self.first_job == NULL:
             # Neither a branch, which could not be predicted, nor a count of the visit,
             # which would stall the loads that follow.
             slot = &self.slots[self.slot_of[min(row - self.first_row, self.span)]]

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from skprior._runtime._jobs import Copies, Job, Rounds, SharedMatrix
+from skprior._runtime._jobs import Copies, Job, SharedMatrix, merge_round
 
 # A row is private to each thread if a chunk is expected to update it this often.
 _PRIVATE_VISITS = 128
@@ -90,7 +90,10 @@ class LockFree:
 
 
 class InRounds:
-    """Batches whose size depends only on the text; every job works on copies."""
+    """Batches whose size depends only on the text; every job works on copies.
+
+    In a round, the jobs train while the model stands still, and then it takes them in.
+    """
 
     def __init__(
         self,
@@ -117,19 +120,20 @@ class InRounds:
             batch = chunks[first : first + self.batch_size]
             jobs = list(run(begin, batch, self._copies))
             n_rounds = 1 + max(chunk.size for chunk in batch) // self._round_size
-            rounds = Rounds(jobs, n_rounds, self.n_threads)
-            # Threads come back after about two chunks' work each, for Ctrl-C.
-            at_once = math.ceil(
-                2 * _ROUNDS_PER_CHUNK * self.n_threads / self.batch_size
-            )
-            for n_done in range(0, n_rounds, at_once):
-                work = partial(rounds.work, until=n_done + at_once)
-                list(run(work, range(self.n_threads)))
-                yield Progress()
+            n = self.n_threads
+            dealt = [jobs[thread::n] for thread in range(n)]
+            for n_done in range(1, n_rounds + 1):
+                list(run(partial(_run_round, n_done / n_rounds), dealt))
+                list(run(partial(merge_round, jobs, n_parts=n), range(n)))
             for copies in chain.from_iterable(self._copies):
                 copies.check()
             for job, chunk in zip(jobs, batch, strict=True):
                 yield Progress(job.loss, job.n_terms, chunk.size)
+
+
+def _run_round(share: float, jobs: Sequence[Job]) -> None:
+    for job in jobs:
+        job.run_round(share)
 
 
 def reproducible_batch_size(n_tokens: int) -> int:

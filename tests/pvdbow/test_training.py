@@ -17,7 +17,7 @@ from skprior._pvdbow.training import (
     hierarchical_layer,
     negative_layer,
 )
-from skprior._runtime._jobs import Copies, Rounds
+from skprior._runtime._jobs import Copies, merge_round
 
 N_WORDS, N_NEGATIVE, NOISE_WORD = 30, 3, 29
 PATTERNS = [(0, 1), (0, 2, 3), (1, 4, 5, 6), (7, 8)]
@@ -192,7 +192,9 @@ def test_rounds_on_copies_change_nothing_for_a_lone_job(loss, term, n_rounds):
     assert job.run(n_rounds, 510, 3).n_terms == whole.n_terms
     on_demand = partial(Copies, on_demand=True)
     in_rounds, job = trainer(model, 0.01, repeats=30, copies=on_demand)
-    Rounds([job], n_rounds, 1).work(0, n_rounds)
+    for n_done in range(1, n_rounds + 1):
+        job.run_round(n_done / n_rounds)
+        merge_round([job], 0, 1)
     for name in NAMES:
         assert_array_equal(getattr(lock_free, name), getattr(expected, name))
         assert_array_equal(getattr(in_rounds, name), getattr(expected, name))

@@ -15,7 +15,7 @@ from skprior._embedding.train.prior import Variances, build_prior
 from skprior._embedding.train.sampling import Sampling
 from skprior._native import dispatch
 from skprior._native.arrays import pad
-from skprior._runtime._jobs import Copies, Rounds
+from skprior._runtime._jobs import Copies, merge_round
 from skprior._runtime.parallel import run_tasks
 from skprior._runtime.sharing import reproducible_batch_size
 
@@ -67,8 +67,8 @@ def test_a_round_is_the_damped_sum_of_separate_fits(kind, n_threads):
     setup = Setup(kind)
     start, merged = setup.weights(), setup.weights()
     jobs = [setup.job(merged, number, on_demand=True) for number in range(3)]
-    rounds = Rounds(jobs, 1, n_threads)
-    run_tasks(lambda thread: rounds.work(thread, 1), range(n_threads), n_threads)
+    run_tasks(lambda job: job.run_round(1), jobs, n_threads)
+    run_tasks(lambda i: merge_round(jobs, i, n_threads), range(n_threads), n_threads)
 
     precision = np.zeros(start.contexts.shape)
     rows = setup.prior.row_of_word
