@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 
 from skprior._runtime.parallel import split_by_size
 from skprior._text._encoding import RowEncoder
@@ -87,6 +88,16 @@ class EncodedCorpus:
         """
         chosen = self.tokens.select(documents)
         return self._encoder.gather(chosen.ids, chosen.starts, chosen.stops, keep_gaps)
+
+    def incidence(self, documents: Any = slice(None)) -> sparse.csc_array:
+        """Mark the words that each of these documents holds: documents x words."""
+        rows, bounds = self.gather(documents)
+        shape = len(bounds) - 1, len(self.vocabulary)
+        marks = np.ones(len(rows), dtype=bool), rows, bounds.astype(np.int32)
+        # Converting is a counting sort, after which a word's repeats are neighbours.
+        held = sparse.csr_array(marks, shape).tocsc()
+        held.sum_duplicates()
+        return held
 
     def count_words(self, documents: Any = slice(None)) -> NDArray[np.int64]:
         """Count the occurrences of each vocabulary word in these documents."""

@@ -2,7 +2,8 @@ import pandas as pd
 import pytest
 
 from skprior import Corpus
-from skprior._corpus.access import join_corpora
+from skprior._corpus.access import join_corpora, tokens_of
+from skprior._text.encoded import EncodedCorpus
 
 
 def test_joined_corpora_keep_what_both_have():
@@ -28,3 +29,11 @@ def test_joined_times_are_of_one_kind():
     years, days = (Corpus.from_texts(["a"], [time]) for time in (2001, "2001-02-03"))
     with pytest.raises(ValueError, match="numbers throughout"):
         join_corpora(years, days)
+
+
+def test_incidence_marks_each_known_word_of_a_document_once():
+    texts = [[], ["b", "x", "a", "b"], ["x"], ["c"] * 300]
+    text = EncodedCorpus(tokens_of(Corpus.from_texts(texts)), {"a": 0, "b": 1, "c": 2})
+    held = text.incidence()
+    assert held.toarray().tolist() == [[w in words for w in "abc"] for words in texts]
+    assert held.nnz == 3

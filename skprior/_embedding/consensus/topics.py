@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 
 from skprior._base.linalg import Space, principal_axes, standardise_rows, unit_rows
 from skprior._embedding.consensus import constants as tuned
-from skprior._embedding.consensus._spreading import add_spread
 from skprior._embedding.pooling import Pooling, frequency_weights
+from skprior._native.dispatch import add_pooled
 from skprior._runtime.parallel import check_stop, split_by_size
 from skprior._text.encoded import EncodedCorpus
 
@@ -66,7 +66,9 @@ def topic_space(space: Space, passages: PooledPassages) -> Space:
         ones = np.ones((len(vectors), 1), dtype=np.float32)
         vectors = np.hstack([unit_rows(vectors), ones])
         products += vectors.T @ vectors
-        add_spread(sums, vectors, *text.gather())
+        held = text.incidence()
+        ones = np.ones(held.nnz, dtype=np.float32)
+        add_pooled(sums, vectors, held.indices, ones, held.indptr.astype(np.int64))
     mean = products[-1, :-1] / products[-1, -1]
     spreads, axes = principal_axes(products[:-1, :-1], tuned.TOPIC_COMPONENTS)
     # With few passages the weak directions are noise, and are lifted less.

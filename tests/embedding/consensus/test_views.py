@@ -6,7 +6,6 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from skprior import PriorBernoulliEmbedding
 from skprior._base.linalg import standardise_rows
-from skprior._embedding.consensus._spreading import add_spread
 from skprior._embedding.consensus.relatives import borrow_from_relatives
 from tests.embedding.planted import POLES, POSITIONS, TRUTH, WORDS, agreement, documents
 
@@ -152,13 +151,3 @@ def test_rare_words_borrow_from_relatives_only_where_spelling_tells():
     assert (after_borrowing(rng.permutation(words).tolist()) * space).sum(
         1
     ).min() > 0.98
-
-
-def test_spreading_agrees_with_a_matrix_product():
-    rng = np.random.default_rng(0)
-    texts = [rng.integers(12, size=n) for n in (0, 30, 1, 0, 9)]
-    vectors, sums = rng.normal(size=(5, 7)).astype("f4"), np.ones((12, 7), "f4")
-    bounds = np.cumsum([0, *map(len, texts)], dtype=np.int64)
-    add_spread(sums, vectors, np.concatenate(texts).astype(np.int32), bounds)
-    holds = np.array([np.isin(range(12), text) for text in texts])
-    assert_allclose(sums, 1 + holds.T @ vectors, atol=1e-6)
