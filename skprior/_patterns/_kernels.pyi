@@ -21,9 +21,6 @@ def count_words(
 def count_neighbors(
     ids: np.ndarray, offsets: np.ndarray, skipped: np.ndarray, buckets: np.ndarray
 ) -> None: ...
-def sort_documents(
-    ids: np.ndarray, offsets: np.ndarray, ranks: np.ndarray, n_ranks: int
-) -> tuple[np.ndarray, np.ndarray]: ...
 def add_postings(
     words: np.ndarray,
     offsets: np.ndarray,

@@ -61,51 +61,6 @@ def count_neighbors(
                 later_bucket = bucket
 
 
-def sort_documents(
-    const int32_t[::1] ids,
-    const int64_t[::1] offsets,
-    const int32_t[::1] ranks,
-    Py_ssize_t n_ranks,
-):
-    """Return each document's distinct ranks in rising order, as (ranks, offsets).
-
-    Words of rank -1 are left out. Listing the documents of each rank, and then reading
-    those lists back rank by rank, sorts all documents in linear time.
-    """
-    cdef Py_ssize_t n_documents = offsets.shape[0] - 1, n = 0, document, i, start = 0
-    cdef int32_t rank
-    cdef int32_t[::1] seen_in = np.full(n_ranks + 1, -1, dtype=np.int32)
-    cdef int64_t[::1] ends = np.zeros(n_ranks + 1, dtype=np.int64)
-    cdef int32_t[::1] words = np.empty(ids.shape[0] + 1, dtype=np.int32)
-    cdef int32_t[::1] owners = np.empty(ids.shape[0], dtype=np.int32)
-    cdef int64_t[::1] starts = np.zeros(n_documents + 1, dtype=np.int64)
-    cdef int64_t[::1] cursors = np.empty(n_documents, dtype=np.int64)
-    with nogil:
-        for document in range(n_documents):
-            cursors[document] = n
-            seen_in[0] = <int32_t>document
-            for i in range(offsets[document], offsets[document + 1]):
-                rank = ranks[ids[i]]
-                words[n] = rank
-                n += seen_in[rank + 1] != document
-                seen_in[rank + 1] = <int32_t>document
-            starts[document + 1] = n
-        for i in range(n):
-            ends[words[i] + 1] += 1
-        for rank in range(n_ranks):
-            ends[rank + 1] += ends[rank]
-        for document in range(n_documents):
-            for i in range(starts[document], starts[document + 1]):
-                owners[ends[words[i]]] = <int32_t>document
-                ends[words[i]] += 1
-        for rank in range(n_ranks):
-            for i in range(start, ends[rank]):
-                words[cursors[owners[i]]] = rank
-                cursors[owners[i]] += 1
-            start = ends[rank]
-    return np.asarray(words[:n]), np.asarray(starts)
-
-
 def add_postings(
     const int32_t[::1] words,
     const int64_t[::1] offsets,

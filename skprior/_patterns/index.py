@@ -77,11 +77,11 @@ def build_index(
         supports=supports.astype(np.int32),
         work=np.zeros(len(rows), dtype=np.int64),
     )
-    ranks = invert_rows(rows, len(corpus.vocabulary))
     cursors = index.posting_offsets[:-1].copy()
 
     def sort(part: slice) -> tuple[np.ndarray, np.ndarray]:
-        return _kernels.sort_documents(*corpus.gather(part), ranks, len(rows))
+        held = corpus.incidence(part)[:, rows].tocsr()
+        return held.indices.astype(np.int32), held.indptr.astype(np.int64)
 
     parts = split_documents(corpus)
     with (
