@@ -50,12 +50,10 @@ SK_INLINE void find_logits(block_step *step) {
 
     window_sums_and_products(scratch->sums, step->squares, step->words, step->word_slopes, &span,
                              model->width);
-    pack_rows(scratch->negatives, block->negatives, model->n_negative, model->width);
     for (int i = 0; i < step->n; i += 4) {
         prefetch_four(step, block->words, block->end + i);
-        multiply_logits(scratch->slopes + i, scratch->sums + i * model->width, scratch->negatives,
-                        count_bundles(model->n_negative), model->n_free + model->n_named,
-                        model->width);
+        multiply_logits(scratch->slopes + i, scratch->sums + i * model->width, block->negatives,
+                        model->n_negative, model->width);
     }
 }
 

@@ -1,11 +1,7 @@
 /* The Bernoulli step's three matrix products, in register tiles.
  * A tile holds the totals for up to four rows by TILE_VECTORS vectors. */
 
-enum { QUADS = LANES / 4 };
-
 SK_INLINE int at_most(int a, int b) { return a < b ? a : b; }
-
-SK_INLINE int count_bundles(int n_rows) { return (n_rows + QUADS - 1) / QUADS; }
 
 /* The size of the next tile, when `left` remain. The last two tiles share
  * evenly, since a narrow one has too few sums to hide the multiply-add's latency. */
@@ -23,53 +19,17 @@ SK_INLINE int tile_size(int left, int most) {
         else { enum { N = 1 }; call; }                                                 \
     } while (0)
 
-/* Interleaves the rows in bundles of QUADS, so that a vector holds four columns of each
- * row of a bundle. A dot product then ends in a sum of four lanes instead of all, and
- * skips the padding. The result is ordered by columns, then by bundle. */
-SK_APART void pack_rows(float *packed, const sk_row *rows, int n_rows, ptrdiff_t width) {
-    const ptrdiff_t stride = count_bundles(n_rows) * LANES;
-    for (int first = 0; first < n_rows; first += QUADS, packed += LANES) {
-        const float *bundle[QUADS];
-        UNROLL for (int q = 0; q < QUADS; q++)
-            bundle[q] = rows[at_most(first + q, n_rows - 1)].vector;
-        float *out = packed;
-        for (ptrdiff_t d = 0; d < width; d += LANES) {
-            vec x[QUADS];
-            UNROLL for (int q = 0; q < QUADS; q++) x[q] = v_load(bundle[q] + d);
-            v_transpose_quads(x);
-            UNROLL for (int q = 0; q < QUADS; q++, out += stride) v_store(out, x[q]);
-        }
-    }
-}
-
-SK_INLINE void logit_tile(float *logits, const float *sums, const float *packed, int n_bundles,
-                          int n_columns, ptrdiff_t width, const int n_vectors) {
-    vec total[4][TILE_VECTORS];
-    UNROLL for (int i = 0; i < 4; i++)
-        UNROLL for (int v = 0; v < n_vectors; v++) total[i][v] = v_set(0);
-    const float *end = sums + n_columns;
-    do {
-        vec negatives[TILE_VECTORS];
-        UNROLL for (int v = 0; v < n_vectors; v++) negatives[v] = v_load(packed + v * LANES);
-        UNROLL for (int i = 0; i < 4; i++) {
-            const vec x = v_repeat_quad(sums + i * width);
-            UNROLL for (int v = 0; v < n_vectors; v++)
-                total[i][v] = v_fma(x, negatives[v], total[i][v]);
-        }
-        packed += n_bundles * LANES;
-    } while ((sums += 4) < end);
-    UNROLL for (int v = 0; v < n_vectors; v++)
-        v_store_quads(logits + v * QUADS * SK_BLOCK, SK_BLOCK,
-                      v_quad_sums(total[0][v], total[1][v], total[2][v], total[3][v]));
-}
-
-/* logits[k * SK_BLOCK + i] = packed row k . sums[i], for four i. */
-SK_APART void multiply_logits(float *logits, const float *sums, const float *packed,
-                              int n_bundles, int n_columns, int width) {
-    for (int first = 0, n; first < n_bundles; first += n) {
-        n = tile_size(n_bundles - first, TILE_VECTORS);
-        WITH_TILE_SIZE(n, logit_tile(logits + first * QUADS * SK_BLOCK, sums, packed + first * LANES,
-                                     n_bundles, n_columns, width, N));
+/* logits[k * SK_BLOCK + i] = negatives[k] . sums[i], for four i. */
+SK_APART void multiply_logits(float *logits, float *sums, const sk_row *negatives, int n_negative,
+                              int width) {
+    float *const four[4] = {sums, sums + width, sums + 2 * width, sums + 3 * width};
+    for (int k = 0, n; k < n_negative; k += n) {
+        float *rows[3];
+        n = tile_size(n_negative - k, 3);
+        for (int j = 0; j < n; j++) rows[j] = negatives[k + j].vector;
+        if (n == 3) dot_tile(logits + k * SK_BLOCK, SK_BLOCK, four, rows, 3, width);
+        else if (n == 2) dot_tile(logits + k * SK_BLOCK, SK_BLOCK, four, rows, 2, width);
+        else dot_tile(logits + k * SK_BLOCK, SK_BLOCK, four, rows, 1, width);
     }
 }
 

@@ -46,7 +46,7 @@ typedef struct {
     float *is_named;  /* a row with -1 on the named coordinates */
     float *sums;      /* a window sum for each position */
     float *errors;    /* a ring of sk_error_slots rows */
-    float *negatives; /* their packed vectors, and later their gradients */
+    float *negatives; /* their gradients */
     float *slopes;    /* for each negative, the logit and later the slope at each position */
     sk_row *error_rows;
     size_t size;

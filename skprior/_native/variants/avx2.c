@@ -42,23 +42,13 @@ SK_INLINE float v_sum(vec a) {
     x = _mm_add_ps(x, _mm_movehl_ps(x, x));
     return _mm_cvtss_f32(_mm_add_ss(x, _mm_movehdup_ps(x)));
 }
-SK_INLINE vec v_quad_sums(vec a, vec b, vec c, vec d) {
+SK_INLINE vec sum_within_quads(vec a, vec b, vec c, vec d) {
     vec ab = v_add(_mm256_unpacklo_ps(a, b), _mm256_unpackhi_ps(a, b));
     vec cd = v_add(_mm256_unpacklo_ps(c, d), _mm256_unpackhi_ps(c, d));
     return v_add(_mm256_shuffle_ps(ab, cd, 0x44), _mm256_shuffle_ps(ab, cd, 0xee));
 }
 SK_INLINE void v_store_sums(float *p, vec a, vec b, vec c, vec d) {
-    _mm_storeu_ps(p, add_halves(v_quad_sums(a, b, c, d)));
-}
-SK_INLINE vec v_repeat_quad(const float *p) { return _mm256_broadcast_ps((const __m128 *)p); }
-SK_INLINE void v_store_quads(float *p, int stride, vec a) {
-    _mm_storeu_ps(p, _mm256_castps256_ps128(a));
-    _mm_storeu_ps(p + stride, _mm256_extractf128_ps(a, 1));
-}
-SK_INLINE void v_transpose_quads(vec *a) {
-    vec low = _mm256_permute2f128_ps(a[0], a[1], 0x20);
-    a[1] = _mm256_permute2f128_ps(a[0], a[1], 0x31);
-    a[0] = low;
+    _mm_storeu_ps(p, add_halves(sum_within_quads(a, b, c, d)));
 }
 
 #include "table.h"

@@ -52,7 +52,7 @@ SK_INLINE float v_sum(vec a) {
     x = _mm_add_ps(x, _mm_movehl_ps(x, x));
     return _mm_cvtss_f32(_mm_add_ss(x, _mm_movehdup_ps(x)));
 }
-SK_INLINE vec v_quad_sums(vec a, vec b, vec c, vec d) {
+SK_INLINE vec sum_within_quads(vec a, vec b, vec c, vec d) {
     vec ab = v_add(_mm512_unpacklo_ps(a, b), _mm512_unpackhi_ps(a, b));
     vec cd = v_add(_mm512_unpacklo_ps(c, d), _mm512_unpackhi_ps(c, d));
     vec low = _mm512_castpd_ps(_mm512_unpacklo_pd(_mm512_castps_pd(ab), _mm512_castps_pd(cd)));
@@ -60,24 +60,7 @@ SK_INLINE vec v_quad_sums(vec a, vec b, vec c, vec d) {
     return v_add(low, high);
 }
 SK_INLINE void v_store_sums(float *p, vec a, vec b, vec c, vec d) {
-    _mm_storeu_ps(p, add_quarters(v_quad_sums(a, b, c, d)));
-}
-SK_INLINE vec v_repeat_quad(const float *p) { return _mm512_broadcast_f32x4(_mm_loadu_ps(p)); }
-SK_INLINE void v_store_quads(float *p, int stride, vec a) {
-    _mm_storeu_ps(p, _mm512_castps512_ps128(a));
-    _mm_storeu_ps(p + stride, _mm512_extractf32x4_ps(a, 1));
-    _mm_storeu_ps(p + 2 * stride, _mm512_extractf32x4_ps(a, 2));
-    _mm_storeu_ps(p + 3 * stride, _mm512_extractf32x4_ps(a, 3));
-}
-SK_INLINE void v_transpose_quads(vec *a) {
-    vec low01 = _mm512_shuffle_f32x4(a[0], a[1], 0x44);
-    vec high01 = _mm512_shuffle_f32x4(a[0], a[1], 0xee);
-    vec low23 = _mm512_shuffle_f32x4(a[2], a[3], 0x44);
-    vec high23 = _mm512_shuffle_f32x4(a[2], a[3], 0xee);
-    a[0] = _mm512_shuffle_f32x4(low01, low23, 0x88);
-    a[1] = _mm512_shuffle_f32x4(low01, low23, 0xdd);
-    a[2] = _mm512_shuffle_f32x4(high01, high23, 0x88);
-    a[3] = _mm512_shuffle_f32x4(high01, high23, 0xdd);
+    _mm_storeu_ps(p, add_quarters(sum_within_quads(a, b, c, d)));
 }
 
 #include "table.h"

@@ -29,15 +29,9 @@ SK_INLINE vec v_bits_to_exponent(vec a) {
     return vreinterpretq_f32_u32(vshlq_n_u32(vreinterpretq_u32_f32(a), 23));
 }
 SK_INLINE float v_sum(vec a) { return vaddvq_f32(a); }
-SK_INLINE vec v_quad_sums(vec a, vec b, vec c, vec d) {
-    return vpaddq_f32(vpaddq_f32(a, b), vpaddq_f32(c, d));
-}
 SK_INLINE void v_store_sums(float *p, vec a, vec b, vec c, vec d) {
-    v_store(p, v_quad_sums(a, b, c, d));
+    v_store(p, vpaddq_f32(vpaddq_f32(a, b), vpaddq_f32(c, d)));
 }
-SK_INLINE vec v_repeat_quad(const float *p) { return v_load(p); }
-SK_INLINE void v_store_quads(float *p, int stride, vec a) { (void)stride, v_store(p, a); }
-SK_INLINE void v_transpose_quads(vec *a) { (void)a; }
 
 #include "table.h"
 #endif

@@ -59,19 +59,4 @@ SK_INLINE void v_store_sums(float *p, vec a, vec b, vec c, vec d) {
     p[0] = v_sum(a), p[1] = v_sum(b), p[2] = v_sum(c), p[3] = v_sum(d);
 }
 
-/* A quad is four neighbouring lanes. Wider vectors have two or four; this has one. */
-
-/* Gives in each quad the sums of that quad of a, b, c and d. */
-SK_INLINE vec v_quad_sums(vec a, vec b, vec c, vec d) {
-    float sums[4];
-    v_store_sums(sums, a, b, c, d);
-    return v_load(sums);
-}
-/* Loads the same four floats into every quad. */
-SK_INLINE vec v_repeat_quad(const float *p) { return v_load(p); }
-/* Stores quad q at p + q * stride. */
-SK_INLINE void v_store_quads(float *p, int stride, vec a) { (void)stride, v_store(p, a); }
-/* Swaps quad q of a[r] with quad r of a[q], among as many vectors as each has quads. */
-SK_INLINE void v_transpose_quads(vec *a) { (void)a; }
-
 #include "table.h"
