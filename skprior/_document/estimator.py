@@ -262,10 +262,10 @@ class GlobalPVDBOW(SupervisedModel):
         -------
         dict of ndarray
             Each ``feature``, its ``kind`` and its ``contribution`` towards ``label``,
-            the largest first whichever its sign, and last the ``<baseline>`` that an
-            empty document scores. They include what a word adds through the dense
-            vector, and sum to the column in :meth:`transform`: to minus that for the
-            first of two classes.
+            the largest first whichever its sign, and last the ``<baseline>`` that no
+            feature accounts for. They include what a word adds through its characters
+            and the dense vector, and sum to the column in :meth:`transform`: to minus
+            that for the first of two classes.
         """
         corpus = self._read(as_one_document(document))
         if len(corpus) != 1:

@@ -66,7 +66,7 @@ class Folds:
         bits = np.zeros(len(units), dtype=np.uint8)
         for fold in range(N_FOLDS):
             bits[copies[folds == fold]] |= np.uint8(1 << fold)
-        return cls(folds, is_labelled, bits[copies], np.count_nonzero(of_copy >= 0))
+        return cls(folds, is_labelled, bits[copies], int((of_copy >= 0).sum()))
 
     @property
     def n_folds(self) -> int:

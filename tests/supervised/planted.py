@@ -13,6 +13,8 @@ STATIC, DYNAMIC, _, DOCUMENTS = EMBEDDINGS
 every_embedding = pytest.mark.parametrize("case", EMBEDDINGS, ids=str)
 # The three word models share all that concerns class columns.
 both_families = pytest.mark.parametrize("case", [STATIC, DOCUMENTS], ids=str)
+# Up to 1,000 labels are solved in closed form, and more by descent.
+both_solvers = pytest.mark.parametrize("n", [400, 1300], ids=["exact", "descent"])
 
 
 def make(case, **params):

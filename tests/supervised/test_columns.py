@@ -26,6 +26,7 @@ from tests.supervised.planted import (
     STATIC,
     WIDTH,
     both_families,
+    both_solvers,
     every_embedding,
     keyed_texts,
     leaning_texts,
@@ -33,9 +34,6 @@ from tests.supervised.planted import (
     pipeline,
     vectors_for,
 )
-
-# Up to 1,000 labels are solved in closed form, and more by descent.
-both_solvers = pytest.mark.parametrize("n", [400, 1300], ids=["exact", "descent"])
 
 
 @every_embedding

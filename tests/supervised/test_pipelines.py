@@ -20,6 +20,7 @@ from tests.supervised.planted import (
     STATIC,
     WIDTH,
     both_families,
+    both_solvers,
     every_embedding,
     keyed_texts,
     leaning_texts,
@@ -27,7 +28,6 @@ from tests.supervised.planted import (
     pipeline,
 )
 
-both_solvers = pytest.mark.parametrize("n", [400, 1300], ids=["exact", "descent"])
 NEW, TRUTH = leaning_texts(2000, seed=9)
 UP, DOWN = ([f"{letter}{i}" for i in range(20)] for letter in "ud")
 
