@@ -86,7 +86,7 @@ class SupervisedModel(WordModel):
                 self._fit_embedding(data)
         return self
 
-    def fit_transform(  # type: ignore[override]  # Routing needs the names.
+    def fit_transform(
         self,
         X: Any,
         y: Any = None,

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from sklearn.base import TransformerMixin
@@ -47,9 +47,8 @@ def migrate_text_to_2(state: State) -> None:
 class TextEstimator(TransformerMixin, StoredEstimator):
     """Base of the estimators that read text.
 
-    A subclass's ``fit`` runs inside ``_fitting()`` and calls
-    ``_check_parameters``, ``_read`` and ``_fit_vocabulary``. Its ``transform``
-    returns ``self._transform(self._read(X))``.
+    A subclass's ``fit`` runs inside ``_fitting()``, and calls ``_check_parameters``
+    and ``_read``.
     """
 
     lowercase: bool
@@ -67,35 +66,6 @@ class TextEstimator(TransformerMixin, StoredEstimator):
     _spelling: int = SPELLING
     # The token_pattern of the Corpus that was fitted, which later text needs too.
     _corpus_pattern: str | None = None
-
-    def fit_transform(self, X: Any, y: Any = None, **fit_params: Any) -> Any:
-        """Fit and transform the same documents, tokenising them once.
-
-        Parameters
-        ----------
-        X : documents
-            As for ``fit``.
-        y : array-like of shape (n_documents,), default=None
-            As for ``fit``.
-        **fit_params : dict
-            Passed on to ``fit``.
-
-        Returns
-        -------
-        array or sparse matrix of shape (n_documents, n_features)
-            The same as ``fit(X).transform(X)``.
-        """
-        self._check_parameters()
-        with self._fitting():
-            corpus = self._read(X)
-            # Not transform: its set_output wrapper would lose the index of X.
-            return self.fit(corpus, y, **fit_params)._transform(corpus)
-
-    def fit(self, X: Any, y: Any = None) -> Self:
-        raise NotImplementedError
-
-    def _transform(self, corpus: Corpus) -> Any:
-        raise NotImplementedError
 
     def _check_parameters(self) -> None:
         """Check the text and running parameters; subclasses add their own."""

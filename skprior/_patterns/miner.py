@@ -219,43 +219,11 @@ class TPDMiner(PatternStore):
         self
             The fitted miner.
         """
-        self._check_parameters()
-        words = list_words(self.vocabulary if vocabulary is None else vocabulary)
-        min_count = self._get_settings().least_count
         with self._fitting():
-            corpus = self._read(X, words)
-            tokens, stop_words = tokens_of(corpus), self._fit_rules(corpus)
-            if isinstance(corpus, MatrixCorpus):
-                rows = {word: row for row, word in enumerate(tokens.types)}
-                encoded = EncodedCorpus(tokens, rows)
-                self._mine(encoded, stop_words.words, counts=corpus.totals)
-                self._columns, self.n_features_in_ = corpus.columns, corpus.n_columns
-            else:
-                found = build_vocabulary(
-                    tokens,
-                    min_count=min_count,
-                    max_features=None,  # Applied later, to what max_df leaves.
-                    stop_words=stop_words.words,
-                    phrases=stop_words.phrases,
-                )
-                self._mine(EncodedCorpus(tokens, found.rows, found.phrases), only=words)
-                self._phrases = found.phrases
-            if not self.vocabulary_:
-                raise ValueError(
-                    f"No word is left after min_count={min_count}, max_df="
-                    f"{self.max_df}, stop_words and vocabulary. Loosen one of them."
-                )
-            if self.boilerplate_words_ and self.skip_boilerplate == "auto":
-                warn(
-                    "Many passages recur word for word, as headers and signatures do, "
-                    f"so TPDMiner left {len(self.boilerplate_words_):,} of "
-                    f"{len(self.vocabulary_):,} words out of its sets of words; "
-                    "boilerplate_words_ lists them. Set skip_boilerplate=False to mine "
-                    "every word, or True to leave them out without this warning."
-                )
+            self._fit(X, vocabulary)
         return self
 
-    def fit_transform(  # type: ignore[override]
+    def fit_transform(
         self, X: Any, y: Any = None, *, vocabulary: WordList = None
     ) -> sparse.csr_matrix:
         """Mine the patterns and find them in the same documents, reading them once.
@@ -274,10 +242,8 @@ class TPDMiner(PatternStore):
         sparse matrix of shape (n_documents, n_patterns)
             The same as ``fit(X).transform(X)``.
         """
-        self._check_parameters()
-        words = list_words(self.vocabulary if vocabulary is None else vocabulary)
         with self._fitting():
-            return super().fit_transform(self._read(X, words), y, vocabulary=words)
+            return self._transform(self._fit(X, vocabulary))
 
     def transform(self, X: Any, *, vocabulary: WordList = None) -> sparse.csr_matrix:
         """Mark the patterns that each document holds.
@@ -307,6 +273,42 @@ class TPDMiner(PatternStore):
             check_width(corpus.n_columns, self.n_features_in_)
         return self._transform(corpus)
 
+    def _fit(self, X: Any, vocabulary: WordList) -> Corpus:
+        self._check_parameters()
+        words = list_words(self.vocabulary if vocabulary is None else vocabulary)
+        min_count = self._get_settings().least_count
+        corpus = self._read(X, words)
+        tokens, stop_words = tokens_of(corpus), self._fit_rules(corpus)
+        if isinstance(corpus, MatrixCorpus):
+            rows = {word: row for row, word in enumerate(tokens.types)}
+            encoded = EncodedCorpus(tokens, rows)
+            self._mine(encoded, stop_words.words, counts=corpus.totals)
+            self._columns, self.n_features_in_ = corpus.columns, corpus.n_columns
+        else:
+            found = build_vocabulary(
+                tokens,
+                min_count=min_count,
+                max_features=None,  # Applied later, to what max_df leaves.
+                stop_words=stop_words.words,
+                phrases=stop_words.phrases,
+            )
+            self._mine(EncodedCorpus(tokens, found.rows, found.phrases), only=words)
+            self._phrases = found.phrases
+        if not self.vocabulary_:
+            raise ValueError(
+                f"No word is left after min_count={min_count}, max_df="
+                f"{self.max_df}, stop_words and vocabulary. Loosen one of them."
+            )
+        if self.boilerplate_words_ and self.skip_boilerplate == "auto":
+            warn(
+                "Many passages recur word for word, as headers and signatures do, "
+                f"so TPDMiner left {len(self.boilerplate_words_):,} of "
+                f"{len(self.vocabulary_):,} words out of its sets of words; "
+                "boilerplate_words_ lists them. Set skip_boilerplate=False to mine "
+                "every word, or True to leave them out without this warning."
+            )
+        return corpus
+
     def _fit_encoded(self, corpus: EncodedCorpus) -> Self:
         """Fit on another model's tokens, within that model's vocabulary.
 
@@ -334,8 +336,6 @@ class TPDMiner(PatternStore):
         words: list[str] | None = None,
         default_words: list[str] | None = None,
     ) -> Corpus:
-        if isinstance(X, MatrixCorpus):
-            return X
         if self.text_column is not None and as_table(X) is not None:
             return super()._read(X)
         matrix, names = as_matrix(X)
