@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from sklearn.base import TransformerMixin
@@ -110,20 +110,17 @@ class TextEstimator(TransformerMixin, StoredEstimator):
         """Tokenise any accepted form of input, reading it once."""
         return self._respell(read_corpus(X, self._rules(), self.text_column))
 
-    def _read_timed(
-        self, X: Any, time_column: Any, labels: list[str] | None = None
+    def _read_labelled(
+        self,
+        X: Any,
+        column: Any,
+        kind: Literal["time", "category"],
+        order: list[str] | None = None,
     ) -> Corpus:
-        """As ``_read``, with a time for each document; ``labels`` orders names."""
-        corpus = read_labelled_corpus(
-            X, self._rules(), self.text_column, time_column, "time", labels
-        )
-        return self._respell(corpus)
-
-    def _read_categorised(self, X: Any, category_column: Any) -> Corpus:
-        """As ``_read``, with a category for each document."""
+        """As ``_read``, with each document's slice; ``order`` lists named times."""
         return self._respell(
             read_labelled_corpus(
-                X, self._rules(), self.text_column, category_column, "category"
+                X, self._rules(), self.text_column, column, kind, order
             )
         )
 

@@ -204,7 +204,7 @@ class CategoricalPriorEmbedding(SlicedEmbedding):
         check_real("sigma_c", self.sigma_c, also=["auto"])
 
     def _read(self, X: Any) -> Corpus:
-        return self._read_categorised(X, self.category_column)
+        return self._read_labelled(X, self.category_column, "category")
 
     def _make_partition(self, corpus: Corpus) -> CategorySlices:
         return make_categories(corpus)

@@ -223,7 +223,7 @@ class DynamicPriorEmbedding(SlicedEmbedding):
         check_real("sigma_d", self.sigma_d, also=["auto"])
 
     def _read(self, X: Any, labels: list[str] | None = None) -> Corpus:
-        return self._read_timed(X, self.time_column, labels)
+        return self._read_labelled(X, self.time_column, "time", labels)
 
     def _read_fitted(self, X: Any) -> Corpus:
         """Read documents whose times may be plain names of the fitted categories."""
