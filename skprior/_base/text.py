@@ -18,6 +18,7 @@ from skprior._corpus.reading import (
     respell,
 )
 from skprior._runtime.parallel import count_threads
+from skprior._runtime.records import are_strings, require
 from skprior._runtime.validation import check_integer, check_stored_array, check_verbose
 from skprior._text.encoded import DROPPED, EncodedCorpus, Phrase, sort_phrases
 from skprior._text.rules import TextRules
@@ -170,24 +171,14 @@ class TextEstimator(TransformerMixin, StoredEstimator):
 
     def _check_state(self) -> None:
         words = self.vocabulary_
-        if not (
-            isinstance(words, dict)
-            and all(isinstance(word, str) for word in words)
-            and list(words.values()) == list(range(len(words)))
-        ):
-            raise ValueError("The model is damaged: vocabulary_ is not in row order.")
+        require(isinstance(words, dict) and are_strings(list(words)))
+        require(list(words.values()) == list(range(len(words))))
         check_stored_array("word_counts_", self.word_counts_, np.int64, (len(words),))
-        if not all(
-            (name == DROPPED or name in words)
-            and len(run) > 1
-            and all(isinstance(token, str) for token in run)
-            for name, run in self._phrases
-        ):
-            raise ValueError("The model is damaged: it lists a phrase that it lacks.")
-        if self._spelling not in SPELLINGS or not isinstance(
-            self._corpus_pattern, str | None
-        ):
-            raise ValueError("The model is damaged: it does not say how it reads text.")
+        for name, run in self._phrases:
+            require(name == DROPPED or name in words)
+            require(are_strings(run) and len(run) > 1)
+        require(self._spelling in SPELLINGS)
+        require(isinstance(self._corpus_pattern, str | None))
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -37,6 +37,7 @@ from skprior._embedding.train.held_out import evaluation_sampling, log_likelihoo
 from skprior._embedding.train.inputs import PreparedCorpus, WordSettings
 from skprior._embedding.train.prior import PAPER_VARIANCES, Variances
 from skprior._embedding.train.sampling import SlicedText
+from skprior._runtime.records import are_strings, check_floats, require
 from skprior._runtime.training import draw_seed
 from skprior._runtime.validation import (
     check_fits_in_memory,
@@ -58,7 +59,7 @@ _WIDEST_WINDOW = 1000
 _MOST_NEGATIVES = 1000
 _MOST_VIEWS = 64
 _MOST_ROWS = 2**31 - 1
-_LARGEST_VALUE = 1e12
+_LARGEST_COUNT = 1e12
 
 
 class PriorEmbedding(AnchoredEstimator):
@@ -452,43 +453,31 @@ class PriorEmbedding(AnchoredEstimator):
 
     def _check_state(self) -> None:
         super()._check_state()
-        n_words, contexts = len(self.vocabulary_), self.context_vectors_
-        check_stored_array("context_vectors_", contexts, np.float32, (n_words, None))
-        partition, (vectors, scores) = self._partition, self._stored_vectors()
-        shape = (*(() if partition.kind is None else (None,)), *contexts.shape)
-        check_stored_array("word_vectors_", vectors, np.float32, shape)
-        shape = vectors.shape
-        check_stored_array("the offsets", self._score_offsets, np.float32, shape[:-1])
-        check_stored_array("the weights", self._pool_weights, np.float32, (n_words,))
-        counts_shape = (len(partition), n_words)
-        check_stored_array("the counts", self._counts_by_slice, np.int64, counts_shape)
-        names = self.dimension_names_
-        arrays = [vectors, contexts, self._score_offsets, self._pool_weights]
+        counts, contexts = self.word_counts_, self.context_vectors_
+        names, partition = self.dimension_names_, self._partition
+        require(0 < counts.min(initial=1) <= counts.max(initial=0) < _LARGEST_COUNT)
+        check_floats("context_vectors_", contexts, len(counts), None)
+        require(isinstance(names, list) and are_strings(names))
+        require(len(names) <= contexts.shape[1] <= _MOST_COMPONENTS)
+        require(is_report(self.anchor_report_, self.vocabulary_))
+
+        vectors, scores = self._stored_vectors()
+        periods = () if partition.kind is None else (None,)
+        check_floats("word_vectors_", vectors, *periods, *contexts.shape)
+        require(0 < vectors.size <= len(partition) * contexts.size)
+        check_floats("the offsets", self._score_offsets, *vectors.shape[:-1])
+        require(self._score_offsets.size <= _MOST_ROWS)
+        cells = len(partition), len(counts)
+        check_stored_array("the counts", self._counts_by_slice, np.int64, cells)
         if scores is not None:
-            scores.check((*counts_shape, len(names)))
-            arrays += [scores.means, scores.stds]
+            scores.check((*cells, len(names)))
+
+        check_floats("the weights", self._pool_weights, len(counts))
+        require(self._pool_weights.min() > 0)
         if (adapted := self._adapted_scores) is not None:
-            check_stored_array(
-                "the adapted scores", adapted, np.float32, (n_words, len(names))
-            )
-            arrays.append(adapted)
-        if not (
-            0 < vectors.size <= len(partition) * contexts.size
-            and all(
-                a.min() > -_LARGEST_VALUE and a.max() < _LARGEST_VALUE for a in arrays
-            )
-            and self._score_offsets.size <= _MOST_ROWS
-            and self.word_counts_.min() > 0
-            and self.word_counts_.max() < _LARGEST_VALUE
-            and self._pool_weights.min() > 0
-            and type(self._window) is type(self._auto_min_count) is int
-            and 1 <= self._window <= _WIDEST_WINDOW
-            and isinstance(names, list)
-            and all(isinstance(name, str) for name in names)
-            and len(names) <= contexts.shape[1] <= _MOST_COMPONENTS
-            and is_report(self.anchor_report_, self.vocabulary_)
-        ):
-            raise ValueError("The model is damaged: its fitted attributes disagree.")
+            check_floats("the adapted scores", adapted, len(counts), len(names))
+        require(type(self._window) is type(self._auto_min_count) is int)
+        require(1 <= self._window <= _WIDEST_WINDOW)
         if hasattr(self, "_class_columns"):
             self._word_features.check()
             classes = getattr(self, "classes_", None)

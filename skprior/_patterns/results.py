@@ -8,6 +8,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from skprior._base.text import TextEstimator
 from skprior._runtime.parallel import run_tasks
+from skprior._runtime.records import are_strings, require
 from skprior._runtime.validation import check_stored_array
 
 from ._kernels import TESTS, score_nodes
@@ -17,7 +18,7 @@ from .mining import Mined, split_nodes
 from .parameters import SearchPlan
 from .significance import compute_pvalues
 from .table import Pattern, PatternSequence, PatternTable, spell_nodes
-from .trie import Trie, is_within
+from .trie import Trie
 
 
 class PatternStore(TextEstimator):
@@ -145,25 +146,13 @@ class PatternStore(TextEstimator):
 
     def _check_state(self) -> None:
         super()._check_state()
-        trie = self._get_trie()
-        check_stored_array("the pattern list", self._nodes, np.int32, (None,))
-        if not (
-            trie.is_valid()
-            and is_within(self._nodes, len(trie.words))
-            and _is_word_list(self._words)
-            and len(set(self._words)) == len(self._words) == trie.n_words
-            and (self._columns is None or _is_word_list(self._columns))
-            and isinstance(self._test, tuple | list)
-            and [type(value) for value in self._test] == [int, float, str]
-            and 0 < self._test[0] <= MAX_DOCUMENTS
-            and self._test[2] in TESTS
-        ):
-            raise ValueError("The model is damaged: its patterns are inconsistent.")
+        trie, words = self._get_trie(), self._words
+        trie.check(self._nodes)
+        require(are_strings(words) and len(set(words)) == len(words) == trie.n_words)
+        require(self._columns is None or are_strings(self._columns))
+        require([type(value) for value in self._test] == [int, float, str])
+        require(0 < self._test[0] <= MAX_DOCUMENTS and self._test[2] in TESTS)
         if self._theta is not None or self._statistic is not None:
             shape = self._nodes.shape
             check_stored_array("theta_", self._theta, np.float64, shape)
             check_stored_array("statistic_", self._statistic, np.float64, shape)
-
-
-def _is_word_list(words: object) -> bool:
-    return isinstance(words, list) and all(isinstance(word, str) for word in words)

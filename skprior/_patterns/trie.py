@@ -6,6 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from skprior._runtime.records import require
+from skprior._runtime.validation import check_stored_array
+
 from ._kernels import HIGHEST_ORDER
 
 MAX_NODES = 2**31 - 2
@@ -108,29 +111,14 @@ class Trie(NamedTuple):
         trie = Trie(renumbered[self.words[kept]], self.supports[kept], first_child)
         return trie, renumbered[nodes]
 
-    def is_valid(self) -> bool:
-        """Tell whether the kernels can walk these arrays safely."""
-        if not all(is_int32_vector(array) for array in self):
-            return False
+    def check(self, nodes: np.ndarray) -> None:
+        """Raise ValueError unless the kernels can walk to these nodes safely."""
+        for array in (*self, nodes):
+            check_stored_array("each array of patterns", array, np.int32, (None,))
         n_nodes, first_child = len(self.words), self.first_child
-        return bool(
-            len(self.supports) == n_nodes == len(first_child) - 1
-            and first_child[0] >= 0
-            and first_child[-1] == n_nodes
-            and (first_child[:-1] <= first_child[1:]).all()
-            and self.get_nodes(HIGHEST_ORDER).stop == n_nodes
-            and is_within(self.words, self.n_words)
-        )
-
-
-def is_int32_vector(array: object) -> bool:
-    return (
-        isinstance(array, np.ndarray)
-        and array.dtype == np.int32
-        and array.ndim == 1
-        and array.flags.c_contiguous
-    )
-
-
-def is_within(indices: np.ndarray, size: int) -> bool:
-    return not len(indices) or bool(indices.min() >= 0 and indices.max() < size)
+        require(len(self.supports) == n_nodes == len(first_child) - 1)
+        require(first_child[0] >= 0 and first_child[-1] == n_nodes)
+        require((first_child[:-1] <= first_child[1:]).all())
+        require(self.get_nodes(HIGHEST_ORDER).stop == n_nodes)
+        for indices, size in (self.words, self.n_words), (nodes, n_nodes):
+            require(((indices >= 0) & (indices < size)).all())

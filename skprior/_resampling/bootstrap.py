@@ -9,7 +9,7 @@ from sklearn.base import MetaEstimatorMixin, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from skprior._base.stored import State, StoredEstimator, public
+from skprior._base.stored import StoredEstimator, public
 from skprior._corpus.corpus import Corpus
 from skprior._embedding.access import (
     check_stored,
@@ -36,6 +36,7 @@ from skprior._resampling.words import (
     slice_intervals,
     tabulate_words,
 )
+from skprior._runtime.records import require
 from skprior._runtime.validation import check_integer, check_stored_array
 from skprior._stats.intervals import Table, check_confidence
 from skprior._stats.variance import Design, PooledDesign
@@ -559,23 +560,19 @@ class BootstrapEmbedding(MetaEstimatorMixin, TransformerMixin, StoredEstimator):
                 if self._has_groups
                 else document_keys(model, refitter.corpus)
             )
-            self._draws: State | None = {"keys": keys, "counts": draws}
+            self._draws: Draws | None = Draws(keys, draws)
         return refitter.corpus
 
-    def _restore(self) -> tuple[Design | PooledDesign, Draws | None]:
-        """Give the stored design and draws their types; older states lack them."""
-        n_units, n_resamples = self.n_units_, len(self.resampled_scores_)
-        draws = None if self._draws is None else Draws.restore(self._draws, n_resamples)
+    def _restore_design(self) -> Design | PooledDesign:
         if self._design is None:
-            return PooledDesign(n_units), draws
-        return Design.restore(n_units, self._design), draws
+            return PooledDesign(self.n_units_)
+        return Design.restore(self.n_units_, self._design)
 
     def _resamples(self) -> Resamples:
         check_is_fitted(self)
         model, pooling = fitted_words(self.estimator_), self._resampled_pooling
-        return Resamples(
-            model, self.resampled_scores_, pooling, *self._restore(), self._has_groups
-        )
+        scores, design = self.resampled_scores_, self._restore_design()
+        return Resamples(model, scores, pooling, design, self._draws, self._has_groups)
 
     def _start_query(
         self, dimension: str | None, confidence: float
@@ -586,22 +583,20 @@ class BootstrapEmbedding(MetaEstimatorMixin, TransformerMixin, StoredEstimator):
 
     def _check_state(self) -> None:
         model = self.estimator_
-        if not (isinstance(model, PriorEmbedding) and hasattr(model, "vocabulary_")):
-            raise ValueError("The model is damaged: estimator_ is not an embedding.")
+        require(isinstance(model, PriorEmbedding) and hasattr(model, "vocabulary_"))
         shape = check_stored(model)
         scores, pooling = self.resampled_scores_, self._resampled_pooling
         check_stored_array("resampled_scores_", scores, np.float32, (None, *shape))
         shapes = {"pooled": scores.shape, "weights": (len(scores), shape[-1])}
-        if not isinstance(pooling, dict) or not set(pooling) <= set(shapes):
-            raise ValueError("The model is damaged: it lacks its resamples' pooling.")
+        require(isinstance(pooling, dict) and set(pooling) <= set(shapes))
         for name, array in pooling.items():
             check_stored_array(f"the resampled {name}", array, np.float32, shapes[name])
         check_stored_array("n_units_", self.n_units_, np.int64, shape[1:2])
-        if len(scores) < 2 or self.n_units_.min() < 0 or self.n_units_.max() < 2:
-            raise ValueError("The model is damaged: it has too few resamples or units.")
-        if not (scores.size and isinstance(self._has_groups, bool)):
-            raise ValueError("The model is damaged: its fitted attributes disagree.")
-        self._restore()
+        require(self.n_units_.min() >= 0 and self.n_units_.max() >= 2)
+        require(len(scores) >= 2 and scores.size and isinstance(self._has_groups, bool))
+        self._restore_design()
+        if self._draws is not None:
+            self._draws.check(len(scores))
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -1,6 +1,7 @@
 """What is stored of BootstrapEmbedding, and how older states are brought up to date."""
 
 from skprior._base.stored import Schema, State
+from skprior._resampling.units import Draws
 
 
 def _to_version_2(state: State) -> None:
@@ -26,4 +27,5 @@ SCHEMA = Schema(
         "_draws",
     ),
     migrations=(_to_version_2, _to_version_3),
+    records={"_draws": lambda state: Draws(**state)},
 )

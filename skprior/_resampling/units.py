@@ -4,7 +4,7 @@ import zlib
 from dataclasses import dataclass
 from itertools import pairwise
 from numbers import Integral
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -32,14 +32,10 @@ class Draws:
     keys: NDArray[np.int64]
     counts: NDArray[np.uint8]  # resamples x groups
 
-    @classmethod
-    def restore(cls, arrays: Any, n_resamples: int) -> Self:
-        if not isinstance(arrays, dict) or set(arrays) != {"keys", "counts"}:
-            raise ValueError("The model is damaged: it lacks its resamples' draws.")
-        keys, counts = arrays["keys"], arrays["counts"]
-        check_stored_array("the keys", keys, np.int64, (None,))
-        check_stored_array("the draws", counts, np.uint8, (n_resamples, len(keys)))
-        return cls(keys, counts)
+    def check(self, n_resamples: int) -> None:
+        check_stored_array("the keys", self.keys, np.int64, (None,))
+        shape = n_resamples, len(self.keys)
+        check_stored_array("the draws", self.counts, np.uint8, shape)
 
     def find(self, keys: NDArray[np.int64]) -> NDArray[np.int64]:
         """Give the group of the fit that each key names, or -1.
