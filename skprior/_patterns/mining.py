@@ -143,7 +143,7 @@ def _accept_pairs(index: InvertedIndex, plan: SearchPlan) -> np.ndarray:
                 test_name=plan.deciding_test,
                 theta0=plan.theta0,
                 min_statistic=bar,
-                positive_only=plan.positive_only,
+                positive_only=plan.pair_sign == "positive",
             )
         else:
             pairs, strengths = find_pairs(index, roots.start, roots.stop, int(bar))

@@ -64,24 +64,16 @@ class MinerSettings:
 
 
 @dataclass(frozen=True)
-class SearchPlan:
+class SearchPlan(MinerSettings):
     """The search for sets of two or more words, resolved for one corpus."""
 
-    method: str
     min_order: int
     max_order: int
-    min_support: int
-    theta0: float
-    alpha: float
-    test: str
-    positive_only: bool
-    fdr: bool
     n_words: int  # including those under min_support, whose pairs count as tests
-    max_patterns: int | None
-    max_pairs: int | None
-    max_candidates: int | None
-    n_jobs: int | None
-    verbose: int | str
+
+    @property
+    def fdr(self) -> bool:
+        return self.correction == "fdr"
 
     @property
     def deciding_test(self) -> str:
@@ -190,22 +182,15 @@ def make_plan(settings: MinerSettings, n_documents: int, n_words: int) -> Search
         max_pairs = None
         if settings.max_patterns is not None and min_order == 2:
             max_pairs = max(_AUTO_MAX_PAIRS, settings.max_patterns)
+    resolved = vars(settings) | {
+        "min_support": least_support(settings, n_documents, 2),
+        "theta0": float(settings.theta0),
+        "test": str(settings.test),
+        "max_patterns": settings.max_patterns and int(settings.max_patterns),
+        "max_pairs": max_pairs and int(max_pairs),
+    }
     return SearchPlan(
-        method=settings.method,
-        min_order=min_order,
-        max_order=max_order,
-        min_support=least_support(settings, n_documents, 2),
-        theta0=float(settings.theta0),
-        alpha=float(settings.alpha),
-        test=str(settings.test),
-        positive_only=settings.pair_sign == "positive",
-        fdr=settings.correction == "fdr",
-        n_words=n_words,
-        max_patterns=settings.max_patterns and int(settings.max_patterns),
-        max_pairs=max_pairs and int(max_pairs),
-        max_candidates=settings.max_candidates,
-        n_jobs=settings.n_jobs,
-        verbose=settings.verbose,
+        **resolved, min_order=min_order, max_order=max_order, n_words=n_words
     )
 
 
