@@ -24,7 +24,7 @@ def match_patterns(
     trie, columns, n_patterns = patterns.trie, patterns.positions, len(patterns.nodes)
     sizes: list[int] = []
 
-    def match(part: slice) -> list[tuple[np.ndarray, np.ndarray]]:
+    def match(part: slice) -> list[sparse.csr_matrix]:
         ids, offsets = corpus.gather(part)
         pieces = []
         # One document can hold millions of patterns. The kernel returns after a fixed
@@ -35,17 +35,17 @@ def match_patterns(
             offsets = offsets[len(ends) - 1 :]
             sizes.append(len(found))
             check_fits_in_memory(
-                8 * sum(sizes),
+                10 * sum(sizes),
                 "The result of transform",
                 "Lower max_patterns, or transform fewer documents at a time.",
             )
-            piece = _to_matrix(found, ends, n_patterns, bool)
-            piece.sort_indices()
-            pieces.append((piece.indices, np.diff(ends)))
+            marks = np.ones(len(found), dtype=bool), found, ends
+            pieces.append(sparse.csr_matrix(marks, shape=(len(ends) - 1, n_patterns)))
+            pieces[-1].sort_indices()
         return pieces
 
     parts = split_documents(corpus)
-    pieces = [(columns[:0], np.zeros(1, dtype=np.int64))]
+    pieces = [sparse.csr_matrix((0, n_patterns), dtype=bool)]
     with (
         progress_bar(len(corpus), verbose, "Matching", "documents") as advance,
         task_runner(n_jobs) as run,
@@ -53,19 +53,7 @@ def match_patterns(
         for part, result in zip(parts, run(match, parts), strict=True):
             pieces += result
             advance(part.stop - part.start)
-    offsets = np.cumsum(np.concatenate([lengths for _, lengths in pieces]))
-    indices = np.empty(offsets[-1], dtype=np.int32)
-    end = len(indices)
-    while pieces:  # Each piece is freed as soon as it is copied.
-        found, _ = pieces.pop()
-        indices[end - len(found) : end] = found
-        end -= len(found)
-    return _to_matrix(indices, offsets, n_patterns, np.float32)
-
-
-def _to_matrix(
-    indices: np.ndarray, offsets: np.ndarray, n_columns: int, dtype: type
-) -> sparse.csr_matrix:
-    ones: np.ndarray = np.ones(len(indices), dtype=dtype)
-    shape = (len(offsets) - 1, n_columns)
-    return sparse.csr_matrix((ones, indices, offsets), shape=shape)
+    matrix = sparse.vstack(pieces, format="csr")
+    pieces.clear()  # Free them before the floats are made.
+    matrix.data = np.ones(matrix.nnz, dtype=np.float32)
+    return matrix
