@@ -95,14 +95,10 @@ def _pool(
     if model.adapted_scores is not None:
         main = model.adapted_scores[rows, dimension]
         resampled = pooling["pooled"][:, dimension, 0, rows]
+        scores = np.vstack([main, resampled], dtype=np.float64).T
     else:
-        column = model.named_columns.start + dimension
-        main = model.vectors(None if index == SHARED else index, column, rows)
-        places = range(len(model.partition)) if index == SHARED else [index]
-        resampled = np.zeros((len(resamples.scores), len(rows)), dtype=np.float32)
-        for place in places:
-            resampled += resamples.scores[:, dimension, place, rows] / len(places)
-    scores = np.vstack([main, resampled]).T.astype(np.float64)
+        own = None if index == SHARED else index
+        scores = resamples.word_scores(dimension, rows, own).T
     ratios = np.ones_like(scores)
     if (
         main_weights := model.pooling.word_weights

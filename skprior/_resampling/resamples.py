@@ -29,6 +29,20 @@ class Resamples:
     draws: Draws | None
     has_groups: bool
 
+    def word_scores(
+        self, dimension: int, rows: NDArray[np.int64], index: int | None
+    ) -> NDArray[np.float64]:
+        """Give the main fit's scores, and below them those of each resample.
+
+        A row of -1 is an unknown word, and a slice of ``None`` is the mean of all.
+        """
+        main = self.model.vectors(
+            index, self.model.named_columns.start + dimension, rows
+        )
+        places = range(len(self.model.partition)) if index is None else [index]
+        total = sum(self.scores[:, dimension, at, rows].astype(float) for at in places)
+        return np.where(rows < 0, np.nan, np.vstack([main, total / len(places)]))
+
     def correct(self, weights: Any) -> Correction:
         """Give the small-sample correction of estimates that weigh the slices so.
 

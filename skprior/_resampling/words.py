@@ -15,7 +15,7 @@ from skprior._embedding.fitted import FittedWords
 from skprior._resampling.resamples import Resamples
 from skprior._runtime.validation import warn
 from skprior._stats.intervals import Estimates, Table
-from skprior._stats.variance import with_model_error
+from skprior._stats.variance import Correction, with_model_error
 from skprior._text.quoting import name_words
 
 # A word in one document or group is missing from 37% of resamples, and in two from
@@ -36,19 +36,26 @@ def estimate_in_slice(
 ) -> Estimates:
     _warn_of_anchors(resamples.model, dimension, rows)
     _warn_of_unused(resamples.model, rows, [index])
-    weights = _slice_weights(resamples, index)
-    fits = _fits(resamples, dimension, rows, weights, _usable(resamples, rows))
-    found = with_model_error(fits[0], fits[1:], resamples.correct(weights))
-    return _widen(found, resamples.model, index, rows, dimension)
+    correction = resamples.correct(_slice_weights(resamples, index))
+    return _estimate(
+        resamples, dimension, rows, index, _usable(resamples, rows), correction
+    )
 
 
-def _widen(
-    found: Estimates, model: FittedWords, index: int | None, *where: Any
+def _estimate(
+    resamples: Resamples,
+    dimension: int,
+    rows: NDArray[np.int64],
+    index: int | None,
+    usable: NDArray[np.bool_],
+    correction: Correction,
 ) -> Estimates:
-    """Refits agree wherever a score is borrowed, so take the fit's error if larger."""
+    model, fits = resamples.model, resamples.word_scores(dimension, rows, index)
+    found = with_model_error(fits[0], np.where(usable, fits[1:], np.nan), correction)
     if model.slice_scores is None or index is None:
         return found
-    own = model.mix[0] * model.slice_scores.stds[index][where]
+    # Refits agree wherever a score is borrowed, so take the fit's error if larger.
+    own = model.mix[0] * model.slice_scores.stds[index, rows, dimension]
     return replace(found, std=np.maximum(found.std, own))
 
 
@@ -99,21 +106,14 @@ def _estimate_by_slice(
     resamples: Resamples, dimensions: list[int], rows: NDArray[np.int64]
 ) -> Estimates:
     """Give estimates of shape words x slices x dimensions."""
-    model = resamples.model
-    usable, n_slices = _usable(resamples, rows), len(model.partition)
+    usable, n_slices = _usable(resamples, rows), len(resamples.model.partition)
     factors, degrees = resamples.correct(sparse.identity(n_slices, format="csr"))
-    scores = resamples.model.named_scores()[dimensions][..., rows].T.astype(np.float64)
-    scores[rows < 0] = np.nan
-    table = Estimates(scores, np.empty(scores.shape), np.empty(scores.shape))
-    # A slice at a time, since the whole vocabulary may be asked for.
-    for index in range(n_slices):
-        resampled = resamples.scores[:, dimensions, index][..., rows].swapaxes(1, 2)
-        resampled[:, ~usable] = np.nan
+    columns = np.empty((3, len(rows), n_slices, len(dimensions)))
+    for index, at in np.ndindex(columns.shape[2:]):
         correction = factors[index], degrees[index]
-        part = with_model_error(scores[:, index], resampled, correction)
-        part = _widen(part, model, index, rows[:, np.newaxis], dimensions)
-        table.std[:, index], table.degrees[:, index] = part.std, part.degrees
-    return table
+        found = _estimate(resamples, dimensions[at], rows, index, usable, correction)
+        columns[:, :, index, at] = found.score, found.std, found.degrees
+    return Estimates(*columns)
 
 
 def contrast_words(
@@ -143,20 +143,19 @@ def contrast_words(
         + ("" if at is None else f" ({model.partition.names[at]})")
         for words, at in zip((first, second), slices, strict=True)
     ]
-    weights = [_slice_weights(resamples, index) for index in slices]
-    usable = np.split(_usable(resamples, np.concatenate(rows)), [len(rows[0])])
+    usable = _usable(resamples, np.concatenate(rows)).all()
     _warn_of_anchors(model, dimension, np.concatenate(rows))
-    for own, index, is_usable in zip(rows, slices, usable, strict=True):
+    means = []
+    for own, index in zip(rows, slices, strict=True):
         _warn_of_unused(model, own, [index])
         if index is not None:  # A side must use its words, and have several groups.
-            is_usable &= model.slice_counts[index, own].any()
-            is_usable &= resamples.design.n_units[index] > 1
-    means = [
-        _fits(resamples, dimension, *side).mean(axis=1, keepdims=True)
-        for side in zip(rows, weights, usable, strict=True)
-    ]
-    fits, correction = means[0] - means[1], resamples.correct(sum(weights))
-    return names, with_model_error(fits[0], fits[1:], correction)
+            usable &= model.slice_counts[index, own].any()
+            usable &= resamples.design.n_units[index] > 1
+        means.append(resamples.word_scores(dimension, own, index).mean(axis=1))
+    fits = (means[0] - means[1])[:, np.newaxis]
+    correction = resamples.correct(sum(_slice_weights(resamples, at) for at in slices))
+    resampled = np.where(usable, fits[1:], np.nan)
+    return names, with_model_error(fits[0], resampled, correction)
 
 
 def _warn_of_anchors(
@@ -202,20 +201,6 @@ def _slice_weights(resamples: Resamples, index: int | None) -> NDArray[np.float6
     if index is None:
         return np.full((1, n_slices), 1 / n_slices)
     return np.eye(1, n_slices, index)
-
-
-def _fits(
-    resamples: Resamples,
-    dimension: int,
-    rows: NDArray[np.int64],
-    weights: NDArray[np.float64],
-    usable: NDArray[np.bool_],
-) -> NDArray[np.float64]:
-    """Give the scores of the main fit, and below them those of each resample."""
-    main = weights @ resamples.model.named_scores()[dimension][:, rows]
-    resampled = weights[0] @ resamples.scores[:, dimension][..., rows]
-    main[:, rows < 0] = resampled[:, ~usable] = np.nan
-    return np.vstack([main, resampled])
 
 
 def _usable(resamples: Resamples, rows: NDArray[np.int64]) -> NDArray[np.bool_]:
