@@ -294,13 +294,13 @@ class FittedWords(Words):
 
     def explain(self, corpus: Corpus, column: int, slice_index: int | None) -> Table:
         """Split the score of a corpus's one document among its words."""
-        tokens, _ = self.encode(corpus).gather()
-        rows, counts = np.unique(tokens, return_counts=True)
+        text = self.encode(corpus)
+        rows, counts = np.unique(text.gather()[0], return_counts=True)
         if (adapted := self.adapted_scores) is not None:
             scores = adapted[rows, column]
         else:
             scores = self.vectors(slice_index, column, rows)
-        contributions = self.pooling.shares(rows, counts) * scores
+        contributions = self.pooling.matrix(text).data * scores
         order = np.argsort(-np.abs(contributions), kind="stable")
         return {
             "word": self.words[rows[order]],

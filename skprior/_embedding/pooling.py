@@ -78,13 +78,6 @@ class Pooling:
         found.data /= np.repeat(found.sum(axis=1), np.diff(found.indptr))
         return found
 
-    def shares(
-        self, rows: NDArray[np.int32], counts: NDArray[np.int64]
-    ) -> NDArray[np.float64]:
-        """Give the weights of one document's distinct words."""
-        weights = self._weights_of(rows) * counts
-        return weights / (weights.sum() or 1)
-
     def _weights_of(self, rows: NDArray[np.int32]) -> NDArray[np.float32]:
         if self.word_weights is None:
             return np.ones(len(rows), dtype=np.float32)
