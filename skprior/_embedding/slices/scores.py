@@ -17,6 +17,7 @@ from skprior._embedding.slices.uses import (
 )
 from skprior._runtime.blas import one_blas_thread
 from skprior._runtime.parallel import run_tasks
+from skprior._runtime.records import check_floats, require
 from skprior._runtime.validation import check_stored_array
 from skprior._stats.designs import Units
 
@@ -43,10 +44,9 @@ class SliceScores(NamedTuple):
     def check(self, shape: tuple[int, int, int]) -> None:
         """Raise ValueError unless these scores, from a file, are whole."""
         for array in self.means, self.stds:
-            check_stored_array("the slices' scores", array, np.float32, shape)
+            check_floats("the slices' scores", array, *shape)
         check_stored_array("the variances", self.step_variances, np.float64, shape[2:])
-        if not (self.stds.size and self.stds.min() >= 0 and self.has_groups in (0, 1)):
-            raise ValueError("The model is damaged: its standard errors are wrong.")
+        require(self.stds.size and self.stds.min() >= 0 and self.has_groups in (0, 1))
 
 
 def static_scores(
