@@ -12,12 +12,23 @@ from libc.string cimport memcpy
 import numpy as np
 
 
-cdef extern from "bits.h" nogil:
-    ctypedef int64_t (*count_common_t)(
-        const uint64_t*, const uint64_t*, Py_ssize_t
-    ) noexcept nogil
-    count_common_t choose_count_common(bint portable)
-    void prefetch(const void* address)
+cdef extern from "kernels.h" nogil:
+    void prefetch "sk_prefetch" (const void* address)
+
+
+cdef inline int64_t count_common(
+    const uint64_t* a, const uint64_t* b, Py_ssize_t n
+) noexcept nogil:
+    """Count the bits that two bitsets share, by sideways addition."""
+    cdef uint64_t x, count = 0
+    cdef Py_ssize_t i
+    for i in range(n):
+        x = a[i] & b[i]
+        x -= (x >> 1) & 0x5555555555555555ULL
+        x = (x & 0x3333333333333333ULL) + ((x >> 2) & 0x3333333333333333ULL)
+        x = (x + (x >> 4)) & 0x0F0F0F0F0F0F0F0FULL
+        count += (x * 0x0101010101010101ULL) >> 56
+    return count
 
 
 cdef struct Index:
@@ -203,7 +214,6 @@ cdef class CliqueSearch:
     cdef const int64_t[::1] edge_offsets
     cdef uint64_t[::1] tile
     cdef Level[MAX_ORDER + 1] levels
-    cdef count_common_t count_common
     cdef int max_order
     cdef int32_t min_support
     cdef bint check_edges
@@ -212,7 +222,7 @@ cdef class CliqueSearch:
 
     def __init__(
         self, index, edges, edge_offsets, int max_order, int32_t min_support,
-        bint check_edges, report, bint portable=False,
+        bint check_edges, report,
     ):
         if not 3 <= max_order <= MAX_ORDER:
             raise ValueError(f"max_order must be from 3 to {MAX_ORDER}.")
@@ -220,7 +230,6 @@ cdef class CliqueSearch:
         self.edges, self.edge_offsets = edges, edge_offsets
         self.max_order, self.min_support = max_order, min_support
         self.check_edges, self.report = check_edges, report
-        self.count_common = choose_count_common(portable)
         self.tile = np.empty(len(edge_offsets), dtype=np.uint64)
 
     def __dealloc__(self):
@@ -353,9 +362,7 @@ cdef class CliqueSearch:
                 if edge[0] != siblings[i]:
                     continue
             if self.min_support:
-                support = self.count_common(
-                    bitsets + i * width, bitsets + j * width, width
-                )
+                support = count_common(bitsets + i * width, bitsets + j * width, width)
                 if support < self.min_support:
                     continue
                 supports[n] = <int32_t>support

@@ -10,7 +10,6 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from skprior._native import dispatch
 from skprior._runtime.parallel import (
     check_stop,
     progress_bar,
@@ -194,7 +193,6 @@ def _search_cliques(
             # Apriori has accepted all pairs of a frequent set: they are frequent too.
             check_edges=plan.method != "apriori",
             report=budget.spend,
-            portable=dispatch.active_variant() == "portable",
         )
         return collect(kernel, kernel.run(roots.start, roots.stop))
 
