@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -119,13 +120,15 @@ class FittedWords(Words):
         value = given.get(self.partition.kind or "")
         return None if value is None else self.partition.find(value)
 
-    def find_dimension(self, dimension: str | None) -> tuple[str, int]:
+    def find_dimension(self, dimension: Any) -> tuple[str, int]:
         """Give a dimension's name and column."""
         names = self.dimension_names
         if not names:
             raise ValueError("This model has no named dimension. Fit it with anchors.")
         if dimension is None and len(names) == 1:
             dimension = names[0]
+        if isinstance(dimension, Integral | np.bool_):  # a class of a codebook
+            dimension = str(dimension)
         if not isinstance(dimension, str) or dimension not in names:
             raise ValueError(f"dimension must be one of {names}; got {dimension!r}.")
         return dimension, names.index(dimension) - len(names)

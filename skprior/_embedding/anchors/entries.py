@@ -3,6 +3,7 @@
 import numbers
 from collections.abc import Iterable, Mapping, Set
 from dataclasses import dataclass
+from difflib import get_close_matches
 from typing import Any
 
 import numpy as np
@@ -53,6 +54,7 @@ def list_anchors(
     if are_poles(anchors):
         anchors = {UNNAMED: anchors}
     classes = [name for name in anchors if not isinstance(anchors[name], Mapping)]
+    _check_spelling(classes)
     found = []
     for name, value in anchors.items():
         if isinstance(value, Mapping):
@@ -81,11 +83,21 @@ def _are_grades(scores: Any) -> bool:
     return all(np.isscalar(score) for _, score in scores.items())
 
 
+def _check_spelling(classes: list[Any]) -> None:
+    """Refuse a misspelt pole, which would turn the poles into a codebook's classes."""
+    missing = [pole for pole in POLES if pole not in classes]
+    for name in classes if len(missing) < len(POLES) else ():
+        if meant := get_close_matches(str(name).lower(), missing, 1, cutoff=0.8):
+            raise ValueError(
+                f"anchors has the key {quote(name)} beside a pole. Write {meant[0]!r}."
+            )
+
+
 def _read_class(
     name: Any, words: Any, classes: list[Any], rules: TextRules
 ) -> list[Anchor]:
     """Read a codebook's entry: a dimension of its own or, if there are two, a pole."""
-    if not isinstance(name, str | numbers.Integral) or name == "":
+    if not isinstance(name, str | numbers.Integral | np.bool_) or name == "":
         raise TypeError(
             f"anchors must name classes by strings or integers; got {quote(name)}."
         )

@@ -145,3 +145,25 @@ def test_with_labels_few_words_or_none_need_reach_min_count(kind, extra):
     assert model.get_feature_names_out()[-3:].tolist() == CLASSES
     assert np.isfinite(vectors).all()
     assert not vectors[:, -3:].any()
+
+
+@pytest.mark.parametrize(
+    ("keys", "meant"),
+    [
+        (["Positive", "negative"], "positive"),
+        (["positive", "negativ"], "negative"),
+        (["positive", "negative", "nuetral"], "neutral"),
+    ],
+)
+def test_a_misspelt_pole_is_no_class(keys, meant):
+    anchors = {key: [word] for key, word in zip(keys, "abc", strict=False)}
+    with pytest.raises(ValueError, match=f"Write '{meant}'"):
+        PriorBernoulliEmbedding(4, anchors=anchors).fit(["a b c"] * 5)
+
+
+@pytest.mark.parametrize("classes", [np.array([False, True]), np.arange(3)])
+def test_a_class_is_asked_for_as_the_codebook_names_it(classes):
+    anchors = {key: [word] for key, word in zip(classes, "abc", strict=False)}
+    model = PriorBernoulliEmbedding(4, anchors=anchors, max_iter=2, random_state=0)
+    scores = model.fit(["a b c"] * 5).word_scores(["a", "b"], classes[1])
+    assert scores == pytest.approx([-1, 1], abs=0.01)
