@@ -12,6 +12,7 @@ from skprior._embedding.base import PriorEmbedding, is_pair
 from skprior._embedding.fitted import FittedWords, Table
 from skprior._embedding.slices.partition import find_periods
 from skprior._embedding.slices.scores import SliceScores
+from skprior._runtime.validation import check_fits_in_memory
 from skprior._text.documents import find_documents
 from skprior._text.frames import as_table
 
@@ -152,6 +153,8 @@ class SlicedEmbedding(PriorEmbedding):
         vectors, scores = self._stored_vectors()
         n_slices = len(self._partition)
         if len(vectors) < n_slices or scores is not None:
+            remedy = "Ask word_table or most_similar for the words that you need."
+            check_fits_in_memory(n_slices * vectors[0].nbytes, "word_vectors_", remedy)
             vectors = vectors[find_periods(n_slices, len(vectors))]
         if scores is not None:
             vectors[:, :, -len(self.dimension_names_) :] = scores.means

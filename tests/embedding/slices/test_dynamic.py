@@ -212,3 +212,12 @@ def test_time_survives_cross_validation(form):
     search = GridSearchCV(pipeline, grid, scoring="accuracy", cv=2, error_score="raise")
     assert search.fit(X, LABELS).best_score_ > 0.95
     assert np.mean(cross_val_predict(pipeline, X, LABELS, cv=2) == LABELS) > 0.95
+
+
+def test_all_slices_vectors_are_refused_where_they_would_not_fit(machine_memory):
+    pairs = [([f"w{i}", f"v{i}"], i) for i in range(200)]
+    machine_memory(50e6)
+    model = DynamicPriorEmbedding(200, min_count=1, max_iter=1).fit(pairs)
+    assert len(model.most_similar("w0", time=0)) == 1
+    with pytest.raises(ValueError, match=r"word_vectors_ would take.*word_table"):
+        _ = model.word_vectors_
