@@ -26,9 +26,8 @@ from numpy.typing import NDArray
 import skprior
 from benchmarks._data import load_records
 from benchmarks._measure import added_memory, print_table
+from skprior._stats.intervals import Table
 from skprior.stats import regress
-
-Table = dict[str, NDArray[Any]]
 
 N_CODED = 300
 # A smaller source would often have no coded document, which regress refuses.

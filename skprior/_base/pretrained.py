@@ -13,8 +13,8 @@ from sklearn.base import BaseEstimator
 
 from skprior._base.unwrap import find_models
 from skprior._base.vectors import (
-    Encoder,
     VectorTable,
+    WordEncoder,
     find_encoder,
     find_table,
     keyed_vectors,
@@ -181,7 +181,7 @@ def _find_vectors(
     return OutsideVectors(numbers, vectors), keys
 
 
-def _encode(encoder: Encoder, words: list[str], name: str) -> Iterator[Any]:
+def _encode(encoder: WordEncoder, words: list[str], name: str) -> Iterator[Any]:
     for first in range(0, len(words), _BATCH):
         batch = words[first : first + _BATCH]
         result = encoder(list(batch))

@@ -14,8 +14,9 @@ from skprior._corpus.access import join_corpora, tokens_of
 from skprior._corpus.corpus import Corpus
 from skprior._runtime.parallel import in_background
 from skprior._runtime.validation import check_flag, check_integer, check_option
+from skprior._stats.intervals import Table
 from skprior._supervised.columns import ClassColumns
-from skprior._supervised.explanation import Parts, Table
+from skprior._supervised.explanation import Parts
 from skprior._supervised.fit import AnchorPrior
 from skprior._supervised.folds import Folds, distinct_rows, number_copies
 from skprior._supervised.predictor import Features

@@ -10,7 +10,7 @@ from skprior._runtime.validation import warn
 from skprior._text.frames import as_table, plain_values
 from skprior._text.quoting import name_words
 
-Encoder = Callable[[list[str]], Any]
+WordEncoder = Callable[[list[str]], Any]
 
 # A column's kind is told from this many of its cells; a few may be missing.
 _FIRST_CELLS = 20
@@ -29,7 +29,7 @@ def keyed_vectors(source: Any) -> Any:
     return keyed if hasattr(keyed, "index_to_key") else None
 
 
-def find_encoder(source: Any) -> Encoder | None:
+def find_encoder(source: Any) -> WordEncoder | None:
     """Give the function with which a source makes vectors for a list of words."""
     if (keyed := keyed_vectors(source)) is not None:  # FastText has subword buckets.
         return keyed.__getitem__ if getattr(keyed, "bucket", 0) else None

@@ -34,8 +34,8 @@ from skprior._runtime.blas import one_blas_thread
 from skprior._runtime.parallel import count_threads
 from skprior._runtime.records import are_strings, require
 from skprior._runtime.validation import check_flag, check_verbose, warn
+from skprior._stats.intervals import Table
 from skprior._supervised.design import Floats
-from skprior._supervised.explanation import Table
 from skprior._supervised.folds import Folds
 from skprior._supervised.predictor import Features, LinearPredictor
 from skprior._supervised.sparse import Indices, Matrix

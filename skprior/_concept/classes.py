@@ -12,8 +12,8 @@ from skprior._concept.base import predict_by_anchors
 from skprior._concept.reading import Reading
 from skprior._embedding.anchors.entries import are_poles
 from skprior._embedding.anchors.report import class_words
+from skprior._stats.intervals import Table
 from skprior._supervised.design import Floats
-from skprior._supervised.explanation import Table
 from skprior._supervised.fit import AnchorPrior, count_targets
 from skprior._supervised.predictor import LinearPredictor
 from skprior._supervised.self_training import (

@@ -28,9 +28,9 @@ from skprior._embedding.anchors.entries import Anchor
 from skprior._embedding.anchors.report import class_words
 from skprior._runtime.records import require
 from skprior._runtime.validation import check_stored_array
+from skprior._stats.intervals import Table
 from skprior._supervised.calibration import fit_log_odds
 from skprior._supervised.design import Floats
-from skprior._supervised.explanation import Table
 from skprior._supervised.fit import count_targets
 from skprior._supervised.prior import match_classes
 from skprior._supervised.sparse import Indices

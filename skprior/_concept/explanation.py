@@ -8,8 +8,9 @@ import numpy as np
 
 from skprior._concept.features import Vectorizer
 from skprior._embedding.fitted import FittedWords
+from skprior._stats.intervals import Table
 from skprior._supervised.design import Floats
-from skprior._supervised.explanation import BASELINE, Table, split_score
+from skprior._supervised.explanation import BASELINE, split_score
 from skprior._supervised.predictor import Features, LinearPredictor
 from skprior._supervised.sparse import Indices, Matrix
 from skprior._text.encoded import EncodedCorpus

@@ -6,7 +6,7 @@ from typing import TypeVar
 import numpy as np
 
 from skprior._corpus.corpus import Corpus
-from skprior._corpus.packing import Parts
+from skprior._corpus.packing import CorpusParts
 from skprior._text.encoded import join_tokens
 from skprior._text.labels import Factor, read_categories
 from skprior._text.rules import Tokenisation
@@ -40,7 +40,7 @@ def make_corpus(
     *,
     kind: type[Kind] = Corpus,  # type: ignore[assignment]
 ) -> Kind:
-    return kind._from_parts(Parts(tokens, tokenisation, times, categories))
+    return kind._from_parts(CorpusParts(tokens, tokenisation, times, categories))
 
 
 def with_tokens(corpus: Corpus, tokens: Tokens) -> Corpus:

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from skprior._corpus import pickling
 from skprior._corpus.files import FileReader, choose_format, find_files
 from skprior._corpus.folder import SavedCorpus, open_folder, write_folder
-from skprior._corpus.packing import Parts, pack_in_pieces
+from skprior._corpus.packing import CorpusParts, pack_in_pieces
 from skprior._runtime.atomic import as_path
 from skprior._runtime.parallel import progress_bar
 from skprior._runtime.public import public
@@ -54,13 +54,15 @@ class Corpus:
         raise TypeError("Build a Corpus with Corpus.from_texts, from_files or load.")
 
     @cached_property
-    def _parts(self) -> Parts:
+    def _parts(self) -> CorpusParts:
         """A plain attribute, except in a corpus that was unpickled from a path."""
         assert self._origin is not None
         return self._origin.parts()
 
     @classmethod
-    def _from_parts(cls, parts: Parts, origin: pickling.Origin | None = None) -> Self:
+    def _from_parts(
+        cls, parts: CorpusParts, origin: pickling.Origin | None = None
+    ) -> Self:
         corpus = cls.__new__(cls)
         corpus._parts, corpus._origin = parts, origin
         return corpus
@@ -139,9 +141,9 @@ class Corpus:
         if isinstance(X, Corpus):
             X._check_unaltered()
 
-        def describe(tokens: Tokens) -> Parts:
+        def describe(tokens: Tokens) -> CorpusParts:
             if not isinstance(X, Corpus):
-                return Parts(tokens, Tokenisation.of(rules))
+                return CorpusParts(tokens, Tokenisation.of(rules))
             own = X._parts.with_own_labels()
             made = own.tokenisation.reread(rules)
             return replace(own, tokens=tokens, tokenisation=made)
@@ -273,9 +275,9 @@ class Corpus:
         times = None if callable(times) else times
         categories = None if callable(categories) else categories
 
-        def describe(tokens: Tokens) -> Parts:
+        def describe(tokens: Tokens) -> CorpusParts:
             made = Tokenisation.of(rules)
-            return Parts(tokens, made, reader.times(), reader.categories())
+            return CorpusParts(tokens, made, reader.times(), reader.categories())
 
         return cls._build(reader, rules, describe, times, categories, dir, verbose)
 
@@ -284,7 +286,7 @@ class Corpus:
         cls,
         documents: Iterable[Any],
         rules: TextRules,
-        describe: Callable[[Tokens], Parts],
+        describe: Callable[[Tokens], CorpusParts],
         times: Any,
         categories: Any,
         dir: PathLike | None,
@@ -292,7 +294,7 @@ class Corpus:
     ) -> "Corpus":
         """Tokenise the documents, and only then read their times and categories."""
 
-        def read(spill: Spill | None) -> Parts:
+        def read(spill: Spill | None) -> CorpusParts:
             parts = describe(tokenise(_with_progress(documents, verbose), rules, spill))
             if times is not None:
                 parts = replace(parts, times=parse_times(times))
@@ -335,7 +337,7 @@ class Corpus:
         self._check_unaltered()
         parts = self._parts.with_own_labels()
 
-        def pack(spill: Spill) -> Parts:
+        def pack(spill: Spill) -> CorpusParts:
             words = pack_in_pieces(parts.tokens, spill)
             return replace(parts, tokens=replace(parts.tokens, types=words))
 

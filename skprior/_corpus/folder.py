@@ -24,7 +24,7 @@ import numpy as np
 from filelock import FileLock
 from numpy.typing import NDArray
 
-from skprior._corpus.packing import Parts, unpack
+from skprior._corpus.packing import CorpusParts, unpack
 from skprior._runtime.atomic import partial_file, publish, replacing
 from skprior._text.tokens import Spill
 
@@ -43,7 +43,7 @@ class SavedCorpus:
 
     path: Path
     checksum: str
-    parts: Parts
+    parts: CorpusParts
     ids_path: Path
     ids_stamp: tuple[int, ...] | None
 
@@ -62,7 +62,7 @@ class SavedCorpus:
             reopen_folder(self.path, self.checksum)
 
 
-def write_folder(path: Path, fill: Callable[[Spill], Parts]) -> SavedCorpus:
+def write_folder(path: Path, fill: Callable[[Spill], CorpusParts]) -> SavedCorpus:
     """Save the ids that ``fill`` spills, and the other parts, which it returns.
 
     If that fails, the folder is left as it was.
@@ -99,7 +99,7 @@ def write_folder(path: Path, fill: Callable[[Spill], Parts]) -> SavedCorpus:
         raise
 
 
-def _list_contents(parts: Parts) -> Iterator[tuple[str, bytes | memoryview]]:
+def _list_contents(parts: CorpusParts) -> Iterator[tuple[str, bytes | memoryview]]:
     yield "offsets", _little_endian(np.append(0, np.cumsum(parts.tokens.lengths)))
     words = json.dumps(parts.tokens.types, ensure_ascii=False)
     yield "words", words.encode("utf-8", "surrogatepass")
@@ -118,7 +118,7 @@ def _publish(file: IO[bytes], target: Path) -> None:
             raise
 
 
-def _write_manifest(path: Path, parts: Parts, checksums: dict[str, str]) -> None:
+def _write_manifest(path: Path, parts: CorpusParts, checksums: dict[str, str]) -> None:
     manifest = {
         "format": FORMAT,
         "version": VERSION,

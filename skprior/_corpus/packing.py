@@ -18,7 +18,7 @@ _TOKENS_PER_PIECE = 1 << 22
 
 
 @dataclass(frozen=True)
-class Parts:
+class CorpusParts:
     """All that a corpus holds."""
 
     tokens: Tokens
@@ -36,8 +36,8 @@ class Parts:
                     f"{name} has {len(column)} entries for {n_documents} documents."
                 )
 
-    def select(self, documents: Any) -> "Parts":
-        return Parts(
+    def select(self, documents: Any) -> "CorpusParts":
+        return CorpusParts(
             self.tokens.select(documents),
             self.tokenisation,
             self.times and self.times.select(documents),
@@ -51,7 +51,7 @@ class Parts:
             tokens.starts, edges[:-1]
         )
 
-    def with_own_labels(self) -> "Parts":
+    def with_own_labels(self) -> "CorpusParts":
         """Leave out the times and categories that only other documents have."""
         times = (
             self.times if self.is_whole() else self.times and self.times.hide_unused()
@@ -59,7 +59,7 @@ class Parts:
         categories = self.categories and self.categories.compact()
         return replace(self, times=times, categories=categories)
 
-    def packed(self) -> "Parts":
+    def packed(self) -> "CorpusParts":
         """Copy these documents, and nothing of any others, into memory."""
         bounds = np.append(0, np.cumsum(self.tokens.lengths))
         buffer = bytearray()
@@ -80,11 +80,11 @@ def pack_in_pieces(tokens: Tokens, spill: Spill) -> list[str]:
     return list(words)
 
 
-def unpack(state: dict[str, Any]) -> Parts:
+def unpack(state: dict[str, Any]) -> CorpusParts:
     """Build the parts from a pickle or a folder, checking all that kernels trust."""
     if state["version"] == 1:
         state = {**state, "token_pattern": None, "spelling": 1, "categories": None}
-    return Parts(
+    return CorpusParts(
         _unpack_tokens(*map(state.get, ["ids", "starts", "stops", "words"])),
         Tokenisation.from_entries(state),
         state["times"] and _unpack_times(*state["times"]),

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skprior._corpus.folder import SavedCorpus, reopen_folder
-from skprior._corpus.packing import Parts, unpack
+from skprior._corpus.packing import CorpusParts, unpack
 
 STATE_VERSION = 2
 
@@ -31,7 +31,7 @@ class Origin:
             self.opened = reopen_folder(self.path, self.checksum)
         return self.opened
 
-    def parts(self) -> Parts:
+    def parts(self) -> CorpusParts:
         parts = self.open().parts
         return parts if self.rows is None else parts.select(self.rows)
 
@@ -45,7 +45,7 @@ def get_state(corpus: Any) -> dict[str, Any]:
     if origin is not None and (origin.opened is None or origin.opened.is_on_disk()):
         place = {"path": str(origin.path), "checksum": origin.checksum}
         return {"version": STATE_VERSION, **place, "rows": origin.rows}
-    parts: Parts = corpus._parts
+    parts: CorpusParts = corpus._parts
     # A whole corpus keeps its array, which joblib then sends to its workers once.
     is_whole = origin is None and parts.is_whole()
     parts = parts.with_own_labels() if is_whole else parts.packed()

@@ -25,7 +25,8 @@ from skprior._pvdbow.pooling import pool_documents
 from skprior._pvdbow.settings import PVDBOWSettings
 from skprior._runtime.training import draw_seed
 from skprior._runtime.validation import check_option, check_stored_array
-from skprior._supervised.explanation import Parts, Table
+from skprior._stats.intervals import Table
+from skprior._supervised.explanation import Parts
 from skprior._supervised.sparse import Matrix
 from skprior._text.encoded import EncodedCorpus
 from skprior._text.vocabulary import build_vocabulary

@@ -20,7 +20,7 @@ from skprior._embedding.anchors.report import (
     with_rare_anchors,
 )
 from skprior._embedding.consensus.constants import RECIPES, VIEW_COMPONENTS
-from skprior._embedding.fitted import VECTORS, FittedWords, Table
+from skprior._embedding.fitted import VECTORS, FittedWords
 from skprior._embedding.pooling import POOLINGS
 from skprior._embedding.slices.partition import (
     SHARED,
@@ -48,6 +48,7 @@ from skprior._runtime.validation import (
     check_stored_array,
     warn,
 )
+from skprior._stats.intervals import Table
 from skprior._supervised.explanation import Parts
 from skprior._supervised.fit import AnchorPrior
 from skprior._supervised.prior import WordFeatures, match_classes, weigh_anchor_scores
@@ -402,7 +403,7 @@ class PriorEmbedding(AnchoredEstimator):
         self._store_vectors(words)
         self._score_offsets = fit.score_offsets[kept]
         self.context_vectors_ = words.context_vectors
-        self.loss_curve_, self.validation_scores_ = fit.record
+        self.loss_curve_, self.validation_scores_ = fit.history
         self.n_iter_, self.n_views_ = len(self.loss_curve_), fit.settings.n_views
         self._window = fit.settings.window
         self._pool_weights = words.pool_weights

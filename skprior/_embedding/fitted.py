@@ -21,6 +21,7 @@ from skprior._embedding.slices.partition import (
 )
 from skprior._embedding.slices.scores import SliceScores, movement
 from skprior._runtime.validation import check_integer, check_option, warn
+from skprior._stats.intervals import Table
 from skprior._text.encoded import EncodedCorpus
 from skprior._text.frames import plain_values
 from skprior._text.quoting import quote
@@ -28,7 +29,6 @@ from skprior._text.quoting import quote
 # The weights of the word vector and of the context vector.
 VECTORS = {"word": (1.0, 0.0), "context": (0.0, 1.0), "mean": (0.5, 0.5)}
 
-Table = dict[str, NDArray[Any]]
 
 _ALL = slice(None)
 _MODEL_WITH = {"time": "DynamicPriorEmbedding", "category": "CategoricalPriorEmbedding"}

@@ -9,10 +9,11 @@ from numpy.typing import NDArray
 from skprior._base.words import Ranking
 from skprior._corpus.corpus import Corpus
 from skprior._embedding.base import PriorEmbedding, is_pair
-from skprior._embedding.fitted import FittedWords, Table
+from skprior._embedding.fitted import FittedWords
 from skprior._embedding.slices.partition import find_periods
 from skprior._embedding.slices.scores import SliceScores
 from skprior._runtime.validation import check_fits_in_memory
+from skprior._stats.intervals import Table
 from skprior._text.documents import find_documents
 from skprior._text.frames import as_table
 

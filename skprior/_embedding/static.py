@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from skprior._base.stored import public
 from skprior._base.words import Ranking
 from skprior._embedding.base import PriorEmbedding
-from skprior._embedding.fitted import Table
 from skprior._embedding.schema import STATIC
+from skprior._stats.intervals import Table
 
 
 @public

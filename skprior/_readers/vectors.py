@@ -15,7 +15,7 @@ from skprior._text.quoting import name_words, quote
 from skprior._text.spelling import normalise
 
 # A word with its values, which are left unparsed until they are wanted.
-Entry = tuple[str, bytes | list[str]]
+RawVector = tuple[str, bytes | list[str]]
 # From a line and the length of a vector (0 if unknown) to the word and its values.
 Splitter = Callable[[str, int], list[str]]
 
@@ -51,10 +51,12 @@ def parse_vector(word: str, values: bytes | list[str]) -> NDArray[np.float32]:
         ) from None
 
 
-def read_entries(path: Path, encoding: str | None, notes: list[str]) -> Iterator[Entry]:
+def read_entries(
+    path: Path, encoding: str | None, notes: list[str]
+) -> Iterator[RawVector]:
     """Stream a file's entries, and add to ``notes`` what the user should know."""
     head = next(read_bytes(path), b"")
-    entries: Iterable[Entry]
+    entries: Iterable[RawVector]
     if sizes := _binary_sizes(head):
         keys = (key for key, _ in _binary_entries(path, *sizes))
         codec = encoding or _find_encoding(keys, notes)

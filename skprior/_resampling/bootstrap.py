@@ -39,7 +39,7 @@ from skprior._resampling.words import (
 from skprior._runtime.records import require
 from skprior._runtime.validation import check_integer, check_stored_array
 from skprior._stats.intervals import Table, check_confidence
-from skprior._stats.variance import Design, PooledDesign
+from skprior._stats.variance import PooledDesign, SamplingDesign
 from skprior._text.labels import (
     as_column,
     find_label,
@@ -549,7 +549,10 @@ class BootstrapEmbedding(MetaEstimatorMixin, TransformerMixin, StoredEstimator):
             model = refitter.fit_reference(group_numbers)
             self.estimator_ = refitter.model
             units = find_units(model, refitter.corpus, group_numbers)
-            self.n_units_, self._design = units.per_slice, Design.describe(units)
+            self.n_units_, self._design = (
+                units.per_slice,
+                SamplingDesign.describe(units),
+            )
             self._has_groups = bool(group_numbers.max() + 1 < len(group_numbers))
             check_units(units, model, "document" if groups is None else "group")
             arrays, draws = fit_resamples(refitter, units, self.n_resamples)
@@ -563,10 +566,10 @@ class BootstrapEmbedding(MetaEstimatorMixin, TransformerMixin, StoredEstimator):
             self._draws: Draws | None = Draws(keys, draws)
         return refitter.corpus
 
-    def _restore_design(self) -> Design | PooledDesign:
+    def _restore_design(self) -> SamplingDesign | PooledDesign:
         if self._design is None:
             return PooledDesign(self.n_units_)
-        return Design.restore(self.n_units_, self._design)
+        return SamplingDesign.restore(self.n_units_, self._design)
 
     def _resamples(self) -> Resamples:
         check_is_fitted(self)

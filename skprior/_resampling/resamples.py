@@ -13,7 +13,7 @@ from skprior._resampling.refit import Refitter
 from skprior._resampling.units import Draws
 from skprior._runtime.training import draw_seed
 from skprior._stats.designs import Units
-from skprior._stats.variance import Correction, Design, PooledDesign
+from skprior._stats.variance import Correction, PooledDesign, SamplingDesign
 
 Arrays = dict[str, NDArray[np.float32]]
 
@@ -25,7 +25,7 @@ class Resamples:
     model: FittedWords
     scores: NDArray[np.float32]  # resamples x dimensions x slices x words
     pooling: Arrays  # the rest of ``_score_arrays``
-    design: Design | PooledDesign
+    design: SamplingDesign | PooledDesign
     draws: Draws | None
     has_groups: bool
 

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skprior._stats.least_squares import CollinearError, Floats, LeastSquares
-from skprior._stats.sandwich import Clusters, Coefficients, Sandwich, moderate
+from skprior._stats.sandwich import Clusters, RobustCoefficients, Sandwich, moderate
 
 
 def calibrate(scores: Floats, codes: Floats) -> tuple[float, float]:
@@ -16,7 +16,7 @@ def calibrate(scores: Floats, codes: Floats) -> tuple[float, float]:
 
 def mean_errors(
     scores: Floats, codes: Floats, labels: NDArray[np.int64], clusters: Clusters
-) -> Coefficients:
+) -> RobustCoefficients:
     """Give each label's mean of the calibrated score less the rating.
 
     Labels count from 0, and all occur. Each mean is linear in the ratings, through the
@@ -32,7 +32,7 @@ def mean_errors(
 
     unknown = np.full(len(estimate), np.nan)
     if len(clusters) < 2 or len(codes) <= len(estimate) + 1:
-        return Coefficients(estimate, unknown, unknown, unknown)
+        return RobustCoefficients(estimate, unknown, unknown, unknown)
     try:
         fit = LeastSquares(np.column_stack([members, centred]))
     except CollinearError:  # The score is the same throughout each label.

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from skprior._stats.least_squares import Floats, LeastSquares
 from skprior._stats.sandwich import (
     Clusters,
-    Coefficients,
+    RobustCoefficients,
     Sandwich,
     divide,
     fit_outcome,
@@ -56,7 +56,7 @@ def fit_corrected(
     scores: Floats,
     sample: CodedSample,
     codes: Floats,
-) -> tuple[Coefficients, Floats]:
+) -> tuple[RobustCoefficients, Floats]:
     """Give the coefficients, and how many times less they vary than without a score."""
     alone = fit_outcome(sample.fit, codes, sample.clusters)
     no_gain = alone, np.where(np.isnan(alone.std), np.nan, 1.0)
@@ -154,7 +154,7 @@ def _is_leave_out_bias(
 
 def _combine(
     estimate: Floats, of_scores: Sandwich, of_codes: Sandwich, places: NDArray[np.intp]
-) -> Coefficients:
+) -> RobustCoefficients:
     """Add the two errors unit by unit, since a coded row is also one of all rows."""
     first, second = (
         sum_squares(of_scores.cluster_scores),
@@ -169,7 +169,7 @@ def _combine(
         return np.sqrt(np.maximum(variance, 0))
 
     share = divide(second, first + second) ** 2
-    return Coefficients(
+    return RobustCoefficients(
         estimate,
         error(of_scores.factor, of_codes.factor),
         error(of_scores.unbiased_factor, of_codes.unbiased_factor),

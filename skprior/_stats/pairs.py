@@ -16,7 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import gammaincc
 
-Floats = NDArray[np.float32]
+Singles = NDArray[np.float32]
 
 # A smaller squared distance, or sum of squares of nearness, is rounding error.
 _ROUNDING, _LEAST_NEARNESS = 1e-6, 1e-3
@@ -34,7 +34,7 @@ class Distances(NamedTuple):
 
 
 def compare_pairs(
-    vectors: Floats, weights: Floats, blocks: NDArray[np.int64], nearness: Floats
+    vectors: Singles, weights: Singles, blocks: NDArray[np.int64], nearness: Singles
 ) -> Distances:
     """Run many tests at once; the first axis of every array is the test.
 
@@ -70,7 +70,7 @@ def compare_pairs(
 class _Design:
     """Weights that sum to 1, and for each vector its block's share of them."""
 
-    def __init__(self, weights: Floats, blocks: NDArray[np.int64]) -> None:
+    def __init__(self, weights: Singles, blocks: NDArray[np.int64]) -> None:
         self._same = self._apart = None
         if (np.diff(np.sort(blocks, axis=1), axis=1) == 0).any():
             self._same = (blocks[:, :, None] == blocks[:, None, :]).astype(np.float32)
@@ -84,7 +84,7 @@ class _Design:
         self.weights = weights / weights.sum(axis=1, keepdims=True)
         self.shares = self._over_block(self.weights)
 
-    def residuals(self, values: Floats) -> Floats:
+    def residuals(self, values: Singles) -> Singles:
         """Take each vector's intercept off its pairs with other blocks, in place."""
         weights, shares = self.weights, self.shares
         sums = _times(self._clear(values), weights)
@@ -97,17 +97,19 @@ class _Design:
         values -= intercepts[:, None, :]
         return self._clear(values)
 
-    def moments(self, terms: Floats) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    def moments(
+        self, terms: Singles
+    ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
         """Give the second and third moments of the terms' sum, under random signs."""
         turned = terms
         if self._same is not None:
             terms, turned = terms @ self._same, self._same @ terms
         return 2 * _dot(terms, turned), 8 * _dot(terms @ terms, turned)
 
-    def _over_block(self, values: Floats) -> Floats:
+    def _over_block(self, values: Singles) -> Singles:
         return values if self._same is None else _times(self._same, values)
 
-    def _clear(self, pairs: Floats) -> Floats:
+    def _clear(self, pairs: Singles) -> Singles:
         if self._apart is None:
             np.einsum("tii->ti", pairs)[:] = 0
         else:
@@ -115,9 +117,9 @@ class _Design:
         return pairs
 
 
-def _times(matrices: Floats, vectors: Floats) -> Floats:
+def _times(matrices: Singles, vectors: Singles) -> Singles:
     return (matrices @ vectors[:, :, None])[:, :, 0]
 
 
-def _dot(first: Floats, second: Floats) -> NDArray[np.float64]:
+def _dot(first: Singles, second: Singles) -> NDArray[np.float64]:
     return np.einsum("tij,tij->ti", first, second).sum(axis=1, dtype=np.float64)

@@ -26,7 +26,7 @@ _ROUNDING = 1e-6
 
 
 @dataclass(frozen=True)
-class Coefficients:
+class RobustCoefficients:
     """Estimates whose intervals reach ``adjusted_std`` times a quantile of t."""
 
     estimate: Floats
@@ -136,9 +136,9 @@ class Sandwich:
             np.clip(degrees, 1, min(n_units - 1, n_rows - n_terms)),
         )
 
-    def around(self, estimate: Floats) -> Coefficients:
+    def around(self, estimate: Floats) -> RobustCoefficients:
         squares = sum_squares(self.cluster_scores)
-        return Coefficients(
+        return RobustCoefficients(
             estimate,
             np.sqrt(squares * self.factor),
             np.sqrt(squares * self.unbiased_factor),
@@ -245,19 +245,21 @@ def _lost(absorbed: Floats, shared: Floats, root: Floats) -> Floats:
     return cross + cross.T - fitted @ fitted.T
 
 
-def fit_outcome(fit: LeastSquares, outcome: Floats, clusters: Clusters) -> Coefficients:
+def fit_outcome(
+    fit: LeastSquares, outcome: Floats, clusters: Clusters
+) -> RobustCoefficients:
     estimate, residuals = fit.solve(outcome)
     found = Sandwich.of(fit, residuals, clusters).around(estimate)
     return moderate(found, fit.influence, outcome, residuals, clusters)
 
 
 def moderate(
-    found: Coefficients,
+    found: RobustCoefficients,
     influence: Floats,
     outcome: Floats,
     residuals: Floats,
     clusters: Clusters,
-) -> Coefficients:
+) -> RobustCoefficients:
     """Widen the intervals of terms whose rows may be alike by chance.
 
     No variance is below what one more row with a typical residual would show. Where

@@ -1,7 +1,7 @@
 """The variance of a bootstrap's estimate.
 
 An estimate errs through the model, which the spread of the refits measures and
-``Design`` corrects for few groups. A mean of documents also errs through their
+``SamplingDesign`` corrects for few groups. A mean of documents also errs through their
 sampling, which ``Means`` measures. ``add_sampling_error`` joins the two.
 """
 
@@ -83,7 +83,7 @@ def bound_errors(model: Estimates, sampling: Estimates) -> Estimates:
 
 
 @dataclass(frozen=True)
-class Design:
+class SamplingDesign:
     """The units' number, tokens and overlap, which correct for having few of them."""
 
     n_units: NDArray[np.int64]

@@ -9,11 +9,11 @@ from numpy.typing import NDArray
 
 from skprior._runtime.records import are_strings, require
 from skprior._runtime.validation import check_stored_array
+from skprior._stats.intervals import Table
 from skprior._supervised import constants
 from skprior._supervised.explanation import (
     BASELINE,
     Parts,
-    Table,
     name_rows,
     rank_terms,
     split_score,

@@ -2,16 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from skprior._stats.intervals import Table
 from skprior._supervised.predictor import Features, LinearPredictor
 from skprior._supervised.sparse import Matrix
 from skprior._supervised.terms import Terms
 
-Table = dict[str, NDArray[Any]]
 # A feature's text, and its kind.
 Name = tuple[str, str]
 # The features behind a document's dense block, and the row that each adds to it.

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from skprior._text.frames import Table, as_table, plain_values
+from skprior._text.frames import Frame, as_table, plain_values
 from skprior._text.quoting import name_words, quote
 
 _EXPECTED = "a list, array, Series or iterator of strings or of token lists"
@@ -131,8 +131,8 @@ def _is_grid(X: Any) -> bool:
     return isinstance(X, np.ndarray) and X.ndim == 2
 
 
-def _grid_table(X: Any) -> Table:
-    return Table(list(range(X.shape[1])), lambda position: X[:, position])
+def _grid_table(X: Any) -> Frame:
+    return Frame(list(range(X.shape[1])), lambda position: X[:, position])
 
 
 def _holds_tokens(X: Any) -> bool:

@@ -11,7 +11,7 @@ from skprior._text.quoting import name_words, quote
 
 
 @dataclass(frozen=True)
-class Table:
+class Frame:
     """Named columns. ``get`` gives one as its own library's series, or an array.
 
     ``labels`` names the columns that ``by`` or ``groups`` has spoken for.
@@ -30,17 +30,17 @@ class Table:
         return self.get(name)
 
 
-def as_table(X: Any) -> Table | None:
+def as_table(X: Any) -> Frame | None:
     """View a data frame, lazy or not, or an array of records; else give None."""
     if type(X) is list:  # Asking narwhals takes longer than reading one document.
         return None
-    if isinstance(X, Table):
+    if isinstance(X, Frame):
         return X
     if isinstance(X, np.ndarray):
-        return Table(list(X.dtype.names), X.__getitem__) if X.dtype.names else None
+        return Frame(list(X.dtype.names), X.__getitem__) if X.dtype.names else None
     if nw.dependencies.is_pandas_like_dataframe(X) and not X.columns.is_unique:
         # narwhals refuses repeated names, even of columns that nobody reads.
-        return Table(list(X.columns), X.__getitem__)
+        return Frame(list(X.columns), X.__getitem__)
     if nw.dependencies.get_pyarrow() and type(X).__name__ == "RecordBatch":
         X = nw.dependencies.get_pyarrow().table(X)
     frame = nw.from_native(X, pass_through=True)
@@ -48,7 +48,7 @@ def as_table(X: Any) -> Table | None:
         frame = frame.collect()
     if not isinstance(frame, nw.DataFrame):
         return None
-    return Table(list(frame.columns), lambda name: frame.get_column(name).to_native())
+    return Frame(list(frame.columns), lambda name: frame.get_column(name).to_native())
 
 
 def _as_series(values: Any) -> "nw.Series[Any] | None":

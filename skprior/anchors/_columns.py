@@ -8,7 +8,7 @@ from skprior._text.quoting import name_words, quote
 
 from ._categories import MORAL, Contents, misspelt_pole, split_label
 from ._entries import LIST_NOUN, POLES, fold, is_missing, pole_named
-from ._rows import Row, Table, is_rating
+from ._rows import Grid, Row, is_rating
 
 ROLES = ("word", "score", "pole", "dimension", *POLES)
 Roles = dict[str, int]  # A column of one category has "=" and its name as its role.
@@ -44,7 +44,7 @@ def _filled(row: Row) -> list[str]:
     return [cell for cell in row.cells if cell]
 
 
-def _values(rows: Table, column: int) -> list[str]:
+def _values(rows: Grid, column: int) -> list[str]:
     return [row.cells[column] for row in rows if row.cells[column]]
 
 
@@ -52,7 +52,7 @@ def _is_terse(row: Row) -> bool:
     return all(" " not in cell and not cell.endswith(":") for cell in row.cells)
 
 
-def split_header(rows: Table, contents: Contents) -> tuple[list[str], Table]:
+def split_header(rows: Grid, contents: Contents) -> tuple[list[str], Grid]:
     """Give the header's names, if there is one, and the rows of data."""
     has_header = contents.header
     if has_header is not False and (top := _known_header(rows, contents)) is not None:
@@ -73,7 +73,7 @@ def split_header(rows: Table, contents: Contents) -> tuple[list[str], Table]:
     return _join_second_header(rows[top].cells, rows[top + 1 :])
 
 
-def _join_second_header(names: list[str], rows: Table) -> tuple[list[str], Table]:
+def _join_second_header(names: list[str], rows: Grid) -> tuple[list[str], Grid]:
     """Name columns "VAL M" and "VAL SD", if a scale's name stands above its figures."""
     below = rows[0].cells if rows[1:] else []
     own = [at for at, cell in enumerate(below) if cell and cell != names[at]]
@@ -86,7 +86,7 @@ def _join_second_header(names: list[str], rows: Table) -> tuple[list[str], Table
     return [joined.get(at, name) for at, name in enumerate(names)], rows[1:]
 
 
-def _known_header(rows: Table, contents: Contents) -> int | None:
+def _known_header(rows: Grid, contents: Contents) -> int | None:
     wanted = {fold(c) for c in contents.columns.values() if isinstance(c, str)}
     for index, row in enumerate(rows[:60]):
         cells = _filled(row)
@@ -111,7 +111,7 @@ def _known_header(rows: Table, contents: Contents) -> int | None:
     return None
 
 
-def _preamble_length(rows: Table) -> int:
+def _preamble_length(rows: Grid) -> int:
     """Count lone cells, and prose that is wordier than entries and set apart."""
     spaces = [max(cell.count(" ") for cell in row.cells) for row in rows]
     wide = [at for at, row in enumerate(rows) if len(_filled(row)) > 1] or [0]
@@ -125,12 +125,12 @@ def _preamble_length(rows: Table) -> int:
     return next((at for at in wide if at >= first), first)
 
 
-def is_numeric(rows: Table, column: int) -> bool:
+def is_numeric(rows: Grid, column: int) -> bool:
     cells = [cell for cell in _values(rows[:1000], column) if not is_missing(cell)]
     return 2 * sum(bool(_FIGURE.fullmatch(cell)) for cell in cells) > len(cells)
 
 
-def _pole_column(rows: Table, categories: set[str]) -> int | None:
+def _pole_column(rows: Grid, categories: set[str]) -> int | None:
     """Find the column of labels. That of words may hold "positive" too, but rarely."""
     found = []
     for column in range(len(rows[0].cells) if rows else 0):
@@ -144,7 +144,7 @@ def _pole_column(rows: Table, categories: set[str]) -> int | None:
     return max(found)[2] if found else None
 
 
-def _stands_out(rows: Table) -> bool:
+def _stands_out(rows: Grid) -> bool:
     """Tell whether the first row is a header, by how it differs from the rest."""
     verdicts, first, rest = [], rows[0].cells, rows[1:]
     labelled = _pole_column(rest, set())
@@ -159,7 +159,7 @@ def _stands_out(rows: Table) -> bool:
     return all(verdicts or [any(_WORDS.fullmatch(fold(cell)) for cell in first)])
 
 
-def find_roles(names: list[str], rows: Table, contents: Contents) -> Roles:
+def find_roles(names: list[str], rows: Grid, contents: Contents) -> Roles:
     if contents.columns:
         return _chosen_roles(contents.columns, names, len(rows[0].cells))
     width = max((at + 1 for at, name in enumerate(names) if name), default=None)
@@ -198,7 +198,7 @@ def _chosen_roles(columns: dict[str, str | int], names: list[str], width: int) -
     return roles
 
 
-def _named_roles(names: list[str], rows: Table, chosen: set[str]) -> dict[str, Any]:
+def _named_roles(names: list[str], rows: Grid, chosen: set[str]) -> dict[str, Any]:
     """List the columns for each role by the header's names, if they suffice."""
     named = {at: fold(name) for at, name in enumerate(names) if name}
     found: dict[str, list[int]] = {}
@@ -233,7 +233,7 @@ def _named_roles(names: list[str], rows: Table, chosen: set[str]) -> dict[str, A
     return found if listed or has_values or "positive" in found else {}
 
 
-def _guessed_roles(names: list[str], rows: Table, contents: Contents) -> Roles:
+def _guessed_roles(names: list[str], rows: Grid, contents: Contents) -> Roles:
     """Assign roles by what the columns hold, where only one reading fits."""
     used = [c for c in range(len(rows[0].cells)) if _values(rows, c)]
     index = [row.cells[used[0]] for row in rows]
@@ -278,7 +278,7 @@ def _guessed_roles(names: list[str], rows: Table, contents: Contents) -> Roles:
     )
 
 
-def _doubt_first_pair(rows: Table, contents: Contents) -> None:
+def _doubt_first_pair(rows: Grid, contents: Contents) -> None:
     first, rest = _filled(rows[0]), [cell for row in rows[1:] for cell in row.cells]
     is_titled = all(cell[0].isupper() for cell in first) and any(map(str.islower, rest))
     is_label = any(split_label(cell) or LIST_NOUN.search(fold(cell)) for cell in first)

@@ -18,7 +18,7 @@ class Row(NamedTuple):
     before_blank: bool = False
 
 
-Table = list[Row]
+Grid = list[Row]
 
 
 def is_rating(cell: str) -> bool:
@@ -56,9 +56,9 @@ def delimited_rows(lines: list[str], notes: list[str], mark: str | None = None) 
     return split_rows(kept, mark, notes)
 
 
-def tidy_rows(numbered: Iterable[tuple[int, list[str]]]) -> Table:
+def tidy_rows(numbered: Iterable[tuple[int, list[str]]]) -> Grid:
     """Keep the rows that hold something, all padded to one width."""
-    rows: Table = []
+    rows: Grid = []
     for number, cells in numbered:
         if all(map(_BLANK.fullmatch, cells := [cell.strip() for cell in cells])):
             rows[-1:] = [row._replace(before_blank=True) for row in rows[-1:]]

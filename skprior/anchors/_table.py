@@ -10,14 +10,14 @@ from skprior._text.quoting import name_words
 from ._categories import SPLIT, Contents, Path
 from ._columns import Roles, find_roles, is_numeric, split_header
 from ._entries import clean_word, fold, is_missing, parse_number, pole_named
-from ._rows import Row, Table
+from ._rows import Grid, Row
 
 _LISTED = re.compile(r"(?<=[\w*])[,;] ?(?=[^\W\d])")  # A pole's words in one cell.
 _INTENSITY = re.compile("intensity", re.I)
 _FIX = "or start the line with '# ' to make it a comment."
 
 
-def read_rows(rows: Table, contents: Contents, stem: str) -> None:
+def read_rows(rows: Grid, contents: Contents, stem: str) -> None:
     """Read a file's table, or its list of words as the category ``stem``."""
     contents.has_table = True
     if any(any(row.cells[1:]) for row in rows):
@@ -29,7 +29,7 @@ def read_rows(rows: Table, contents: Contents, stem: str) -> None:
         contents.add((stem,), row.cells[0], row.where)
 
 
-def read_table(rows: Table, contents: Contents, path: Path, names: list[str]) -> None:
+def read_table(rows: Grid, contents: Contents, path: Path, names: list[str]) -> None:
     """Add the words in a table's rows of data to `contents`."""
     if not rows:
         raise ValueError("the table has a header but no rows of words.")
@@ -75,7 +75,7 @@ def read_table(rows: Table, contents: Contents, path: Path, names: list[str]) ->
             _read_columns(own_rows, roles, bool(names), own_path, contents)
 
 
-def _is_total(rows: Table) -> bool:
+def _is_total(rows: Grid) -> bool:
     """Tell a last row of sums from an entry for the word "total"."""
     if len(rows) < 3 or not {"total", "sum"} & set(map(fold, rows[-1].cells)):
         return False
@@ -96,11 +96,11 @@ def _cell(row: Row, column: int, role: str) -> str:
     return clean_word(row.cells[column], row.where)
 
 
-def _group(rows: Table, roles: Roles, role: str, path: Path) -> dict[Path, Table]:
+def _group(rows: Grid, roles: Roles, role: str, path: Path) -> dict[Path, Grid]:
     """Group rows by a label, if they have one, under its most common spelling."""
     if role not in roles:
         return {path: rows}
-    groups: dict[str, Table] = {}
+    groups: dict[str, Grid] = {}
     for row in rows:
         groups.setdefault(fold(_cell(row, roles[role], role)), []).append(row)
     return {
@@ -110,7 +110,7 @@ def _group(rows: Table, roles: Roles, role: str, path: Path) -> dict[Path, Table
 
 
 def _read_scores(
-    rows: Table, roles: Roles, contents: Contents
+    rows: Grid, roles: Roles, contents: Contents
 ) -> list[tuple[str, float]]:
     rated, marks = [], dict[str, str]()
     for row in rows:
@@ -133,7 +133,7 @@ def _read_scores(
 
 
 def _read_columns(
-    rows: Table, roles: Roles, has_header: bool, path: Path, contents: Contents
+    rows: Grid, roles: Roles, has_header: bool, path: Path, contents: Contents
 ) -> None:
     """Read a column a category: its words, or marks beside a column of words."""
     for role in [role for role in roles if role not in ("word", "dimension")]:

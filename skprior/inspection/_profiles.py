@@ -20,12 +20,12 @@ from skprior._embedding.slices.uses import WINDOW
 from skprior._native.arrays import pad, padded_zeros
 from skprior._runtime.blas import one_blas_thread
 from skprior._runtime.parallel import check_stop, run_tasks, split_by_size
-from skprior._stats.pairs import Floats, compare_pairs
+from skprior._stats.pairs import Singles, compare_pairs
 from skprior.inspection._cells import Cells, Integers
 from skprior.inspection._uses import add_uses
 
 # The runs of tokens that count as one word.
-Target = tuple[tuple[str, ...], ...]
+TokenRuns = tuple[tuple[str, ...], ...]
 
 # So many frequent words show how the whole language differs from cell to cell.
 _REFERENCE_WORDS = 1000
@@ -44,7 +44,7 @@ class ContextSums(NamedTuple):
     ``totals`` counts a word's uses without a known neighbour too.
     """
 
-    sums: Floats
+    sums: Singles
     counts: Integers
     totals: Integers
 
@@ -83,14 +83,14 @@ class ContextProfiles:
             )
         self.centre, self.shifts = _find_shifts(self._reference_uses)
 
-    def targets(self, rows: Iterable[int]) -> list[Target]:
+    def targets(self, rows: Iterable[int]) -> list[TokenRuns]:
         """Give the ways in which these words of the vocabulary are written."""
         runs: dict[str, list[tuple[str, ...]]] = {}
         for name, run in self.model.phrases:
             runs.setdefault(name, []).append(tuple(run))
         return [((word,), *runs.get(word, ())) for word in self.model.words[list(rows)]]
 
-    def collect(self, targets: Sequence[Target]) -> ContextSums:
+    def collect(self, targets: Sequence[TokenRuns]) -> ContextSums:
         shape = len(targets), len(self.cells)
         uses = ContextSums(
             padded_zeros(shape[0] * shape[1], self.vectors.shape[1]).reshape(
@@ -109,13 +109,13 @@ class ContextProfiles:
             add_uses(uses.sums, uses.counts, uses.totals, *text, *lookup, WINDOW)
         return uses
 
-    def changes(self, targets: Sequence[Target], min_count: int = 0) -> Changes:
+    def changes(self, targets: Sequence[TokenRuns], min_count: int = 0) -> Changes:
         """Test each word that has ``min_count`` uses outside its main bin."""
         known = set(self._reference)
         others = [target for target in dict.fromkeys(targets) if target not in known]
         wanted, step = set(targets), self._n_at_once
 
-        def test(batch: Sequence[Target]) -> Changes:
+        def test(batch: Sequence[TokenRuns]) -> Changes:
             is_known = batch is self._reference
             uses = self._reference_uses if is_known else self.collect(batch)
             by_bin = self.cells.by_bin(uses.counts)
@@ -186,7 +186,7 @@ class ContextProfiles:
         return [change, statistic, pvalue, *step(spread @ vectors, shares)]
 
     def _index(
-        self, targets: Sequence[Target]
+        self, targets: Sequence[TokenRuns]
     ) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
         """Lay out the targets' runs as ``add_uses`` describes."""
         ids = self._type_ids
@@ -203,14 +203,14 @@ class ContextProfiles:
         return spans.astype(np.int32), np.fromiter(chain(*records), dtype=np.int32)
 
 
-def _neighbour_vectors(model: FittedWords) -> Floats:
+def _neighbour_vectors(model: FittedWords) -> Singles:
     weights = frequency_weights(model.counts)
     vectors = model.word_vectors.mean(axis=0) + model.context_vectors
     vectors -= np.average(vectors, axis=0, weights=model.counts * weights)
     return pad(unit_rows(vectors) * weights[:, np.newaxis])
 
 
-def _find_shifts(uses: ContextSums) -> tuple[Floats, Floats]:
+def _find_shifts(uses: ContextSums) -> tuple[Singles, Singles]:
     """Give the mean use, and for each cell the shift that its words have in common.
 
     Style and spelling move every word alike, which is no change of any one. The shift
@@ -228,7 +228,7 @@ def _find_shifts(uses: ContextSums) -> tuple[Floats, Floats]:
     return by_word.sum(axis=0) / counts.sum(), common
 
 
-def _centre(vectors: Floats, shifts: Floats, weights: Floats) -> Floats:
+def _centre(vectors: Singles, shifts: Singles, weights: Singles) -> Singles:
     """Take the common shift and the mean from each word's vectors, and give the mean.
 
     A word loses only as much of the shift as it shows: taking all of it from one that
@@ -246,7 +246,7 @@ def _centre(vectors: Floats, shifts: Floats, weights: Floats) -> Floats:
     return mean - share * mean_shift
 
 
-def _near_in_time(bins: Integers, shares: Floats) -> Floats:
+def _near_in_time(bins: Integers, shares: Singles) -> Singles:
     """Measure time in the word's own uses, from 0 at the first bin to 1 at the last."""
     places, is_used = np.cumsum(shares, axis=1) - shares / 2, shares > 0
     spans = (places * is_used).max(axis=1) - np.where(is_used, places, 1).min(axis=1)
@@ -256,11 +256,11 @@ def _near_in_time(bins: Integers, shares: Floats) -> Floats:
     return 2 * np.minimum(places[:, :, np.newaxis], places[:, np.newaxis])
 
 
-def _same_category(bins: Integers, shares: Floats) -> Floats:
+def _same_category(bins: Integers, shares: Singles) -> Singles:
     return (bins[:, :, np.newaxis] == bins[:, np.newaxis]).astype(np.float32)
 
 
-def _best_cut(sums: Floats, shares: Floats) -> tuple[Integers, Integers]:
+def _best_cut(sums: Singles, shares: Singles) -> tuple[Integers, Integers]:
     """Give the used bins on each side of the cut that best parts before from after."""
     used = np.cumsum(shares > 0, axis=1)
     is_cut = (shares > 0) & (used < used[:, -1:])
@@ -270,7 +270,7 @@ def _best_cut(sums: Floats, shares: Floats) -> tuple[Integers, Integers]:
     return first, (used > np.take_along_axis(used, first[:, None], 1)).argmax(axis=1)
 
 
-def _widest_pair(sums: Floats, shares: Floats) -> tuple[Integers, Integers]:
+def _widest_pair(sums: Singles, shares: Singles) -> tuple[Integers, Integers]:
     """Give the category that stands most apart, after the one most opposed to it."""
     last = np.where(shares > 0, _gains(sums, shares), -1).argmax(axis=1)
     products = np.einsum("wbd,wd->wb", sums, sums[np.arange(len(sums)), last])
@@ -278,7 +278,7 @@ def _widest_pair(sums: Floats, shares: Floats) -> tuple[Integers, Integers]:
     return np.where(shares > 0, products, np.inf).argmin(axis=1), last
 
 
-def _gains(sums: Floats, shares: Floats) -> Floats:
+def _gains(sums: Singles, shares: Singles) -> Singles:
     """Give the variance that is explained by parting these shares from the rest."""
     return np.einsum("wbd,wbd->wb", sums, sums) / np.maximum(
         shares * (1 - shares), 1e-9

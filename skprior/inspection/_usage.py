@@ -30,7 +30,7 @@ from skprior._text.tokens import Tokens
 from skprior.inspection._cells import Cells, Integers, Values
 from skprior.inspection._contexts import find_runs, search_runs
 from skprior.inspection._passages import cut_passages
-from skprior.inspection._profiles import ContextProfiles, Target
+from skprior.inspection._profiles import ContextProfiles, TokenRuns
 
 # A value with fewer uses says little of a word.
 FEW_USES = 10
@@ -274,7 +274,7 @@ def describe_usage(
 
 def _find_targets(
     words: Sequence[str], tokens: Tokens, rules: TextRules
-) -> dict[str, Target]:
+) -> dict[str, TokenRuns]:
     """Give the runs of tokens that each word stands for."""
     targets = {
         word: tuple(runs) for word, runs in find_runs(tokens, words, rules).items()

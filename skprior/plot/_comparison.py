@@ -15,7 +15,7 @@ from ._display import Display
 from ._model import PlottedModel
 from ._style import (
     ZERO_LINE,
-    Poles,
+    PoleNames,
     add_legend,
     as_optional_array,
     check_shapes,
@@ -108,7 +108,7 @@ class ComparisonDisplay(Display):
         min_count: int = 0,
         sort: bool = True,
         label: str = "score",
-        poles: Poles | None = None,
+        poles: PoleNames | None = None,
     ) -> None:
         self.categories = list(categories)
         self.scores = np.asarray(scores)

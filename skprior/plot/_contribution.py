@@ -19,7 +19,7 @@ from ._model import PlottedModel
 from ._style import (
     COLOURS,
     ZERO_LINE,
-    Poles,
+    PoleNames,
     as_optional_array,
     check_shapes,
     label_axis,
@@ -90,7 +90,7 @@ class ContributionDisplay(Display):
         rare: ArrayLike | None = None,
         n: int = 15,
         label: str = "score",
-        poles: Poles | None = None,
+        poles: PoleNames | None = None,
     ) -> None:
         self.words = list(words)
         self.contributions = np.asarray(contributions)

@@ -13,7 +13,7 @@ from ._model import PlottedModel
 from ._style import (
     COLOURS,
     ZERO_LINE,
-    Poles,
+    PoleNames,
     add_legend,
     as_optional_array,
     check_shapes,
@@ -86,7 +86,7 @@ class DimensionDisplay(Display):
         labels: Sequence[str],
         low: ArrayLike | None = None,
         high: ArrayLike | None = None,
-        poles: Sequence[Poles] | None = None,
+        poles: Sequence[PoleNames] | None = None,
     ) -> None:
         self.words = list(words)
         self.scores = np.asarray(scores)

@@ -9,13 +9,12 @@ from scipy.special import ndtri
 from skprior._base.unwrap import find_model, find_models
 from skprior._embedding.access import fitted_words
 from skprior._embedding.base import PriorEmbedding
-from skprior._embedding.fitted import Table
 from skprior._resampling.bootstrap import BootstrapEmbedding
 from skprior._runtime.validation import warn
-from skprior._stats.intervals import check_confidence
+from skprior._stats.intervals import Table, check_confidence
 from skprior._text.quoting import name_words
 
-from ._style import Poles
+from ._style import PoleNames
 from ._text import show_word
 
 _ANCHORS_ON_AXIS = 2
@@ -105,7 +104,7 @@ class PlottedModel:
             return dimension
         return f"{dimension} ({show_word(self.model.partition.names[slice_index])})"
 
-    def poles(self, dimension: str) -> Poles:
+    def poles(self, dimension: str) -> PoleNames:
         """Name each end of a dimension by the most frequent of its strong anchors."""
         report = self.model.anchor_report
         used = report["used"] & (report["dimension"] == dimension)

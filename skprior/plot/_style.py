@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from ._text import LITERAL, show_label
 
 # What the negative and the positive end of a dimension are called.
-Poles = tuple[str, str]
+PoleNames = tuple[str, str]
 
 # Okabe and Ito's palette, which stays distinct for colour-blind readers.
 COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000"]
@@ -42,7 +42,7 @@ def series_style(number: int) -> dict[str, Any]:
     }
 
 
-def label_axis(axis: Any, label: str, poles: Poles | None = None) -> None:
+def label_axis(axis: Any, label: str, poles: PoleNames | None = None) -> None:
     """Name an axis and, each on its own side of zero, its two ends."""
     from ._labels import PoleLabel
 

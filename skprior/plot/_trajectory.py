@@ -13,7 +13,7 @@ from ._display import Display
 from ._model import PlottedModel
 from ._style import (
     ZERO_LINE,
-    Poles,
+    PoleNames,
     add_legend,
     as_optional_array,
     check_shapes,
@@ -96,7 +96,7 @@ class TrajectoryDisplay(Display):
         min_count: int = 10,
         label: str = "score",
         time_label: str = "time",
-        poles: Poles | None = None,
+        poles: PoleNames | None = None,
     ) -> None:
         self.words = list(words)
         self.times = np.asarray(times)

@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from skprior._text.frames import Table, as_table
+from skprior._text.frames import Frame, as_table
 from skprior._text.quoting import name_words
 
 
-def read_data(data: Any) -> tuple[Table, int]:
+def read_data(data: Any) -> tuple[Frame, int]:
     """View a data frame or a dict of arrays as a table, and count its rows."""
     is_dict = isinstance(data, Mapping)
-    table = Table(list(data), data.__getitem__) if is_dict else as_table(data)
+    table = Frame(list(data), data.__getitem__) if is_dict else as_table(data)
     if table is None:
         raise TypeError(
             f"data must be a data frame or a dict of arrays; got {type(data).__name__}."

@@ -12,7 +12,7 @@ from formulaic.parser.algos import tokenize
 from formulaic.transforms import TRANSFORMS
 
 from skprior._stats.least_squares import Floats
-from skprior._text.frames import Table, ordered_categories
+from skprior._text.frames import Frame, ordered_categories
 from skprior._text.labels import check_levels, find_column, read_factor, read_numbers
 from skprior._text.quoting import name_words, quote
 
@@ -53,7 +53,7 @@ _SPELLINGS = (
 class Evaluator:
     """Evaluates code in which each quoted name or string stands as its ``alias``."""
 
-    def __init__(self, data: Table, n_rows: int) -> None:
+    def __init__(self, data: Frame, n_rows: int) -> None:
         self._data, self._n_rows = data, n_rows
         self._quoted: dict[str, str] = {}
         self.columns: dict[Any, pd.Series] = {}

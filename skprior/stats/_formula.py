@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from skprior._stats.least_squares import Floats, check_size
-from skprior._text.frames import Table
+from skprior._text.frames import Frame
 from skprior._text.quoting import quote
 
 try:
@@ -34,7 +34,7 @@ _QUOTED = re.compile(r"""`[^`]+`|"[^"]*"|'[^']*'""")
 class Formula:
     """A formula and its data."""
 
-    def __init__(self, formula: str, data: Table, n_rows: int) -> None:
+    def __init__(self, formula: str, data: Frame, n_rows: int) -> None:
         if not isinstance(formula, str):
             raise TypeError(
                 f"formula must be a string like 'score ~ paper'; got {quote(formula)}."

@@ -10,7 +10,7 @@ from skprior._runtime.validation import warn
 from skprior._stats.corrected import CodedSample, are_pasted, imbalance
 from skprior._stats.correlation import correlate
 from skprior._stats.least_squares import Floats, LeastSquares
-from skprior._text.frames import Table
+from skprior._text.frames import Frame
 from skprior._text.labels import read_numbers
 from skprior._text.quoting import name_words, quote
 
@@ -98,7 +98,7 @@ def screen_scores(
 
 
 def read_weights(
-    probability: Any, data: Table, n_rows: int, rows: NDArray[np.intp]
+    probability: Any, data: Frame, n_rows: int, rows: NDArray[np.intp]
 ) -> Floats | None:
     """Give the number of rows that each coded row stands for."""
     if probability is None:

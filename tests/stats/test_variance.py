@@ -7,7 +7,12 @@ from scipy import stats
 
 from benchmarks._speeches import separate_speakers
 from skprior._stats.designs import Units
-from skprior._stats.variance import Design, Means, add_sampling_error, with_model_error
+from skprior._stats.variance import (
+    Means,
+    SamplingDesign,
+    add_sampling_error,
+    with_model_error,
+)
 
 
 def units_of(plan, n_slices=None):
@@ -16,7 +21,7 @@ def units_of(plan, n_slices=None):
 
 
 def correct(units, weights):
-    design = Design.restore(units.per_slice, Design.describe(units))
+    design = SamplingDesign.restore(units.per_slice, SamplingDesign.describe(units))
     return design.correct(np.array(weights, dtype=float))
 
 

@@ -27,8 +27,8 @@ def adapt_scores(
     n_topics, n_named = topics.shape[1], scores.shape[1]
     given = np.nan_to_num(anchors.pinned_scores)
     # Each side's anchors weigh the same in all, however frequent they are.
-    amounts = given * (passages.word_weights * passages.word_counts)[:, np.newaxis]
-    sides = [np.maximum(sign * amounts, 0).sum(axis=0) for sign in (1, -1)]
+    masses = given * (passages.word_weights * passages.word_counts)[:, np.newaxis]
+    sides = [np.maximum(sign * masses, 0).sum(axis=0) for sign in (1, -1)]
     own_side = np.where(given > 0, *sides)
     given = given / np.where(given == 0, 1, own_side) * (sides[0] + sides[1])
     table = np.hstack([topics, scores, given], dtype=np.float32)

@@ -151,7 +151,7 @@ def zero_at_neutral_words(scores: Scores, anchors: AnchorTable, psi: float) -> S
     return scores - total / (n_neutral + psi / tuned.ZERO_VARIANCE)
 
 
-def firm_consensus(scores: Scores, counts: NDArray[np.int64]) -> Consensus:
+def consensus_prior(scores: Scores, counts: NDArray[np.int64]) -> Consensus:
     """Hold each word near its score. More text pulls harder, and so must the prior."""
     variances = 1 / (tuned.PRIOR_PRECISION * (counts + 20.0))
     return Consensus(scores, np.tile(variances[:, np.newaxis], scores.shape[1]))

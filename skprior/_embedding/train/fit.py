@@ -23,7 +23,7 @@ from skprior._embedding.slices.uses import collect_uses
 from skprior._embedding.train.held_out import evaluation_offsets, split_validation
 from skprior._embedding.train.inputs import PreparedCorpus, TrainingData, WordSettings
 from skprior._embedding.train.optimiser import Optimiser, Weights
-from skprior._embedding.train.passes import Passes, Record
+from skprior._embedding.train.passes import History, Passes
 from skprior._embedding.train.prior import LEVEL, Prior, build_prior
 from skprior._embedding.train.sampling import Sampling, SlicedText
 from skprior._embedding.train.start import (
@@ -56,7 +56,7 @@ class WordFit(NamedTuple):
     prepared: PreparedCorpus
     words: FittedWords
     score_offsets: NDArray[np.float32]  # periods x words
-    record: Record
+    history: History
     views: Views | None
 
 
@@ -64,7 +64,7 @@ class _Trained(NamedTuple):
     word_vectors: NDArray[np.float32]  # periods x words x components
     context_vectors: NDArray[np.float32]
     score_offsets: NDArray[np.float32]
-    record: Record
+    history: History
     views: Views | None
     text: EncodedCorpus  # without the documents that early stopping held out
 
@@ -117,7 +117,7 @@ def fit_words(
         read=partial(read_corpus, rules=prepared.rules, text_column=None),
     )
     return WordFit(
-        settings, prepared, words, trained.score_offsets, trained.record, trained.views
+        settings, prepared, words, trained.score_offsets, trained.history, trained.views
     )
 
 
@@ -138,9 +138,9 @@ def _train(
     view_passes, passes = passes.n_passes, _shorten_main(settings, passes)
     main = partial(_fit_main, settings, data, start, offsets, prior)
     if settings.n_views == 1 or views is not None:
-        weights, record = main(passes)
+        weights, history = main(passes)
     else:
-        weights, record, views = fit_beside_views(main, passes, settings, view_passes)
+        weights, history, views = fit_beside_views(main, passes, settings, view_passes)
 
     # 2. Every word moves to their consensus on the named dimensions.
     if views is not None or outside is not None:
@@ -152,7 +152,7 @@ def _train(
         passes.set_prior(weights, prior)
         ratios = sampling.slice_log_ratios(data.slice_counts)
         offsets = offsets + ratios * settings.frequency_offset
-        weights, record = _fit_slices(
+        weights, history = _fit_slices(
             passes, data, weights, prior, offsets, settings.coupling, start
         )
     by_slice = unpad_in_place(weights.words, settings.n_components)
@@ -160,7 +160,7 @@ def _train(
     contexts = unpad_in_place(weights.contexts, settings.n_components)
     score_offsets = evaluation_offsets(offsets, sampling)
     text = passes.optimiser.text.encoded
-    return _Trained(by_slice, contexts, score_offsets, record, views, text)
+    return _Trained(by_slice, contexts, score_offsets, history, views, text)
 
 
 def _score_pretrained(prepared: PreparedCorpus) -> Scores | None:
@@ -224,7 +224,7 @@ def _fit_main(
     offsets: NDArray[np.float64],
     prior: Prior,
     passes: Passes,
-) -> tuple[Weights, Record]:
+) -> tuple[Weights, History]:
     weights = random_weights(len(offsets), settings.n_components, settings.seed)
     copy_init(start, weights)
     passes.start(weights, offsets)
@@ -232,7 +232,7 @@ def _fit_main(
         return weights, passes.fit_static(weights, offsets, prior, facing=data.anchors)
     passes.recall_steps(weights, prior, start.rows, start.n_passes)
     if start.has_slices:
-        return weights, Record([], None)
+        return weights, History([], None)
     facing = None if start.has_axes else data.anchors
     return weights, passes.fit_static(
         weights, offsets, prior, facing=facing, is_trained=True
@@ -264,7 +264,7 @@ def _turn_to_consensus(
         before, rows = resumed.model.counts[resumed.sources], resumed.rows
         share = (before / (before + counts[rows]))[:, np.newaxis]
         scores[rows] += share * (resumed.scores() - scores[rows])
-    found = consensus.firm_consensus(scores, counts)
+    found = consensus.consensus_prior(scores, counts)
     if views is None and outside is not None:
         found.variances[np.isnan(outside)] = np.inf  # Nothing new is known.
     prior = build_prior(anchors, settings.variances, found)
@@ -281,7 +281,7 @@ def _fit_slices(
     offsets: NDArray[np.float64],
     coupling: Coupling,
     start: Start,
-) -> tuple[Weights, Record]:
+) -> tuple[Weights, History]:
     words = padded_zeros(offsets.size, static.n_components)
     by_slice = words.reshape(*offsets.shape, -1)
     by_slice[:] = static.words

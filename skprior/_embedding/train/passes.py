@@ -21,7 +21,7 @@ from skprior._embedding.train.held_out import (
 from skprior._embedding.train.optimiser import Optimiser, Weights
 from skprior._embedding.train.prior import Prior
 from skprior._embedding.train.sampling import SlicedText
-from skprior._embedding.train.start import face_anchors, move_to_prior
+from skprior._embedding.train.start import move_to_prior, rotate_to_anchors
 from skprior._runtime.parallel import run_tasks
 from skprior._runtime.training import check_converged
 
@@ -31,7 +31,7 @@ def _cool_down(share_done: float) -> float:
     return (1 - share_done) / 2
 
 
-class Record(NamedTuple):
+class History(NamedTuple):
     """How one run of passes went."""
 
     loss_curve: list[float]
@@ -78,7 +78,7 @@ class Passes:
         *,
         facing: AnchorTable | None,
         is_trained: bool = False,
-    ) -> Record:
+    ) -> History:
         """Train one slice in place; as the priors join, turn it to face anchors."""
         # The priors join once there is a space in which to find their direction,
         # but before it has settled so well that they cannot reshape it.
@@ -89,12 +89,12 @@ class Passes:
                 check_converged(weights.words)
                 check_converged(weights.contexts)
                 if facing is not None:
-                    face_anchors(weights, facing)
+                    rotate_to_anchors(weights, facing)
                     move_to_prior(weights, prior)
                 self.set_prior(weights, prior)
 
         join_priors(0)
-        return self._as_one_slice()._train(
+        return self._as_one_slice().train(
             weights, offsets, prior, after_pass=join_priors
         )
 
@@ -111,7 +111,7 @@ class Passes:
         prior: Prior,
         coupling: Coupling,
         shares: NDArray[np.float32],
-    ) -> Record:
+    ) -> History:
         """Train every slice's word vectors in place, from the static fit's state.
 
         Data steps leave out the prior of the word vectors. A few times a pass,
@@ -142,7 +142,7 @@ class Passes:
             run_tasks(lambda words: step(words=words), tasks, optimiser.n_jobs)
 
         passes = replace(self, optimiser=optimiser)
-        return passes._train(weights, offsets, prior, couple=couple)
+        return passes.train(weights, offsets, prior, couple=couple)
 
     @property
     def _n_warm_up_passes(self) -> int:
@@ -156,7 +156,7 @@ class Passes:
             validation=self.validation and self.validation.as_one_slice(),
         )
 
-    def _train(
+    def train(
         self,
         weights: Weights,
         offsets: NDArray[np.float64],
@@ -164,10 +164,10 @@ class Passes:
         *,
         couple: Callable[[float], None] | None = None,
         after_pass: Callable[[int], None] = lambda n_done: None,
-    ) -> Record:
+    ) -> History:
         run = partial(self.optimiser.run, weights, prior, couple=couple)
         if self.validation is None:
-            return Record(run(self.n_passes, after_pass=after_pass), None)
+            return History(run(self.n_passes, after_pass=after_pass), None)
         sampling = self.optimiser.sampling
         score = partial(
             log_likelihood,
@@ -196,4 +196,4 @@ class Passes:
                 after_pass=lambda _: stopping.should_stop(),
             )
         stopping.restore_best()
-        return Record(loss_curve, stopping.scores)
+        return History(loss_curve, stopping.scores)

@@ -121,7 +121,7 @@ def _check_length(vectors: NDArray[np.float32], word: str, n_components: int) ->
         )
 
 
-def face_anchors(weights: Weights, anchors: AnchorTable) -> None:
+def rotate_to_anchors(weights: Weights, anchors: AnchorTable) -> None:
     """Rotate all vectors so that each named axis runs from pole to pole.
 
     A rotation of both kinds of vector leaves the likelihood as it is. Gradient

@@ -21,7 +21,7 @@ from skprior._embedding.consensus.topics import PooledPassages, topic_space
 from skprior._embedding.train.cache import cached_views
 from skprior._embedding.train.inputs import WordSettings
 from skprior._embedding.train.optimiser import Optimiser, Weights
-from skprior._embedding.train.passes import Passes, Record
+from skprior._embedding.train.passes import History, Passes
 from skprior._embedding.train.prior import Variances, build_prior
 from skprior._embedding.train.sampling import Sampling
 from skprior._embedding.train.start import random_weights
@@ -30,11 +30,11 @@ from skprior._runtime.parallel import count_threads, progress_bar, run_tasks
 
 
 def fit_beside_views(
-    main: Callable[[Passes], tuple[Weights, Record]],
+    main: Callable[[Passes], tuple[Weights, History]],
     passes: Passes,
     settings: WordSettings,
     n_passes: int,
-) -> tuple[Weights, Record, Views]:
+) -> tuple[Weights, History, Views]:
     """Make the main fit and each view a task, with an equal share of the threads."""
     n_threads, sigma = count_threads(settings.n_jobs), settings.variances.sigma
     n_views, optimiser = settings.n_views, passes.optimiser

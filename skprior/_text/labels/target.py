@@ -9,7 +9,7 @@ from scipy import sparse
 from sklearn.utils.multiclass import type_of_target
 
 from skprior._runtime.validation import warn
-from skprior._text.frames import Table, as_table
+from skprior._text.frames import Frame, as_table
 from skprior._text.labels.columns import column_names, find_column
 from skprior._text.labels.factors import (
     Factor,
@@ -114,20 +114,20 @@ def _is_numeric(factor: Factor, kind: str, *, has_gaps: bool) -> bool:
     return is_numeric
 
 
-def _as_matrix(y: Any, X: Any) -> Table | None:
+def _as_matrix(y: Any, X: Any) -> Frame | None:
     """View ``y`` as a table, if it has several columns."""
     if names := column_names(y, X):
-        table: Table | None = Table(names, lambda name: find_column("y", name, X))
+        table: Frame | None = Frame(names, lambda name: find_column("y", name, X))
     elif (table := as_table(y)) is None:
         y = y.toarray() if sparse.issparse(y) else find_column("y", y, X)
         if isinstance(y, list | tuple) and len(y) and np.ndim(y[0]) == 1:
             y = np.array(y, dtype=object)
         if isinstance(y, np.ndarray) and y.ndim == 2:
-            table = Table(list(range(y.shape[1])), lambda column: y[:, column])
+            table = Frame(list(range(y.shape[1])), lambda column: y[:, column])
     return table if table is not None and len(table.names) > 1 else None
 
 
-def _read_multilabel(table: Table, X: Any, weights: NDArray[np.float64]) -> Target:
+def _read_multilabel(table: Frame, X: Any, weights: NDArray[np.float64]) -> Target:
     remedy = (
         "For several labels a row, pass a 0/1 matrix, as MultiLabelBinarizer makes. "
         "For several targets, fit a model to each."
