@@ -239,6 +239,16 @@ def threads(options: Options) -> None:
     print_table("Wall seconds of fit", header, rows)
 
 
+def fit_in_steps(model: Any, texts: list[str], y: np.ndarray) -> float:
+    """Fit, and give the CPU seconds of a pipeline's first step."""
+    if not isinstance(model, Pipeline):
+        model.fit(texts, y)
+        return np.nan
+    seconds, features = cpu_seconds(partial(model[0].fit_transform, texts, y))
+    model[-1].fit(features, y)
+    return seconds
+
+
 def grow(options: Options, sizes: list[tuple[int, int]], names: list[str]) -> None:
     """Fit made-up texts of these numbers of rows and classes."""
     for n_rows, n_classes in sizes:
@@ -247,12 +257,12 @@ def grow(options: Options, sizes: list[tuple[int, int]], names: list[str]) -> No
         found = {}
         for name in filter(options.models.__contains__, names):
             model = MODELS[name]()
-            fit = partial(model.fit, texts[:n_rows], y[:n_rows])
-            megabytes, (seconds, _) = added_memory(partial(cpu_seconds, fit))
+            fit = partial(fit_in_steps, model, texts[:n_rows], y[:n_rows])
+            megabytes, (seconds, first) = added_memory(partial(cpu_seconds, fit))
             accuracy = np.mean(model.predict(texts[n_rows:]) == y[n_rows:])
-            found[name] = [accuracy, seconds, round(megabytes)]
+            found[name] = [accuracy, seconds, first, round(megabytes)]
         title = f"{n_rows:,} rows in {n_classes:,} classes"
-        print_costs(title, ["accuracy", "fit, s", "added MB"], found, 1)
+        print_costs(title, ["accuracy", "fit, s", "first step", "added MB"], found, 1)
 
 
 def rows(options: Options) -> None:
