@@ -1,42 +1,29 @@
 """The coefficients of one regression, or of several side by side."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from skprior._runtime.validation import check_flag
 from skprior._text.frames import as_table, plain_values
 from skprior._text.quoting import name_words, quote
 
-from ._display import Display
+from ._display import MOST_ROWS, MOST_SERIES, Array, Display, Labels, check_room
+from ._dots import draw_rows
 from ._style import (
     ZERO_LINE,
-    add_legend,
-    as_optional_array,
-    check_shapes,
-    draw_dots,
-    draw_intervals,
-    explain_missing,
     label_axis,
-    label_rows,
-    lacks_interval,
-    make_axes,
-    make_key,
-    rows_height,
-    rule_rows,
-    series_style,
 )
 from ._text import show_word
 
 _COLUMNS = ("term", "estimate", "low", "high")
-_MOST_MODELS = 12
-_MOST_TERMS = 300
 # Interactions have long names, and differ in their middle.
 _LONGEST_TERM = 60
 
 
+@dataclass(eq=False, repr=False)
 class CoefficientDisplay(Display):
     """Coefficients with their intervals, a row for each term.
 
@@ -76,22 +63,13 @@ class CoefficientDisplay(Display):
     ['paper[T.Sun]']
     """
 
-    def __init__(
-        self,
-        terms: Sequence[str],
-        estimates: ArrayLike,
-        *,
-        low: ArrayLike | None = None,
-        high: ArrayLike | None = None,
-        models: Sequence[str] | None = None,
-        label: str = "Coefficient",
-    ) -> None:
-        self.terms = list(terms)
-        self.estimates = np.asarray(estimates)
-        self.low = as_optional_array(low)
-        self.high = as_optional_array(high)
-        self.models = None if models is None else list(models)
-        self.label = label
+    terms: Labels
+    estimates: Array
+    _: KW_ONLY
+    low: Array = None
+    high: Array = None
+    models: Labels = None
+    label: str = "Coefficient"
 
     @classmethod
     def from_table(
@@ -153,54 +131,17 @@ class CoefficientDisplay(Display):
         ).plot(ax)
 
     def _draw(self, ax: Any) -> Any:
-        self._check()
-        n_terms, n_models = len(self.terms), len(self.models or [None])
-        estimates, low, high = (
-            None if values is None else values.reshape(n_terms, n_models)
-            for values in (self.estimates, self.low, self.high)
-        )
-        assert estimates is not None
-        is_drawn = ~np.isnan(estimates)
-        missing = lacks_interval(estimates, low, high) & is_drawn
+        n_models = () if self.models is None else (len(self.models),)
+        self._check_shapes((len(self.terms), *n_models), "estimates", "low", "high")
+        check_room(len(self.terms), MOST_ROWS, "terms", "Choose some with terms.")
+        check_room(sum(n_models), MOST_SERIES, "models", "Pass fewer tables.")
         labels = [show_word(term, _LONGEST_TERM) for term in self.terms]
-        width = 4.5 + 0.075 * max(map(len, labels)) + 1.5 * (n_models > 1)
-        ax = make_axes(ax, width, rows_height(n_terms * (0.6 + 0.6 * n_models)))
+        ax, self.scatters_, self.intervals_ = draw_rows(
+            ax, labels, self.estimates, (self.low, self.high), series=self.models
+        )
         ax.axvline(0, **ZERO_LINE)
-
-        self.scatters_, self.intervals_, entries = [], [], []
-        for model in range(n_models):
-            style, at = series_style(model), (is_drawn[:, model], model)
-            shift = 0.6 * (model - (n_models - 1) / 2) / n_models
-            rows = np.flatnonzero(is_drawn[:, model]) + shift
-            if low is not None and high is not None:
-                self.intervals_.append(
-                    draw_intervals(ax, rows, low[at], high[at], style["color"])
-                )
-            self.scatters_.append(
-                draw_dots(ax, estimates[at], rows, missing[at], **style)
-            )
-            if self.models is not None:
-                key = make_key(**style, mfc=style["color"])
-                entries.append((key, show_word(self.models[model])))
-        label_rows(ax, labels)
-        rule_rows(ax)
         label_axis(ax.xaxis, self.label)
-        add_legend(ax, entries + explain_missing(missing), fontsize="small")
         return ax
-
-    def _check(self) -> None:
-        check_shapes(self.estimates, low=self.low, high=self.high)
-        shape = [len(self.terms), *([] if self.models is None else [len(self.models)])]
-        if list(self.estimates.shape) != shape:
-            raise ValueError(
-                "estimates must have a row for each term, and with models a column for "
-                f"each: {tuple(shape)}. Its shape is {self.estimates.shape}."
-            )
-        if len(self.terms) > _MOST_TERMS or len(self.models or ()) > _MOST_MODELS:
-            raise ValueError(
-                f"A figure can show {_MOST_TERMS} terms of {_MOST_MODELS} models at "
-                "most. Choose some with terms, or pass fewer tables."
-            )
 
 
 def _read_table(table: Any) -> dict[str, tuple[float, ...]]:
@@ -225,8 +166,7 @@ def _choose(wanted: Any, known: list[str]) -> dict[str, str]:
     labels = {}
     for name in [wanted] if isinstance(wanted, str) else wanted:
         starts = tuple(
-            start.format(name)
-            for start in ("{}[", "C({})", "C({},", "factor({})", "relevel({},")
+            start.format(name) for start in ("{}[", "C({})", "C({},", "relevel({},")
         )
         found = [name] if name in known else [t for t in known if t.startswith(starts)]
         if not found:

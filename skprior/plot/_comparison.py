@@ -1,43 +1,26 @@
 """Categories side by side on a named dimension."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
-
-import numpy as np
-from numpy.typing import ArrayLike, NDArray
 
 from skprior._embedding.access import embedding_input
 from skprior._embedding.categorical import CategoricalPriorEmbedding
 from skprior._runtime.validation import check_flag, check_integer
 from skprior._text.labels import find_column, mark_labels
 
-from ._display import Display
+from ._display import MOST_ROWS, MOST_SERIES, Array, Display, Labels, check_room
+from ._dots import draw_rows
 from ._model import PlottedModel
 from ._style import (
     ZERO_LINE,
     PoleNames,
-    add_legend,
-    as_optional_array,
-    check_shapes,
-    draw_dots,
-    draw_intervals,
-    explain_missing,
     label_axis,
-    label_rows,
-    lacks_interval,
-    make_axes,
-    make_key,
-    rows_height,
-    rule_rows,
-    series_style,
 )
 from ._text import show_word, show_words
 
-# More than this many cannot be told apart by colour and marker.
-_MOST_SERIES = 12
-_MOST_ROWS = 300
 
-
+@dataclass(eq=False, repr=False)
 class ComparisonDisplay(Display):
     """Dots with intervals by category, such as party or newspaper.
 
@@ -96,30 +79,17 @@ class ComparisonDisplay(Display):
     ['Sun (n = 50)', 'Post (n = 50)']
     """
 
-    def __init__(
-        self,
-        categories: Iterable[Any],
-        scores: ArrayLike,
-        *,
-        words: Sequence[str] | None = None,
-        low: ArrayLike | None = None,
-        high: ArrayLike | None = None,
-        counts: ArrayLike | None = None,
-        min_count: int = 0,
-        sort: bool = True,
-        label: str = "score",
-        poles: PoleNames | None = None,
-    ) -> None:
-        self.categories = list(categories)
-        self.scores = np.asarray(scores)
-        self.words = None if words is None else list(words)
-        self.low = as_optional_array(low)
-        self.high = as_optional_array(high)
-        self.counts = as_optional_array(counts)
-        self.min_count = min_count
-        self.sort = sort
-        self.label = label
-        self.poles = poles
+    categories: Labels
+    scores: Array
+    _: KW_ONLY
+    words: Labels = None
+    low: Array = None
+    high: Array = None
+    counts: Array = None
+    min_count: int = 0
+    sort: bool = True
+    label: str = "score"
+    poles: PoleNames | None = None
 
     @classmethod
     def from_documents(
@@ -271,99 +241,30 @@ class ComparisonDisplay(Display):
         ).plot(ax)
 
     def _draw(self, ax: Any) -> Any:
-        self._check()
-        missing = lacks_interval(self.scores, self.low, self.high)
-        sparse = np.zeros(self.scores.shape, dtype=bool)
-        if self.counts is not None:
-            sparse = self.counts < self.min_count
-        self.scatters_: list[Any] = []
-        self.intervals_: list[Any] = []
-        label, entries = self.label, []
-        if self.words is not None and len(self.words) > 1:
-            ax = self._plot_words(ax, self.words, sparse | missing)
-            entries = [
-                (make_key(mfc=None, **series_style(column)), category)
-                for column, category in enumerate(show_words(self.categories))
-            ]
-        else:
-            ax = self._plot_categories(ax, sparse | missing)
-            label += f" of “{show_word(self.words[0])}”" if self.words else ""
+        check_flag("sort", self.sort)
+        n_words = () if self.words is None else (len(self.words),)
+        n_categories, has_series = len(self.categories), sum(n_words) > 1
+        self._check_shapes((*n_words, n_categories), "scores", "low", "high", "counts")
+        if has_series:
+            remedy = "Choose some with categories=, or plot one word at a time."
+            check_room(n_categories, MOST_SERIES, "categories", remedy)
+        check_room(n_categories, MOST_ROWS, "categories", "Merge some, or plot a part.")
+        ax, self.scatters_, self.intervals_ = draw_rows(
+            ax,
+            show_words(self.words if has_series else self.categories),
+            self.scores,
+            (self.low, self.high),
+            series=self.categories if has_series else None,
+            counts=self.counts,
+            min_count=self.min_count,
+            sort=self.sort and not has_series,
+        )
         # The categories often differ by far less than their distance from zero, and
         # stretching the axis to reach it would hide that.
         limits = ax.get_xlim()
         if min(limits) < 0 < max(limits):
             ax.axvline(0, **ZERO_LINE)
-        label_axis(ax.xaxis, label, self.poles)
-        if sparse.any():
-            entries.append((make_key(), f"under {self.min_count}\noccurrences"))
-        add_legend(ax, entries + explain_missing(missing), fontsize="small")
+        of_word = f" of “{show_word(self.words[0])}”" if n_words == (1,) else ""
+        label_axis(ax.xaxis, self.label + of_word, self.poles)
         self.texts_ = ax.get_yticklabels()
         return ax
-
-    def _check(self) -> None:
-        check_flag("sort", self.sort)
-        n_categories = len(self.categories)
-        n_words = () if self.words is None else (len(self.words),)
-        if self.scores.shape != (*n_words, n_categories):
-            raise ValueError(
-                "scores must hold a value for each category, in a row for each word if "
-                f"there are words: shape {(*n_words, n_categories)}, not "
-                f"{self.scores.shape}."
-            )
-        check_shapes(self.scores, low=self.low, high=self.high, counts=self.counts)
-        if self.scores.size > n_categories > _MOST_SERIES:
-            raise ValueError(
-                f"{n_categories:,} categories are too many to tell apart. Choose up to "
-                f"{_MOST_SERIES} with categories=, or plot one word at a time."
-            )
-        if n_categories > _MOST_ROWS:
-            raise ValueError(
-                f"{n_categories:,} categories are too many for one figure, which has "
-                f"room for {_MOST_ROWS}. Merge some, or plot a part of them."
-            )
-
-    def _plot_categories(self, ax: Any, hollow: NDArray[np.bool_]) -> Any:
-        """Give each category a row."""
-        ax = make_axes(ax, 6.0, rows_height(len(self.categories)) + 0.2)
-        rows = np.arange(len(self.categories))
-        order = np.argsort(-self.scores.ravel(), kind="stable") if self.sort else rows
-        self._draw_series(ax, (..., order), rows, hollow, series_style(0))
-        labels = show_words(self.categories)
-        if self.counts is not None:
-            counts = zip(labels, self.counts.ravel(), strict=True)
-            labels = [f"{label} (n = {count:,})" for label, count in counts]
-        rule_rows(ax)
-        label_rows(ax, [labels[row] for row in order])
-        return ax
-
-    def _plot_words(self, ax: Any, words: list[str], hollow: NDArray[np.bool_]) -> Any:
-        """Give each word a band, and each category a line within it."""
-        n_series = len(self.categories)
-        height = rows_height(len(words) * (0.6 + 0.5 * n_series)) + 0.2
-        ax = make_axes(ax, 6.5, max(height, 1.4 + 0.2 * n_series))
-        rows = np.arange(len(words))
-        for row in rows[::2]:
-            ax.axhspan(row - 0.5, row + 0.5, color="0.5", alpha=0.08, lw=0, zorder=0)
-        for column in range(n_series):
-            lines = rows + (column + 1) / (n_series + 1) - 0.5
-            self._draw_series(ax, (..., column), lines, hollow, series_style(column))
-        label_rows(ax, show_words(words))
-        ax.set_ylim(len(words) - 0.5, -0.5)
-        return ax
-
-    def _draw_series(
-        self,
-        ax: Any,
-        part: Any,
-        rows: NDArray[Any],
-        hollow: NDArray[np.bool_],
-        style: dict[str, Any],
-    ) -> None:
-        """Draw the scores that `part` indexes, one in each of `rows`."""
-        if self.low is not None and self.high is not None:
-            low, high = self.low[part].ravel(), self.high[part].ravel()
-            self.intervals_.append(draw_intervals(ax, rows, low, high, style["color"]))
-        scores = self.scores[part].ravel()
-        self.scatters_.append(
-            draw_dots(ax, scores, rows, hollow[part].ravel(), **style)
-        )

@@ -1,10 +1,10 @@
 """The words behind one document's score."""
 
-from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from skprior._base.unwrap import find_model
 from skprior._base.words import WordModel
@@ -14,14 +14,12 @@ from skprior._embedding.access import earlier_steps, embedding_input
 from skprior._runtime.validation import check_integer
 from skprior._text.frames import as_table
 
-from ._display import Display
+from ._display import Array, Display, Labels
 from ._model import PlottedModel
 from ._style import (
     COLOURS,
     ZERO_LINE,
     PoleNames,
-    as_optional_array,
-    check_shapes,
     label_axis,
     label_rows,
     make_axes,
@@ -32,6 +30,7 @@ from ._text import show_word, show_words
 _REST_COLOUR = "0.7"
 
 
+@dataclass(eq=False, repr=False)
 class ContributionDisplay(Display):
     """Bars of what each word adds to a document's score.
 
@@ -81,24 +80,14 @@ class ContributionDisplay(Display):
     ['lovely', 'bad ×2']
     """
 
-    def __init__(
-        self,
-        words: Sequence[str],
-        contributions: ArrayLike,
-        *,
-        counts: ArrayLike | None = None,
-        rare: ArrayLike | None = None,
-        n: int = 15,
-        label: str = "score",
-        poles: PoleNames | None = None,
-    ) -> None:
-        self.words = list(words)
-        self.contributions = np.asarray(contributions)
-        self.counts = as_optional_array(counts)
-        self.rare = as_optional_array(rare)
-        self.n = n
-        self.label = label
-        self.poles = poles
+    words: Labels
+    contributions: Array
+    _: KW_ONLY
+    counts: Array = None
+    rare: Array = None
+    n: int = 15
+    label: str = "score"
+    poles: PoleNames | None = None
 
     @classmethod
     def from_estimator(
@@ -175,12 +164,7 @@ class ContributionDisplay(Display):
     def _draw(self, ax: Any) -> Any:
         check_integer("n", self.n, low=1)
         values = self.contributions
-        if values.shape != (len(self.words),):
-            raise ValueError(
-                f"contributions must hold one value for each of {len(self.words)} "
-                f"words; its shape is {values.shape}."
-            )
-        check_shapes(values, counts=self.counts, rare=self.rare)
+        self._check_shapes((len(self.words),), "contributions", "counts", "rare")
         named, rests = self._choose()
         labels = show_words(self.words[row] for row in named)
         if self.counts is not None:

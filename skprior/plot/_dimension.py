@@ -1,36 +1,35 @@
 """Words on one or two named dimensions."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from skprior._runtime.validation import check_integer
 
-from ._display import Display
+from ._display import (
+    Array,
+    Display,
+    Labels,
+)
+from ._dots import draw_rows
 from ._model import PlottedModel
 from ._style import (
     COLOURS,
     ZERO_LINE,
     PoleNames,
     add_legend,
-    as_optional_array,
-    check_shapes,
     draw_dots,
-    draw_intervals,
-    explain_missing,
     label_axis,
-    label_rows,
     lacks_interval,
     make_axes,
     make_key,
-    rows_height,
-    rule_rows,
 )
 from ._text import show_words
 
 
+@dataclass(eq=False, repr=False)
 class DimensionDisplay(Display):
     """Words on one named dimension (a dot plot) or on two (a labelled map).
 
@@ -78,22 +77,13 @@ class DimensionDisplay(Display):
     ['lovely', 'dreary']
     """
 
-    def __init__(
-        self,
-        words: Sequence[str],
-        scores: ArrayLike,
-        *,
-        labels: Sequence[str],
-        low: ArrayLike | None = None,
-        high: ArrayLike | None = None,
-        poles: Sequence[PoleNames] | None = None,
-    ) -> None:
-        self.words = list(words)
-        self.scores = np.asarray(scores)
-        self.labels = list(labels)
-        self.low = as_optional_array(low)
-        self.high = as_optional_array(high)
-        self.poles = poles
+    words: Labels
+    scores: Array
+    _: KW_ONLY
+    labels: Labels
+    low: Array = None
+    high: Array = None
+    poles: Sequence[PoleNames] | None = None
 
     @classmethod
     def from_estimator(
@@ -168,31 +158,17 @@ class DimensionDisplay(Display):
         ).plot(ax)
 
     def _draw(self, ax: Any) -> Any:
-        if self.scores.shape not in [(len(self.words),), (len(self.words), 2)]:
-            raise ValueError(
-                f"scores must hold one or two values for each of {len(self.words)} "
-                f"words; its shape is {self.scores.shape}."
-            )
-        check_shapes(self.scores, low=self.low, high=self.high)
+        shape = (len(self.words),) if self.scores.ndim < 2 else (len(self.words), 2)
+        self._check_shapes(shape, "scores", "low", "high")
         if len(self.labels) < self.scores.ndim:
             raise ValueError("labels must hold one label for each dimension.")
-        self.intervals_: list[Any] = []
-        return self._plot_rows(ax) if self.scores.ndim == 1 else self._plot_map(ax)
-
-    def _plot_rows(self, ax: Any) -> Any:
-        ax = make_axes(ax, 5.5, rows_height(len(self.words)) + 0.2)
-        order = np.argsort(-self.scores, kind="stable")
-        rows = np.arange(len(order))
-        missing = lacks_interval(self.scores, self.low, self.high)[order]
+        if self.scores.ndim == 2:
+            return self._plot_map(ax)
+        ax, [self.scatter_], self.intervals_ = draw_rows(
+            ax, show_words(self.words), self.scores, (self.low, self.high), sort=True
+        )
         ax.axvline(0, **ZERO_LINE)
-        rule_rows(ax)
-        if self.low is not None and self.high is not None:
-            low, high = self.low[order], self.high[order]
-            self.intervals_.append(draw_intervals(ax, rows, low, high))
-        self.scatter_ = draw_dots(ax, self.scores[order], rows, missing)
-        label_rows(ax, show_words(self.words[row] for row in order))
         self._label_axes(ax.xaxis)
-        add_legend(ax, explain_missing(missing), fontsize="small")
         self.texts_ = ax.get_yticklabels()
         return ax
 
@@ -204,7 +180,8 @@ class DimensionDisplay(Display):
         missing = np.logical_or(*lacks_interval(self.scores, self.low, self.high).T)
         ax.axvline(0, **ZERO_LINE)
         ax.axhline(0, **ZERO_LINE)
-        if self.low is not None and self.high is not None:
+        self.intervals_ = []
+        if self.low is not None:
             style = {"color": COLOURS[0], "alpha": 0.25, "linewidth": 0.8}
             self.intervals_ = [
                 ax.hlines(y, self.low[:, 0], self.high[:, 0], **style),

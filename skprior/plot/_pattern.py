@@ -1,22 +1,20 @@
 """Mined patterns, by strength."""
 
-from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass
+from itertools import islice
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
 from skprior._base.unwrap import find_model, find_models
 from skprior._patterns.miner import TPDMiner
 from skprior._runtime.validation import check_integer, check_option
 
-from ._display import Display
+from ._display import Array, Display, Labels
 from ._style import (
     COLOURS,
     add_legend,
-    as_optional_array,
-    check_shapes,
     label_axis,
     label_rows,
     make_axes,
@@ -31,6 +29,7 @@ _MEASURES = {
 }
 
 
+@dataclass(eq=False, repr=False)
 class PatternDisplay(Display):
     """Bars of the strongest patterns, coloured by their number of words.
 
@@ -67,18 +66,11 @@ class PatternDisplay(Display):
     3
     """
 
-    def __init__(
-        self,
-        patterns: Sequence[tuple[str, ...]],
-        strengths: ArrayLike,
-        *,
-        support: ArrayLike | None = None,
-        label: str = "Strength",
-    ) -> None:
-        self.patterns = list(patterns)
-        self.strengths = np.asarray(strengths)
-        self.support = as_optional_array(support)
-        self.label = label
+    patterns: Labels
+    strengths: Array
+    _: KW_ONLY
+    support: Array = None
+    label: str = "Strength"
 
     @classmethod
     def from_estimator(
@@ -124,12 +116,11 @@ class PatternDisplay(Display):
         if by == "auto":
             by = "support" if miner.method == "apriori" or order == 1 else "statistic"
         strengths = np.asarray(getattr(miner, f"{by}_"))
-        patterns, rows = miner.patterns_, []
-        for row in np.argsort(-np.abs(strengths), kind="stable").tolist():
-            if order is None or len(patterns[row]) == order:
-                rows.append(row)
-                if len(rows) == n:
-                    break
+        patterns, ranked = (
+            miner.patterns_,
+            np.argsort(-np.abs(strengths), kind="stable"),
+        )
+        rows = list(islice((r for r in ranked if order in (None, len(patterns[r]))), n))
         if not rows:
             wanted = f" of order {order}" if order else ""
             raise ValueError(
@@ -144,12 +135,7 @@ class PatternDisplay(Display):
         ).plot(ax)
 
     def _draw(self, ax: Any) -> Any:
-        if self.strengths.shape != (len(self.patterns),):
-            raise ValueError(
-                f"strengths must hold one value for each of {len(self.patterns)} "
-                f"patterns; its shape is {self.strengths.shape}."
-            )
-        check_shapes(self.strengths, support=self.support)
+        self._check_shapes((len(self.patterns),), "strengths", "support")
         ax = make_axes(ax, 6.0, rows_height(len(self.patterns)))
         orders = [len(pattern) for pattern in self.patterns]
         colours = [COLOURS[(order - 2) % len(COLOURS)] for order in orders]

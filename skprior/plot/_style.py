@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from ._text import LITERAL, show_label
 
@@ -18,7 +18,6 @@ MARKERS = "os^DvPX<"
 ZERO_LINE: dict[str, Any] = {"color": "0.55", "linewidth": 0.8, "zorder": 1}
 
 _LEGEND_ROWS = 16
-_UNBOUNDED: dict[str, Any] = {"linestyle": ":", "linewidth": 1}
 
 
 def make_axes(ax: Any, width: float, height: float) -> Any:
@@ -66,12 +65,6 @@ def label_rows(ax: Any, labels: list[str]) -> None:
         ax.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
 
 
-def rule_rows(ax: Any) -> None:
-    """Lead the eye from each row's label to its dot."""
-    ax.grid(axis="y", color="0.92", linewidth=0.6)
-    ax.set_axisbelow(True)
-
-
 def rows_height(n_rows: float) -> float:
     return max(2.0, 0.9 + 0.21 * n_rows)
 
@@ -102,24 +95,6 @@ def add_legend(ax: Any, entries: Sequence[tuple[Any, str]], **options: Any) -> N
         text.set(text=label, **LITERAL)
 
 
-def as_optional_array(values: ArrayLike | None) -> NDArray[Any] | None:
-    return None if values is None else np.asarray(values)
-
-
-def check_shapes(scores: NDArray[Any], **others: NDArray[Any] | None) -> None:
-    """Require the other arrays, where given, to have one value for each score."""
-    if not scores.size:
-        raise ValueError("There is nothing to plot: no score was given.")
-    if (others.get("low") is None) != (others.get("high") is None):
-        raise ValueError("An interval needs both low and high. Pass both, or neither.")
-    for name, values in others.items():
-        if values is not None and values.shape != scores.shape:
-            raise ValueError(
-                f"{name} must have the shape of the scores, {scores.shape}; its shape "
-                f"is {values.shape}."
-            )
-
-
 def lacks_interval(
     scores: NDArray[Any], low: NDArray[Any] | None, high: NDArray[Any] | None
 ) -> NDArray[np.bool_]:
@@ -145,23 +120,3 @@ def draw_dots(
     return ax.scatter(
         x, y, size, marker=marker, facecolors=faces, edgecolors=color, lw=1, zorder=3
     )
-
-
-def draw_intervals(
-    ax: Any,
-    rows: NDArray[Any],
-    low: NDArray[Any],
-    high: NDArray[Any],
-    color: str = COLOURS[0],
-) -> Any:
-    """Draw a line in each row; one without an interval is dotted from edge to edge."""
-    missing = lacks_interval(rows, low, high)
-    for row in rows[missing]:
-        ax.axhline(row, color=color, **_UNBOUNDED)
-    ends = np.where(missing, np.nan, [low, high])
-    return ax.hlines(rows, *ends, color=color, lw=1.2)
-
-
-def explain_missing(missing: NDArray[np.bool_]) -> list[tuple[Any, str]]:
-    """Give the legend's entry for rows without an interval, if there are any."""
-    return [(make_key(ls=":", lw=1), "no interval")] if missing.any() else []

@@ -1,22 +1,21 @@
 """Words along a named dimension through time."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from skprior._embedding.dynamic import DynamicPriorEmbedding
 from skprior._runtime.validation import check_integer
 
-from ._display import Display
+from ._display import Array, Display, Labels
 from ._model import PlottedModel
 from ._style import (
     ZERO_LINE,
     PoleNames,
     add_legend,
-    as_optional_array,
-    check_shapes,
     label_axis,
     lacks_interval,
     make_axes,
@@ -28,6 +27,7 @@ from ._text import LITERAL, show_words
 _MOST_CATEGORY_TICKS = 12
 
 
+@dataclass(eq=False, repr=False)
 class TrajectoryDisplay(Display):
     """A line through time for each word, with interval ribbons.
 
@@ -84,30 +84,17 @@ class TrajectoryDisplay(Display):
     (2, 2)
     """
 
-    def __init__(
-        self,
-        words: Sequence[str],
-        times: ArrayLike,
-        scores: ArrayLike,
-        *,
-        low: ArrayLike | None = None,
-        high: ArrayLike | None = None,
-        counts: ArrayLike | None = None,
-        min_count: int = 10,
-        label: str = "score",
-        time_label: str = "time",
-        poles: PoleNames | None = None,
-    ) -> None:
-        self.words = list(words)
-        self.times = np.asarray(times)
-        self.scores = np.asarray(scores)
-        self.low = as_optional_array(low)
-        self.high = as_optional_array(high)
-        self.counts = as_optional_array(counts)
-        self.min_count = min_count
-        self.label = label
-        self.time_label = time_label
-        self.poles = poles
+    words: Labels
+    times: Array
+    scores: Array
+    _: KW_ONLY
+    low: Array = None
+    high: Array = None
+    counts: Array = None
+    min_count: int = 10
+    label: str = "score"
+    time_label: str = "time"
+    poles: PoleNames | None = None
 
     @classmethod
     def from_estimator(
@@ -174,13 +161,8 @@ class TrajectoryDisplay(Display):
         ).plot(ax)
 
     def _draw(self, ax: Any) -> Any:
-        if self.scores.shape != (len(self.words), len(self.times)):
-            raise ValueError(
-                f"scores must have a row for each of {len(self.words)} words and a "
-                f"column for each of {len(self.times)} times; its shape is "
-                f"{self.scores.shape}."
-            )
-        check_shapes(self.scores, low=self.low, high=self.high, counts=self.counts)
+        shape = len(self.words), len(self.times)
+        self._check_shapes(shape, "scores", "low", "high", "counts")
         ax = make_axes(ax, 7.0, 4.0)
         x = self._time_axis(ax)
         missing = lacks_interval(self.scores, self.low, self.high)
@@ -211,7 +193,7 @@ class TrajectoryDisplay(Display):
     def _draw_ribbon(
         self, ax: Any, x: NDArray[Any], row: int, known: NDArray[np.bool_], colour: str
     ) -> None:
-        if self.low is None or self.high is None:
+        if self.low is None:
             return
         edges = [self.low[row], self.scores[row], self.high[row]]
         low, middle, high = np.where(known, edges, np.nan)

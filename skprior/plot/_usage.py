@@ -1,25 +1,18 @@
 """How one word's use changes, in the words that go with it."""
 
-from collections.abc import Iterable, Sequence
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
-
-import numpy as np
-from numpy.typing import ArrayLike
 
 from skprior.inspection._usage import FEW_USES, describe_usage
 
-from ._display import Display
+from ._display import Array, Display, Labels, check_room
+from ._dots import draw_rows
 from ._style import (
     COLOURS,
     ZERO_LINE,
-    as_optional_array,
-    check_shapes,
-    draw_dots,
     label_axis,
-    label_rows,
     make_axes,
     rows_height,
-    rule_rows,
 )
 from ._text import LITERAL, show_word, show_words
 
@@ -27,6 +20,7 @@ _MOST_ROWS = 60
 _LONGEST_LIST = 70
 
 
+@dataclass(eq=False, repr=False)
 class UsageDisplay(Display):
     """A row for each time or category: how far a word's use there has moved, and how.
 
@@ -70,22 +64,13 @@ class UsageDisplay(Display):
     'click'
     """
 
-    def __init__(
-        self,
-        by: Iterable[Any],
-        change: ArrayLike,
-        words: Sequence[str],
-        *,
-        counts: ArrayLike | None = None,
-        connect: bool = False,
-        label: str = "change",
-    ) -> None:
-        self.by = list(by)
-        self.change = np.asarray(change)
-        self.words = list(words)
-        self.counts = as_optional_array(counts)
-        self.connect = connect
-        self.label = label
+    by: Labels
+    change: Array
+    words: Labels
+    _: KW_ONLY
+    counts: Array = None
+    connect: bool = False
+    label: str = "change"
 
     @classmethod
     def from_estimator(
@@ -126,30 +111,18 @@ class UsageDisplay(Display):
         ).plot(ax)
 
     def _draw(self, ax: Any) -> Any:
-        n_rows = len(self.by)
-        if self.change.shape != (n_rows,) or len(self.words) != n_rows:
-            raise ValueError(
-                f"change and words must hold one entry for each of {n_rows} values."
-            )
-        check_shapes(self.change, counts=self.counts)
-        if n_rows > _MOST_ROWS:
-            raise ValueError(
-                f"{n_rows:,} values are too many for one figure, which has room for "
-                f"{_MOST_ROWS}. Merge some, as years into decades."
-            )
-        ax = make_axes(ax, 9.0, rows_height(1.3 * n_rows))
-        rows, labels = np.arange(n_rows), show_words(self.by)
-        hollow = np.zeros(n_rows, dtype=bool)
-        if self.counts is not None:
-            hollow = self.counts < FEW_USES
-            counts = zip(labels, self.counts, strict=True)
-            labels = [f"{label} (n = {count:,})" for label, count in counts]
+        self._check_shapes((len(self.by),), "change", "words", "counts")
+        check_room(
+            len(self.by), _MOST_ROWS, "values", "Merge some, as years into decades."
+        )
+        ax = make_axes(ax, 9.0, rows_height(1.3 * len(self.by)))
+        options = {"counts": self.counts, "min_count": FEW_USES, "legend": False}
+        _, [self.scatter_], _ = draw_rows(
+            ax, show_words(self.by), self.change, **options
+        )
         ax.axvline(0, **ZERO_LINE)
         if self.connect:
-            ax.plot(self.change, rows, color=COLOURS[0], lw=1.2)
-        self.scatter_ = draw_dots(ax, self.change, rows, hollow)
-        rule_rows(ax)
-        label_rows(ax, labels)
+            ax.plot(self.change, range(len(self.by)), color=COLOURS[0], lw=1.2)
         label_axis(ax.xaxis, self.label)
         place = {"xycoords": ("axes fraction", "data"), "textcoords": "offset points"}
         style = {"va": "center", "annotation_clip": False, **place, **LITERAL}

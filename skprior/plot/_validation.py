@@ -1,6 +1,7 @@
 """Scores against human ratings."""
 
 from collections.abc import Mapping
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -10,11 +11,15 @@ from skprior._stats.calibration import calibrate
 from skprior._stats.intervals import check_confidence
 from skprior.stats._validate import CodedRows, tabulate
 
-from ._display import Display
+from ._display import (
+    MOST_SERIES,
+    Array,
+    Display,
+    Numbers,
+    check_room,
+)
 from ._style import (
     add_legend,
-    as_optional_array,
-    check_shapes,
     label_axis,
     make_axes,
     make_key,
@@ -22,12 +27,12 @@ from ._style import (
 )
 from ._text import show_word
 
-_MOST_CATEGORIES = 12
 # Ratings with no more values than this are steps of a scale, and their dots pile up.
 _MOST_STEPS = 11
 _MOST_VECTOR_DOTS = 5000
 
 
+@dataclass(eq=False, repr=False)
 class ValidationDisplay(Display):
     """Scores against human ratings, with the one line that calibrates them.
 
@@ -72,24 +77,14 @@ class ValidationDisplay(Display):
     (array([6]), array([0.94]))
     """
 
-    def __init__(
-        self,
-        scores: ArrayLike,
-        coded: ArrayLike,
-        *,
-        by: ArrayLike | None = None,
-        table: Mapping[str, NDArray[Any]] | None = None,
-        line: tuple[float, float] | None = None,
-        xlabel: str = "Score",
-        ylabel: str = "Human rating",
-    ) -> None:
-        self.scores = np.asarray(scores, dtype=np.float64)
-        self.coded = np.asarray(coded, dtype=np.float64)
-        self.by = as_optional_array(by)
-        self.table = table
-        self.line = line
-        self.xlabel = xlabel
-        self.ylabel = ylabel
+    scores: Numbers
+    coded: Numbers
+    _: KW_ONLY
+    by: Array = None
+    table: Mapping[str, NDArray[Any]] | None = None
+    line: tuple[float, float] | None = None
+    xlabel: str = "Score"
+    ylabel: str = "Human rating"
 
     @classmethod
     def from_scores(
@@ -139,7 +134,7 @@ class ValidationDisplay(Display):
         ).plot(ax)
 
     def _draw(self, ax: Any) -> Any:
-        check_shapes(self.scores, coded=self.coded, by=self.by)
+        self._check_shapes((len(self.scores),), "scores", "coded", "by")
         series = self._list_series()
         ax = make_axes(ax, 7.6, max(4.0, 1.2 + 0.42 * len(series)))
         heights = self._spread_steps(ax)
@@ -183,11 +178,8 @@ class ValidationDisplay(Display):
         names = list(dict.fromkeys(values))
         if self.table is not None:
             names = list(self.table["by"])
-        if len(set(values)) > _MOST_CATEGORIES:
-            raise ValueError(
-                f"by has {len(set(values)):,} values, and a figure can tell "
-                f"{_MOST_CATEGORIES} apart. Merge some, or read validate's table."
-            )
+        remedy = "Merge some, or read validate's table."
+        check_room(len(set(values)), MOST_SERIES, "values of by", remedy)
         row_of = {name: row for row, name in enumerate(names)}
         rows = np.array([row_of[value] for value in values])
         return [

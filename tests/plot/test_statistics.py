@@ -59,7 +59,7 @@ def test_terms_are_chosen_and_labelled():
         terms(TABLE, {})
     with pytest.raises(TypeError, match=r"result of skprior\.stats\.regress"):
         terms({"score": np.zeros(3)})
-    with pytest.raises(ValueError, match="a row for each term"):
+    with pytest.raises(ValueError, match=r"shape \(1,\), not \(2,\)"):
         CoefficientDisplay(["a"], [1, 2]).plot()
 
 
@@ -95,5 +95,5 @@ def test_validation_without_categories_gives_the_interval():
     _, r, low, high = (column[0] for column in validate(SCORE, SCORE**3).values())
     assert legend(display)[0] == f"n = 100\nr = {r:.2f} [{low:.2f}, {high:.2f}]"
     assert_allclose(display.scatters_[0].get_offsets()[:, 1], SCORE**3)
-    with pytest.raises(ValueError, match="by has 20 values"):
+    with pytest.raises(ValueError, match="20 values of by"):
         ValidationDisplay.from_scores(SCORE, SCORE**3, by=np.arange(100) % 20)
