@@ -2,7 +2,7 @@
 
 import copy
 from bisect import bisect_left
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import chain, groupby, repeat
 from typing import Any
 
@@ -42,9 +42,9 @@ class EncodedCorpus:
         rows = np.zeros(len(tokens.types), dtype=np.int32)
         rows[used] = np.fromiter(map(vocabulary.get, words, repeat(-1)), np.int32)
         type_ids = dict(zip(words, used.tolist(), strict=True)) if phrases else {}
-        self._encoder = RowEncoder(
-            rows, *_index_phrases(phrases, type_ids, len(rows), vocabulary)
-        )
+        runs = ((-1 if w == DROPPED else vocabulary[w], run) for w, run in phrases)
+        index = index_runs(runs, type_ids, len(rows) if phrases else 0)
+        self._encoder = RowEncoder(rows, *index)
 
     @classmethod
     def with_sorted_phrases(
@@ -150,24 +150,17 @@ def used_types(tokens: Tokens) -> tuple[NDArray[Any], list[str]]:
     return used, [tokens.types[type_id] for type_id in used.tolist()]
 
 
-def _index_phrases(
-    phrases: Collection[Phrase],
-    type_ids: Mapping[str, int],
-    n_types: int,
-    vocabulary: Mapping[str, int],
+def index_runs(
+    runs: Iterable[tuple[int, Sequence[str]]], type_ids: Mapping[str, int], n_types: int
 ) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
-    """Lay out the phrases as ``RowEncoder`` describes."""
+    """Lay out runs of tokens, each with a number, as ``RowEncoder`` describes."""
     records = [
-        [
-            -1 if name == DROPPED else vocabulary[name],
-            len(run),
-            *(type_ids[part] for part in run),
-        ]
-        for name, run in phrases
+        [number, len(run), *(type_ids[part] for part in run)]
+        for number, run in runs
         if all(part in type_ids for part in run)
     ]
     records.sort(key=lambda record: (record[2], -record[1]))
-    spans = np.zeros((n_types if records else 0, 2), dtype=np.int32)
+    spans = np.zeros((n_types, 2), dtype=np.int32)
     flat: list[int] = []
     for first, group in groupby(records, key=lambda record: record[2]):
         start = len(flat)

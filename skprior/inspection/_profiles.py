@@ -21,6 +21,7 @@ from skprior._native.arrays import pad, padded_zeros
 from skprior._runtime.blas import one_blas_thread
 from skprior._runtime.parallel import check_stop, run_tasks, split_by_size
 from skprior._stats.pairs import Singles, compare_pairs
+from skprior._text.encoded import index_runs
 from skprior.inspection._cells import Cells, Integers
 from skprior.inspection._uses import add_uses
 
@@ -102,7 +103,9 @@ class ContextProfiles:
         # A cell at a time, so that its sums stay in the cache.
         order = np.argsort(self.cells.of_document, kind="stable")
         tokens, cells = self.tokens.select(order), self.cells.of_document[order]
-        lookup = *self._index(targets), self.rows, self.vectors
+        runs = ((at, run) for at, target in enumerate(targets) for run in target)
+        index = index_runs(runs, self._type_ids, len(self._type_ids))
+        lookup = *index, self.rows, self.vectors
         for part in split_by_size(tokens.lengths, _TOKENS_AT_ONCE):
             check_stop()
             text = tokens.ids, tokens.starts[part], tokens.stops[part], cells[part]
@@ -184,23 +187,6 @@ class ContextProfiles:
         change = squared / (yardstick + _LEAST_SPECIFICITY + std)
         statistic = np.where(pvalue == 1, 0, squared / np.maximum(std, 1e-30))
         return [change, statistic, pvalue, *step(spread @ vectors, shares)]
-
-    def _index(
-        self, targets: Sequence[TokenRuns]
-    ) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
-        """Lay out the targets' runs as ``add_uses`` describes."""
-        ids = self._type_ids
-        records = [
-            [number, len(run), *(ids[token] for token in run)]
-            for number, target in enumerate(targets)
-            for run in target
-            if all(token in ids for token in run)
-        ]
-        records.sort(key=lambda record: record[2])
-        firsts = np.array([record[2] for record in records], dtype=np.int64)
-        sizes = np.bincount(firsts, list(map(len, records)), len(ids))
-        spans = np.column_stack([np.cumsum(sizes) - sizes, np.cumsum(sizes)])
-        return spans.astype(np.int32), np.fromiter(chain(*records), dtype=np.int32)
 
 
 def _neighbour_vectors(model: FittedWords) -> Singles:
