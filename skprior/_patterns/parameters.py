@@ -182,7 +182,7 @@ def make_plan(settings: MinerSettings, n_documents: int, n_words: int) -> Search
         max_pairs = None
         if settings.max_patterns is not None and min_order == 2:
             max_pairs = max(_AUTO_MAX_PAIRS, settings.max_patterns)
-    resolved = vars(settings) | {
+    resolved: dict[str, Any] = vars(settings) | {
         "min_support": least_support(settings, n_documents, 2),
         "theta0": float(settings.theta0),
         "test": str(settings.test),
