@@ -17,6 +17,7 @@ from skprior._embedding.slices.categories import (
     widest_gaps,
 )
 from skprior._embedding.slices.partition import Coupling, beyond_frequency
+from skprior._runtime.records import require
 from skprior._runtime.validation import check_flag, check_real
 
 
@@ -218,11 +219,6 @@ class CategoricalPriorEmbedding(SlicedEmbedding):
 
     def _check_state(self) -> None:
         names = self.categories_
-        if not (
-            isinstance(names, np.ndarray)
-            and names.ndim == 1
-            and names.dtype.kind in "Uib"
-            and np.array_equal(names, np.unique(names))
-        ):
-            raise ValueError("The model is damaged: categories_ is not a sorted list.")
+        require(isinstance(names, np.ndarray) and names.ndim == 1)
+        require(names.dtype.kind in "Uib" and np.array_equal(names, np.unique(names)))
         super()._check_state()

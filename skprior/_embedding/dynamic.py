@@ -14,6 +14,7 @@ from skprior._embedding.schema import DYNAMIC
 from skprior._embedding.sliced import SlicedEmbedding
 from skprior._embedding.slices.partition import Coupling, beyond_frequency
 from skprior._embedding.slices.times import TimeSlices, make_slices, times_of
+from skprior._runtime.records import require
 from skprior._runtime.validation import check_real, check_stored_array
 
 # Except in the paper's model, slices share trained vectors beyond this number, so that
@@ -245,12 +246,8 @@ class DynamicPriorEmbedding(SlicedEmbedding):
 
     def _check_state(self) -> None:
         times, labels = self.times_, self._time_labels
-        if not (
-            isinstance(times, np.ndarray)
-            and times.ndim == 1
-            and times.dtype.kind in ("ifM" if labels is None else "U")
-            and (labels is None or set(times.tolist()) <= set(labels))
-        ):
-            raise ValueError("The model is damaged: times_ is not a list of times.")
+        require(isinstance(times, np.ndarray) and times.ndim == 1)
+        require(times.dtype.kind in ("ifM" if labels is None else "U"))
+        require(labels is None or set(times.tolist()) <= set(labels))
         check_stored_array("the slices", self._bounds, np.float64, (len(times) - 1,))
         super()._check_state()
