@@ -11,7 +11,8 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from skprior._base.stored import public
-from skprior._corpus.access import tokens_of
+from skprior._base.supervised import read_unlabeled
+from skprior._corpus.access import join_corpora, tokens_of
 from skprior._corpus.corpus import Corpus
 from skprior._runtime.validation import warn
 from skprior._text.encoded import EncodedCorpus
@@ -201,7 +202,14 @@ class TPDMiner(PatternStore):
         self.n_jobs = n_jobs
         self.verbose = verbose
 
-    def fit(self, X: Any, y: Any = None, *, vocabulary: WordList = None) -> Self:
+    def fit(
+        self,
+        X: Any,
+        y: Any = None,
+        *,
+        vocabulary: WordList = None,
+        unlabeled: Any = None,
+    ) -> Self:
         """Mine the patterns of the documents.
 
         Parameters
@@ -213,6 +221,8 @@ class TPDMiner(PatternStore):
             Ignored.
         vocabulary : sequence of str, mapping of str to int, or None, default=None
             Takes the place of the parameter of the same name.
+        unlabeled : documents or callable, default=None
+            More text to mine, as the embeddings take it. Not for a matrix.
 
         Returns
         -------
@@ -220,11 +230,16 @@ class TPDMiner(PatternStore):
             The fitted miner.
         """
         with self._fitting():
-            self._fit(X, vocabulary)
+            self._fit(X, vocabulary, unlabeled)
         return self
 
     def fit_transform(
-        self, X: Any, y: Any = None, *, vocabulary: WordList = None
+        self,
+        X: Any,
+        y: Any = None,
+        *,
+        vocabulary: WordList = None,
+        unlabeled: Any = None,
     ) -> sparse.csr_matrix:
         """Mine the patterns and find them in the same documents, reading them once.
 
@@ -236,6 +251,8 @@ class TPDMiner(PatternStore):
             Ignored.
         vocabulary : sequence of str, mapping of str to int, or None, default=None
             As for :meth:`fit`.
+        unlabeled : documents or callable, default=None
+            As for :meth:`fit`.
 
         Returns
         -------
@@ -243,7 +260,7 @@ class TPDMiner(PatternStore):
             The same as ``fit(X).transform(X)``.
         """
         with self._fitting():
-            return self._transform(self._fit(X, vocabulary))
+            return self._transform(self._fit(X, vocabulary, unlabeled))
 
     def transform(self, X: Any, *, vocabulary: WordList = None) -> sparse.csr_matrix:
         """Mark the patterns that each document holds.
@@ -273,11 +290,17 @@ class TPDMiner(PatternStore):
             check_width(corpus.n_columns, self.n_features_in_)
         return self._transform(corpus)
 
-    def _fit(self, X: Any, vocabulary: WordList) -> Corpus:
+    def _fit(self, X: Any, vocabulary: WordList, unlabeled: Any) -> Corpus:
+        """Mine all documents, and give those of X."""
         self._check_parameters()
         words = list_words(self.vocabulary if vocabulary is None else vocabulary)
         min_count = self._get_settings().least_count
-        corpus = self._read(X, words)
+        corpus = own = self._read(X, words)
+        if unlabeled is not None:
+            more = read_unlabeled(unlabeled, lambda text: self._read(text, words))
+            if isinstance(own, MatrixCorpus) or isinstance(more, MatrixCorpus):
+                raise ValueError("unlabeled needs text. Stack matrices into one X.")
+            corpus = join_corpora(own, more)
         tokens, stop_words = tokens_of(corpus), self._fit_rules(corpus)
         if isinstance(corpus, MatrixCorpus):
             rows = {word: row for row, word in enumerate(tokens.types)}
@@ -307,7 +330,7 @@ class TPDMiner(PatternStore):
                 "boilerplate_words_ lists them. Set skip_boilerplate=False to mine "
                 "every word, or True to leave them out without this warning."
             )
-        return corpus
+        return own
 
     def _fit_encoded(self, corpus: EncodedCorpus) -> Self:
         """Fit on another model's tokens, within that model's vocabulary.

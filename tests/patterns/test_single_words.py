@@ -46,3 +46,12 @@ def test_they_do_not_change_what_document_vectors_learn():
     rows = model.fit_transform(TEXTS)
     assert model.dependence_vectors_.shape == (6, 4)
     assert_array_equal(rows, model.set_params(pattern_weight=0).fit_transform(TEXTS))
+
+
+def test_unlabeled_text_is_mined_but_not_transformed():
+    whole, miner = TPDMiner((1, 3)).fit(TEXTS), TPDMiner((1, 3))
+    rows = miner.fit_transform(TEXTS[:3], unlabeled=lambda: TEXTS[3:])
+    assert miner.patterns_ == whole.patterns_
+    assert_array_equal(rows.toarray(), whole.transform(TEXTS[:3]).toarray())
+    with pytest.raises(ValueError, match="Stack matrices"):
+        miner.fit(rows, unlabeled=rows)
