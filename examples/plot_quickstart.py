@@ -1,10 +1,10 @@
 """
-Quickstart: one search over four embeddings and their priors
+Quickstart: one search over four estimators and their priors
 ============================================================
 
 Is a sentence positive or negative? People have rated these, from editorials and product
 reviews (Hutto and Gilbert 2014). We keep 500 labels. One ``GridSearchCV`` chooses among
-the four embeddings and their priors, and articles that it never saw then test each kind
+the four estimators and their priors, and articles that it never saw then test each kind
 beside TF-IDF.
 
 :download:`sentences.py <../../examples/sentences.py>`, beside this script, fetches the
@@ -12,8 +12,8 @@ data.
 """
 
 # %%
-# Two of the models read more than the text. The categorical one gets a sentence's
-# source. The dynamic one gets, for want of dates, how far into its article it comes.
+# The dynamic model also reads a time. These sentences have no dates, so it gets how far
+# into its article each one comes.
 from tempfile import TemporaryDirectory
 
 import numpy as np
@@ -27,10 +27,10 @@ from sklearn.model_selection import GridSearchCV, GroupKFold
 from sklearn.pipeline import Pipeline, make_pipeline
 
 from skprior import (
-    CategoricalPriorEmbedding,
     DynamicPriorEmbedding,
     GlobalPVDBOW,
     PriorBernoulliEmbedding,
+    TPDMiner,
 )
 
 data = pd.read_csv(sentences.fetch()).query("source in ['editorial', 'product review']")
@@ -43,7 +43,7 @@ is_clear = data["rating"].abs() >= 0.5
 test = data[is_test & is_clear]
 train = data[~is_test & is_clear].sample(500, random_state=0)
 unlabeled = data[~is_test].drop(train.index)
-columns = ["text", "source", "position"]
+columns = ["text", "position"]
 print(f"{len(train)} labelled, {len(unlabeled):,} unlabelled, {len(test):,} to test")
 
 # %%
@@ -53,22 +53,19 @@ anchors = {
     "negative": ["bad", "worst", "hate", "poor", "problem", "sad", "awful"],
 }
 cache = TemporaryDirectory()  # Fits that differ only in their prior share their work.
-shared = {"text_column": "text", "random_state": 0}
-static = PriorBernoulliEmbedding(memory=cache.name, **shared)
-dynamic = DynamicPriorEmbedding(time_column="position", memory=cache.name, **shared)
-by_source = CategoricalPriorEmbedding(
-    category_column="source", memory=cache.name, **shared
-)
+shared = {"memory": cache.name, "random_state": 0}
+static = PriorBernoulliEmbedding(**shared)
+dynamic = DynamicPriorEmbedding(time_column="position", **shared)
 grid = [
     {
-        "embed": [static, dynamic, by_source],
+        "embed": [static, dynamic],
         "embed__anchors": [anchors],
         "embed__prior": ["weak", "truncated"],
     },
-    {"embed": [static, GlobalPVDBOW(**shared)]},
+    {"embed": [static, GlobalPVDBOW(random_state=0), TPDMiner((1, 3))]},
 ]
 pipeline = Pipeline([("embed", static), ("classify", LogisticRegression())])
-extra = {"embed__unlabeled": unlabeled[columns], "embed__groups": train["article"]}
+extra = {"embed__unlabeled": unlabeled[columns]}
 judge = {"scoring": "neg_log_loss", "cv": GroupKFold(3)}
 search = GridSearchCV(pipeline, grid, refit=False, n_jobs=2, **judge)
 search.fit(train[columns], train["tone"], groups=train["article"], **extra)
