@@ -11,6 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 from skprior._base.pretrained import OutsideVectors, look_up
 from skprior._base.supervised import TrainingSet
 from skprior._base.unwrap import find_models
+from skprior._base.words import Ranking
 from skprior._corpus.access import categories_of, times_of, tokens_of
 from skprior._corpus.corpus import Corpus
 from skprior._corpus.reading import as_one_document
@@ -146,6 +147,151 @@ class PriorEmbedding(AnchoredEstimator):
             sampling, model.word_vectors, contexts, offsets, text, self.n_jobs
         )
 
+    def word_scores(
+        self,
+        words: str | Iterable[str],
+        dimension: str | None = None,
+        *,
+        time: Any = None,
+        category: Any = None,
+    ) -> NDArray[np.float32]:
+        """Place words on a named dimension.
+
+        Parameters
+        ----------
+        words : iterable of str
+            The words. Unknown ones get NaN, and one warning.
+        dimension : str, default=None
+            May be left out if the model has only one.
+        time, category : scalar, default=None
+            For a dynamic or categorical model: the slice. A time picks its own or the
+            nearest slice. ``None`` is the mean of all.
+
+        Returns
+        -------
+        ndarray of shape (n_words,)
+            Positive towards the positive pole.
+        """
+        model = self._fitted()
+        return model.word_scores(words, dimension, model.find_slice(time, category))
+
+    def top_words(
+        self,
+        dimension: str | None = None,
+        n: int = 10,
+        *,
+        pole: str = "positive",
+        min_count: int | str = "auto",
+        time: Any = None,
+        category: Any = None,
+    ) -> Ranking:
+        """List the words at one end of a dimension, leaving out its anchors.
+
+        Parameters
+        ----------
+        dimension : str, default=None
+            May be left out if the model has only one.
+        n : int, default=10
+            How many words.
+        pole : {"positive", "negative"}, default="positive"
+            Which end.
+        min_count : int or "auto", default="auto"
+            Leave out rarer words, whose scores are mostly noise. "auto" is 50, or less
+            in a small corpus. Unless it is 0, words that the chosen slice never
+            uses are left out too.
+        time, category : scalar, default=None
+            The slice, as in :meth:`word_scores`.
+
+        Returns
+        -------
+        list of (str, float)
+            Words and their scores, the most extreme first.
+        """
+        model = self._fitted()
+        index = model.find_slice(time, category)
+        return model.top_words(dimension, n, pole, min_count, index)
+
+    def most_similar(
+        self, word: str, n: int = 10, *, time: Any = None, category: Any = None
+    ) -> Ranking:
+        """List a word's nearest neighbours; in a slice, among the words it uses.
+
+        Parameters
+        ----------
+        word : str
+            A word of the vocabulary.
+        n : int, default=10
+            How many neighbours.
+        time, category : scalar, default=None
+            The slice, as in :meth:`word_scores`.
+
+        Returns
+        -------
+        list of (str, float)
+            Words and their cosine similarities, the nearest first.
+        """
+        model = self._fitted()
+        return model.neighbours(word, n, model.find_slice(time, category))
+
+    def explain(
+        self,
+        document: Any,
+        dimension: str | None = None,
+        *,
+        label: Any = None,
+        time: Any = None,
+        category: Any = None,
+    ) -> Table:
+        """Split a document's score among its words.
+
+        Parameters
+        ----------
+        document : str, list of str, pair, or row of a DataFrame
+            One document, with or without any time or category.
+        dimension : str, default=None
+            May be left out if the model has only one.
+        label : class label, default=None
+            Explain this class's column instead, as :meth:`GlobalPVDBOW.explain` does.
+            Without exactly one named dimension, the highest is explained by default.
+        time, category : scalar, default=None
+            For a dynamic or categorical model: the slice in which to read it. ``None``
+            is its own or, if it comes without one, the mean of all.
+
+        Returns
+        -------
+        dict of ndarray
+            Each known ``word``, its ``count`` and its ``contribution``, the largest
+            first whichever its sign. They sum to the document's column in
+            :meth:`transform`.
+        """
+        model = self._fitted()
+        slice_index = model.find_slice(time, category)
+        if label is not None and dimension is not None:
+            raise ValueError("Give explain a dimension or a label, but not both.")
+        class_names = self._class_column_names()
+        if dimension is not None and dimension in class_names:
+            label = self._class_columns.names[class_names.index(dimension)]
+        is_class = label is not None or (
+            class_names and dimension is None and len(self.dimension_names_) != 1
+        )
+        X, kind = as_one_document(document), self._partition_kind
+        if isinstance(X, list):
+            has_slice = kind is not None and is_pair(document)
+        else:
+            name, table = getattr(self, f"{kind}_column", None), as_table(X)
+            has_slice = slice_index is None or (
+                table is not None and name in table.names
+            )
+        corpus = self._read_fitted(X) if has_slice else super()._read(X)
+        if len(corpus) != 1:
+            raise ValueError(f"explain takes one document; got {len(corpus):,}.")
+        if is_class:
+            return self._explain_class(corpus, label)
+        if has_slice and slice_index is None:
+            own = int(self._partition.locate(corpus)[0])
+            slice_index = None if own == SHARED else own
+        return model.explain(corpus, model.find_dimension(dimension)[1], slice_index)
+
     def word_table(self, words: str | Iterable[str] | None = None) -> Table:
         """Tabulate words' scores on every named dimension.
 
@@ -219,38 +365,6 @@ class PriorEmbedding(AnchoredEstimator):
 
     def _dense_parts(self, corpus: Corpus) -> dict[str, Parts]:
         return self._word_features.split_by_word(tokens_of(corpus))
-
-    def _explain(
-        self, document: Any, dimension: str | None, label: Any, **place: Any
-    ) -> Table:
-        """Explain a document in the slice that ``place`` names, or else in its own."""
-        model = self._fitted()
-        slice_index = model.find_slice(**place)
-        if label is not None and dimension is not None:
-            raise ValueError("Give explain a dimension or a label, but not both.")
-        class_names = self._class_column_names()
-        if dimension is not None and dimension in class_names:
-            label = self._class_columns.names[class_names.index(dimension)]
-        is_class = label is not None or (
-            class_names and dimension is None and len(self.dimension_names_) != 1
-        )
-        X, kind = as_one_document(document), self._partition_kind
-        if isinstance(X, list):
-            has_slice = kind is not None and is_pair(document)
-        else:
-            name, table = getattr(self, f"{kind}_column", None), as_table(X)
-            has_slice = slice_index is None or (
-                table is not None and name in table.names
-            )
-        corpus = self._read_fitted(X) if has_slice else super()._read(X)
-        if len(corpus) != 1:
-            raise ValueError(f"explain takes one document; got {len(corpus):,}.")
-        if is_class:
-            return self._explain_class(corpus, label)
-        if has_slice and slice_index is None:
-            own = int(self._partition.locate(corpus)[0])
-            slice_index = None if own == SHARED else own
-        return model.explain(corpus, model.find_dimension(dimension)[1], slice_index)
 
     def _keep_parameters(self, arguments: dict[str, Any]) -> None:
         """Store a constructor's arguments, given its ``locals()``."""

@@ -314,6 +314,8 @@ class FittedWords(Words):
 
 def _select(table: NDArray[np.float32], index: Any, rows: Any) -> NDArray[np.float32]:
     """Take rows from some slices of a table, or for ``None`` from the mean of all."""
+    if index is None and len(table) == 1:
+        index = 0
     if isinstance(index, int | np.integer):  # Copy no other slice's rows.
         return table[index][rows]
     return table[:, rows].mean(axis=0) if index is None else table[:, rows][index]

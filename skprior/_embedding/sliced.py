@@ -6,14 +6,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from skprior._base.words import Ranking
 from skprior._corpus.corpus import Corpus
 from skprior._embedding.base import PriorEmbedding, is_pair
 from skprior._embedding.fitted import FittedWords
 from skprior._embedding.slices.partition import find_periods
 from skprior._embedding.slices.scores import SliceScores
 from skprior._runtime.validation import check_fits_in_memory
-from skprior._stats.intervals import Table
 from skprior._text.documents import find_documents
 from skprior._text.frames import as_table
 
@@ -25,125 +23,6 @@ class SlicedEmbedding(PriorEmbedding):
     # named coordinates give way to ``_slice_scores``, a ``SliceScores`` as a tuple.
     _period_vectors: NDArray[np.float32]
     _slice_scores: tuple[Any, ...] | None
-
-    def word_scores(
-        self,
-        words: str | Iterable[str],
-        dimension: str | None = None,
-        *,
-        time: Any = None,
-        category: Any = None,
-    ) -> NDArray[np.float32]:
-        """Place words on a named dimension in one slice.
-
-        Parameters
-        ----------
-        words : iterable of str
-            The words. Unknown ones get NaN, and one warning.
-        dimension : str, default=None
-            May be left out if the model has only one.
-        time, category : scalar, default=None
-            The slice, by whichever of the two this model has. A time picks its own or
-            the nearest slice. ``None`` is the mean of all.
-
-        Returns
-        -------
-        ndarray of shape (n_words,)
-            Positive towards the positive pole.
-        """
-        model = self._fitted()
-        return model.word_scores(words, dimension, model.find_slice(time, category))
-
-    def top_words(
-        self,
-        dimension: str | None = None,
-        n: int = 10,
-        *,
-        pole: str = "positive",
-        min_count: int | str = "auto",
-        time: Any = None,
-        category: Any = None,
-    ) -> Ranking:
-        """List the words at one end of a dimension, leaving out its anchors.
-
-        Parameters
-        ----------
-        dimension : str, default=None
-            May be left out if the model has only one.
-        n : int, default=10
-            How many words.
-        pole : {"positive", "negative"}, default="positive"
-            Which end.
-        min_count : int or "auto", default="auto"
-            Leave out rarer words, whose scores are mostly noise. "auto" is 50, or less
-            in a small corpus. Unless it is 0, words that the chosen slice never
-            uses are left out too.
-        time, category : scalar, default=None
-            The slice, as in :meth:`word_scores`.
-
-        Returns
-        -------
-        list of (str, float)
-            Words and their scores, the most extreme first.
-        """
-        model = self._fitted()
-        index = model.find_slice(time, category)
-        return model.top_words(dimension, n, pole, min_count, index)
-
-    def most_similar(
-        self, word: str, n: int = 10, *, time: Any = None, category: Any = None
-    ) -> Ranking:
-        """List a word's nearest neighbours in a slice, among the words that it uses.
-
-        Parameters
-        ----------
-        word : str
-            A word of the vocabulary.
-        n : int, default=10
-            How many neighbours.
-        time, category : scalar, default=None
-            The slice, as in :meth:`word_scores`.
-
-        Returns
-        -------
-        list of (str, float)
-            Words and their cosine similarities, the nearest first.
-        """
-        model = self._fitted()
-        return model.neighbours(word, n, model.find_slice(time, category))
-
-    def explain(
-        self,
-        document: Any,
-        dimension: str | None = None,
-        *,
-        label: Any = None,
-        time: Any = None,
-        category: Any = None,
-    ) -> Table:
-        """Split a document's score among its words.
-
-        Parameters
-        ----------
-        document : str, list of str, pair, or row of a DataFrame
-            One document, with or without its time or category.
-        dimension : str, default=None
-            May be left out if the model has only one.
-        label : class label, default=None
-            Explain this class's column instead, as :meth:`GlobalPVDBOW.explain` does.
-            Without exactly one named dimension, the highest is explained by default.
-        time, category : scalar, default=None
-            The slice in which to read it. ``None`` is its own or, if it comes without
-            one, the mean of all.
-
-        Returns
-        -------
-        dict of ndarray
-            Each known ``word``, its ``count`` and its ``contribution``, the largest
-            first whichever its sign. They sum to the document's column in
-            :meth:`transform`.
-        """
-        return self._explain(document, dimension, label, time=time, category=category)
 
     @property
     def word_vectors_(self) -> NDArray[np.float32]:  # type: ignore[override]

@@ -1,16 +1,11 @@
 """The Bernoulli embedding with named dimensions."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-
 from skprior._base.stored import public
-from skprior._base.words import Ranking
 from skprior._embedding.base import PriorEmbedding
 from skprior._embedding.schema import STATIC
-from skprior._stats.intervals import Table
 
 
 @public
@@ -227,93 +222,3 @@ class PriorBernoulliEmbedding(PriorEmbedding):
         random_state: Any = None,
     ) -> None:
         self._keep_parameters(locals())
-
-    def word_scores(
-        self, words: str | Iterable[str], dimension: str | None = None
-    ) -> NDArray[np.float32]:
-        """Place words on a named dimension.
-
-        Parameters
-        ----------
-        words : iterable of str
-            The words. Unknown ones get NaN, and one warning.
-        dimension : str, default=None
-            May be left out if the model has only one.
-
-        Returns
-        -------
-        ndarray of shape (n_words,)
-            Positive towards the positive pole.
-        """
-        return self._fitted().word_scores(words, dimension, 0)
-
-    def top_words(
-        self,
-        dimension: str | None = None,
-        n: int = 10,
-        *,
-        pole: str = "positive",
-        min_count: int | str = "auto",
-    ) -> Ranking:
-        """List the words at one end of a dimension, leaving out its anchors.
-
-        Parameters
-        ----------
-        dimension : str, default=None
-            May be left out if the model has only one.
-        n : int, default=10
-            How many words.
-        pole : {"positive", "negative"}, default="positive"
-            Which end.
-        min_count : int or "auto", default="auto"
-            Leave out rarer words, whose scores are mostly noise. "auto" is 50, or less
-            in a small corpus.
-
-        Returns
-        -------
-        list of (str, float)
-            Words and their scores, the most extreme first.
-        """
-        return self._fitted().top_words(dimension, n, pole, min_count, 0)
-
-    def most_similar(self, word: str, n: int = 10) -> Ranking:
-        """List a word's nearest neighbours.
-
-        Parameters
-        ----------
-        word : str
-            A word of the vocabulary.
-        n : int, default=10
-            How many neighbours.
-
-        Returns
-        -------
-        list of (str, float)
-            Words and their cosine similarities, the nearest first.
-        """
-        model = self._fitted()
-        return model.most_similar(model.vectors(0), word, n)
-
-    def explain(
-        self, document: Any, dimension: str | None = None, *, label: Any = None
-    ) -> Table:
-        """Split a document's score among its words.
-
-        Parameters
-        ----------
-        document : str, list of str, or row of a DataFrame
-            One document.
-        dimension : str, default=None
-            May be left out if the model has only one.
-        label : class label, default=None
-            Explain this class's column instead, as :meth:`GlobalPVDBOW.explain` does.
-            Without exactly one named dimension, the highest is explained by default.
-
-        Returns
-        -------
-        dict of ndarray
-            Each known ``word``, its ``count`` and its ``contribution``, the largest
-            first whichever its sign. They sum to the document's column in
-            :meth:`transform`.
-        """
-        return self._explain(document, dimension, label)
