@@ -17,8 +17,8 @@ cdef extern from "lanes.h" nogil:
 LANES = SK_LANES
 
 
-cdef inline lanes add_scaled(lanes total, float factor, const float* row) noexcept nogil:
-    return lanes_add(total, lanes_scale(factor, lanes_load(row)))
+cdef inline lanes add_scaled(lanes sums, float factor, const float* row) noexcept nogil:
+    return lanes_add(sums, lanes_scale(factor, lanes_load(row)))
 
 
 cdef inline void move(float* row, float factor, lanes step) noexcept nogil:

@@ -5,8 +5,6 @@ prior grows with its naive Bayes ratio, as in NBSVM (Wang and Manning 2012).
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +12,7 @@ from numpy.typing import NDArray
 from skprior._runtime.parallel import (
     check_stop,
     progress_bar,
+    run_tasks,
     split_by_size,
     task_runner,
 )
@@ -49,14 +48,16 @@ def solve_by_descent(
 ) -> tuple[Coefficients, list[Matrix]]:
     """As ``solve_exactly``. With ``hinge``, each target is 1 or -1."""
     n_targets = design.speaks.shape[1]
-    sizes = design.terms.n_columns, design.spellings.n_columns, design.dense.shape[1]
     whole = Coefficients(
-        *(np.empty((size, n_targets), dtype=np.float32) for size in sizes),
+        np.empty((design.terms.n_columns, n_targets), dtype=np.float32),
+        np.empty((design.spellings.n_columns, n_targets), dtype=np.float32),
+        np.empty((design.dense.shape[1], n_targets), dtype=np.float32),
         np.empty(n_targets, dtype=np.float32),
     )
     scores = [np.empty((len(s.scored), n_targets), dtype=np.float32) for s in splits]
     firsts = range(0, len(splits), LANES)
-    lanes = {first: _Lanes(design, splits[first : first + LANES]) for first in firsts}
+    made = run_tasks(lambda at: _Lanes(design, splits[at : at + LANES]), firsts, n_jobs)
+    lanes = dict(zip(firsts, made, strict=True))
 
     def fit(task: tuple[int, int]) -> None:
         first, column = task
@@ -76,43 +77,32 @@ def solve_by_descent(
     return whole, scores
 
 
-@dataclass(frozen=True)
 class _Lanes:
     """Up to ``LANES`` splits, which the kernel fits at once."""
 
-    design: Design
-    splits: Sequence[Split]
-
-    @cached_property
-    def weights(self) -> Matrix:
-        """Give rows x lanes."""
-        weights = np.zeros((len(self.design.weights), LANES), dtype=np.float32)
-        for lane, split in enumerate(self.splits):
-            weights[:, lane] = self.design.weights * split.is_train
-        return weights
-
-    @cached_property
-    def members(self) -> NDArray[np.uint8]:
-        return _pack(self.weights > 0)
-
-    @cached_property
-    def term_counts(self) -> Matrix:
-        return self._count_terms(self.weights)
-
-    @cached_property
-    def mean_squares(self) -> Matrix:
-        """Give each term's mean squared value, in each lane's rows."""
-        terms, weights = self.design.terms, self.weights
-        squares = terms._replace(values=np.square(terms.values)).to_scipy()
-        return squares.T @ (weights / np.maximum(weights.sum(axis=0), 1e-20))
+    def __init__(self, design: Design, splits: Sequence[Split]) -> None:
+        self.design, self.splits = design, splits
+        self.weights = np.zeros((len(design.weights), LANES), dtype=np.float32)
+        for lane, split in enumerate(splits):
+            self.weights[:, lane] = design.weights * split.is_train
+        self.members = _pack(self.weights > 0)
+        self.term_counts = self._count_terms(self.weights)
+        # Each term's mean squared value, in each lane's rows.
+        squares = design.terms._replace(values=np.square(design.terms.values))
+        shares = self.weights / np.maximum(self.weights.sum(axis=0), 1e-20)
+        self.mean_squares = squares.to_scipy().T @ shares
 
     def fit(
         self, y: Floats, speaks: NDArray[np.float32], hinge: bool
     ) -> tuple[Coefficients, Matrix]:
         """Fit one target. Give the lanes' models, and their scores of all rows."""
         design, random = self.design, np.random.default_rng(0)
-        z = design.dense @ speaks if speaks.any() else np.zeros(len(y))
-        means, slopes = fit_anchor_prior(y[:, None], z[:, None], self.weights.T)
+        z = np.zeros(len(y))
+        if speaks.any():
+            z += design.dense @ speaks
+        means, slopes = fit_anchor_prior(
+            y[:, None], z[:, None], self.weights.T.astype(float)
+        )
         table = self._make_term_prior(y[:, np.newaxis], means.T)
         rest = (
             np.zeros((max(design.spellings.n_columns, 1), LANES), dtype=np.float32),

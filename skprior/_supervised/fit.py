@@ -150,9 +150,8 @@ def _split_blocks(
     for name, scale in scales.items():
         if name == "prior" and prior is not None:
             for source, weights in prior.coef.items():
-                found[source] = weights @ (np.float32(scale) * coef) + found.get(
-                    source, 0
-                )
+                part = (scale * weights @ coef).astype(np.float32)
+                found[source] = found[source] + part if source in found else part
         else:
             width = features.blocks[name].shape[1]
             found[name], coef = np.float32(scale) * coef[:width], coef[width:]

@@ -168,10 +168,12 @@ cdef class KeyIndex:
         return np.asarray(places)[:n], np.asarray(values)[:n], np.asarray(offsets)
 
 
-cdef inline void scale_row(float* values, int64_t n, double square) noexcept nogil:
+cdef inline void scale_row(
+    float* values, int64_t start, int64_t stop, double square
+) noexcept nogil:
     cdef int64_t i
     cdef float scale = <float> (1 / sqrt(square)) if square > 0 else 0
-    for i in range(n):
+    for i in range(start, stop):
         values[i] *= scale
 
 
@@ -185,7 +187,7 @@ def normalise(float[::1] values, const int64_t[::1] offsets):
             for i in range(offsets[row], offsets[row + 1]):
                 square += values[i] * values[i]
             if square > 0:
-                scale_row(&values[offsets[row]], offsets[row + 1] - offsets[row], square)
+                scale_row(&values[0], offsets[row], offsets[row + 1], square)
 
 
 def normalise_product(left, right):
@@ -214,5 +216,5 @@ def normalise_product(left, right):
                     sums[runs[j]] = 0
             is_filled[row] = square > 0
             if offsets[row + 1] > offsets[row]:
-                scale_row(&values[offsets[row]], offsets[row + 1] - offsets[row], square)
+                scale_row(&values[0], offsets[row], offsets[row + 1], square)
     return np.asarray(is_filled).view(np.bool_)

@@ -93,7 +93,7 @@ class Terms:
         word_keys = np.zeros(len(types), dtype=np.uint64)
         word_keys[rows] = np.arange(FIRST_KEY, FIRST_KEY + len(rows), dtype=np.uint64)
         found = _list_keys(text, word_keys, order, n_jobs)
-        ngrams = interruptible(np.unique, found, return_counts=True)
+        ngrams, uses = interruptible(np.unique, found, return_counts=True)
 
         is_short = tokens.lengths.sum() <= _LONGEST_MEAN_FOR_CHARACTERS * len(tokens)
         runs, offsets = _list_runs(types if is_short else [])
@@ -104,7 +104,7 @@ class Terms:
             [types[row] for row in rows.tolist()],
             *left_out,
             order,
-            *_keep_common(*ngrams, len(tokens)),
+            *_keep_common(ngrams, uses, len(tokens)),
             *_keep_common(keys, np.bincount(places, of_runs), len(tokens)),
         )
 
@@ -167,7 +167,8 @@ class Terms:
     ) -> tuple[str, str]:
         """Undo the hash, word by word: a term's prefix is a term, or the start."""
         inverse = np.uint64(pow(_kernels.MULTIPLIER, -1, 2**64))
-        lasts, parts = np.append(keys, np.uint64(_kernels.EDGE)), []
+        lasts = np.append(keys, np.uint64(_kernels.EDGE))
+        parts: list[str] = []
         for _ in range(self.order):
             if len(found := np.flatnonzero(lasts == key)):
                 parts.insert(0, words[found[0]] if found[0] < len(keys) else "<start>")
@@ -177,7 +178,7 @@ class Terms:
                 prefixes, np.arange(len(lasts) + 1, dtype=np.int64)
             )[2]
             is_term = (offsets[1:] > offsets[:-1]) | (prefixes == _kernels.EDGE)
-            last = np.argmax(is_term & (lasts > 0))
+            last = int(np.argmax(is_term & (lasts > 0)))
             key = prefixes[last]
             parts.insert(0, words[last] if last < len(keys) else "<end>")
         return " ".join(parts), "word" if len(parts) == 1 else "n-gram"
