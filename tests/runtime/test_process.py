@@ -19,11 +19,11 @@ from skprior._runtime.memory import cgroup_limits
 from tests.estimators import two_topics
 
 TEXTS, LABELS = two_topics(40)
-# A thousand slices of ten thousand words, which need several GB.
+# A thousand slices with their own vectors of ten thousand words need several GB.
 HUGE_FIT = """
 import skprior
 X = [(" ".join(f"w{i * 10 + j}" for j in range(10)), i) for i in range(1000)]
-skprior.DynamicPriorEmbedding(min_count=1, max_iter=1).fit(X)
+skprior.DynamicPriorEmbedding(n_views=1, min_count=1, max_iter=1).fit(X)
 """
 
 
