@@ -342,6 +342,7 @@ class ConceptClassifier(ClassifierMixin, ConceptEstimator):
             self.n_jobs,
             self.verbose,
             balanced=balanced,
+            expected_shares=guess.shares if guess and len(guess.shares) == guess.n_classes else None,
         )
         is_scorable = np.ones(n_own, dtype=bool)
         for fold in range(0 if self._is_multilabel else folds.n_folds):

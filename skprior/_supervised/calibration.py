@@ -26,6 +26,8 @@ _WEIGHT_PRECISION, _BIAS_PRECISION = 2.0, 2.0
 _ANCHOR_WEIGHT = 0.3
 # The discriminant's covariance is shrunk by so many imagined rows for each column.
 _SHRINKAGE, _DISCRIMINANT_SCALE = 1.5, 6.0
+# The classes' shares that anchors suggest count as so many labels.
+_SHARES_WORTH = 16
 _MOST_CALIBRATION_ROWS = 3000
 
 
@@ -69,11 +71,13 @@ def fit_log_odds(
     verbose: int | str,
     *,
     balanced: bool = False,
+    expected_shares: Floats | None = None,
 ) -> CrossFit:
     """Give logits for a softmax or, for two classes or several labels, for an expit.
 
     A fold is calibrated on scores that are nested within it, and so never sees its own
     labels. ``balanced`` gives the odds that would hold if classes were equally common.
+    Otherwise ``expected_shares``, one for each class, temper those of a few labels.
     """
     n_folds, weights = folds.n_folds, target.weights
     pairs = list(combinations(range(n_folds), 2))
@@ -120,7 +124,14 @@ def fit_log_odds(
         mix, bias = _stack(
             found[:, at], y[rows[at]], weights[rows[at]], level, is_softmax
         )
-        return mix, bias - balanced * level
+        if balanced:
+            bias -= level
+        elif expected_shares is not None:
+            n_labels = weights[is_train].sum()
+            found = shares if is_softmax else np.append(1 - shares, shares)
+            shifts = np.log(n_labels + _SHARES_WORTH * expected_shares / found)
+            bias += shifts - shifts.mean() if is_softmax else np.diff(shifts)
+        return mix, bias
 
     held_out, centred = np.full((2, *y.shape), np.nan)
     for fold, (is_train, rows) in enumerate(splits[:n_folds]):
