@@ -279,14 +279,3 @@ def assign_folds(seen: Reading, target: Target, groups: Indices | None) -> Folds
             "texts from other groups, or leave groups out."
         )
     return folds
-
-
-def predict_by_anchors(seen: Reading, coef: dict[str, Matrix]) -> LinearPredictor:
-    """Give the predictor that has these dense coefficients, and no others."""
-    n_targets, terms = coef["topics"].shape[1], seen.vectorizer.terms
-    return LinearPredictor(
-        np.zeros((len(terms.keys), n_targets), dtype=np.float32),
-        np.zeros((len(terms.character_keys), n_targets), dtype=np.float32),
-        {name: np.ascontiguousarray(c, np.float32) for name, c in coef.items()},
-        np.zeros(n_targets),
-    )

@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from skprior._concept.base import predict_by_anchors
 from skprior._concept.reading import Reading
 from skprior._embedding.anchors.entries import are_poles
 from skprior._embedding.anchors.report import class_words
 from skprior._stats.intervals import Table
+from skprior._supervised.calibration import predict_densely
 from skprior._supervised.design import Floats
 from skprior._supervised.fit import AnchorPrior, count_targets
 from skprior._supervised.predictor import LinearPredictor
@@ -164,8 +164,8 @@ class Guess(NamedTuple):
         coef, biases = self.coef, np.zeros(self.n_classes) if balanced else self.biases
         if self.n_classes == 2:
             coef, biases = {n: np.diff(c) for n, c in coef.items()}, np.diff(biases)
-        gain = find_gain(self.scores)
-        return predict_by_anchors(seen, coef).rescale(gain, biases).rescale(_CAUTION)
+        gain, predictor = find_gain(self.scores), predict_densely(seen.features, coef)
+        return predictor.rescale(_CAUTION * gain, _CAUTION * biases)
 
 
 def guess_classes(seen: Reading, classes: NDArray[Any]) -> Guess | None:

@@ -29,7 +29,7 @@ from skprior._embedding.anchors.report import class_words
 from skprior._runtime.records import require
 from skprior._runtime.validation import check_stored_array
 from skprior._stats.intervals import Table
-from skprior._supervised.calibration import fit_log_odds
+from skprior._supervised.calibration import cross_fit
 from skprior._supervised.design import Floats
 from skprior._supervised.fit import count_targets
 from skprior._supervised.prior import match_classes
@@ -334,15 +334,17 @@ class ConceptClassifier(ClassifierMixin, ConceptEstimator):
             prior = seen.prior(
                 match_classes(seen.ends, target) if seen.ends else speaks
             )
-        predictor, held_out, _ = fit_log_odds(
+        predictor, held_out, _ = cross_fit(
             seen.features,
             target,
             prior,
             folds,
-            self.n_jobs,
-            self.verbose,
+            n_jobs=self.n_jobs,
+            verbose=self.verbose,
             balanced=balanced,
-            expected_shares=guess.shares if guess and len(guess.shares) == guess.n_classes else None,
+            expected_shares=guess.shares
+            if guess and len(guess.shares) == guess.n_classes
+            else None,
         )
         is_scorable = np.ones(n_own, dtype=bool)
         for fold in range(0 if self._is_multilabel else folds.n_folds):

@@ -18,7 +18,6 @@ from skprior._concept.base import (
     ConceptEstimator,
     Learned,
     assign_folds,
-    predict_by_anchors,
 )
 from skprior._concept.positions import (
     AnchorCounts,
@@ -42,7 +41,7 @@ from skprior._runtime.validation import (
     warn,
 )
 from skprior._stats.intervals import Table, check_confidence
-from skprior._supervised.calibration import fit_log_odds, fit_numbers
+from skprior._supervised.calibration import cross_fit, predict_densely
 from skprior._supervised.constants import SLOPE
 from skprior._supervised.design import Floats
 from skprior._supervised.prior import match_classes
@@ -504,19 +503,25 @@ class ConceptScorer(RegressorMixin, TransformerMixin, ConceptEstimator):
                 )
             self._scale = Scale(name, np.empty(0), None, (2 - 2 * SLOPE) ** 0.5)
             self.validation_ = correlate_scores({}, target, seen.copies, groups)
-            return Learned(predict_by_anchors(seen, seen.anchor_coef))
+            return Learned(predict_densely(seen.features, seen.anchor_coef))
 
         levels = np.unique(target.values[is_coded])
-        labels, fit = target, fit_numbers
+        labels = target
         if is_binary := len(levels) == 2:
             classes = levels if target.classes is None else target.classes
             codes = np.where(is_coded, target.values == levels[1], -1)
             labels = replace(target, kind="classes", classes=classes, values=codes)
-            fit = fit_log_odds
             if target.classes is not None and seen.ends:
                 speaks = match_classes(seen.ends, labels)
         prior, folds = seen.prior(speaks), assign_folds(seen, target, groups)
-        found = fit(seen.features, labels, prior, folds, self.n_jobs, self.verbose)
+        found = cross_fit(
+            seen.features,
+            labels,
+            prior,
+            folds,
+            n_jobs=self.n_jobs,
+            verbose=self.verbose,
+        )
         self._scale = Scale(
             name, levels if is_binary else levels[:0], target.classes, 0.0
         )

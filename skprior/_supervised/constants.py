@@ -5,7 +5,8 @@
 # likelihood gains less than a change of seed does.
 TEXT_VARIANCE = 0.8
 CHARACTER_SHARE = 0.45  # of the text's, where texts are short enough to use characters
-DENSE_VARIANCES = {"present": 0.25, "topics": 0.1, "vector": 0.08, "encoder": 1.0}
+DENSE_VARIANCES = {"present": 0.25, "topics": 0.1, "vector": 0.08, "encoder": 0.5}
+FEW_LABELS_TOPIC_VARIANCE = 0.25  # Until labels can teach single terms, topics must.
 ANCHOR_VARIANCE = 0.2
 NOISE = 0.6
 

@@ -122,11 +122,15 @@ def _build_design(
 ) -> tuple[Design, dict[str, float]]:
     """Lay the dense blocks side by side, the anchor scores last. Give their scales."""
     variances = constants.DENSE_VARIANCES
+    if np.count_nonzero(weights) <= MOST_EXACT:
+        variances = {**variances, "topics": constants.FEW_LABELS_TOPIC_VARIANCE}
     blocks = {n: block for n, block in features.blocks.items() if n in variances}
     scales = {name: variances[name] ** 0.5 for name in blocks}
     if prior is not None:
         blocks["prior"] = prior.scores(features.dense)
-        scales["prior"] = (constants.ANCHOR_VARIANCE / len(prior.speaks)) ** 0.5
+        # Where one score speaks for all targets, its slope is fitted already.
+        variance = constants.ANCHOR_VARIANCE / (10 if prior.speaks.all() else 1)
+        scales["prior"] = (variance / len(prior.speaks)) ** 0.5
     dense = np.hstack(list(blocks.values()), dtype=np.float32)
     widths = [block.shape[1] for block in blocks.values()]
     dense *= np.repeat(list(scales.values()), widths).astype(np.float32)
