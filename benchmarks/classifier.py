@@ -1,10 +1,11 @@
 """ConceptClassifier beside SetFit, and beside the encoder with logistic regression.
 
-python -m benchmarks.classifier [--only METHOD ...]
+python -m benchmarks.classifier [--only METHOD ... unequal]
 
 Each method gets the same labels and the same encoder. ConceptClassifier also gets a
 codebook and the other training texts. CPU time covers a fit from raw text, with the
 encoder already loaded. SetFit needs the setfit package, and takes half an hour.
+"unequal" is ConceptClassifier alone, on two classes of which one is ten times rarer.
 """
 
 import argparse
@@ -13,6 +14,7 @@ import time
 import warnings
 from collections.abc import Callable
 from functools import cache, partial
+from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -125,12 +127,45 @@ def measure(method: str) -> list[list[object]]:
     return rows
 
 
+def unequal() -> None:
+    warnings.simplefilter("ignore", UserWarning)  # Small corpora lack some anchors.
+    rows = []
+    for (task, labels), rare in product(
+        {"agnews": (3, 4), "mr": (0, 1)}.items(), (0, 1)
+    ):
+        found = [r for r in records("labelled") if r["set"] == task]
+        sides = [[r["text"] for r in found if r["label"] == each] for each in labels]
+        sides[rare] = sides[rare][::10]
+        order = np.random.default_rng(0).permutation(len(sides[0] + sides[1]))
+        texts = np.array(sides[0] + sides[1], dtype=object)[order]
+        y = np.repeat(["negative", "positive"], list(map(len, sides)))[order]
+        model = skprior.ConceptClassifier(
+            POLES_OF_SET[task], warm_start=True, random_state=0
+        )
+        for n in 0, 44, 220:
+            model.fit(texts, np.where(np.arange(len(y)) < n, y, None))
+            found, is_rare = model.predict(texts[220:]), y[220:] == model.classes_[rare]
+            share = model.scores_[220:, rare].mean()
+            figures = (
+                np.mean(found == y[220:]),
+                np.mean((found == y[220:])[is_rare]),
+                share,
+            )
+            rows.append([task, model.classes_[rare], n, *map(float, figures)])
+    header = ["task", "rare pole", "labels", "accuracy", "its recall", "its share"]
+    print_table("One class in eleven (a share of .091)", header, rows)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", nargs="+", choices=METHODS, default=list(METHODS))
-    for method in parser.parse_args().only:
-        header = ["task", "labels a class", "accuracy", "CPU s"]
-        print_table(method, header, in_new_process(measure, method))
+    parts = [*METHODS, "unequal"]
+    parser.add_argument("--only", nargs="+", choices=parts, default=parts)
+    for part in parser.parse_args().only:
+        if part == "unequal":
+            unequal()
+        else:
+            header = ["task", "labels a class", "accuracy", "CPU s"]
+            print_table(part, header, in_new_process(measure, part))
 
 
 if __name__ == "__main__":

@@ -1,13 +1,9 @@
 """ConceptScorer against people's codes, beside its peers.
 
 python -m benchmarks.scorer_quality [--only PART ...] [--encoder NAME] [--tasks ...]
-
-"setfit" runs only when it is named, and needs the setfit package.
 """
 
 import argparse
-import tempfile
-import time
 import warnings
 from collections import defaultdict
 from collections.abc import Callable
@@ -26,8 +22,6 @@ from skprior import ConceptScorer, Corpus
 # The number of labels, and of samples of that size.
 DRAWS = {32: 6, 128: 4, 512: 1}
 N_CHECKS = 20
-# Twenty pairs of each kind for a label are the setting of the SetFit paper.
-SETFIT_TASKS, SETFIT_PAIRS = ("cr", "mr", "agnews"), 20
 
 Figures = dict[str, dict[str, float]]
 
@@ -195,7 +189,8 @@ def calibration(study: Study) -> None:
         draws = []
         for seed in range(N_CHECKS):
             rows, test = task.draw(128, seed)
-            p = study.fit(name, task.labels(rows)).scores_[test]
+            shares = (task.labels(rows) - task.truth.min()) / np.ptp(task.truth)
+            p = study.fit(name, shares).scores_[test]
             draws.append((p, task.truth[test] == task.truth.max()))
         figures["one fit"][name] = np.mean([calibration_error(*d) for d in draws])
         figures["all fits pooled"][name] = calibration_error(*np.hstack(draws))
@@ -220,12 +215,7 @@ def coverage(study: Study) -> None:
                 scores, std = scorer.predict(
                     [task.texts[i] for i in test], return_std=True
                 )
-                truth = (
-                    task.truth[test] == task.truth.max()
-                    if task.is_binary
-                    else task.truth[test]
-                )
-                found.append(np.mean(np.abs(scores - truth) < 1.645 * std))
+                found.append(np.mean(np.abs(scores - task.truth[test]) < 1.645 * std))
             figures[str(n_coded)][name] = np.mean(found)
     show("Coverage of 90% intervals, by the number of labels", figures)
 
@@ -253,47 +243,12 @@ def shuffled(study: Study) -> None:
     show(f"validation_ with shuffled labels, {N_CHECKS} draws", figures)
 
 
-def setfit(
-    study: Study, name_of_encoder: str = "sentence-transformers/all-MiniLM-L6-v2"
-) -> None:
-    """Fine-tune on the first draw of 128 labels."""
-    from datasets import Dataset
-    from setfit import SetFitModel, Trainer, TrainingArguments
-
-    figures: Figures = defaultdict(dict)
-    for name in SETFIT_TASKS:
-        task = load_tasks()[name]
-        rows, test = task.draw(128, 0)
-        labels = (task.truth[rows] == task.truth.max()).astype(int).tolist()
-        data = Dataset.from_dict(
-            {"text": [task.texts[i] for i in rows], "label": labels}
-        )
-        model, start = SetFitModel.from_pretrained(name_of_encoder), time.process_time()
-        with tempfile.TemporaryDirectory() as folder:
-            settings = TrainingArguments(
-                folder,
-                num_iterations=SETFIT_PAIRS,
-                save_strategy="no",
-                report_to="none",
-            )
-            Trainer(model, settings, train_dataset=data).train()
-        figures["SetFit's training, CPU s"][name] = time.process_time() - start
-        scores = np.zeros(len(task.texts))
-        scores[test] = np.asarray(model.predict_proba([task.texts[i] for i in test]))[
-            :, 1
-        ]
-        figures["SetFit"][name] = task.agreement(scores, test)
-        scorer = study.fit(name, task.labels(rows))
-        figures["ConceptScorer"][name] = task.agreement(scorer.scores_, test)
-        show("AUC at 128 labels", figures)  # Each task takes minutes.
-
-
 def main() -> None:
     agreements = coded, peers, one_pole, positions, coded_positions
     checks = calibration, coverage, shuffled
-    parts = {part.__name__: part for part in (*agreements, *checks, setfit)}
+    parts = {part.__name__: part for part in (*agreements, *checks)}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", nargs="+", choices=parts, default=list(parts)[:-1])
+    parser.add_argument("--only", nargs="+", choices=parts, default=list(parts))
     parser.add_argument("--encoder", help="a sentence-transformers model")
     parser.add_argument(
         "--tasks", nargs="+", help="with an encoder, English by default"
