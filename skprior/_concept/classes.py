@@ -184,7 +184,7 @@ def guess_classes(seen: Reading, classes: NDArray[Any]) -> Guess | None:
     scores = AnchorPrior(coef, speaks).scores(dense)
     counts = dense["anchors"] + seen.vectorizer.words.scalings["anchors"].centre
     uses = counts @ speaks * dense["topics"].any(axis=1, keepdims=True)
-    shares = estimate_shares(scores, uses * (uses > 1e-5))
+    shares = estimate_shares(uses * (uses > 1e-5))
     biases = find_biases(scores, shares)
     seen.guesses[key] = Guess(len(key), anchored, coef, scores, shares, biases)
     return seen.guesses[key]

@@ -11,10 +11,8 @@ from skprior._supervised.sparse import Matrix, solve_ridge
 # A class's logit is this many times its standardised score.
 _SHARPNESS = 3.0
 _N_ROUNDS, _PENALTY = 4, 0.3
-# Some classes have commoner anchors than others, so their counts are flattened.
-_VOTE_POWER = 0.75
-# In each step of EM, the anchors' counts keep this share of the say.
-_N_STEPS, _VOTE_SAY = 15, 0.1
+# Between equal classes, anchors' counts often differ by up to this factor.
+_USUAL_RATIO = 3.0
 
 
 def self_train(prior: AnchorPrior, blocks: dict[str, Matrix]) -> dict[str, Matrix]:
@@ -26,7 +24,7 @@ def self_train(prior: AnchorPrior, blocks: dict[str, Matrix]) -> dict[str, Matri
     names = [name for name in ("topics", "encoder") if name in blocks]
     vectors = np.hstack([blocks[name] for name in names])
     penalty = _PENALTY * max(np.vdot(vectors, vectors), 1) / vectors.shape[1]
-    scores = anchored = prior.scores(blocks) @ prior.speaks
+    anchored = prior.scores(blocks) @ prior.speaks
     own = invert_spreads(anchored.std(axis=0))
     scores = anchored = anchored * own
     for _ in range(_N_ROUNDS):
@@ -43,26 +41,22 @@ def self_train(prior: AnchorPrior, blocks: dict[str, Matrix]) -> dict[str, Matri
     return coef
 
 
-def estimate_shares(scores: Matrix, uses: Matrix) -> Floats:
-    """Estimate each class's share, from rows x classes of scores and anchors' uses.
+def estimate_shares(uses: Matrix) -> Floats:
+    """Estimate each class's share, from rows x classes of its anchors' uses.
 
-    Each document with anchors votes for their classes. EM on a Gaussian mixture of the
-    scores then corrects the votes: quickly if classes stand apart, and else hardly.
+    Each document with anchors votes for their classes. The log ratios of the votes are
+    smoothly thresholded, since small ones tell of the anchors and not of the classes.
+    A mixture model of the scores does worse, as they also cluster by other things.
     """
     totals = uses.sum(axis=1, keepdims=True)
     votes = (uses / np.where(totals, totals, 1)).sum(axis=0, dtype=np.float64)
     # An encoder reads anchors that the text lacks, and those say nothing of shares.
-    votes[votes == 0] = votes[votes > 0].mean() if votes.any() else 1
-    expected = _VOTE_POWER * np.log(votes + 5)
-    logits = _to_logits(scores) + find_biases(scores, softmax(expected))
-    for _ in range(_N_STEPS):
-        inside = softmax(logits, axis=1).clip(1e-9, 1 - 1e-9)
-        high, low = (np.average(scores, 0, weights) for weights in (inside, 1 - inside))
-        squares = inside * (scores - high) ** 2 + (1 - inside) * (scores - low) ** 2
-        slopes = (high - low) / (squares.mean() + 1e-3) / _count_twice(scores)
-        logits = slopes * (scores - (high + low) / 2) + _VOTE_SAY * expected
-        logits += (1 - _VOTE_SAY) * np.log(inside.mean(axis=0))
-    return softmax(logits, axis=1).mean(axis=0).clip(1e-6)
+    votes[votes == 0] = np.median(votes[votes > 0]) if votes.any() else 1
+    logs = np.log(votes + 5)
+    logs -= np.median(logs)
+    evidence = (logs * _count_twice(uses) / np.log(_USUAL_RATIO)) ** 4
+    # Anchors also stray into other classes, which makes the votes too even.
+    return softmax(1.2 * logs * evidence / (1 + evidence))
 
 
 def find_biases(scores: Matrix, shares: Floats) -> Floats:
