@@ -22,7 +22,7 @@ from numpy.typing import NDArray
 from sklearn.linear_model import LogisticRegressionCV
 
 import skprior
-from benchmarks._concepts import CONCEPTS, POLES_OF_SET, records
+from benchmarks._concepts import CONCEPTS, POLES_OF_SET, records, split_poles
 from benchmarks._measure import in_new_process, print_table
 
 ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
@@ -43,6 +43,16 @@ CODEBOOKS = {
         "location": ["where", "city", "country"],
         "number": ["when", "many", "year"],
     },
+}
+# For "unequal": the data, the labels of the negative and positive pole, and the anchors.
+PAIRS = {
+    "world / sport": (
+        "agnews",
+        (1, 2),
+        split_poles("cup win match league / police minister troops election"),
+    ),
+    "business / technology": ("agnews", (3, 4), POLES_OF_SET["agnews"]),
+    "pans / raves": ("mr", (0, 1), POLES_OF_SET["mr"]),
 }
 
 Predict = Callable[[list[str]], Any]
@@ -130,18 +140,14 @@ def measure(method: str) -> list[list[object]]:
 def unequal() -> None:
     warnings.simplefilter("ignore", UserWarning)  # Small corpora lack some anchors.
     rows = []
-    for (task, labels), rare in product(
-        {"agnews": (3, 4), "mr": (0, 1)}.items(), (0, 1)
-    ):
+    for (name, (task, labels, poles)), rare in product(PAIRS.items(), (0, 1)):
         found = [r for r in records("labelled") if r["set"] == task]
         sides = [[r["text"] for r in found if r["label"] == each] for each in labels]
         sides[rare] = sides[rare][::10]
         order = np.random.default_rng(0).permutation(len(sides[0] + sides[1]))
         texts = np.array(sides[0] + sides[1], dtype=object)[order]
         y = np.repeat(["negative", "positive"], list(map(len, sides)))[order]
-        model = skprior.ConceptClassifier(
-            POLES_OF_SET[task], warm_start=True, random_state=0
-        )
+        model = skprior.ConceptClassifier(poles, warm_start=True, random_state=0)
         for n in 0, 44, 220:
             model.fit(texts, np.where(np.arange(len(y)) < n, y, None))
             found, is_rare = model.predict(texts[220:]), y[220:] == model.classes_[rare]
@@ -151,8 +157,8 @@ def unequal() -> None:
                 np.mean((found == y[220:])[is_rare]),
                 share,
             )
-            rows.append([task, model.classes_[rare], n, *map(float, figures)])
-    header = ["task", "rare pole", "labels", "accuracy", "its recall", "its share"]
+            rows.append([name, name.split(" / ")[rare], n, *map(float, figures)])
+    header = ["task", "rare", "labels", "accuracy", "its recall", "its share"]
     print_table("One class in eleven (a share of .091)", header, rows)
 
 

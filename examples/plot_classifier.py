@@ -63,5 +63,7 @@ for name in model.classes_:
 
 # %%
 _, ax = plt.subplots(layout="constrained")
-ConfusionMatrixDisplay.from_estimator(model, test["text"], test["source"], ax=ax)
+ConfusionMatrixDisplay.from_estimator(
+    model, test["text"], test["source"], ax=ax, colorbar=False
+)
 plt.show()

@@ -28,7 +28,7 @@ from skprior._corpus.access import tokens_of
 from skprior._corpus.reading import as_one_document
 from skprior._embedding.access import check_stored, fitted_words
 from skprior._embedding.anchors.entries import Anchor, list_anchors
-from skprior._embedding.anchors.report import is_report
+from skprior._embedding.anchors.report import Report, is_report
 from skprior._embedding.static import PriorBernoulliEmbedding
 from skprior._runtime.blas import one_blas_thread
 from skprior._runtime.parallel import count_threads
@@ -66,6 +66,9 @@ class ConceptEstimator(StoredEstimator):
     n_jobs: int | None
     random_state: Any
     verbose: int | str
+
+    embedding_: PriorBernoulliEmbedding
+    anchor_report_: Report
 
     _for_classes: ClassVar[bool]
     # What the last fit was made from, and the part of it that needed no label.

@@ -154,7 +154,7 @@ class Guess(NamedTuple):
 
     def prior(self) -> AnchorPrior:
         if self.n_classes == 2:
-            coef = {name: np.diff(c) / 2 for name, c in self.coef.items()}
+            coef = {name: np.diff(c) / np.float32(2) for name, c in self.coef.items()}
             return AnchorPrior(coef, np.ones((1, 1), dtype=np.float32))
         speaks = np.eye(self.n_classes, dtype=np.float32)[self.anchored]
         return AnchorPrior(self.coef, speaks)

@@ -31,7 +31,6 @@ from skprior._runtime.validation import check_stored_array
 from skprior._stats.intervals import Table
 from skprior._supervised.calibration import cross_fit
 from skprior._supervised.design import Floats
-from skprior._supervised.fit import count_targets
 from skprior._supervised.prior import match_classes
 from skprior._supervised.sparse import Indices
 from skprior._text.labels import Target, read_target
@@ -327,13 +326,9 @@ class ConceptClassifier(ClassifierMixin, ConceptEstimator):
         if groups is not None:
             groups = np.append(groups, np.arange(n_own, seen.n_rows))
         folds = assign_folds(seen, target, groups)
-        if guess is not None:
-            prior = guess.prior()
-        else:
-            speaks = np.zeros((0, count_targets(target)), dtype=np.float32)
-            prior = seen.prior(
-                match_classes(seen.ends, target) if seen.ends else speaks
-            )
+        prior = guess.prior() if guess else None
+        if guess is None and seen.ends:
+            prior = seen.prior(match_classes(seen.ends, target))
         predictor, held_out, _ = cross_fit(
             seen.features,
             target,

@@ -87,7 +87,8 @@ class Explainer:
             },
         }
         lengths = self.vectorizer.usual_lengths
-        effects = predictor.gain * np.sum(
+        effects = np.zeros(len(rows))
+        effects += predictor.gain * np.sum(
             [part[:, self.column] / lengths[name] for name, part in parts.items()],
             axis=0,
             dtype=np.float64,
@@ -141,4 +142,4 @@ class Explainer:
 
     def _score_vectors(self, vectors: Matrix) -> Floats:
         coef = self.predictor.dense_coef["encoder"][:, self.column]
-        return self.predictor.gain * (vectors @ coef.astype(np.float64))
+        return self.predictor.gain * (vectors.astype(np.float64) @ coef)

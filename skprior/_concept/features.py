@@ -27,7 +27,7 @@ class Encoding:
     probe_vectors: Matrix
 
     def scale(self, vectors: Matrix) -> Matrix:
-        return self.scaling.apply(vectors, vectors.any(axis=1))
+        return self.scaling.apply(vectors, np.asarray(vectors.any(axis=1)))
 
     def transform(
         self, encoder: Encoder, texts: list[str], verbose: int | str = 0
@@ -85,7 +85,7 @@ def measure_lengths(
     text, lengths = terms.transform(sample), words.measure(sample)
     # Before a row is cut to length 1, a term's value is its IDF, and a word's is 1.
     lengths["terms"] = terms.idf[text.terms.columns] / text.terms.values
-    lengths["characters"] = 1 / text.words.values[text.words.values > 0]
+    lengths["characters"] = np.reciprocal(text.words.values[text.words.values > 0])
     return {
         name: float(np.median(found[found > 0])) if found.any() else 1.0
         for name, found in lengths.items()

@@ -168,7 +168,9 @@ class ReleasedStd:
         centre = self.centres[name].astype(np.float64)
         here, there = (rows @ centre - centre @ centre / 2 for rows in (a, b))
         both = np.outer(a.sum(axis=1) > 0, b.sum(axis=1) > 0)
-        products = (a @ b.T).toarray() - both * np.add.outer(here, there)
+        products = sparse.csr_array(a @ b.T).toarray() - both * np.add.outer(
+            here, there
+        )
         return products / self.scales[name] ** 2
 
     def check(self, vectorizer: Vectorizer) -> None:

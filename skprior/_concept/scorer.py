@@ -533,7 +533,7 @@ class ConceptScorer(RegressorMixin, TransformerMixin, ConceptEstimator):
 
         models = {"labels": found.centred[:, 0]}
         if prior is not None:
-            alone = prior.scores(seen.features.dense)[:, 0]
+            alone = prior.scores(seen.features.dense)[:, 0].astype(np.float64)
             models = {"anchors": alone, "anchors and labels": models["labels"]}
         self.validation_ = correlate_scores(models, target, seen.copies, groups)
         warn_of_labels(seen, target, groups, self.validation_, speaks.item() > 0)

@@ -87,10 +87,10 @@ def _keep_shared(vocabulary: Vocabulary, report: Report, corpus: Corpus) -> Voca
         is_kept[rows[owners[rows] != documents]] = True
     is_kept[[vocabulary.rows[word] for word in report["word"][report["used"]]]] = True
     is_kept[0] |= not is_kept.any()
-    rows = {word: row for row, word in enumerate(compress(vocabulary.rows, is_kept))}
-    phrases = [p for p in vocabulary.phrases if p[0] in rows or p[0] == DROPPED]
+    kept = {word: row for row, word in enumerate(compress(vocabulary.rows, is_kept))}
+    phrases = [p for p in vocabulary.phrases if p[0] in kept or p[0] == DROPPED]
     return replace(
-        vocabulary, rows=rows, counts=vocabulary.counts[is_kept], phrases=phrases
+        vocabulary, rows=kept, counts=vocabulary.counts[is_kept], phrases=phrases
     )
 
 

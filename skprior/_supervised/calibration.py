@@ -106,7 +106,9 @@ def cross_fit(
             bias -= level
         elif expected_shares is not None:
             shares = shares if is_softmax else np.append(1 - shares, shares)
-            shifts = np.log(n_labels + _SHARES_WORTH * expected_shares / shares)
+            # Equal numbers may be the coder's choice, but unequal ones are evidence.
+            worth = _SHARES_WORTH * (len(shares) * shares.min()) ** 2
+            shifts = np.log(n_labels + worth * expected_shares / shares)
             bias += shifts - shifts.mean() if is_softmax else np.diff(shifts)
         return mix, bias
 

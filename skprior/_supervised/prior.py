@@ -196,7 +196,7 @@ class WordFeatures:
 
     @cached_property
     def _is_anchor(self) -> NDArray[np.bool_]:
-        return self.grades.any(axis=1)
+        return np.asarray(self.grades.any(axis=1))
 
     def _encode(self, tokens: Tokens) -> EncodedCorpus:
         return EncodedCorpus.with_sorted_phrases(tokens, self._rows, self.phrases)

@@ -23,14 +23,14 @@ def self_train(prior: AnchorPrior, blocks: dict[str, Matrix]) -> dict[str, Matri
     """
     names = [name for name in ("topics", "encoder") if name in blocks]
     vectors = np.hstack([blocks[name] for name in names])
-    penalty = _PENALTY * max(np.vdot(vectors, vectors), 1) / vectors.shape[1]
+    penalty = _PENALTY * max(float(np.vdot(vectors, vectors)), 1) / vectors.shape[1]
     anchored = prior.scores(blocks) @ prior.speaks
     own = invert_spreads(anchored.std(axis=0))
     scores = anchored = anchored * own
     for _ in range(_N_ROUNDS):
         chances = softmax(_to_logits(scores), axis=1)
         right = vectors.T @ (chances - chances.mean(axis=0))
-        learned = solve_ridge(vectors, float(penalty), right)
+        learned = solve_ridge(vectors, penalty, right)
         learned *= invert_spreads((vectors @ learned).std(axis=0))
         total = invert_spreads((scores := anchored + vectors @ learned).std(axis=0))
         scores = scores * total
@@ -45,7 +45,7 @@ def estimate_shares(uses: Matrix) -> Floats:
     """Estimate each class's share, from rows x classes of its anchors' uses.
 
     Each document with anchors votes for their classes. The log ratios of the votes are
-    smoothly thresholded, since small ones tell of the anchors and not of the classes.
+    shrunk by half if they are small, and so tell more of the anchors than of classes.
     A mixture model of the scores does worse, as they also cluster by other things.
     """
     totals = uses.sum(axis=1, keepdims=True)
@@ -55,8 +55,8 @@ def estimate_shares(uses: Matrix) -> Floats:
     logs = np.log(votes + 5)
     logs -= np.median(logs)
     evidence = (logs * _count_twice(uses) / np.log(_USUAL_RATIO)) ** 4
-    # Anchors also stray into other classes, which makes the votes too even.
-    return softmax(1.2 * logs * evidence / (1 + evidence))
+    # Anchors also stray into other classes, which makes large ratios too small.
+    return softmax(logs * (0.5 + 1.2 * evidence) / (1 + evidence))
 
 
 def find_biases(scores: Matrix, shares: Floats) -> Floats:
