@@ -44,7 +44,7 @@ CODEBOOKS = {
         "number": ["when", "many", "year"],
     },
 }
-# For "unequal": the data, the labels of the negative and positive pole, and the anchors.
+# For "unequal": the data, the negative and the positive label, and the anchors.
 PAIRS = {
     "world / sport": (
         "agnews",

@@ -275,7 +275,9 @@ class ConceptEstimator(StoredEstimator):
 def assign_folds(seen: Reading, target: Target, groups: Indices | None) -> Folds:
     """Deal the labels out whatever their values, so that none can move its own row."""
     folds = Folds.assign(replace(target, kind="numbers"), seen.copies, groups)
-    if not all(folds.without(fold).is_train.any() for fold in range(folds.n_folds)):
+    is_alone = groups is not None and not np.ptp(groups[folds.is_labelled])
+    splits = map(folds.without, range(folds.n_folds))
+    if is_alone or not all(split.is_train.any() for split in splits):
         raise ValueError(
             "The coded documents are all in one group, or are copies of one group's "
             "texts, so none can be scored without its own group's labels. Code other "

@@ -88,7 +88,7 @@ class Ratings:
         stretch = 1 / np.clip(slope, 0.1, 1)
         gaps = means.score - self.scores.mean()
         middle = (1 + stretch) / 2
-        std = np.hypot(middle * means.std, (stretch - 1) * gaps / 4)
+        std = np.hypot(middle * means.std, (stretch - 1) * gaps / 3)
         std = np.hypot(std, spread * np.hypot(n**-0.5, _SHARED_ERROR))
         return Estimates(self.ratings.mean() + middle * gaps, std, means.degrees)
 

@@ -36,8 +36,8 @@ class Scale:
 
     def with_error(self, labels: Floats, held_out: Floats) -> Self:
         # Dividing by fewer widens the normal interval about as Student's t would.
-        squares = np.sum((labels - held_out) ** 2) + labels.var()
-        return replace(self, error=float(np.sqrt(squares / (len(labels) - 1))))
+        squares = np.sum((labels - held_out) ** 2)
+        return replace(self, error=float(np.sqrt(squares / max(len(labels) - 2, 1))))
 
     def std(self, scores: Floats) -> Floats:
         if not len(self.levels):

@@ -40,8 +40,8 @@ _MOST_CALIBRATION_ROWS = 3000
 class CrossFit(NamedTuple):
     """The fit on all labels, and rows x targets of scores, NaN for a row in no fold.
 
-    ``centred`` is ``held_out`` without each fold's level, which falls where the fold's
-    own labels are high.
+    ``centred`` is ``held_out`` without each fold's level and calibration. Those fall
+    where the fold's own labels would raise them, which looks like disagreement.
     """
 
     predictor: LinearPredictor
@@ -116,8 +116,9 @@ def cross_fit(
     for fold, (is_train, rows) in enumerate(splits[:n_folds]):
         nested = [n_folds + i for i, pair in enumerate(pairs) if fold in pair]
         mix, bias = calibrate(nested, is_train)
-        centred[rows] = np.tensordot(mix, [s.scores[fold] for s in sources], 1)
-        held_out[rows] = centred[rows] + bias
+        scores = np.array([source.scores[fold] for source in sources])
+        held_out[rows] = np.tensordot(mix, scores, 1) + bias
+        centred[rows] = np.tensordot(expected, scores, 1)
     mix, bias = calibrate(range(n_folds), folds.is_labelled)
     predictor = _add([source.predictor for source in sources], mix).rescale(1.0, bias)
     return CrossFit(predictor, held_out, centred)

@@ -45,7 +45,7 @@ def estimate_shares(uses: Matrix) -> Floats:
     """Estimate each class's share, from rows x classes of its anchors' uses.
 
     Each document with anchors votes for their classes. The log ratios of the votes are
-    shrunk by half if they are small, and so tell more of the anchors than of classes.
+    shrunk if they are small, and so tell more of the anchors than of the classes.
     A mixture model of the scores does worse, as they also cluster by other things.
     """
     totals = uses.sum(axis=1, keepdims=True)
@@ -56,7 +56,7 @@ def estimate_shares(uses: Matrix) -> Floats:
     logs -= np.median(logs)
     evidence = (logs * _count_twice(uses) / np.log(_USUAL_RATIO)) ** 4
     # Anchors also stray into other classes, which makes large ratios too small.
-    return softmax(logs * (0.5 + 1.2 * evidence) / (1 + evidence))
+    return softmax(logs * (0.2 + 1.2 * evidence) / (1 + evidence))
 
 
 def find_biases(scores: Matrix, shares: Floats) -> Floats:

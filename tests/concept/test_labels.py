@@ -223,7 +223,7 @@ def test_gaps_in_any_container(warm):
     [
         (first(np.full(300, 4.0), 30), None, "All coded documents have the label 4"),
         ([None, "for", *Y[2:]], None, "has 'for' in row 1"),
-        (["1", None, "-0.5", "?", *Y[4:]], None, r"has '\?' in row 3"),
+        (["1", None, "-0.5", "?", *Y[4:]], None, r"holds '\?'.*missing"),
         ([None, "1", "2", *Y[3:]], None, "has '1' in row 1.*to_numeric"),
         ([*Y[:2], np.inf, *Y[3:]], None, "infinite in row 2"),
         (np.ones((300, 2)), None, "Choose one column"),
