@@ -50,7 +50,8 @@ def make_tables(
     if with_neutral and "class" not in report:
         rows = [words.vocabulary[w] for w in class_words(report).get("neutral", ())]
         if rows:
-            scores, grades = (np.pad(a, ((0, 0), (0, 1))) for a in (scores, grades))
+            scores = np.pad(scores, ((0, 0), (0, 1)))
+            grades = np.pad(grades, ((0, 0), (0, 1)))
             grades[rows, -1] = 1
             classes.append(({"neutral"}, set()))
     weights = frequency_weights(words.counts)

@@ -113,10 +113,12 @@ class WordFeatures:
         spreads = scores.std(axis=0)
         largest = np.abs(tables.grades).max(axis=0, initial=0)
         is_english = EncodedCorpus(tokens, {"not": 0}).count_words().any()
+        # In other languages, "no" may be a preposition.
+        negations = [word for word in _NEGATIONS if is_english or word != "no"]
         features = cls(
             list(tables.vocabulary),
             tables.phrases,
-            _NEGATIONS if tables.negates and is_english else [],
+            negations if tables.negates else [],
             tables.pool_weights,
             np.ascontiguousarray(topics, np.float32),
             np.ascontiguousarray(scores / np.where(spreads, spreads, 1), np.float32),

@@ -193,3 +193,8 @@ def test_top_words_follow_the_anchors_and_then_the_labels():
     assert model.fit(TEXTS, Y).top_words(n=1)[0][0] == "hooray"
     with pytest.raises(ValueError, match="n=10"):
         model.top_words(5)
+
+
+def test_a_negation_counts_even_if_the_corpus_has_none():
+    good, negated, bad = scorer().fit(TEXTS).predict(["good", "not good", "bad"])
+    assert bad < negated < good - (good - bad) / 4
