@@ -70,10 +70,11 @@ class Ratings:
                 mean = fit_corrected(
                     *whole, scores[rows], sample, ratings[rows[coded]]
                 )[0]
-                found.score[value], found.std[value] = (
-                    mean.estimate[0],
-                    mean.adjusted_std[0],
-                )
+                # A composite estimator (Fay and Herriot 1979), with the direct error.
+                own, std = mean.estimate[0], mean.adjusted_std[0]
+                share = np.nan_to_num(std**2 / (std**2 + found.std[value] ** 2))
+                found.score[value] = own + share * (found.score[value] - own)
+                found.std[value] = std
                 found.degrees[value] = mean.degrees[0]
         return found
 

@@ -314,7 +314,7 @@ class ConceptScorer(RegressorMixin, TransformerMixin, ConceptEstimator):
         With labels, it is their mean rating. If 20 of their documents are among the
         coded ones, which must be a random sample, those correct the scores as in
         :func:`~skprior.stats.regress`. If not, the scores' pull to the middle is undone
-        as far as all coded documents show it, and the interval is wider for that.
+        as far as all coded documents show it, and the interval allows for that.
 
         Parameters
         ----------
