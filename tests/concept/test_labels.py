@@ -8,6 +8,9 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.metrics import r2_score
 
 import skprior
+from skprior._supervised import constants, descent
+from skprior._supervised.folds import Folds
+from skprior._text.labels import number_groups, read_target
 from skprior.inspection import contexts
 from tests.concept.planted import FILLERS, first, moods, r, rated, scorer, words_model
 
@@ -74,11 +77,15 @@ def test_a_label_does_not_reach_a_copy_of_its_text(groups):
     y[85] = np.nan
     model = scorer()
     before = model.fit(texts, y, groups=groups).scores_
+    units = None if groups is None else number_groups(groups, texts, 160)
+    target = read_target(y, texts, 160, kind="numbers")
+    folds = Folds.assign(target, np.arange(160) % 80, units).folds
     for pair in [5, 85], [6, 86]:
         changed = y + 30 * np.isin(np.arange(160), pair)
         after = model.fit(texts, changed, groups=groups).scores_
         assert_array_equal(after[pair], before[pair])
-        assert np.mean(after != before) > 0.6  # At most two folds of seven stay.
+        # Every score moves, but those of the folds that hold one of the copies.
+        assert_array_equal(after == before, np.isin(folds, folds[pair]))
 
 
 @pytest.mark.filterwarnings("ignore:The labels contradict")
@@ -144,12 +151,23 @@ def test_intervals_cover_new_labels(warm):
     assert 0.85 < np.mean(np.abs(scores - NEW_Y) < 1.645 * std) < 0.95
 
 
-def test_many_labels_are_solved_iteratively_to_nearly_the_same_result():
+def test_many_labels_are_solved_iteratively_to_nearly_the_same_result(monkeypatch):
     (texts, y), model = rated(1001, seed=2), scorer()
-    exact, exact_std = model.fit(texts, first(y, 1000)).predict(NEW, return_std=True)
-    scores, std = model.fit(texts, y).predict(NEW, return_std=True)
-    assert np.abs(scores - exact).mean() < 0.1 * Y.std()
-    assert std.mean() == pytest.approx(exact_std.mean(), rel=0.15)
+
+    def compare():
+        exact, spread = model.fit(texts, first(y, 1000)).predict(NEW, return_std=True)
+        scores, std = model.fit(texts, y).predict(NEW, return_std=True)
+        assert std.mean() == pytest.approx(spread.mean(), rel=0.15)
+        return np.abs(scores - exact).mean() / Y.std()
+
+    assert compare() < 0.06
+    monkeypatch.setattr(descent, "_SWEEPS_A_ROUND", 10)
+    assert compare() < 0.05
+    # What is left at convergence comes from the two solvers' priors.
+    topics = constants.DENSE_VARIANCES["topics"]
+    monkeypatch.setattr(constants, "FEW_LABELS_TOPIC_VARIANCE", topics)
+    monkeypatch.setattr(constants, "RATIO_SHARE", 0.0)
+    assert compare() < 0.005
 
 
 @pytest.mark.parametrize("n_coded", [12, 100])
