@@ -275,7 +275,7 @@ class ConceptEstimator(StoredEstimator):
 def assign_folds(seen: Reading, target: Target, groups: Indices | None) -> Folds:
     """Deal the labels out whatever their values, so that none can move its own row."""
     folds = Folds.assign(replace(target, kind="numbers"), seen.copies, groups)
-    is_alone = groups is not None and not np.ptp(groups[folds.is_labelled])
+    is_alone = groups is not None and len(np.unique(groups[folds.is_labelled])) == 1
     splits = map(folds.without, range(folds.n_folds))
     if is_alone or not all(split.is_train.any() for split in splits):
         raise ValueError(

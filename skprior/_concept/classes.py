@@ -1,6 +1,7 @@
 """The classes of a codebook and of labels, and those that only anchors speak for."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from numbers import Real
 from typing import Any, NamedTuple
@@ -10,12 +11,13 @@ from numpy.typing import NDArray
 
 from skprior._concept.reading import Reading
 from skprior._embedding.anchors.entries import are_poles
-from skprior._embedding.anchors.report import class_words
+from skprior._embedding.anchors.report import Report, class_words
 from skprior._stats.intervals import Table
 from skprior._supervised.calibration import predict_densely
 from skprior._supervised.design import Floats
 from skprior._supervised.fit import AnchorPrior, count_targets
 from skprior._supervised.predictor import LinearPredictor
+from skprior._supervised.prior import sign_classes, spell_class
 from skprior._supervised.self_training import (
     estimate_shares,
     find_biases,
@@ -34,58 +36,103 @@ def find_class(classes: NDArray[Any], label: Any, name: str | None = None) -> in
     """Give a class's place, or -1; given an argument's ``name``, refuse that."""
     # By text too, since a JSON codebook can name the class 1 only as "1".
     for place, each in enumerate(classes if np.ndim(label) == 0 else ()):
-        if _spell(each) == _spell(label) or each == label:
+        if spell_class(each) & spell_class(label) or each == label:
             return place
     if name is None:
         return -1
-    known = name_words(list(map(str, classes)), 20)
-    raise ValueError(f"{name} names {quote(label)}, but the classes are {known}.")
+    raise ValueError(
+        f"{name} names {quote(label)}, but the classes are {_list(classes)}."
+    )
 
 
-def _spell(label: Any) -> str:
-    return str(label).removesuffix(".0") if isinstance(label, Real) else str(label)
+def find_columns(classes: NDArray[Any], target: Target) -> Indices:
+    """Give the place of each of the target's classes, or -1 for one that is unknown."""
+    assert target.classes is not None
+    given = target.classes
+    places = np.array([find_class(classes, label) for label in given])
+    if target.kind == "multilabel":
+        in_order = np.arange(len(given))
+        if in_order.tolist() in (given.tolist(), classes.tolist()):  # unnamed columns
+            return in_order if places.min() < 0 else places
+        is_wrong = places.min() < 0
+    else:
+        is_text = {isinstance(each[0], str) for each in (given, classes)}
+        is_wrong = places.max() < 0 and len(is_text) > 1
+    if is_wrong:
+        raise ValueError(
+            f"y has {_list(given)}, and the fit had {_list(classes)}. Spell them alike."
+        )
+    return places
+
+
+def find_anchors(report: Report, label: Any) -> list[str]:
+    """List the words of the vocabulary that a class's own anchors gave."""
+    words = class_words(report)
+    return [word for name in spell_class(label) for word in words.get(name, ())]
+
+
+def _list(classes: Iterable[Any]) -> str:
+    return name_words(list(map(str, classes)), 20)
+
+
+def _fold(label: Any) -> str:
+    """Drop what spellings of a name differ by: capitals, separators and a plural."""
+    name = re.sub(r"(?<=\w)[\s_-]+(?=\w)", "", str(label).casefold().strip())
+    return name.removesuffix("s")
+
+
+def _find_new(anchors: Mapping[Any, Any], target: Target) -> list[Any]:
+    """List the classes that only the anchors name, unless they look like a mistake."""
+    assert target.classes is not None
+    labels, poles = target.classes, ["negative", "positive"]
+    names = [
+        name
+        for name, words in anchors.items()
+        if not (words is None or isinstance(words, Mapping)) and len(words)
+    ]
+    if len(anchors) == 1 and not names and set(labels.tolist()) <= set(poles):
+        names = poles
+    new = [name for name in names if find_class(labels, name) < 0]
+    # One class of anchors and one of labels are a pair, and no mismatch.
+    is_unmatched = len(new) == len(names) > 0 and len(labels) > (len(names) == 1)
+    is_numbered = labels.tolist() == list(range(len(labels)))
+    if is_unmatched and len(labels) > 1:
+        is_signed = are_poles(anchors) and labels.dtype.kind in "biuf"
+        is_yes_or_no = len(names) == 1 and len(labels) == 2
+        is_nameless = is_numbered and not any(str(name).isdecimal() for name in names)
+        if is_signed or (is_nameless and (is_yes_or_no or target.kind == "multilabel")):
+            return []  # No name can match, so the labels decide what anchors speak for.
+    unanchored = [c for c in labels if spell_class(c).isdisjoint(map(str, names))]
+    is_misspelt = set(map(_fold, new)) & set(map(_fold, unanchored))
+    if is_unmatched or is_misspelt:
+        remedy = "Spell them alike."
+        if is_unmatched and is_numbered and len(labels) > 1:
+            remedy += (
+                " cross_val_predict and ensembles number the sorted classes, so name "
+                "them by those numbers in both."
+            )
+        elif not is_misspelt:
+            remedy = "Spell them alike, or label some rows of the anchors' classes."
+        raise ValueError(
+            f"anchors names the classes {_list(names)}, and y has {_list(labels)}. "
+            + remedy
+        )
+    return new
 
 
 def join_classes(anchors: Any, target: Target) -> Target:
     """Add the classes that have anchors and no labels."""
     assert target.classes is not None
-    labels, anchors = target.classes, anchors or {}
-    names = [name for name, words in anchors.items() if not isinstance(words, Mapping)]
-    if are_poles(anchors):
-        names = [
-            name
-            for name in names
-            if len(anchors[name] if anchors[name] is not None else ())
-        ]
-    if len(anchors) == 1 and not names and not len(labels):
-        names = ["negative", "positive"]
-    new = [name for name in names if find_class(labels, name) < 0]
-    is_unmatched = len(labels) > 1 and names and len(new) == len(names)
-    if is_unmatched and are_poles(anchors) and labels.dtype.kind in "biuf":
-        new, is_unmatched = [], False  # For 0 and 1, the labels decide the sign.
-    folded = {str(label).casefold().strip() for label in labels}
-    if (
-        is_unmatched
-        or (len(labels) == 1 and len(new) == len(names) > 1)
-        or any(str(name).casefold().strip() in folded for name in new)
-    ):
-        raise ValueError(
-            f"anchors names the classes {name_words(list(map(str, names)), 20)}, and y "
-            f"has {name_words(list(map(str, labels)), 20)}. Spell them alike."
-        )
+    labels, new = target.classes, _find_new(anchors or {}, target)
     if target.kind == "multilabel":
         if new:
             raise ValueError(
-                f"anchors names {name_words(list(map(str, new)))}, for which y has no "
-                "column. Add one, or leave those anchors out."
+                f"anchors names {_list(new)}, for which y has no column: it has "
+                f"{_list(labels)}. Add one, or leave those anchors out."
             )
         return target
-    if len(labels) + len(new) < 2:
-        found = (
-            f"one class, {quote([*labels, *new][0])}"
-            if names or len(labels)
-            else "none"
-        )
+    if len(both := [*labels, *new]) < 2:
+        found = f"one class, {quote(both[0])}" if both else "none"
         raise ValueError(
             f"A classifier needs two classes, and anchors and y name {found}. Give a "
             "codebook such as {'sport': ['game'], 'business': ['market']}, or labels."
@@ -97,7 +144,7 @@ def join_classes(anchors: Any, target: Target) -> Target:
     joined = [*labels.tolist(), *new]
     if len({isinstance(each, str) for each in joined}) > 1:
         raise TypeError(
-            f"The classes of anchors and y, {name_words(list(map(repr, joined)), 20)}, "
+            f"The classes of anchors and y, {_list(map(repr, joined))}, "
             "must be all strings or all numbers."
         )
     classes, places = np.unique(as_column(joined), return_inverse=True)
@@ -107,14 +154,15 @@ def join_classes(anchors: Any, target: Target) -> Target:
 def check_evidence(seen: Reading, target: Target) -> None:
     """Refuse a class of which nothing is known."""
     assert target.classes is not None
-    if seen.vectorizer.encoding is not None or target.kind == "multilabel":
-        return
-    words = class_words(seen.concept.report)
-    unlabelled = np.delete(target.classes, target.values[target.values >= 0])
-    if unknown := [_spell(c) for c in unlabelled if not words.get(_spell(c))]:
+    if target.kind == "multilabel":  # A 0 is a label too.
+        unlabelled = target.classes[:0] if target.weights.any() else target.classes
+    else:
+        unlabelled = np.delete(target.classes, target.values[target.values >= 0])
+    unknown = [c for c in unlabelled if not find_anchors(seen.concept.report, c)]
+    if unknown and seen.vectorizer.encoding is None:
         raise ValueError(
             f"These classes have neither a label nor an anchor in the text: "
-            f"{name_words(unknown)}. Give each a label or commoner anchors, or use an "
+            f"{_list(unknown)}. Give each a label or commoner anchors, or use an "
             "encoder. A word must occur min_count times, which is at most 5 by default."
         )
 
@@ -168,17 +216,18 @@ class Guess(NamedTuple):
         return predictor.rescale(_CAUTION * gain, _CAUTION * biases)
 
 
-def guess_classes(seen: Reading, classes: NDArray[Any]) -> Guess | None:
+def guess_classes(seen: Reading, target: Target) -> Guess | None:
     """Self-train the classes that anchors speak for, if there are two or more."""
-    key = tuple(map(_spell, classes))
-    if key in seen.guesses:
-        return seen.guesses[key]
-    speaks = np.array(
-        [[(c in plus) - (c in minus) for c in key] for plus, minus in seen.ends],
-        dtype=np.float32,
-    ).reshape(-1, len(key))
-    if len(anchored := np.flatnonzero(speaks.any(axis=0))) < 2:
+    assert target.classes is not None
+    speaks = sign_classes(seen.ends, target.classes)
+    n_classes, anchored = speaks.shape[1], np.flatnonzero(speaks.any(axis=0))
+    if n_classes == 2 and len(anchored) == 1 and anchored[0] not in target.values:
+        # A class that has only anchors needs a guess, so it is set against the other.
+        speaks, anchored = speaks - speaks[:, ::-1], np.arange(2)
+    if len(anchored) < 2:
         return None
+    if (key := speaks.tobytes()) in seen.guesses:
+        return seen.guesses[key]
     dense, speaks = seen.features.dense, speaks[:, anchored]
     coef = self_train(AnchorPrior(seen.anchor_coef, speaks), dense)
     scores = AnchorPrior(coef, speaks).scores(dense)
@@ -186,7 +235,7 @@ def guess_classes(seen: Reading, classes: NDArray[Any]) -> Guess | None:
     uses = counts @ speaks * dense["topics"].any(axis=1, keepdims=True)
     shares = estimate_shares(uses * (uses > 1e-5))
     biases = find_biases(scores, shares)
-    seen.guesses[key] = Guess(len(key), anchored, coef, scores, shares, biases)
+    seen.guesses[key] = Guess(n_classes, anchored, coef, scores, shares, biases)
     return seen.guesses[key]
 
 

@@ -16,7 +16,9 @@ from skprior._concept.classes import (
     Guess,
     add_pseudo_labels,
     check_evidence,
+    find_anchors,
     find_class,
+    find_columns,
     guess_classes,
     join_classes,
     read_class_weight,
@@ -25,7 +27,6 @@ from skprior._concept.classes import (
 from skprior._concept.reading import Reading
 from skprior._concept.schema import CLASSIFIER
 from skprior._embedding.anchors.entries import Anchor
-from skprior._embedding.anchors.report import class_words
 from skprior._runtime.records import require
 from skprior._runtime.validation import check_stored_array
 from skprior._stats.intervals import Table
@@ -239,10 +240,10 @@ class ConceptClassifier(ClassifierMixin, ConceptEstimator):
             )
         if target.values.shape[1:] != chances.shape[1:] * self._is_multilabel:
             raise ValueError(f"y has the shape {target.values.shape}, unlike in fit.")
+        places = find_columns(self.classes_, target)
         if self._is_multilabel:
-            is_right = (target.values == (chances > 0.5)).all(axis=1)
+            is_right = (target.values == (chances[:, places] > 0.5)).all(axis=1)
         else:
-            places = np.array([find_class(self.classes_, c) for c in target.classes])
             is_right = places[target.values] == chances.argmax(axis=1)
         return float(np.average(is_right, weights=target.weights))
 
@@ -293,7 +294,7 @@ class ConceptClassifier(ClassifierMixin, ConceptEstimator):
         """
         check_is_fitted(self)
         place, column, sign = self._find_column(label)
-        anchors = class_words(self.anchor_report_).get(str(self.classes_[place]), [])
+        anchors = find_anchors(self.anchor_report_, self.classes_[place])
         rows = [self.embedding_.vocabulary_[word] for word in anchors]
         found = dict(self._rank_words(column, sign, rows, n, min_count))
         weights = sign * np.fromiter(found.values(), np.float64)
@@ -318,7 +319,7 @@ class ConceptClassifier(ClassifierMixin, ConceptEstimator):
         balanced, shifts = read_class_weight(self.class_weight, target)
         guess: Guess | None = None
         if not self._is_multilabel:
-            guess = guess_classes(seen, target.classes)
+            guess = guess_classes(seen, target)
         if guess is not None and not has_labels:
             return Learned(guess.predictor(seen, balanced).rescale(1.0, shifts))
 

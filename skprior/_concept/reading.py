@@ -147,8 +147,8 @@ class Reading:
     anchor_coef: dict[str, Matrix]
     ends: list[tuple[set[str], set[str]]]
     hashes: Hashes  # of X
-    # The classifier's self-training, by the names of its classes.
-    guesses: dict[tuple[str, ...], Any] = field(default_factory=dict)
+    # The classifier's self-training, by the classes that the anchors speak for.
+    guesses: dict[bytes, Any] = field(default_factory=dict)
 
     @cached_property
     def copies(self) -> Indices:

@@ -1,8 +1,9 @@
 """What a word model knows of a document without labels: topics, and anchor scores."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from numbers import Real
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -308,13 +309,27 @@ def invert_spreads(spreads: NDArray[np.floating]) -> NDArray[np.float32]:
     return (1 / np.where(spreads > _NO_SPREAD, spreads, np.inf)).astype(np.float32)
 
 
+def spell_class(label: Any) -> set[str]:
+    """Give the names that a codebook may have for a class: 1.0 is "1" and "True"."""
+    if not isinstance(label, Real | np.bool_):
+        return {str(label)}
+    names = {str(label), str(label).removesuffix(".0")}
+    return names | {str(int(label == 1)), str(label == 1)} if label in (0, 1) else names
+
+
+def sign_classes(
+    ends: Sequence[tuple[set[str], set[str]]], classes: Iterable[Any]
+) -> Matrix:
+    """Give scores x classes: 1 at a score's positive end, and -1 at the other."""
+    names = list(map(spell_class, classes))
+    signs = [[bool(n & up) - bool(n & down) for n in names] for up, down in ends]
+    return np.array(signs, dtype=np.float32).reshape(-1, len(names))
+
+
 def match_classes(ends: Sequence[tuple[set[str], set[str]]], target: Target) -> Matrix:
     """Give ``AnchorPrior.speaks``, by the names of the classes or of a number."""
     names = [target.name] if target.classes is None else target.classes.tolist()
-    speaks = np.array(
-        [[(str(c) in plus) - (str(c) in minus) for c in names] for plus, minus in ends],
-        dtype=np.float32,
-    )
+    speaks = sign_classes(ends, names)
     if len(names) > count_targets(target):
         speaks = np.sign(speaks[:, 1:] - speaks[:, :1])
     return speaks * invert_spreads(np.linalg.norm(speaks, axis=0))

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skprior._base.unwrap import find_model, find_models
+from skprior._concept.classifier import ConceptClassifier
 from skprior._concept.scorer import ConceptScorer, score_passages
 from skprior._corpus.access import tokens_of, with_tokens
 from skprior._corpus.corpus import Corpus
@@ -142,6 +143,12 @@ def contexts(
 
 def _unwrap(estimator: Any, X: Any) -> tuple[ConceptScorer | None, Any, Any]:
     """Give the scorer if there is one, what holds the word model, and its input."""
+    if find_models(estimator, ConceptClassifier):
+        raise TypeError(
+            "contexts takes a ConceptScorer or a prior embedding, and not a "
+            "ConceptClassifier. Pass the classifier's embedding_, and then the table's "
+            "text column to its predict_proba."
+        )
     if not find_models(estimator, ConceptScorer):
         return None, estimator, embedding_input(estimator, X)
     scorer = find_model(estimator, ConceptScorer, "ConceptScorer")

@@ -2,15 +2,18 @@
 
 import pickle
 import zipfile
+from copy import deepcopy
 
 import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.base import clone
 from sklearn.metrics import precision_score, recall_score
 from sklearn.model_selection import cross_val_score
 
 import skprior
+from skprior.inspection import contexts
 from tests.concept.planted import FILLERS, words_model
 from tests.estimators import count_letters
 
@@ -119,6 +122,38 @@ def test_a_class_may_have_only_anchors_or_only_labels(warm):
         assert classifier(anchors).fit(TEXTS, first(Y, 90)).score(NEW, NEW_Y) > 0.85
 
 
+def test_a_lone_class_with_anchors_is_set_against_a_class_with_labels():
+    model = classifier({"sport": CODEBOOK["sport"]})
+    model.fit(TEXTS, first(np.where(Y == "sport", None, "other"), 60))
+    assert model.score(NEW, np.where(NEW_Y == "sport", "sport", "other")) > 0.85
+
+
+def test_the_first_labels_may_all_be_of_one_pole():
+    texts, y = planted(200, arts=1, sport=1)
+    poles = {"positive": CODEBOOK["sport"], "negative": CODEBOOK["arts"]}
+    model = classifier({"tone": poles})
+    model.fit(texts, first(np.where(y == "sport", "positive", None), 8))
+    assert model.score(texts, np.where(y == "sport", "positive", "negative")) > 0.9
+
+
+@pytest.mark.parametrize("keys", [[0, 1], [False, True], ["0", "1"]], ids=repr)
+def test_zero_and_one_are_false_and_true(keys):
+    texts, y = planted(200, arts=1, sport=1)
+    words = CODEBOOK["arts"], CODEBOOK["sport"]
+    named = classifier(dict(zip(["arts", "sport"], words, strict=True)))
+    expected = named.fit(texts, first(y, 6)).scores_
+    model = classifier(dict(zip(keys, words, strict=True)))
+    for kind in bool, int, float:
+        model.fit(texts, first((y == "sport").astype(kind), 6))
+        assert_allclose(model.scores_, expected, atol=1e-5)
+        assert not set(model.top_words(1, 20)["word"]) & set(words[1])
+
+
+def test_one_class_of_anchors_goes_with_yes_or_no():
+    model = classifier({"sport": CODEBOOK["sport"]}).fit(TEXTS, first(Y == "sport", 40))
+    assert model.score(NEW, NEW_Y == "sport") > 0.9
+
+
 def test_labels_outweigh_a_codebook_that_misleads():
     swapped = dict(zip(["money", "sport", "arts"], CODEBOOK.values(), strict=True))
     assert classifier(swapped).fit(TEXTS, first(Y, 90)).score(NEW, NEW_Y) > 0.85
@@ -158,6 +193,38 @@ def test_several_labels_a_row():
     assert_array_equal(model.validation_["count"], y.sum())
     total = model.explain(NEW[0], "money")["contribution"].sum()
     assert total == pytest.approx(model.decision_function(NEW[:1])[0, 1])
+
+    # Columns go by name where both sides have names, and else by place.
+    truth, backwards = tag(NEW), list(WORDS)[::-1]
+    expected = model.score(NEW, truth)
+    assert model.score(NEW, truth[backwards]) == expected
+    assert model.score(NEW, truth.to_numpy()) == expected
+    with pytest.raises(ValueError, match=r"y has 'law', 'money'.*fit had 'arts'"):
+        model.score(NEW, truth.rename(columns={"arts": "law"}))
+    model.fit(TEXTS, y[backwards].to_numpy())
+    assert np.mean(model.predict(NEW) == truth[backwards].to_numpy()) > 0.9
+
+
+@pytest.mark.filterwarnings("ignore:y has no coded", "ignore:Anchors not used")
+def test_an_empty_matrix_gives_several_labels_from_anchors_alone():
+    y = pd.DataFrame(np.nan, range(len(Y)), list(WORDS))
+    model = classifier().fit(TEXTS, y, groups=np.arange(len(Y)) // 4)
+    assert model.predict(["opera poem coach game"]).tolist() == [[1, 0, 1]]
+    with pytest.raises(ValueError, match="nor an anchor in the text: 'law'"):
+        classifier({**CODEBOOK, "law": ["judge"]}).fit(TEXTS, y.assign(law=np.nan))
+
+
+def test_numbers_are_not_scored_against_names(warm):
+    with pytest.raises(ValueError, match="y has '0', '1', and the fit had 'arts'"):
+        warm.score(NEW[:2], [0, 1])
+    assert warm.score(NEW[:2], ["law", "law"]) == 0
+
+
+def test_contexts_says_what_to_pass_in_a_classifiers_place(warm):
+    with pytest.raises(TypeError, match="Pass the classifier's embedding_"):
+        contexts(warm, NEW, "coach")
+    passages = contexts(warm.embedding_, NEW, "coach")["text"]
+    assert np.mean(warm.predict(passages) == "sport") > 0.7
 
 
 @pytest.mark.parametrize("n_labels", [60, 1020], ids=["exact", "iterative"])
@@ -214,6 +281,25 @@ def test_a_warm_fit_keeps_the_word_model_and_equals_a_fresh_one(warm):
     assert_array_equal(warm.scores_, classifier().fit(TEXTS, first(Y, 20)).scores_)
 
 
+def test_a_warm_fit_notices_what_was_changed_in_place():
+    texts, more, y = TEXTS[:60], NEW[:30], first(Y[:60], 20)
+    model = classifier(deepcopy(CODEBOOK), embedding=words_model(stop_words=["ban"]))
+    before = model.fit(texts, y, unlabeled=more).scores_
+    for change in (
+        texts.reverse,
+        more.pop,
+        lambda: model.anchors["arts"].append("violin"),
+        lambda: model.embedding.stop_words.append("bin"),
+        lambda: model.set_params(random_state=1),
+        lambda: model.set_params(encoder=count_letters),
+    ):
+        change()
+        after = model.fit(texts, y, unlabeled=more).scores_
+        assert_array_equal(after, clone(model).fit(texts, y, unlabeled=more).scores_)
+        assert not np.array_equal(after, before)
+        before = after
+
+
 def test_cross_validation_can_ask_for_probabilities():
     texts, y = planted(90, arts=1, sport=1)
     model = classifier({name: CODEBOOK[name] for name in set(y)})
@@ -245,6 +331,9 @@ def test_a_stored_model_holds_nothing_that_one_document_alone_has(kind, tmp_path
         ({}, np.char.upper(Y), "'arts', 'money', 'sport', and y has 'ARTS', 'MONEY'"),
         ({}, np.char.add(Y, "!"), "'arts', 'money', 'sport', and y has 'arts!'"),
         ({}, np.where(Y == "arts", "Arts", Y), "Spell them alike"),
+        ({}, np.where(Y == "sport", "sports", Y), "'sports'. Spell them alike"),
+        ({}, np.unique(Y, return_inverse=True)[1], "cross_val_predict and ensembles"),
+        ({"anchors": {2: ["game"]}}, Y == "arts", "classes '2', and y has 'False'"),
         ({"anchors": {**CODEBOOK, "law": ["judge"]}}, Y, "nor an anchor.*: 'law'"),
         ({"anchors": {"arts": ["opera"]}}, None, "one class, 'arts'"),
         ({"anchors": None}, ["arts"] * len(Y), "one class, 'arts'"),
