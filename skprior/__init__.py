@@ -11,7 +11,7 @@ from skprior._patterns.miner import TPDMiner
 from skprior._resampling.bootstrap import BootstrapEmbedding
 from skprior._storage.model import load, save
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 
 __all__ = [
     "BootstrapEmbedding",
