@@ -8,10 +8,16 @@ import polars as pl
 import pyarrow as pa
 import pytest
 
-from skprior import Corpus, TPDMiner
+from skprior import CategoricalPriorEmbedding, Corpus
 
 TEXTS = ["tax cuts", "fair wages", "more trees", "less tax"]
 PARTIES = ["right", "left", "green", "right"]
+
+
+def by_party():
+    return CategoricalPriorEmbedding(
+        2, category_column="party", min_count=1, max_iter=1
+    )
 
 
 @pytest.mark.parametrize("container", [list, iter, np.array, pd.Series, pd.Categorical,
@@ -78,9 +84,10 @@ def test_categories_travel_inside_x(frame):
     corpus = Corpus.from_texts(X, category_column="party")
     assert Corpus.from_texts(X, categories="party").categories.tolist() == PARTIES
     for given in [X, zip(TEXTS, PARTIES, strict=True), corpus]:
-        read = TPDMiner()._read_categorised(given, "party")
-        assert list(read) == [text.split() for text in TEXTS]
-        assert read.categories.tolist() == PARTIES
+        table = pd.DataFrame(by_party().fit(given).word_table()).query("count > 0")
+        pairs = zip(TEXTS, PARTIES, strict=True)
+        expected = {(word, party) for text, party in pairs for word in text.split()}
+        assert set(zip(table["word"], table["category"], strict=True)) == expected
 
 
 def test_categories_come_from_a_column_or_a_path(tmp_path):
@@ -98,6 +105,6 @@ def test_categories_that_are_lacking_or_given_twice_are_refused():
     with pytest.raises(ValueError, match="not both"):
         Corpus.from_texts(TEXTS, categories=PARTIES, category_column="party")
     with pytest.raises(ValueError, match="Row 0 has no category"):
-        TPDMiner()._read_categorised(TEXTS, "party")
+        by_party().fit(TEXTS)
     with pytest.raises(ValueError, match="Corpus has no categories"):
-        TPDMiner()._read_categorised(Corpus.from_texts(TEXTS), "party")
+        by_party().fit(Corpus.from_texts(TEXTS))
