@@ -32,7 +32,7 @@ sphinx_gallery_conf = {
     "ignore_pattern": r"sentences\.py",
     "download_all_examples": False,
     "within_subsection_order": "ExampleTitleSortKey",
-    "ignore_repr_types": "Display",
+    "ignore_repr_types": "Display|Legend",
     "write_computation_times": False,
 }
 

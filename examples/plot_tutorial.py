@@ -180,7 +180,7 @@ print(f"0.1 points are {0.1 / np.nanstd(data['coded']):.2f} standard deviations"
 #
 # A methods paragraph to adapt
 # ----------------------------
-#    We measured [tone] in [N] [sentences] with ConceptScorer of skprior 0.3.0, starting
+#    We measured [tone] in [N] [sentences] with ConceptScorer of skprior 0.4.0, starting
 #    from [14] anchor words (appendix [A]) [and the sentence encoder NAME]. [K] coders
 #    rated a [simple / stratified] random sample of [n] on [a scale from -4 to 4] [and
 #    agreed at their correlation]. The scorer was updated with these ratings. Each

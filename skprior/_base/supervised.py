@@ -26,6 +26,8 @@ from skprior._text.labels import Target, mark_labels, number_groups, read_target
 from skprior._text.quoting import quote
 from skprior._text.stop_words import find_stop_words
 
+_LARGEST_TARGET = 1e30
+
 
 class TrainingSet(NamedTuple):
     """The arguments of ``fit``, read."""
@@ -255,6 +257,11 @@ class SupervisedModel(WordModel):
                 raise
             raise ValueError(f"{error} To ignore y, set supervised=False.") from None
         values = target.values[target.weights > 0]
+        if (largest := np.abs(values).max(initial=0)) > _LARGEST_TARGET:
+            raise ValueError(
+                f"y holds a number of size {largest:g}, and the columns are float32. "
+                "Rescale y, or take its logarithm."
+            )
         if len(values) and (values != values[0]).any():
             return target
         if self._needs_labels():

@@ -35,7 +35,9 @@ def solve_exactly(
     kernel += design.character_variance * _gram(runs)
     # The floor keeps copies of a text solvable under a huge weight.
     noises = np.maximum(labelled.noises, 1e-4)
-    precision = linalg.inv(kernel + np.diag(noises), check_finite=False)
+    precision = kernel + np.diag(noises)
+    if len(rows):  # SciPy 1.11 cannot invert an empty matrix.
+        precision = linalg.inv(precision, check_finite=False)
 
     z = dense @ design.speaks
     is_train = np.array([split.is_train[rows] for split in splits])

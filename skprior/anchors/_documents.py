@@ -151,7 +151,7 @@ def _count_words(text: EncodedCorpus) -> sparse.csr_array:
         shape = len(bounds) - 1, len(text.vocabulary)
         parts.append(sparse.csr_array((np.ones(len(rows)), rows, bounds), shape))
         parts[-1].sum_duplicates()
-    return sparse.vstack(parts, format="csr")
+    return sparse.csr_array(sparse.vstack(parts, format="csr"))
 
 
 def _place_words(

@@ -318,3 +318,9 @@ def test_whatever_fits_is_saved_and_answers_to_its_labels(case, y, tmp_path):
     expected = model.top_features(model.classes_[-1])["weight"]
     for label in max(y), model.get_feature_names_out()[-1]:
         assert_equal(loaded.top_features(label)["weight"], expected)
+
+
+def test_a_number_beyond_the_columns_range_is_refused():
+    texts, y = two_topics(40)
+    with pytest.raises(ValueError, match=r"y holds a number of size 1e\+300"):
+        skprior.GlobalPVDBOW(4).fit(texts, np.append(y[1:] + 0.5, 1e300))

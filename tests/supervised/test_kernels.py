@@ -140,8 +140,8 @@ def test_terms_are_those_of_scikit_learn(order):
 
 def random_design(n_rows=40, n_targets=1):
     rng = np.random.default_rng(0)
-    terms = sparse.random_array((n_rows, 25), density=0.2, rng=rng, dtype=np.float32)
-    terms = terms.tocsr()
+    values = rng.random((n_rows, 25), dtype=np.float32)
+    terms = sparse.csr_array(values * (rng.random(values.shape) < 0.2))
     words, spellings = random_sparse(rng, n_rows, 12), random_sparse(rng, 12, 9)
     _kernels.normalise_product(words, spellings)
     return Design(

@@ -9,7 +9,7 @@ from sklearn.base import clone
 from sklearn.compose import make_column_transformer
 from sklearn.experimental import enable_halving_search_cv  # noqa: F401
 from sklearn.linear_model import LogisticRegression, Ridge
-from sklearn.metrics import recall_score, roc_auc_score
+from sklearn.metrics import accuracy_score, make_scorer, recall_score, roc_auc_score
 from sklearn.model_selection import GridSearchCV, GroupKFold, HalvingGridSearchCV
 
 import skprior
@@ -167,10 +167,14 @@ def test_metadata_is_routed_in_a_search_by_a_model_that_was_saved(case, tmp_path
         model = make(case).set_fit_request(**dict.fromkeys(given, True))
         skprior.save(model, tmp_path / "model")
         step = LogisticRegression().set_fit_request(sample_weight=False)
-        step.set_score_request(sample_weight=True)
+        scoring = make_scorer(accuracy_score).set_score_request(sample_weight=True)
         model = pipeline(skprior.load(tmp_path / "model"), step)
         search = GridSearchCV(
-            model, {"embed__window": [2]}, cv=GroupKFold(2), error_score="raise"
+            model,
+            {"embed__window": [2]},
+            cv=GroupKFold(2),
+            scoring=scoring,
+            error_score="raise",
         )
         routed = search.fit(X, y, **given).best_estimator_
     direct = pipeline(make(case, window=2))
