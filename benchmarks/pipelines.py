@@ -223,20 +223,22 @@ def serving(options: Options) -> None:
 
 
 def threads(options: Options) -> None:
-    data = {
-        "imdb": reviews("train", options.step),
-        "banking77": load_task("banking77", options.step)[0],
-    }
-    makers = {n: make for n, make in OURS.items() if n in options.models}
-    if "fasttext" in options.models:
-        makers["fasttext"] = FastText
+    """Time our step and the whole pipeline, whose classifier has one thread."""
+
+    def seconds(model: Pipeline, train: Texts) -> list[float]:
+        first, features = timed(partial(model[0].fit_transform, *train))
+        return [first, first + timed(partial(model[-1].fit, features, train[1]))[0]]
+
+    data = {task: load_task(task, options.step)[0] for task in ("mr", "banking77")}
+    data["imdb"] = reviews("train", options.step)
     rows = []
     for task, train in data.items():
-        for name, make in makers.items():
-            one, two = (timed(partial(make(n_jobs=n).fit, *train))[0] for n in (1, 2))
-            rows.append([task, name, one, two, one / two])
-    header = ["task", "model", "1 thread", "2 threads", "gain"]
-    print_table("Wall seconds of fit", header, rows)
+        for name in filter(OURS.__contains__, options.models):
+            models = [OURS[name](n_jobs=n) for n in (1, 2)]
+            found = np.array([[seconds(m, train) for m in models] for _ in range(3)])
+            rows.append([task, name, *np.median(found[:, 0] / found[:, 1], axis=0)])
+    title = "Gain of two threads in wall time; medians of three"
+    print_table(title, ["task", "model", "first step", "pipeline"], rows)
 
 
 def fit_in_steps(model: Any, texts: list[str], y: np.ndarray) -> float:

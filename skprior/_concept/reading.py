@@ -198,7 +198,7 @@ def read_documents(
         words, concept.report, concept.topics, with_neutral=with_neutral
     )
     tokens = everything.select(rows)
-    pooled, dense = WordFeatures.fit(tables, tokens)
+    pooled, dense = WordFeatures.fit(tables, tokens, n_jobs)
 
     encoding = axes = None
     if has_encoder:

@@ -477,7 +477,7 @@ class PriorEmbedding(AnchoredEstimator):
         tables = make_tables(
             words, words.anchor_report, topics, with_neutral="neutral" in classes
         )
-        self._word_features, blocks = WordFeatures.fit(tables, tokens)
+        self._word_features, blocks = WordFeatures.fit(tables, tokens, self.n_jobs)
         prior = None
         if tables.classes:
             coef = weigh_anchor_scores(blocks, tables, tokens.lengths)

@@ -104,7 +104,9 @@ class WordFeatures:
     scalings: dict[str, Scaling]
 
     @classmethod
-    def fit(cls, tables: WordTables, tokens: Tokens) -> tuple[Self, dict[str, Matrix]]:
+    def fit(
+        cls, tables: WordTables, tokens: Tokens, n_jobs: int | None
+    ) -> tuple[Self, dict[str, Matrix]]:
         """Give the features, and the blocks of these documents."""
         uses = tables.pool_weights * tables.counts
         scores, topics = (
@@ -129,7 +131,7 @@ class WordFeatures:
             float(np.median(tokens.lengths) * uses.sum() / tables.counts.sum() / 2),
             {},
         )
-        raw, is_present = features._read(tokens, None)
+        raw, is_present = features._read(tokens, n_jobs)
         scalings = {
             name: Scaling.of_unit_rows(rows)
             if name == "topics"
