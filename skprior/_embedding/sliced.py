@@ -57,7 +57,7 @@ class SlicedEmbedding(PriorEmbedding):
     def _scores_by_slice(
         self, words: str | Iterable[str], dimension: str | None, return_std: bool
     ) -> Any:
-        model = self._fitted()
+        model = self._moving() if return_std else self._fitted()
         rows = model.find_rows(words)
         scores = model.scores_of(rows, dimension, slice(None)).T.copy()
         return (scores, model.stds_of(rows, dimension).T) if return_std else scores

@@ -23,12 +23,12 @@ _ANGLES, _ANGLE_STEP = np.linspace(-3, 3, 48, retstep=True)
 _GRID = (_KNEE * np.sinh(_ANGLES)).astype(np.float32)
 _FRESH = np.exp(-(_GRID**2) / 2) * np.cosh(_ANGLES, dtype=np.float32)
 _FRESH /= _FRESH.sum()
-_POWERS = np.array([_GRID**power for power in range(3)])
+_POWERS = np.array([_GRID**power for power in range(3)])  # to take moments
 
 # The most likely rate suits the many steady words. Bands that hold at a turn need less
 # smoothing than that, as they do in any nonparametric regression.
 _UNDERSMOOTHING = 4
-# The least likely rate that is tried, in jumps over all of a chain or for a category.
+# The lowest rate that is tried, in jumps over all of a chain or for a category.
 _LEAST_JUMPS, _LEAST_CATEGORY_JUMPS = 2, 0.125
 
 
@@ -42,7 +42,9 @@ class JumpProcess:
 
     def with_estimated_rate(self, values: Floats, precisions: Floats) -> Self:
         """Choose the rate by the marginal likelihood of some words (slices x words)."""
-        span = max(self.gaps[1:].sum(), 1)
+        # Each step counts as a typical one, or a long gap would flatten all the rest.
+        steps = np.diff(np.cumsum(self.gaps)[precisions.any(axis=1)])
+        span = len(steps) * np.median(steps) if len(steps) else 1
         least = _LEAST_CATEGORY_JUMPS if self.is_star else min(_LEAST_JUMPS / span, 0.5)
         likelihoods = _likelihoods(values, precisions)
 
@@ -107,16 +109,14 @@ def _chain(likelihoods: Singles, chances: Singles) -> tuple[Singles, float]:
 def _star(likelihoods: Singles, chances: Singles) -> tuple[Singles, float]:
     """Pass messages to the shared level and back."""
     chances, fresh = chances[:, np.newaxis, np.newaxis], _FRESH[:, np.newaxis]
-    alone = fresh.T @ likelihoods
+    alone = fresh.T @ likelihoods  # a slice's likelihood if it has jumped
     messages = (1 - chances) * likelihoods / alone + chances
     logs = np.log(messages).sum(axis=0)
     peaks = logs.max(axis=0)
     shared = fresh * np.exp(np.maximum(logs - peaks, -25))
-    others = shared / messages
-    priors = (1 - chances) * others + chances * others.sum(
-        axis=1, keepdims=True
-    ) * fresh
+    others = shared / messages  # the shared level, as the other slices see it
+    totals = others.sum(axis=1, keepdims=True)
+    priors = (1 - chances) * others + chances * totals * fresh
     parts = np.log(alone), peaks, np.log(shared.sum(axis=0))
-    return likelihoods * priors, float(
-        sum(part.sum(dtype=np.float64) for part in parts)
-    )
+    log_likelihood = sum(float(part.sum(dtype=np.float64)) for part in parts)
+    return likelihoods * priors, log_likelihood

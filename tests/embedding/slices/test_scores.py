@@ -128,6 +128,24 @@ def test_a_long_gap_parts_its_neighbours():
     assert std_after(100) > 2 * std_after(0)
 
 
+@pytest.mark.parametrize("time_bins", [None, range(109)])
+def test_a_long_gap_does_not_make_the_other_slices_surer(time_bins):
+    def fit(gap, time_bins=None):
+        moved = [(text, at + gap * (at >= 4)) for text, at in X]
+        model = make("time", time_bins=time_bins).fit(moved)
+        stds = model.trajectory(WORDS[8:], return_std=True)[1]
+        return model.sigma_d_[0], np.median(stds[:, model.slice_counts_.any(axis=1)])
+
+    assert fit(100, time_bins) == pytest.approx(fit(0), rel=0.15)
+
+
+def test_context_vectors_have_no_bands(model, monkeypatch):
+    monkeypatch.setattr(model, "vectors", "context")
+    assert np.ptp(paths(model, "turncoat")) == 0
+    with pytest.raises(ValueError, match="vectors='word'"):
+        paths(model, "turncoat", return_std=True)
+
+
 def test_the_smoothness_is_estimated_or_given(model, kind):
     name = "sigma_d" if kind == "time" else "sigma_c"
 
