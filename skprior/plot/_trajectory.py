@@ -25,6 +25,7 @@ from ._style import (
 from ._text import LITERAL, show_words
 
 _MOST_CATEGORY_TICKS = 12
+_LONG_GAP = 5  # times the median gap
 
 
 @dataclass(eq=False, repr=False)
@@ -33,7 +34,7 @@ class TrajectoryDisplay(Display):
 
     A line runs from the word's first use to its last, and a marker shows each slice
     that uses it. Few occurrences give a hollow marker and, without a ribbon to show
-    the doubt, a dotted line.
+    the doubt, a dotted line. Only that line crosses a long gap between slices.
 
     Build one with :meth:`from_estimator`. Read more in the
     :ref:`User Guide <plots>`.
@@ -165,11 +166,12 @@ class TrajectoryDisplay(Display):
         self._check_shapes(shape, "scores", "low", "high", "counts")
         ax = make_axes(ax, 7.0, 4.0)
         x = self._time_axis(ax)
+        gaps = np.abs(np.diff(x))
+        cuts = 1 + np.flatnonzero(len(gaps) and gaps > _LONG_GAP * np.median(gaps))
+        cut_x = np.insert(x, cuts, x[cuts])  # The added points take NaN.
         missing = lacks_interval(self.scores, self.low, self.high)
-        sparse = np.zeros(self.scores.shape, dtype=bool)
-        if self.counts is not None:
-            sparse = self.counts < self.min_count
-        is_used = np.ones_like(sparse) if self.counts is None else self.counts > 0
+        counts = np.full(shape, np.inf) if self.counts is None else self.counts
+        sparse, is_used = counts < self.min_count, counts > 0
         is_drawn = np.logical_or.accumulate(is_used, axis=1)
         is_drawn &= np.logical_or.accumulate(is_used[:, ::-1], axis=1)[:, ::-1]
         size = float(np.clip(160 / len(x), 2, 4.5))
@@ -179,8 +181,13 @@ class TrajectoryDisplay(Display):
             scores = np.where(is_drawn[row], self.scores[row], np.nan)
             dots, hollow = {**series_style(row), "ms": size}, is_thin & is_used[row]
             ax.plot(x, scores, ":", color=dots["color"], lw=1)
-            self._draw_ribbon(ax, x, row, is_drawn[row] & ~missing[row], dots["color"])
-            self.lines_ += ax.plot(x, np.where(is_thin, np.nan, scores), lw=1.6, **dots)
+            if self.low is not None:
+                edges = [self.low[row], scores, self.high[row]]
+                band = np.where(is_drawn[row] & ~missing[row], edges, np.nan)
+                cut_band = np.insert(band, cuts, np.nan, axis=1)
+                self._draw_ribbon(ax, cut_x, cut_band, dots["color"])
+            solid = np.insert(np.where(is_thin, np.nan, scores), cuts, np.nan)
+            self.lines_ += ax.plot(cut_x, solid, lw=1.6, **dots)
             self.sparse_markers_ += ax.plot(
                 x[hollow], scores[hollow], ls="", mfc="white", mew=size / 4.5, **dots
             )
@@ -190,13 +197,9 @@ class TrajectoryDisplay(Display):
         self._add_legend(ax, sparse & is_drawn, missing)
         return ax
 
-    def _draw_ribbon(
-        self, ax: Any, x: NDArray[Any], row: int, known: NDArray[np.bool_], colour: str
-    ) -> None:
-        if self.low is None:
-            return
-        edges = [self.low[row], self.scores[row], self.high[row]]
-        low, middle, high = np.where(known, edges, np.nan)
+    def _draw_ribbon(self, ax: Any, x: Array, band: Array, colour: str) -> None:
+        low, middle, high = band
+        known = ~np.isnan(middle)
         ax.plot(x, middle, color=colour, lw=1.6)
         style = {"color": colour, "alpha": 0.12}
         self.ribbons_.append(ax.fill_between(x, low, high, lw=0, **style))

@@ -163,6 +163,17 @@ def test_the_interval_of_a_lone_slice_shows():
     assert bar.tolist() == [[0, 0], [0, 4]]
 
 
+@pytest.mark.parametrize("dtype", ["i8", "f8", "M8[D]"])
+def test_only_a_dotted_line_crosses_a_long_gap(dtype):
+    times, scores = np.array([0, 1, 3, 50, 51]).astype(dtype), np.arange(5.0)[None]
+    display = TrajectoryDisplay(["a"], times, scores, low=scores - 1, high=scores + 1)
+    ribbons = display.plot().ribbons_[0].get_paths()
+    assert [set(path.vertices[:, 0]) for path in ribbons] == [{0, 1, 3}, {50, 51}]
+    dotted, *solid = (line.get_ydata() for line in display.ax_.lines[:3])
+    np.testing.assert_array_equal(dotted, scores[0])
+    np.testing.assert_array_equal(solid, [[0, 1, 2, np.nan, 3, 4]] * 2)
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_labels_of_a_crowded_map_do_not_overlap(seed):
     rng = np.random.default_rng(seed)
