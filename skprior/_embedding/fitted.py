@@ -99,9 +99,10 @@ class FittedWords(Words):
         periods = None if slice_index is None else self.periods[slice_index]
         words = _select(self.word_vectors[:, :, columns], periods, rows)
         if self.slice_scores is not None:
-            named = np.arange(-self.named_columns.start, len(self.dimension_names))
+            # Each chosen column's dimension, which is negative if it has no name.
+            named = np.arange(self.word_vectors.shape[2])[columns]
+            named = named - self.named_columns.start
             scores = _select(self.slice_scores.means, slice_index, rows)
-            named = named[columns]
             words = np.where(named < 0, words, scores[..., named.clip(0)])
         contexts = self.context_vectors[:, columns][rows]
         word_weight, context_weight = self.mix

@@ -12,11 +12,7 @@ from skprior._text.labels import find_column, mark_labels
 from ._display import MOST_ROWS, MOST_SERIES, Array, Display, Labels, check_room
 from ._dots import draw_rows
 from ._model import PlottedModel
-from ._style import (
-    ZERO_LINE,
-    PoleNames,
-    label_axis,
-)
+from ._style import ZERO_LINE, PoleNames, label_axis
 from ._text import show_word, show_words
 
 

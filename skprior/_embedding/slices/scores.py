@@ -53,7 +53,7 @@ def static_scores(
     by_period: Singles, contexts: Singles, slice_counts: Integers
 ) -> Singles:
     """Give the scores over all the text, dimensions x words, from the named columns."""
-    weights = slice_counts + 1 / len(slice_counts)
+    weights = slice_counts + 1 / len(slice_counts)  # A word may be in no slice.
     by_slice = by_period[find_periods(len(weights), len(by_period))]
     words = np.einsum("sw,swd->dw", weights, by_slice) / weights.sum(axis=0)
     return ((words + contexts.T) / 2).astype(np.float32)
@@ -75,19 +75,20 @@ def place_words(
     shape = len(static), units.n_slices, static.shape[1]
     found = SliceMeans.of(uses, units.slices, shape)
     # The share of the text whose group's habits recur in another slice.
-    shared = 1 - np.average(1 / np.bincount(units.groups)[units.groups], 0, units.sizes)
+    slices_spanned = np.bincount(units.groups)[units.groups]
+    recurring = 1 - float(np.average(1 / slices_spanned, weights=units.sizes))
     means, stds = np.empty((2, *shape[1:], len(static)), dtype=np.float32)
-    steps = np.empty(len(static))
+    step_variances = np.empty(len(static))
     with one_blas_thread():
         for index, scores in enumerate(static):
-            moves, errors, steps[index] = _smooth_dimension(
-                found, index, scores, coupling, float(shared), n_jobs
+            moves, errors, step_variances[index] = _smooth_dimension(
+                found, index, scores, coupling, recurring, n_jobs
             )
             is_free = ~is_held[index] & scores.any()  # All are 0 without any anchor.
             means[..., index] = scores + moves * is_free
             stds[..., index] = errors * is_free
     has_groups = len(np.unique(units.groups)) < len(units.of_document)
-    return SliceScores(means, stds, steps, has_groups)
+    return SliceScores(means, stds, step_variances, has_groups)
 
 
 def _smooth_dimension(
@@ -95,20 +96,21 @@ def _smooth_dimension(
     index: int,
     scores: Singles,
     coupling: Coupling,
-    shared: float,
+    recurring: float,
     n_jobs: int | None,
 ) -> tuple[Singles, Singles, float]:
     """Give the moves from the static scores, their errors, and a step's variance."""
     totals = found.weights.sum(axis=0)
     reliabilities = (totals / (totals + _HALF_RELIABLE)) ** 2 + 1e-12
     spread = _spread(scores, reliabilities)
-    size = _JUMP_SIZE * spread
+    size = _JUMP_SIZE * spread  # the standard deviation of a fresh level
     if coupling.is_given:
         size = min(size, np.sqrt(coupling.variance / 2 / _LEAST_RATE))
     # The reduced major axis carries mean uses, which vary less, over to scores.
     slope = spread / _spread(found.overall[index], reliabilities)
 
     def standardise(words: slice | Integers) -> tuple[Floats, Floats]:
+        """Give the slices' deviations and their precisions, in units of a jump."""
         variances = found.dispersions[index, words] * (slope / size) ** 2
         values = found.deviations[index][:, words] * (slope / size)
         return values, found.weights[:, words] / variances
@@ -120,18 +122,19 @@ def _smooth_dimension(
         sample = _systematic_sample(reliabilities, _SAMPLED_WORDS)
         process = process.with_estimated_rate(*standardise(sample))
     moves, errors = np.empty((2, *found.weights.shape), dtype=np.float32)
-    step = 1 + _CELLS_AT_ONCE // max(len(moves), 128)
+    n_at_once = 1 + _CELLS_AT_ONCE // max(len(moves), 128)
 
     def smooth(first: int) -> None:
-        words = slice(first, first + step)
+        words = slice(first, first + n_at_once)
         values, precisions = standardise(words)
         means, variances = process.smooth(values, precisions)
         variances *= _relative_risks(values, precisions, means, variances)
-        # Pooling slices does not average out the habits that they share.
-        variances += shared * np.maximum(1 / (1 + precisions) - variances, 0)
+        # Pooling does not average out habits that recur, so go back that far towards
+        # the variance of a slice on its own.
+        variances += recurring * np.maximum(1 / (1 + precisions) - variances, 0)
         moves[:, words], errors[:, words] = size * means, size * np.sqrt(variances)
 
-    run_tasks(smooth, range(0, len(scores), step), n_jobs)
+    run_tasks(smooth, range(0, len(scores), n_at_once), n_jobs)
     return moves, errors, process.rate * per_jump
 
 

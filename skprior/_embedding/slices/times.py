@@ -110,7 +110,7 @@ def make_slices(times: Times, time_bins: Any) -> TimeSlices:
                 f"which run from {edges[0]} to {edges[-1]}. Widen them."
             )
         names, bounds = edges[:-1].copy(), edge_positions[1:-1].copy()
-        centres = _midpoints(edge_positions)
+        centres = edge_positions[:-1] / 2 + edge_positions[1:] / 2
     gaps = np.diff(centres)
     gaps = np.append(1.0, gaps / np.median(gaps)) if len(gaps) else np.ones(1)
     return TimeSlices(names, bounds, times.labels, time_bins, gaps)
@@ -181,7 +181,3 @@ def _positions(values: NDArray[Any]) -> NDArray[np.float64]:
     if values.dtype.kind == "M":
         return (values - _EPOCH) / _MICROSECOND
     return values.astype(np.float64)
-
-
-def _midpoints(positions: NDArray[np.float64]) -> NDArray[np.float64]:
-    return positions[:-1] / 2 + positions[1:] / 2

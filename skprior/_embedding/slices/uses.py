@@ -66,14 +66,14 @@ def _stream(
         check_stop()
         rows, bounds = pieces.gather(part)
         piece = np.repeat(np.arange(part.start, part.stop), np.diff(bounds))
-        near = _sum_neighbours(rows, piece, table[:, rows])
+        near = _sum_neighbours(rows, piece, table[:, rows])  # weights, then scores
         is_use = near[0] > 0
-        new_keys = (units[piece] * n_words + rows)[is_use]
+        new_keys = (units[piece] * n_words + rows)[is_use]  # one a word and unit
         keys, places = np.unique(np.append(keys, new_keys), return_inverse=True)
         # The first row counts the uses, and the others add up their scores.
         values = np.hstack([sums, near[:, is_use] / near[0, is_use]])
         sums = np.array([np.bincount(places, row, len(keys)) for row in values])
-        is_open = keys // n_words == units[part.stop]
+        is_open = keys // n_words == units[part.stop]  # The next part goes on with it.
         counts, totals = sums[0, ~is_open], sums[1:, ~is_open]
         weights = counts / (1 + _WORKING_CORRELATION * (counts - 1))
         done, words = np.divmod(keys[~is_open], n_words)
