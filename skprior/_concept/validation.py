@@ -61,9 +61,9 @@ def warn_of_labels(
     blocks = seen.features.blocks.values()
     if n_blank := np.sum(~np.any([b[coded].any(axis=1) for b in blocks], axis=0)):
         warn(
-            f"{n_blank:,} coded documents are empty, or share nothing with the others. "
-            "They get the average score whatever their labels are. Drop them, or "
-            "write a word such as 'blank' in their place."
+            "Some coded documents are empty, or share nothing with the others "
+            f"({n_blank:,} of them). They get the average score whatever their labels "
+            "are. Drop them, or write a word such as 'blank' in their place."
         )
     if is_signed and seen.ends and table["high"][0] < 0:
         warn(

@@ -197,7 +197,7 @@ def test_categories_passed_as_groups_are_pointed_out(warm):
 
 
 def test_labels_of_empty_documents_are_pointed_out():
-    with pytest.warns(UserWarning, match="2 coded documents are empty"):
+    with pytest.warns(UserWarning, match=r"are empty.*\(2 of them"):
         scorer().fit(["", "?", *TEXTS[:30]], Y[:32])
 
 
