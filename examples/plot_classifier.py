@@ -53,7 +53,7 @@ ax.plot(list(peer), list(peer.values()), "s-", label="TF-IDF, logistic regressio
 ax.set_xscale("symlog", linthresh=16, linscale=0.4)
 ax.set_xticks(list(ours), map(str, ours))
 ax.set(xlabel="Labels", ylabel="Accuracy on other articles", xlim=(-2, 600))
-ax.legend()
+ax.legend(loc="lower right")
 
 # %%
 # ``validation_`` needs no test set, since it comes from held-out labels.

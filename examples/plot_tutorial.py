@@ -108,7 +108,7 @@ print(coded["rating"].agg(["count", "min", "max"]))
 
 # %%
 # ``scores_`` scores each coded document without its own rating or its group's, as the
-# next steps require. ``predict`` does not, and is for new documents.
+# next steps require. For new documents, use ``predict``.
 data["coded"] = coded["rating"]
 scorer.fit(data["text"], data["coded"], groups=groups)
 data["score"] = scorer.scores_
