@@ -57,7 +57,10 @@ def find_columns(classes: NDArray[Any], target: Target) -> Indices:
         is_wrong = places.min() < 0
     else:
         is_text = {isinstance(each[0], str) for each in (given, classes)}
-        is_wrong = places.max() < 0 and len(is_text) > 1
+        is_misspelt = set(map(_fold, given[places < 0])) & set(map(_fold, classes))
+        is_wrong = bool(is_misspelt) or (
+            places.max() < 0 and (len(is_text) > 1 or len(given) > 1)
+        )
     if is_wrong:
         raise ValueError(
             f"y has {_list(given)}, and the fit had {_list(classes)}. Spell them alike."
@@ -101,7 +104,7 @@ def _find_new(anchors: Mapping[Any, Any], target: Target) -> list[Any]:
         is_yes_or_no = len(names) == 1 and len(labels) == 2
         is_nameless = is_numbered and not any(str(name).isdecimal() for name in names)
         if is_signed or (is_nameless and (is_yes_or_no or target.kind == "multilabel")):
-            return []  # No name can match, so the labels decide what anchors speak for.
+            return []  # No name can match; see ``name_poles`` and ``match_classes``.
     unanchored = [c for c in labels if spell_class(c).isdisjoint(map(str, names))]
     is_misspelt = set(map(_fold, new)) & set(map(_fold, unanchored))
     if is_unmatched or is_misspelt:
@@ -149,6 +152,15 @@ def join_classes(anchors: Any, target: Target) -> Target:
         )
     classes, places = np.unique(as_column(joined), return_inverse=True)
     return replace(target, classes=classes, values=np.append(places, -1)[target.values])
+
+
+def name_poles(seen: Reading, anchors: Any, classes: NDArray[Any]) -> Reading:
+    """Let "positive" speak for the larger of two numbers, as in ``ConceptScorer``."""
+    are_numbers = len(classes) == 2 and classes.dtype.kind in "biuf"
+    if are_numbers and seen.ends and are_poles(anchors):
+        low, high = map(spell_class, classes.tolist())
+        return replace(seen, ends=[(high, low), *seen.ends[1:]])
+    return seen
 
 
 def check_evidence(seen: Reading, target: Target) -> None:

@@ -21,6 +21,7 @@ from skprior._concept.classes import (
     find_columns,
     guess_classes,
     join_classes,
+    name_poles,
     read_class_weight,
     tabulate_classes,
 )
@@ -49,7 +50,8 @@ class ConceptClassifier(ClassifierMixin, ConceptEstimator):
     anchors : dict, default=None
         A codebook, ``{"sport": ["game", "coach"], "business": ["market"]}``, whose
         names are those of the labels. With an encoder, an anchor may be a sentence, or
-        a word that the corpus lacks. For named dimensions, as
+        a word that the corpus lacks. Against two numbers, such as 0 and 1,
+        ``"positive"`` is the larger. For named dimensions, as
         :class:`PriorBernoulliEmbedding` takes them, the labels decide the sign.
     encoder : str, path, object or callable, default=None
         A sentence encoder, as in :class:`ConceptScorer`.
@@ -319,6 +321,7 @@ class ConceptClassifier(ClassifierMixin, ConceptEstimator):
         balanced, shifts = read_class_weight(self.class_weight, target)
         guess: Guess | None = None
         if not self._is_multilabel:
+            seen = name_poles(seen, self.anchors, self.classes_)
             guess = guess_classes(seen, target)
         if guess is not None and not has_labels:
             return Learned(guess.predictor(seen, balanced).rescale(1.0, shifts))

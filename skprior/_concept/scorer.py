@@ -62,7 +62,7 @@ class ConceptScorer(RegressorMixin, TransformerMixin, ConceptEstimator):
     """Score documents on one concept: anchors are the prior, coded documents the data.
 
     Without labels, the score joins a word model of your corpus, a count of the anchors
-    and, if you have one, a sentence encoder. Labels update it by a Gaussian process on
+    and, if you have one, a sentence encoder. Labels update it by Bayesian regression on
     word and character n-grams, topics and the encoder's vectors. Either will do alone.
 
     Parameters

@@ -323,7 +323,13 @@ def sign_classes(
     ends: Sequence[tuple[set[str], set[str]]], classes: Iterable[Any]
 ) -> Matrix:
     """Give scores x classes: 1 at a score's positive end, and -1 at the other."""
-    names = list(map(spell_class, classes))
+    known = {name for up, down in ends for name in up | down}
+    names = [spell_class(label) for label in classes]
+    # Capitals count only where the codebook has the class's own spelling.
+    names = [
+        n & known or {k for k in known if k.casefold() in map(str.casefold, n)}
+        for n in names
+    ]
     signs = [[bool(n & up) - bool(n & down) for n in names] for up, down in ends]
     return np.array(signs, dtype=np.float32).reshape(-1, len(names))
 

@@ -180,7 +180,8 @@ def parse_time(time: Any, subject: str) -> int | float | np.datetime64:
     raise ValueError(
         f"{subject} is {quote(time)}, which is missing or not a time "
         "that can be ordered without guessing. Use numbers, dates, ISO strings such "
-        "as '2001-04-03', or an ordered categorical."
+        "as '2001-04-03', or an ordered categorical. pandas.to_datetime with a format "
+        "reads other dates."
     )
 
 

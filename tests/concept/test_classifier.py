@@ -149,6 +149,18 @@ def test_zero_and_one_are_false_and_true(keys):
         assert not set(model.top_words(1, 20)["word"]) & set(words[1])
 
 
+@pytest.mark.parametrize("codes", [(0, 1), (False, True), (-1, 1), (1, 2)], ids=repr)
+def test_the_positive_pole_is_the_larger_number(codes):
+    texts, y = planted(200, arts=1, sport=1)
+    model = classifier({"positive": CODEBOOK["sport"], "negative": CODEBOOK["arts"]})
+    names = np.where(y == "sport", "positive", "negative")
+    expected = model.fit(texts, first(names, 6)).scores_
+    model.fit(texts, first(np.where(y == "sport", codes[1], codes[0]), 6))
+    assert_allclose(model.scores_, expected, atol=1e-5)
+    turned = np.where(y == "sport", *codes)
+    assert model.fit(texts, first(turned, 64)).score(texts[64:], turned[64:]) > 0.9
+
+
 def test_one_class_of_anchors_goes_with_yes_or_no():
     model = classifier({"sport": CODEBOOK["sport"]}).fit(TEXTS, first(Y == "sport", 40))
     assert model.score(NEW, NEW_Y == "sport") > 0.9
@@ -218,6 +230,18 @@ def test_numbers_are_not_scored_against_names(warm):
     with pytest.raises(ValueError, match="y has '0', '1', and the fit had 'arts'"):
         warm.score(NEW[:2], [0, 1])
     assert warm.score(NEW[:2], ["law", "law"]) == 0
+
+
+@pytest.mark.parametrize("y", [["Arts", "Arts"], ["arts", "sports"], ["a", "b"]])
+def test_classes_of_another_spelling_are_not_scored_as_errors(warm, y):
+    with pytest.raises(ValueError, match="Spell them alike"):
+        warm.score(NEW[:2], y)
+
+
+def test_a_codebook_may_tell_classes_apart_by_their_capitals():
+    model = classifier(dict(zip(["IT", "It", "it"], CODEBOOK.values(), strict=True)))
+    expected = classifier().fit(TEXTS).scores_
+    assert_allclose(model.fit(TEXTS).scores_, expected, atol=1e-5)
 
 
 def test_contexts_says_what_to_pass_in_a_classifiers_place(warm):

@@ -127,6 +127,16 @@ class TestPriors:
             scores.append(model.score(NEW, TRUTH))
         return np.mean(scores)
 
+    def test_anchors_speak_for_a_class_whatever_its_capitals(self):
+        texts, y = leaning_texts(200)
+        model = make(STATIC, anchors={"down": DOWN, "up": UP}, n_views=1)
+        same, capitals, other = (
+            model.fit(texts[:8], np.take(names, y[:8]), unlabeled=texts).transform(NEW)
+            for names in (["down", "up"], ["Down", "UP"], ["a", "b"])
+        )
+        assert_array_equal(capitals, same)
+        assert not np.allclose(other, same, atol=0.01)
+
     def test_true_anchors_help_few_labels(self):
         assert self.accuracy({0: DOWN, 1: UP}, 8) > self.accuracy(None, 8) + 0.04
 
