@@ -44,7 +44,9 @@ def review_accuracy(corpus: Corpus, labels: np.ndarray, seeds: range) -> None:
     test = Corpus.from_texts(texts)
     results = []
     for seed in seeds:
-        embedding = PriorBernoulliEmbedding(anchors=anchors, random_state=seed)
+        embedding = PriorBernoulliEmbedding(
+            anchors=anchors, supervised=False, random_state=seed
+        )
         pipeline = make_pipeline(embedding, StandardScaler(), LogisticRegression())
         accuracy = pipeline.fit(corpus, labels).score(test, test_labels)
         auc = roc_auc_score(test_labels, embedding.transform(test)[:, -1])

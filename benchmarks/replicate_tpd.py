@@ -54,7 +54,7 @@ def make(name: str, settings: dict, seed: int, options: Any, **params: Any) -> A
         max_df=0.1 if method == "apriori" else 1.0,
         **settings,
     )
-    params.update(loss="hierarchical", learning_rate=0.05)
+    params.update(loss="hierarchical", learning_rate=0.05, supervised=False)
     if options.paper_weights:
         params.update(context_weight=1, pattern_weight=1, learning_rate=0.025)
     params.update(max_iter=options.passes, n_jobs=options.threads)
