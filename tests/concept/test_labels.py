@@ -160,7 +160,7 @@ def test_many_labels_are_solved_iteratively_to_nearly_the_same_result(monkeypatc
         assert std.mean() == pytest.approx(spread.mean(), rel=0.15)
         return np.abs(scores - exact).mean() / Y.std()
 
-    assert compare() < 0.06
+    assert compare() < 0.05
     monkeypatch.setattr(descent, "_SWEEPS_A_ROUND", 10)
     assert compare() < 0.05
     # What is left at convergence comes from the two solvers' priors.
